@@ -1,0 +1,54 @@
+"""Draw many plausible routes on grids and graphs, judge each one whole, and see where they go."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from manyways.errors import InputError as InputError
+    from manyways.errors import ManywaysError as ManywaysError
+    from manyways.errors import NoRouteError as NoRouteError
+    from manyways.results.route import Route as Route
+    from manyways.results.routes import Routes as Routes
+    from manyways.sampling.sample import sample as sample
+    from manyways.search.distances import distances as distances
+    from manyways.search.shortest import shortest as shortest
+    from manyways.spaces.graph import Graph as Graph
+    from manyways.spaces.grid import Grid as Grid
+    from manyways.spaces.places import XY as XY
+    from manyways.spaces.places import LatLon as LatLon
+    from manyways.spaces.space import Space as Space
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `manyways --help` does not wait for NumPy and Numba.
+_HOMES = {
+    "Graph": "spaces.graph",
+    "Grid": "spaces.grid",
+    "InputError": "errors",
+    "LatLon": "spaces.places",
+    "ManywaysError": "errors",
+    "NoRouteError": "errors",
+    "Route": "results.route",
+    "Routes": "results.routes",
+    "Space": "spaces.space",
+    "XY": "spaces.places",
+    "distances": "search.distances",
+    "sample": "sampling.sample",
+    "shortest": "search.shortest",
+}
+_SUBPACKAGES = ("plots",)
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBPACKAGES:
+            return import_module(f"manyways.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'manyways' has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(f"manyways.{_HOMES[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_SUBPACKAGES, "__version__"]

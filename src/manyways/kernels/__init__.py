@@ -1,0 +1,15 @@
+"""Numba functions over plain arrays.
+
+Kernels check nothing and allocate nothing: callers own every array, and pass fixed types and layouts.
+A kernel that can run long takes a work limit, returns `PAUSED` when it is spent, and resumes when it is
+called again. That is when Python sees Ctrl-C.
+
+The terms: a search runs over **vertices** and **arcs**, which map back to the user's nodes and edges.
+A route is stored as its **steps**: on a graph the arcs that it takes, on a grid the cells that it leaves.
+"""
+
+PAUSED = -1
+FINISHED = -2
+NEEDS_ROOM = -3
+
+WORK_LIMIT = 1 << 20  # arcs looked at in one call: tens of milliseconds

@@ -1,0 +1,64 @@
+"""The one home of compiler options and of the disk cache."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import overload, register_jitable
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Without Numba's runtime there is no reference counting, whose atomic operations would slow inner loops
+# and make threads contend for the arrays that they share.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_INLINED = {**_OPTIONS, "forceinline": True}
+
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls, on first use, and keep the machine code on disk."""
+    # Numba names cache files after the function and watches its file alone. With the digest in the name,
+    # a change to any helper or tuple starts a new cache.
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return cast(_Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    except RuntimeError:  # no cache folder is writable
+        return cast(_Function, numba.njit(nogil=True, **_OPTIONS)(function))
+
+
+def helper(function: _Function) -> _Function:
+    """Let kernels call a function, inlined. From Python it stays a plain function."""
+    return cast(_Function, register_jitable(**_INLINED)(function))
+
+
+def chosen_by_type(variants: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
+    """A helper that is one of `variants`, picked when compiling by its first argument's tuple class."""
+
+    def call(*arguments: Any) -> Any:
+        return variants[type(arguments[0])](*arguments)
+
+    def choose(*arguments: Any) -> Callable[..., Any]:
+        return variants[arguments[0].instance_class]
+
+    overload(call, jit_options=_INLINED, strict=False)(choose)
+    return call
+
+
+def on_first_compile(notify: Callable[[], None]) -> None:
+    """Call `notify` once, if this process has to compile a kernel and cannot load it from the cache."""
+    pending = [notify]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Listener())

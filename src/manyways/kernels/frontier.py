@@ -1,0 +1,129 @@
+"""The state of a search from a start to a goal, and the moves that every such search makes on it."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways.arrays import Flags, Floats, Ids, Ints
+from manyways.kernels.compiler import helper, kernel
+from manyways.kernels.heap import ABSENT, Heap, new_heap, sift_up
+from manyways.kernels.layout import SpaceArrays, step_cost, step_tail, straight_distance
+
+NO_STEP = 0xFFFFFFFF
+OPEN, REACHED, EXPANDED = range(3)
+
+
+class Frontier(NamedTuple):
+    """Reusable: a new search clears only the vertices that the last one reached."""
+
+    cost: Floats  # by vertex, from the start; inf until reached
+    estimate: Floats  # by reached vertex, on to the goal
+    step: Ids  # by reached vertex, the step that leads to it
+    is_goal: Flags
+    reached: Ids  # in order
+    open: Heap
+    counts: Ints  # OPEN, REACHED, EXPANDED
+
+
+class Heuristic(NamedTuple):
+    """`scale` times the table's entry, or without a table times the straight distance to `goal`."""
+
+    table: Floats
+    scale: float
+    goal: int
+
+
+def new_frontier(vertices: int) -> Frontier:
+    return Frontier(
+        cost=np.full(vertices, np.inf),
+        estimate=np.empty(vertices),
+        step=np.empty(vertices, np.uint32),
+        is_goal=np.zeros(vertices, np.bool_),
+        reached=np.empty(vertices, np.uint32),
+        open=new_heap(vertices),
+        counts=np.zeros(3, np.int64),
+    )
+
+
+@helper
+def _estimate(space: SpaceArrays, heuristic: Heuristic, vertex: int) -> Any:
+    if heuristic.scale == 0.0:
+        return 0.0
+    if len(heuristic.table):
+        return heuristic.scale * heuristic.table[vertex]
+    return heuristic.scale * straight_distance(space, vertex, heuristic.goal)
+
+
+@helper
+def clear(frontier: Frontier) -> None:
+    for position in range(frontier.counts[REACHED]):
+        frontier.cost[frontier.reached[position]] = math.inf
+    frontier.counts[OPEN] = frontier.counts[REACHED] = frontier.counts[EXPANDED] = 0
+
+
+@helper
+def note_reached(frontier: Frontier, vertex: int) -> None:
+    frontier.reached[np.uint32(frontier.counts[REACHED])] = vertex
+    frontier.counts[REACHED] += 1
+
+
+@helper
+def improve(
+    space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, size: int, vertex: Any, cost: float, step: Any
+) -> int:
+    """Give a vertex a lower cost and open it, again if need be. Takes and returns the open set's size."""
+    slot = frontier.open.slot[vertex]
+    if frontier.cost[vertex] == math.inf:
+        note_reached(frontier, vertex)
+        frontier.estimate[vertex] = _estimate(space, heuristic, vertex)
+        slot = np.uint32(ABSENT)
+    frontier.cost[vertex] = cost
+    frontier.step[vertex] = step
+    joins = slot == ABSENT
+    sift_up(frontier.open, size if joins else int(slot), cost + frontier.estimate[vertex], vertex)
+    return size + 1 if joins else size
+
+
+@helper
+def restart(space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, start: int) -> None:
+    clear(frontier)
+    frontier.counts[OPEN] = improve(
+        space, heuristic, frontier, frontier.counts[OPEN], np.uint32(start), 0.0, np.uint32(NO_STEP)
+    )
+
+
+@helper
+def route_length(space: SpaceArrays, frontier: Frontier, end: int) -> int:
+    length, step = 0, frontier.step[end]
+    while step != NO_STEP:
+        length += 1
+        step = frontier.step[step_tail(space, step)]
+    return length
+
+
+@helper
+def write_route(space: SpaceArrays, frontier: Frontier, end: int, steps: Ids) -> float:
+    """Fill `steps`, which is exactly long enough, with the chain of parents to `end`. Returns its cost."""
+    vertex = np.uint32(end)
+    for position in range(len(steps) - 1, -1, -1):
+        steps[position] = frontier.step[vertex]
+        vertex = step_tail(space, steps[position])
+    return route_cost(space, steps, end)
+
+
+@helper
+def route_cost(space: SpaceArrays, steps: Ids, end: int) -> float:
+    """Summed from the start onward, as a search sums it, so that one route always has one cost."""
+    cost = 0.0
+    for position in range(len(steps)):
+        head = step_tail(space, steps[position + 1]) if position + 1 < len(steps) else np.uint32(end)
+        cost += step_cost(space, steps[position], head)
+    return cost
+
+
+@kernel
+def trace_back(space: SpaceArrays, frontier: Frontier, end: int) -> tuple[int, float]:
+    """Write the route to `end` over the finished search's open set. Returns its length and cost."""
+    length = route_length(space, frontier, end)
+    return length, write_route(space, frontier, end, frontier.open.item[:length])

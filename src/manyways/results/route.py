@@ -1,0 +1,124 @@
+"""`Route`: one way from a start to a goal."""
+
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from manyways.arrays import Array, Floats, Ids, Ints, frozen
+from manyways.errors import InputError
+from manyways.spaces.graph import Graph
+from manyways.spaces.space import Space
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Route:
+    """One route. Two are equal, and hash alike, when their nodes and edges are.
+
+    Attributes:
+        space: The grid or graph that it lies in.
+        cost: The sum of its steps, in the space's own costs.
+        expanded: How many nodes its search took from the open set, the goal included; `None` if it had no
+            search of its own.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        steps: Ids,
+        goal: int,
+        cost: float,
+        optimum: float | None,
+        expanded: int | None = None,
+        visited: Ids | None = None,
+    ) -> None:
+        self.space = space
+        self.steps = steps
+        self.cost = cost
+        self.expanded = expanded
+        self._goal = goal
+        self._optimum = optimum
+        self._visited = visited
+
+    @cached_property
+    def indices(self) -> Ids:
+        """The position of each node in `graph.nodes`, or of each cell in the flattened grid."""
+        return frozen(np.append(self.space.network.nodes_left(self.steps), np.uint32(self._goal)))
+
+    @cached_property
+    def nodes(self) -> Any:
+        """From start to goal: a list of labels, or an `(L, 2)` array of cells."""
+        return self.space.places_at(self.indices)
+
+    @cached_property
+    def edges(self) -> Ints | None:
+        """The id of each edge taken; `None` on a grid."""
+        if not isinstance(self.space, Graph):
+            return None
+        return frozen(self.space.network.edges_of(self.steps).astype(np.int64))
+
+    @property
+    def xy(self) -> Floats:
+        """The coordinates of the nodes or cells, as an `(L, 2)` array."""
+        return self.space.xy_at(self.indices)
+
+    @property
+    def stretch(self) -> float | None:
+        """Cost over the least cost; `None` after BFS or the user's own heuristic, which do not find that."""
+        return None if self._optimum is None else float(stretch_of(np.array(self.cost), self._optimum))
+
+    @property
+    def visited(self) -> Any:
+        """After `shortest(..., trace=True)`, the nodes or cells expanded, in order; else `None`."""
+        return None if self._visited is None else self.space.places_at(self._visited)
+
+    @property
+    def visited_indices(self) -> Ids | None:
+        """`visited`, as positions."""
+        return self._visited
+
+    def __getitem__(self, name: str) -> Array:
+        """An attribute's value on each edge, or in each cell, along the route."""
+        if not isinstance(name, str):
+            raise InputError(f"route[...] takes an attribute's name, not {name!r}. For places, use route.nodes.")
+        return self.space.attr(name).take(self.indices if self.edges is None else self.edges)
+
+    __iter__ = None  # or Python would iterate by route[0], route[1], ...
+
+    def __eq__(self, other: object) -> bool:
+        return self._identity == other._identity if isinstance(other, Route) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __repr__(self) -> str:
+        start, goal = (self.space.place_at(self.indices[end]) for end in (0, -1))
+        return f"<Route from {start!r} to {goal!r}: {len(self.steps):,} steps, cost {self.cost:.6g}>"
+
+    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
+        """Draw the route on its map, over the nodes expanded if it was traced."""
+        from manyways.plots import plot_route
+
+        return plot_route(self, ax=ax, **options)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a file, atomically, in the format that its extension names."""
+        from manyways.formats import save
+
+        save(self, path)
+
+    @cached_property
+    def _identity(self) -> tuple[Any, ...]:
+        places = self.space.places_at(self.indices)
+        return (places.tobytes(),) if self.edges is None else (self.edges.tobytes(), tuple(places))
+
+
+def stretch_of(costs: Floats, optimum: float) -> Floats:
+    """Cost over the least cost. If that is 0: 1 for a free route, else `inf`."""
+    if optimum == 0:
+        return np.where(costs == 0, 1.0, np.inf)
+    with np.errstate(over="ignore"):
+        return np.maximum(costs / optimum, 1.0)  # a tie can round to just below the optimum

@@ -1,0 +1,154 @@
+"""`Routes`: many ways between the same two places."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from manyways.arrays import Array, Floats, Ints, frozen
+from manyways.errors import InputError, NoRouteError
+from manyways.kernels.route_sets import count_users
+from manyways.results.paths import Paths
+from manyways.results.route import Route, stretch_of
+from manyways.spaces.graph import Graph
+from manyways.spaces.space import Space
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Score = Callable[[Route], float]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Routes(Sequence[Route]):
+    """A sequence of `Route`, stored as flat arrays. A slice, mask or list of positions gives `Routes`.
+
+    Attributes:
+        shortest: The shortest route between the same ends, whether or not it is among these.
+        method, temperature, seed: How they were drawn. The same three draw the same routes again.
+        shortfall: Why fewer came back than were asked for; else `None`.
+    """
+
+    shortest: Route
+    paths: Paths
+    method: str
+    temperature: float | None = None
+    seed: int | None = None
+    shortfall: str | None = None
+
+    @property
+    def space(self) -> Space:
+        return self.shortest.space
+
+    @property
+    def costs(self) -> Floats:
+        return frozen(self.paths.costs.view())
+
+    @property
+    def stretch(self) -> Floats:
+        """Each cost over the least cost."""
+        return stretch_of(self.paths.costs, self.shortest.cost)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    @overload
+    def __getitem__(self, which: int) -> Route: ...
+    @overload
+    def __getitem__(self, which: slice | Sequence[int] | Array) -> "Routes": ...
+    def __getitem__(self, which: Any) -> "Route | Routes":
+        if isinstance(which, int | np.integer):
+            if not -len(self) <= which < len(self):
+                raise IndexError(f"There is no route {which} among {len(self):,}.")
+            return next(self._routes_at(np.array([int(which) % len(self)])))
+        return replace(self, paths=self.paths.take(np.ascontiguousarray(np.arange(len(self))[which])))
+
+    def __iter__(self) -> Iterator[Route]:
+        return self._routes_at(np.arange(len(self)))
+
+    def __repr__(self) -> str:
+        start, goal = (self.space.place_at(self.shortest.indices[end]) for end in (0, -1))
+        stretch = f", mean stretch {self.stretch.mean():.3f}" if len(self) else ""
+        distinct = len(self.paths.firsts())
+        return f"<Routes from {start!r} to {goal!r}: {len(self):,}, {distinct:,} distinct{stretch}>"
+
+    def heat(self) -> Floats:
+        """The share of the routes, from 0 to 1, that use each edge id or cell."""
+        space, paths = self.space, self.paths
+        used = space.network.edges_of(paths.steps) if isinstance(space, Graph) else paths.steps
+        heat = np.zeros(space.costs.size)
+        count_users(paths.offsets, used, np.zeros(len(heat), np.uint32), heat)
+        if not isinstance(space, Graph):
+            heat[self.shortest.indices[-1]] = len(self)  # no step leaves the goal
+        heat /= max(len(self), 1)
+        return heat.reshape(space.costs.shape)
+
+    def unique(self) -> "Routes":
+        """The first occurrence of each distinct route, in order."""
+        return self[self.paths.firsts()]
+
+    def scores(self, score: Score) -> Floats:
+        """Each route's score. `score` is called once for each distinct route, and may not return NaN."""
+        if not callable(score):
+            raise InputError(f"A score is a function from a Route to a number, not {score!r}.")
+        twins = self.paths.twins()
+        firsts = np.flatnonzero(twins == np.arange(len(self)))
+        values = np.empty(len(self))
+        values[firsts] = [_checked_score(score(route), route) for route in self._routes_at(firsts)]
+        return values[twins]
+
+    def best(self, score: Score) -> Route:
+        """The route with the lowest score; the first, among equals. A score of `inf` rejects a route."""
+        scores = self.scores(score)
+        if not len(self):
+            raise NoRouteError(f"There are no routes to choose from. {self.shortfall or ''}".rstrip())
+        if scores.min() == math.inf:
+            raise NoRouteError(f"The score rejected all {len(self):,} routes. Draw more, or at a higher temperature.")
+        return self[int(scores.argmin())]
+
+    def summary(self) -> dict[str, Any]:
+        """A few figures that tell how good the set is. Those of an empty set are `None`."""
+        stretch = self.stretch
+        return {
+            "routes": len(self),
+            "distinct": len(self.paths.firsts()),
+            "shortest_cost": self.shortest.cost,
+            "mean_stretch": float(stretch.mean()) if len(self) else None,
+            "worst_stretch": float(stretch.max()) if len(self) else None,
+        }
+
+    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
+        """Draw the heat map."""
+        from manyways.plots import plot_heat
+
+        return plot_heat(self, ax=ax, **options)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a file, atomically, in the format that its extension names."""
+        from manyways.formats import save
+
+        save(self, path)
+
+    def _routes_at(self, chosen: Ints) -> Iterator[Route]:
+        paths, space, optimum = self.paths, self.space, self.shortest.cost
+        goal = int(self.shortest.indices[-1])
+        begins, ends = paths.offsets[chosen].tolist(), paths.offsets[chosen + 1].tolist()
+        extras = [(name, iter(column[chosen].tolist())) for name, column in paths.extras.items()]
+        for begin, end, cost in zip(begins, ends, paths.costs[chosen].tolist(), strict=True):
+            route = Route(space, paths.steps[begin:end], goal, cost, optimum)
+            for name, values in extras:
+                setattr(route, name, next(values))
+            yield route
+
+
+def _checked_score(value: Any, route: Route) -> float:
+    try:
+        number = math.nan if isinstance(value, str | bytes) else float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if math.isnan(number):
+        raise InputError(f"The score returned {value!r} for {route}. Return one number, or inf to reject it.")
+    return number

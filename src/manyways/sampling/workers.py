@@ -1,0 +1,69 @@
+"""Share draws among threads."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Lock
+from time import perf_counter
+
+from manyways.results.paths import Paths
+from manyways.sampling.sampler import Sampler, Stopped
+
+Progress = Callable[[int, int], object]
+
+_BLOCK_SECONDS = 0.1  # long enough to hide a block's set-up, short enough to show progress
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Job:
+    """A range of draws, handed out in blocks that shrink toward its end so that threads finish together."""
+
+    def __init__(self, sampler: Sampler, draws: range, threads: int, progress: Progress | None) -> None:
+        self.sampler, self.left, self.threads, self.progress = sampler, draws, threads, progress
+        self.done, self.total = draws.start, draws.stop
+        self.blocks: dict[int, Paths] = {}
+        self.stop, self.lock = Event(), Lock()
+
+    def work(self) -> None:
+        size = 1
+        try:
+            while block := self._claim(size):
+                began = perf_counter()
+                self.blocks[block.start] = self.sampler.draw(block.start, len(block), self.stop)
+                size = max(1, int(len(block) * _BLOCK_SECONDS / (perf_counter() - began + 1e-9)))
+                self._report(len(block))
+        except Stopped:
+            pass
+        except BaseException:
+            self.stop.set()
+            raise
+
+    def _report(self, count: int) -> None:
+        with self.lock:
+            self.done += count
+            if self.progress is not None:
+                self.progress(self.done, self.total)
+
+    def _claim(self, size: int) -> range:
+        with self.lock:
+            if self.threads > 1:
+                size = min(size, len(self.left) // (2 * self.threads) + 1)
+            block, self.left = self.left[:size], self.left[size:]
+        return range(0) if self.stop.is_set() else block
+
+
+def draw_in_parallel(sampler: Sampler, draws: range, threads: int, progress: Progress | None) -> Paths:
+    """The calling thread draws too."""
+    job = _Job(sampler, draws, min(threads, len(draws)), progress)
+    with ThreadPoolExecutor(max(job.threads - 1, 1), "manyways") as pool:
+        try:
+            others = [pool.submit(job.work) for _ in range(job.threads - 1)]
+            job.work()
+            for other in others:
+                other.result()
+        finally:
+            job.stop.set()
+    return Paths.joined([job.blocks[first] for first in sorted(job.blocks)])

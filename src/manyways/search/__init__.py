@@ -1,0 +1,1 @@
+"""Exact searches: one route, or the cost to everywhere."""

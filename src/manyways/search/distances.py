@@ -1,0 +1,58 @@
+"""`distances`: the cost from one place to all others."""
+
+import numpy as np
+
+from manyways import checks
+from manyways.arrays import Floats, Ids
+from manyways.kernels import FINISHED, NEEDS_ROOM, WORK_LIMIT
+from manyways.kernels.breadth_first import breadth_first
+from manyways.kernels.buckets import new_buckets, spread, with_more_room
+from manyways.kernels.frontier import REACHED
+from manyways.kernels.layout import SpaceArrays
+from manyways.spaces.places import Place
+from manyways.spaces.space import Space, check_space
+
+METHODS = ("auto", "dijkstra", "bfs")
+
+
+def distances(space: Space, start: Place, *, method: str = "auto", reverse: bool = False) -> Floats:
+    """The least cost from `start` to everywhere, shaped like the grid or ordered like `graph.nodes`.
+
+    It is `inf` where blocked or out of reach.
+
+    Args:
+        method: "auto" or "dijkstra" for costs, "bfs" to count steps.
+        reverse: Give the costs *to* the place, which differ where edges are one-way.
+
+    >>> from manyways import Grid
+    >>> distances(Grid([[1, 1, 5]]), (0, 0))
+    array([[0., 1., 4.]])
+    """
+    check_space(space)
+    checks.one_of("method", method, METHODS)
+    node, network = space.index(start, "start"), space.network
+    arrays = network.backward if reverse else network.forward
+    sources = network.vertices_of(node) if reverse else np.array([node], np.uint32)
+    cost = np.full(network.vertex_count, np.inf)
+    cost[sources] = 0.0
+    if method == "bfs":
+        _count_steps(arrays, sources, cost)
+    else:
+        _sum_costs(arrays, sources, cost, network.bucket_width)
+    by_node = cost[: np.prod(space.shape)] if reverse else network.least_by_node(cost)
+    return by_node.reshape(space.shape)
+
+
+def _count_steps(arrays: SpaceArrays, sources: Ids, depth: Floats) -> None:
+    step, queue = np.empty((2, len(depth)), np.uint32)
+    no_goals, counts = np.zeros(len(depth), np.bool_), np.zeros(3, np.int64)
+    queue[: len(sources)], counts[REACHED] = sources, len(sources)
+    while breadth_first(arrays, depth, step, no_goals, queue, counts, WORK_LIMIT) != FINISHED:
+        pass
+
+
+def _sum_costs(arrays: SpaceArrays, sources: Ids, cost: Floats, bucket_width: float) -> None:
+    buckets = new_buckets(sources, bucket_width)
+    while (outcome := spread(arrays, cost, buckets, WORK_LIMIT)) != FINISHED:
+        if outcome == NEEDS_ROOM:
+            buckets = with_more_room(buckets)

@@ -1,0 +1,49 @@
+"""Estimates of the cost that remains, in the form that kernels take."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manyways.arrays import Floats, frozen
+from manyways.errors import InputError
+from manyways.kernels.frontier import Heuristic
+from manyways.spaces.grid import Grid
+from manyways.spaces.space import Space
+from manyways.spaces.values import as_floats
+
+UserHeuristic: TypeAlias = ArrayLike | Callable[[Any], float] | None
+
+_NO_TABLE = frozen(np.empty(0))
+NO_HEURISTIC = Heuristic(_NO_TABLE, 0.0, 0)
+
+
+def make_heuristic(space: Space, goal: int, given: UserHeuristic = None) -> Heuristic:
+    """The user's heuristic, checked; else the default, which comes from the data and never overestimates."""
+    if given is None:
+        return Heuristic(_NO_TABLE, space.network.cost_per_distance, goal)
+    return Heuristic(frozen(space.network.spread_to_vertices(_table(space, given))), 1.0, goal)
+
+
+def _table(space: Space, given: Any) -> Floats:
+    is_open = space.costs.ravel() < np.inf if isinstance(space, Grid) else np.ones(space.shape, np.bool_)
+    if callable(given):
+        table = np.zeros(len(is_open))
+        values = [given(space.place_at(index)) for index in np.flatnonzero(is_open).tolist()]
+        estimates = as_floats("The heuristic's values", values)
+        if estimates.ndim != 1:
+            raise InputError(f"The heuristic must return one number for a place, not {values[0]!r}.")
+        table[is_open] = estimates
+    else:
+        table = as_floats("heuristic (unless it is a function of a place)", given)
+        if table.shape != space.shape:
+            raise InputError(
+                f"heuristic has shape {table.shape}, but needs that of the result of distances: {space.shape}."
+            )
+        table = table.ravel()
+    wrong = is_open & ~(table >= 0)
+    if wrong.any():
+        first = int(wrong.argmax())
+        raise InputError(f"The heuristic is {table[first]:g} at {space.place_at(first)!r}, but must be 0 or more.")
+    return table

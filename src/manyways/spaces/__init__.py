@@ -1,0 +1,1 @@
+"""Grids, graphs and the places in them. Input is checked here, once."""

@@ -1,0 +1,260 @@
+"""`Graph`: nodes joined by edges."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manyways.arrays import Array, Floats, Ids, frozen
+from manyways.errors import InputError
+from manyways.spaces import adapters, connectivity
+from manyways.spaces.coordinates import Coordinates
+from manyways.spaces.labels import Labels, as_labels
+from manyways.spaces.places import XY, LatLon, Place
+from manyways.spaces.snapping import NodeFinder
+from manyways.spaces.space import Space
+from manyways.spaces.values import as_attrs, as_floats, check_costs
+from manyways.spaces.wiring import WiredNetwork, Wiring
+
+MAX_NODES = 1 << 28
+MAX_EDGES = 1 << 29
+
+
+class Graph(Space):
+    """One entry for each edge, whose id is its position in the input.
+
+    Parallel edges, self-loops and zero costs are legal, and `inf` is closed.
+
+    Args:
+        tails, heads: The labels of each edge's ends: any hashables.
+        directed: If false, each edge runs both ways under one id.
+        nodes: The order of the nodes, which may add isolated ones. Without it whole numbers are sorted,
+            and other labels keep their first appearance.
+        coords: A mapping from label to `(x, y)`, or an array in the order of the nodes.
+        geographic: The coordinates are `(longitude, latitude)` in degrees.
+        attrs: Named arrays with one value for each edge, for scores to read as `route[name]`.
+        zones: Nodes that a route may start or end in, but never cross.
+
+    >>> Graph(["a", "a"], ["b", "c"], [3, 5]).neighbors("a")
+    [('b', 3.0), ('c', 5.0)]
+    """
+
+    network: WiredNetwork
+
+    def __init__(
+        self,
+        tails: Iterable[Hashable],
+        heads: Iterable[Hashable],
+        costs: ArrayLike,
+        *,
+        directed: bool = True,
+        nodes: Iterable[Hashable] | None = None,
+        coords: Mapping[Any, ArrayLike] | ArrayLike | None = None,
+        geographic: bool = False,
+        attrs: Mapping[str, ArrayLike] | None = None,
+        zones: Iterable[Hashable] = (),
+    ) -> None:
+        tail_labels, head_labels = as_labels("tails", tails), as_labels("heads", heads)
+        if len(tail_labels) != len(head_labels):
+            raise InputError(f"There are {len(tail_labels):,} tails but {len(head_labels):,} heads.")
+        labels = Labels.found_in(tail_labels, head_labels) if nodes is None else Labels.listed(nodes)
+        check_graph_size(len(labels), len(tail_labels))
+        self._labels = labels
+        self._wiring = Wiring(
+            len(labels),
+            labels.positions("tails", tail_labels),
+            labels.positions("heads", head_labels),
+            bool(directed),
+            np.unique(labels.positions("zones", as_labels("zones", zones))),
+        )
+        self._closed_nodes: frozenset[int] = frozenset()
+        self._closed_edges = np.empty(0, np.int64)
+        self._costs = self._checked_costs(costs)
+        self._attrs = as_attrs(attrs, self._costs.shape, "edge")
+        self._coordinates = None
+        if coords is not None:
+            ordered = nodes is not None or np.array_equal(labels.values, np.arange(len(labels)))
+            self._coordinates = Coordinates.checked(coords, labels, bool(geographic), ordered=ordered)
+
+    @classmethod
+    def from_networkx(cls, G: Any, *, cost: str | None = "weight", **options: Any) -> Self:
+        """Any of NetworkX's four kinds of graph. Edge ids follow the order of `G.edges`.
+
+        `cost` names an edge attribute; `None` gives each edge cost 1. Edge attributes become `attrs`, and the
+        node attributes `x` and `y`, or `pos`, become coordinates. Other options go to `Graph`.
+        """
+        return cls(**adapters.networkx_arguments(G, cost) | options)
+
+    @classmethod
+    def from_scipy(cls, matrix: Any, **options: Any) -> Self:
+        """A square sparse matrix. Each stored entry, even a zero, is an edge from its row to its column."""
+        return cls(**adapters.scipy_arguments(matrix, options.pop("nodes", None)) | options)
+
+    @classmethod
+    def from_frame(
+        cls, frame: Any, *, tail: str | None = None, head: str | None = None, cost: str | None = None, **options: Any
+    ) -> Self:
+        """A table with a row for each edge: pandas, Polars, PyArrow, or a mapping of columns.
+
+        Columns with the usual names are recognised; the others become `attrs`. Other options go to `Graph`.
+        """
+        return cls(**adapters.frame_arguments(frame, tail, head, cost) | options)
+
+    @classmethod
+    def from_successors(
+        cls, start: Hashable, successors: Callable[[Any], Iterable[Any] | Mapping[Any, float]], *, limit: int
+    ) -> Self:
+        """Every state that can be reached from `start`; more than `limit` of them is an error.
+
+        `successors(state)` returns the next states, at cost 1 each, or a mapping `{state: cost}`.
+        """
+        return cls(**adapters.explored_arguments(start, successors, limit))
+
+    @property
+    def nodes(self) -> tuple[Any, ...]:
+        """The labels, in the order of every per-node result."""
+        return self._labels.as_tuple
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self._labels),)
+
+    @property
+    def directed(self) -> bool:
+        return self._wiring.directed
+
+    @property
+    def edge_ends(self) -> tuple[Ids, Ids]:
+        """For each edge, the positions in `nodes` of its tail and of its head."""
+        return self._wiring.tails, self._wiring.heads
+
+    @property
+    def zones(self) -> list[Any]:
+        """The nodes that are never crossed."""
+        return self.places_at(self._wiring.zones)
+
+    @property
+    def coords(self) -> Floats | None:
+        """An `(x, y)` row for each node, if the graph has coordinates."""
+        return None if self._coordinates is None else self._coordinates.xy
+
+    @property
+    def geographic(self) -> bool:
+        return self._coordinates is not None and self._coordinates.geographic
+
+    @cached_property
+    def components(self) -> Array:
+        """For each node, the number of its strongly connected component."""
+        return frozen(connectivity.components(self._wiring, self._costs, "strong"))
+
+    def with_costs(self, costs: ArrayLike | str) -> Self:
+        """A copy with other costs: one for each edge, or an attribute's name. What `without` closed stays so."""
+        return self._changed(_costs=self._checked_costs(self.attr(costs) if isinstance(costs, str) else costs))
+
+    def without(self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), cells: None = None) -> Self:
+        """A copy in which these nodes, and the edges with these ids, are closed. Ids never shift."""
+        if cells is not None:
+            raise InputError("A graph has no cells. Use without(nodes=[...]) or without(edges=[...]).")
+        closed_nodes = self._labels.positions("nodes", as_labels("nodes", nodes))
+        closed = self._edge_ids(edges)
+        if len(closed_nodes):
+            tails, heads = self.edge_ends
+            closed = np.append(closed, np.flatnonzero(np.isin(tails, closed_nodes) | np.isin(heads, closed_nodes)))
+        costs = self._costs.copy()
+        costs[closed] = np.inf
+        return self._changed(
+            _costs=costs,
+            _closed_nodes=self._closed_nodes.union(closed_nodes.tolist()),
+            _closed_edges=np.append(self._closed_edges, closed),
+        )
+
+    def neighbors(self, place: Place) -> list[tuple[Any, float]]:
+        """`(node, cost)` for each open edge that leaves a node, in the order of the edges."""
+        graph, tail = self.network.forward, self.index(place)
+        arcs = slice(graph.first_arc[tail], graph.first_arc[tail + 1])
+        heads = self.places_at(self.network.nodes_of(graph.head[arcs]))
+        return [(head, cost) for head, cost in zip(heads, graph.cost[arcs].tolist(), strict=True) if cost < np.inf]
+
+    def place_at(self, index: int) -> Any:
+        return self._labels.at(index)
+
+    def places_at(self, indices: Ids) -> list[Any]:
+        return cast(list[Any], self._labels.values.take(indices).tolist())
+
+    def xy_at(self, indices: Ids) -> Floats:
+        return self._located().xy.take(indices, axis=0)
+
+    def why_no_route(self, start: int, goal: int) -> str:
+        if self._weak_components[start] != self._weak_components[goal]:
+            closures = " Closed edges may be the cause." if np.any(self._costs == np.inf) else ""
+            return f"They lie in parts of the graph that no open edge joins.{closures}"
+        if len(self._wiring.zones) and connectivity.reaches(self._wiring, self._costs, start, goal):
+            return "Every way between them crosses a zone, which routes may only start or end in."
+        return "They are joined, but one-way edges run the wrong way."
+
+    def __repr__(self) -> str:
+        kind = "directed" if self.directed else "undirected"
+        return f"<Graph: {len(self._labels):,} nodes, {len(self._costs):,} {kind} edges>"
+
+    @cached_property
+    def _weak_components(self) -> Array:
+        return connectivity.components(self._wiring, self._costs, "weak")
+
+    @cached_property
+    def _finder(self) -> NodeFinder:
+        is_open = np.ones(self.shape, np.bool_)
+        is_open[list(self._closed_nodes)] = False
+        return NodeFinder(self._located(), self._wiring, self.components, is_open)
+
+    def _located(self) -> Coordinates:
+        if self._coordinates is None:
+            raise InputError("This graph has no coordinates. Give coords= when making or reading it.")
+        return self._coordinates
+
+    def _make_network(self) -> WiredNetwork:
+        return WiredNetwork(self._wiring, self._costs, self._coordinates)
+
+    def _index(self, place: Place, role: str) -> int:
+        index = self._labels.find(place)
+        if index < 0:
+            raise self._labels.unknown(place, role)
+        if index in self._closed_nodes:
+            raise InputError(f"The {role} {place!r} is blocked: it was closed by without().")
+        return index
+
+    def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
+        return self._finder.nearest(point, role)
+
+    def _describe_edge(self, edge: int) -> str:
+        tail, head = (self.place_at(ends[edge]) for ends in self.edge_ends)
+        return f"Edge {edge} (from {tail!r} to {head!r})"
+
+    def _checked_costs(self, given: ArrayLike) -> Floats:
+        costs, count = as_floats("Edge costs", given), len(self._wiring.tails)
+        if costs.shape != (count,):
+            raise InputError(f"costs needs one number for each of the {count:,} edges, not shape {costs.shape}.")
+        costs[self._closed_edges] = np.inf
+        check_costs(costs, self._describe_edge, advice="To close an edge, give it the cost inf.")
+        return frozen(costs)
+
+    def _edge_ids(self, edges: Any) -> Array:
+        if isinstance(edges, np.ndarray) and edges.dtype == np.bool_ and edges.shape == self._costs.shape:
+            return np.flatnonzero(edges)
+        ids = as_labels("edges", edges if isinstance(edges, Iterable) else [edges])
+        wrong = ids if ids.dtype == object else ids[(ids < 0) | (ids >= len(self._costs))]
+        if len(wrong):
+            raise InputError(
+                f"edges takes ids from 0 to {len(self._costs) - 1}, as route.edges gives them, not {wrong.item(0)!r}."
+            )
+        return ids
+
+
+def check_graph_size(nodes: int, edges: int) -> None:
+    """Refuse a size that no graph can have, before anything is allocated for it."""
+    if nodes > MAX_NODES or edges > MAX_EDGES:
+        raise InputError(
+            f"A graph of {nodes:,} nodes and {edges:,} edges is over the limit of "
+            f"{MAX_NODES:,} nodes and {MAX_EDGES:,} edges."
+        )

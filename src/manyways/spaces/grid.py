@@ -1,0 +1,245 @@
+"""`Grid`: a 2-D array of costs."""
+
+import math
+import operator
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manyways import checks
+from manyways.arrays import Flags, Floats, Ids, Ints, frozen
+from manyways.errors import InputError
+from manyways.kernels.layout import arc_cost, arc_head, arcs_from
+from manyways.spaces.lattice import Lattice, Moves
+from manyways.spaces.places import XY, LatLon, Place
+from manyways.spaces.snapping import nearest_free_cell
+from manyways.spaces.space import Space
+from manyways.spaces.values import as_attrs, as_floats, check_costs
+
+MAX_CELLS = 1 << 30
+
+Cell = tuple[int, int]
+
+
+class Grid(Space):
+    """A 2-D array of cell costs. Cells are `(row, col)`, from 0.
+
+    A step costs its length times the mean of its two cells. A cell is blocked if it is `inf`, NaN, masked
+    or `nodata`; in a boolean array `True` is free at cost 1.
+
+    Args:
+        moves: 4, or 8 to add the diagonals.
+        cut_corners: Allow a diagonal step even when a cell at its side is blocked.
+        cell_size: A number, or `(height, width)`.
+        attrs: Named arrays shaped like `costs`, for scores to read as `route[name]`.
+        start, goal: Cells that the map marks as the ends of a trip.
+
+    >>> Grid([[1, 1], [3, float("inf")]]).neighbors((0, 0))
+    [((1, 0), 2.0), ((0, 1), 1.0)]
+    """
+
+    def __init__(
+        self,
+        costs: ArrayLike,
+        *,
+        moves: int = 8,
+        cut_corners: bool = False,
+        nodata: float | None = None,
+        cell_size: float | tuple[float, float] = 1.0,
+        attrs: Mapping[str, ArrayLike] | None = None,
+        start: Place | None = None,
+        goal: Place | None = None,
+    ) -> None:
+        if moves not in (4, 8):
+            raise InputError(f"moves must be 4 or 8, not {moves!r}.")
+        self._moves = Moves(int(moves), bool(cut_corners), _as_cell_size(cell_size))
+        self._nodata = None if nodata is None else as_floats("nodata", nodata).item()
+        self._costs, self._walls = self._costs_and_walls(costs, None)
+        if nodata is None and self._walls is None:
+            _refuse_zeros_and_ones(self._costs)
+        self._attrs = as_attrs(attrs, self.shape, "cell")
+        self._start = None if start is None else self.place_at(self.index(start, "start"))
+        self._goal = None if goal is None else self.place_at(self.index(goal, "goal"))
+
+    @classmethod
+    def from_obstacles(cls, shape: tuple[int, int], obstacles: Iterable[Place], **options: Any) -> Self:
+        """A grid of cost 1 in which the listed cells are blocked."""
+        if np.shape(shape) != (2,):
+            raise InputError(f"shape must be (rows, columns), not {shape!r}.")
+        shape = (checks.whole_number("rows", shape[0], least=1), checks.whole_number("columns", shape[1], least=1))
+        check_grid_shape(shape)
+        return cls(~_marked(shape, obstacles, "obstacle"), **options)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """`(rows, columns)`."""
+        return self._costs.shape[0], self._costs.shape[1]
+
+    @property
+    def moves(self) -> int:
+        return self._moves.count
+
+    @property
+    def cut_corners(self) -> bool:
+        return self._moves.cut_corners
+
+    @property
+    def cell_size(self) -> tuple[float, float]:
+        """`(height, width)`. The centre of a cell is at x = col × width, y = row × height."""
+        return self._moves.cell_size
+
+    @property
+    def start(self) -> Cell | None:
+        """The cell that the map marks as the start, such as a text maze's `S`."""
+        return self._start
+
+    @property
+    def goal(self) -> Cell | None:
+        """The cell that the map marks as the goal, such as a text maze's `G`."""
+        return self._goal
+
+    def with_costs(self, costs: ArrayLike | str) -> Self:
+        """A copy with other costs: an array shaped like the grid, or the name of an attribute.
+
+        `inf` and NaN are costs, and are replaced. Walls (`False`, masked, `nodata`, `without`) stay, unless
+        the new array is boolean and so says for itself where they are.
+        """
+        given = self.attr(costs) if isinstance(costs, str) else costs
+        new_costs, walls = self._costs_and_walls(given, self)
+        return self._changed(_costs=new_costs, _walls=walls)
+
+    def without(self, *, cells: Iterable[Place] = (), nodes: None = None, edges: None = None) -> Self:
+        """A copy in which `cells` are blocked: a list of cells, or a boolean array shaped like the grid."""
+        if nodes is not None or edges is not None:
+            raise InputError("A grid has no nodes or edges to close. Use without(cells=[(row, col), ...]).")
+        walls = _marked(self.shape, cells, "cell")
+        costs = self._costs.copy()
+        costs[walls] = np.inf
+        return self._changed(_costs=costs, _walls=walls if self._walls is None else walls | self._walls)
+
+    def neighbors(self, place: Place) -> list[tuple[Cell, float]]:
+        """`(cell, cost)` for each legal step: up, left, down, right, then the diagonals."""
+        grid, tail = self.network.forward, self.index(place)
+        heads = ((arc, int(arc_head(grid, tail, arc))) for arc in arcs_from(grid, tail))
+        return [(self.place_at(head), float(arc_cost(grid, tail, arc, head))) for arc, head in heads]
+
+    def place_at(self, index: int) -> Cell:
+        return divmod(int(index), self.shape[1])
+
+    def places_at(self, indices: Ids) -> Ints:
+        cells = np.empty((len(indices), 2), np.int64)
+        np.divmod(indices, self.shape[1], out=(cells[:, 0], cells[:, 1]))
+        return cells
+
+    def xy_at(self, indices: Ids) -> Floats:
+        return self.places_at(indices)[:, ::-1] * np.array(self.cell_size[::-1])
+
+    def why_no_route(self, start: int, goal: int) -> str:
+        return "Blocked cells separate them."
+
+    def __repr__(self) -> str:
+        free = np.count_nonzero(self._costs < np.inf)
+        return f"<Grid: {self.shape[0]:,} × {self.shape[1]:,} cells, {free:,} free, {self.moves} moves>"
+
+    def _make_network(self) -> Lattice:
+        return Lattice(self._costs, self._moves)
+
+    def _index(self, place: Place, role: str) -> int:
+        row, col = _cell_inside(self.shape, place, role)
+        if self._costs[row, col] == math.inf:
+            swap_fits = col < self.shape[0] and row < self.shape[1] and self._costs[col, row] < math.inf
+            hint = f" Cells are (row, col): did you mean ({col}, {row}), which is free?" if swap_fits else ""
+            raise InputError(f"The {role} ({row}, {col}) is a blocked cell.{hint}")
+        return row * self.shape[1] + col
+
+    def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
+        return nearest_free_cell(self._costs, self.cell_size, point, role)
+
+    def _costs_and_walls(self, given: Any, earlier: "Grid | None") -> tuple[Floats, Flags | None]:
+        try:
+            array = np.asanyarray(given)
+        except ValueError:
+            raise InputError("The rows of a grid must all have the same length.") from None
+        check_grid_shape(array.shape)
+        if earlier is not None and array.shape != earlier.shape:
+            raise InputError(f"The new costs have shape {array.shape}, but the grid has {earlier.shape}.")
+        costs, values = as_floats("A grid's costs", array), np.asarray(array)
+        blockers = [np.ma.getmaskarray(array).copy()] if np.ma.is_masked(array) else []
+        if values.dtype == np.bool_:
+            blockers.append(~values)
+        elif earlier is not None and earlier._walls is not None:
+            blockers.append(earlier._walls)
+        if self._nodata is not None:
+            with np.errstate(over="ignore"):  # compared in the array's own precision, as it was stored
+                blockers.append((values if values.dtype.kind == "f" else costs) == self._nodata)
+        walls = frozen(np.logical_or.reduce(blockers)) if blockers else None
+        if walls is not None:
+            costs[walls] = np.inf
+        costs[np.isnan(costs)] = np.inf
+        check_costs(
+            costs,
+            lambda index: f"Cell {divmod(index, costs.shape[1])}",
+            advice="To block such cells, pass that value as nodata=, or make them inf.",
+            stretch=max(2.0, math.hypot(*self.cell_size)),
+        )
+        return frozen(costs), walls
+
+
+def check_grid_shape(shape: tuple[int, ...]) -> None:
+    """Refuse a shape that no grid can have, before anything is allocated for it."""
+    if len(shape) != 2 or min(shape) < 1:
+        raise InputError(f"A grid needs a 2-D array with at least one cell, not one of shape {shape}.")
+    if math.prod(shape) > MAX_CELLS:
+        raise InputError(f"A grid of {shape[0]:,} × {shape[1]:,} is over the limit of {MAX_CELLS:,} cells.")
+
+
+def _as_cell_size(cell_size: Any) -> tuple[float, float]:
+    sides = as_floats("cell_size", cell_size)
+    if sides.shape not in ((), (2,)) or not np.all((sides > 0) & (sides < np.inf)):
+        raise InputError(f"cell_size must be a positive number or (height, width), not {cell_size!r}.")
+    return float(sides.flat[0]), float(sides.flat[-1])
+
+
+def _refuse_zeros_and_ones(costs: Floats) -> None:
+    other = costs.max()
+    if costs.min() == 0 and 0 < other < np.inf and np.all((costs == 0) | (costs == other)):
+        raise InputError(
+            f"The array holds only 0 and {other:g}, and libraries disagree on which is the wall. "
+            "Pass Grid(a == 0) if 0 is free, or Grid(a != 0) if 0 is a wall. "
+            "If they really are costs, say that nothing is blocked: Grid(a, nodata=float('nan'))."
+        )
+
+
+def _cell_inside(shape: tuple[int, int], place: Any, role: str) -> Cell:
+    try:
+        row, col = map(operator.index, place)
+    except (TypeError, ValueError):
+        raise InputError(f"The {role} must be a (row, col) pair of whole numbers, not {place!r}.") from None
+    rows, cols = shape
+    if not (0 <= row < rows and 0 <= col < cols):
+        swap_fits = 0 <= col < rows and 0 <= row < cols
+        hint = f" Cells are (row, col), so swap x and y: did you mean ({col}, {row})?" if swap_fits else ""
+        raise InputError(
+            f"The {role} ({row}, {col}) is outside the grid, "
+            f"which has rows 0 to {rows - 1} and columns 0 to {cols - 1}.{hint}"
+        )
+    return row, col
+
+
+def _marked(shape: tuple[int, int], cells: Any, role: str) -> Flags:
+    if isinstance(cells, np.ndarray) and cells.dtype == np.bool_:
+        if cells.shape != shape:
+            raise InputError(f"The mask has shape {cells.shape}, but the grid has {shape}.")
+        return cells.copy()
+    if not isinstance(cells, Iterable):
+        raise InputError(f"Expected a list of (row, col) pairs, not {cells!r}.")
+    marked = np.zeros(shape, np.bool_)
+    pairs = cells if isinstance(cells, np.ndarray) else np.empty(0)
+    if pairs.dtype.kind in "iu" and pairs.shape[1:] == (2,) and np.all((pairs >= 0) & (pairs < shape)):
+        marked[pairs[:, 0], pairs[:, 1]] = True
+    else:
+        for cell in cells:
+            marked[_cell_inside(shape, cell, role)] = True
+    return marked

@@ -1,0 +1,65 @@
+"""A space as searches see it: vertices and arcs, and the way back to the user's nodes and edges."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from manyways.arrays import Floats, Ids
+from manyways.kernels.frontier import Frontier, new_frontier
+from manyways.kernels.layout import SpaceArrays
+
+
+class Network(ABC):
+    """Nodes (or cells) are numbered from 0. Routes from node i begin at vertex i.
+
+    A node whose rules depend on how it is reached owns further vertices, numbered after those.
+    """
+
+    def __init__(self, vertex_count: int, spare_frontiers: list[Frontier]) -> None:
+        self.vertex_count = vertex_count
+        self._spare_frontiers = spare_frontiers
+
+    @property
+    @abstractmethod
+    def forward(self) -> SpaceArrays: ...
+
+    @property
+    @abstractmethod
+    def backward(self) -> SpaceArrays:
+        """The same arcs, turned round."""
+
+    @property
+    @abstractmethod
+    def cost_per_distance(self) -> float:
+        """What the straight distance is multiplied by to make the default heuristic."""
+
+    @property
+    @abstractmethod
+    def bucket_width(self) -> float:
+        """A cost that few steps fall short of."""
+
+    def vertices_of(self, node: int) -> Ids:
+        return np.array([node], np.uint32)
+
+    def nodes_of(self, vertices: Ids) -> Ids:
+        return vertices
+
+    def spread_to_vertices(self, by_node: Floats) -> Floats:
+        return by_node
+
+    def least_by_node(self, by_vertex: Floats) -> Floats:
+        return by_vertex
+
+    def nodes_left(self, steps: Ids) -> Ids:
+        """The node that each step leaves."""
+        return steps
+
+    def borrow_frontier(self) -> Frontier:
+        """Search state that no other thread holds. Give it back with no goal marked, or not at all."""
+        try:
+            return self._spare_frontiers.pop()
+        except IndexError:
+            return new_frontier(self.vertex_count)
+
+    def give_back(self, frontier: Frontier) -> None:
+        self._spare_frontiers.append(frontier)

@@ -1,0 +1,57 @@
+"""Ways to name a place by where it is."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, TypeAlias
+
+from manyways.arrays import Array
+from manyways.errors import InputError
+
+Place: TypeAlias = Hashable | list[int] | Array
+"""A node label, a `(row, col)` cell, a `LatLon` or an `XY`."""
+
+
+def _make_finite_floats(point: "LatLon | XY") -> None:
+    for field in fields(point):
+        given = getattr(point, field.name)
+        try:
+            value = float(given)
+        except (TypeError, ValueError):
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"{type(point).__name__} needs a finite number for {field.name}, not {given!r}.")
+        object.__setattr__(point, field.name, value)
+
+
+@dataclass(frozen=True)
+class LatLon:
+    """A point on the Earth, in degrees, latitude first."""
+
+    lat: float
+    lon: float
+
+    def __post_init__(self) -> None:
+        _make_finite_floats(self)
+        if abs(self.lat) > 90 or abs(self.lon) > 360:
+            swapped = abs(self.lon) <= 90 and abs(self.lat) <= 360
+            advice = "Latitude and longitude look swapped" if swapped else "For map coordinates, use XY(x, y)"
+            raise InputError(f"{self} is not on the Earth: latitude runs from -90 to 90. {advice}.")
+
+
+@dataclass(frozen=True)
+class XY:
+    """A point in the space's own coordinates."""
+
+    x: float
+    y: float
+
+    def __post_init__(self) -> None:
+        _make_finite_floats(self)
+
+
+class Snap(NamedTuple):
+    """The node or cell that a place stands for, and how far away it is (in metres on the Earth)."""
+
+    place: Any
+    distance: float

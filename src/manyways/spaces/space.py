@@ -1,0 +1,126 @@
+"""What grids and graphs have in common."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manyways.arrays import Array, Floats, Ids, frozen
+from manyways.errors import InputError
+from manyways.spaces.network import Network
+from manyways.spaces.places import XY, LatLon, Place, Snap
+
+
+class Space(ABC):
+    """A `Grid` or a `Graph`. It never changes, pickles, and can be shared by threads."""
+
+    _costs: Floats
+    _attrs: dict[str, Array]
+
+    @property
+    def costs(self) -> Floats:
+        """The cost of each edge or cell; `inf` where it is closed."""
+        return self._costs
+
+    @property
+    def attrs(self) -> Mapping[str, Array]:
+        """Named arrays, shaped like `costs`."""
+        return MappingProxyType(self._attrs)
+
+    def attr(self, name: str) -> Array:
+        """`attrs[name]`, or an `InputError` that lists the names."""
+        if name not in self._attrs:
+            known = ", ".join(map(repr, self._attrs)) or "none"
+            raise InputError(f"There is no attribute {name!r}. This space has: {known}.")
+        return self._attrs[name]
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, ...]:
+        """The shape of an array with one value for each cell or node."""
+
+    @cached_property
+    def network(self) -> Network:
+        """The vertices and arcs that searches run over. Internal: it may change in any release."""
+        return self._make_network()
+
+    def index(self, place: Place, role: str = "place") -> int:
+        """A place's position in `graph.nodes` or in the flattened grid. It must be open.
+
+        `role` is what an error calls it.
+        """
+        if isinstance(place, LatLon | XY):
+            return self._nearest(place, role)[0]
+        return self._index(place, role)
+
+    def snap(self, place: Place) -> Snap:
+        """The node or cell that stands for a place, and the distance to it."""
+        if isinstance(place, LatLon | XY):
+            index, distance = self._nearest(place, "point")
+            return Snap(self.place_at(index), distance)
+        return Snap(self.place_at(self._index(place, "place")), 0.0)
+
+    @abstractmethod
+    def place_at(self, index: int) -> Any:
+        """The node label or `(row, col)` at a position: the inverse of `index`."""
+
+    @abstractmethod
+    def places_at(self, indices: Ids) -> Any:
+        """A list of node labels, or an `(L, 2)` array of cells."""
+
+    @abstractmethod
+    def xy_at(self, indices: Ids) -> Floats:
+        """The coordinates of nodes or cells, as an `(L, 2)` array."""
+
+    @abstractmethod
+    def neighbors(self, place: Place) -> list[tuple[Any, float]]:
+        """`(place, cost)` for each step that leads away from a place."""
+
+    @abstractmethod
+    def with_costs(self, costs: ArrayLike | str) -> Self:
+        """A copy with other costs: an array shaped like `costs`, or the name of an attribute."""
+
+    @abstractmethod
+    def why_no_route(self, start: int, goal: int) -> str:
+        """A sentence on what separates two positions."""
+
+    @abstractmethod
+    def _make_network(self) -> Network: ...
+
+    @abstractmethod
+    def _index(self, place: Place, role: str) -> int: ...
+
+    @abstractmethod
+    def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]: ...
+
+    def _changed(self, **fields: Any) -> Self:
+        changed = copy.copy(self)
+        changed.__setstate__(fields)
+        return changed
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Everything but what is derived, so that copies and pickles work it out again."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for value in (*state.values(), *self._attrs.values()):
+            if isinstance(value, np.ndarray):
+                frozen(value)
+
+
+def check_space(space: object) -> None:
+    if not isinstance(space, Space):
+        raise InputError(
+            f"Expected a Grid or a Graph, not a {type(space).__name__}. Make one with mw.Grid(array), "
+            "mw.Graph.from_networkx(G), mw.Graph.from_scipy(matrix) or mw.read(path)."
+        )
