@@ -1,0 +1,107 @@
+"""`Canvas`: a map on a pair of axes. Each kind of space says how its places and values are drawn."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.patheffects import withStroke
+
+from manyways.arrays import Array, Floats
+from manyways.plots import style
+from manyways.plots.view import View
+
+MAP_LAYER, VALUE_LAYER, ROUTE_LAYER, MARK_LAYER = 1, 2, 3, 4
+
+
+class Canvas(ABC):
+    """Choose a view, `open` it on some axes, then draw from the bottom up."""
+
+    ax: Axes
+    view: View
+
+    @abstractmethod
+    def xy(self, indices: Array) -> Floats:
+        """Where nodes or cells are drawn."""
+
+    @abstractmethod
+    def whole(self) -> View:
+        """The view that holds all of the map."""
+
+    @abstractmethod
+    def around(self, indices: Array) -> View:
+        """The view that holds these nodes or cells, and some of the map around them."""
+
+    @abstractmethod
+    def used(self, heat: Floats) -> Array:
+        """The nodes or cells that a heat map touches."""
+
+    @abstractmethod
+    def draw_map(self) -> None:
+        """The map itself, faint."""
+
+    @abstractmethod
+    def draw_heat(self, heat: Floats, scale: ScalarMappable) -> None:
+        """A share for each edge or cell. Any above 0 stays visible, and higher ones lie on top."""
+
+    @abstractmethod
+    def draw_values(self, values: Array, scale: ScalarMappable) -> None:
+        """A number for each node or cell; one that is not finite is left out."""
+
+    @abstractmethod
+    def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
+        """The map and its values, when the values are the subject."""
+
+    def open(self, ax: Axes, view: View) -> None:
+        self.ax, self.view = ax, view
+        ax.set(xlim=(view.low[0], view.high[0]), ylim=(view.low[1], view.high[1]), aspect=view.aspect)
+        ax.set(xticks=[], yticks=[], facecolor=style.PAPER)
+        ax.spines[:].set(color=style.FRAME, linewidth=0.6)
+
+    @property
+    def points_per_unit(self) -> float:
+        """How long a unit of x is on the page, in points."""
+        page = self.ax.get_position(original=True).transformed(self.ax.figure.transSubfigure)
+        return float(np.min(page.size / self.view.size) * 72 / self.ax.figure.dpi)
+
+    @property
+    def pen(self) -> float:
+        """A factor for lines and marks: 1 on a full page, and less on a small panel."""
+        return float(np.clip(np.sqrt(self.points_per_unit * self.view.size.max() / 430), 0.6, 1.3))
+
+    def draw_route(self, indices: Array, colour: str, width: float, label: str, *, halo: bool = True) -> None:
+        width *= self.pen
+        self.ax.plot(
+            *self.xy(indices).T,
+            color=colour,
+            linewidth=width,
+            solid_capstyle="round",
+            solid_joinstyle="round",
+            path_effects=[withStroke(linewidth=width + 1.6, foreground=style.PAPER)] if halo else [],
+            zorder=ROUTE_LAYER,
+            label=label,
+        )
+
+    def mark_ends(self, start: int | None, goal: int | None) -> None:
+        for index, label, shape, size in ((start, "start", "o", 9), (goal, "goal", "*", 15)):
+            if index is not None:
+                self.ax.plot(
+                    *self._mark_xy(index),
+                    linestyle="none",
+                    marker=shape,
+                    markersize=size * self.pen,
+                    markerfacecolor=style.PAPER,
+                    markeredgecolor=style.INK,
+                    markeredgewidth=12 / size * self.pen,
+                    zorder=MARK_LAYER,
+                    clip_on=False,
+                    label=label,
+                )
+
+    def add_key(self, label: str, **look: Any) -> None:
+        """An entry in the legend, for something that has no line of its own."""
+        self.ax.plot([], [], label=label, **look)
+
+    def _mark_xy(self, index: int) -> Floats:
+        return self.xy(np.array([index])).ravel()

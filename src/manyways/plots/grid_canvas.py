@@ -1,0 +1,159 @@
+"""How a grid is drawn: as images, cropped to the view and no finer than a page can show."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import to_rgb
+
+from manyways.arrays import Array, Floats
+from manyways.plots import style
+from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
+from manyways.plots.view import View
+from manyways.spaces.grid import Grid
+
+_MAX_PIXELS = 1400  # along an image's longer side
+_LEAST_CELLS_IN_VIEW = 48
+_THINNEST_HEAT = 1.0  # points, so at least a pixel at 72 dots an inch
+_LEAST_RULED_CELL = 9  # points
+_LEAST_TYPE = 5.5  # points
+
+
+class GridCanvas(Canvas):
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+        self._cell = np.array(grid.cell_size[::-1])  # (width, height)
+        self._numbered = False
+
+    def xy(self, indices: Array) -> Floats:
+        return self._grid.xy_at(indices)
+
+    def whole(self) -> View:
+        return self._view_between(0, self._grid.costs.size - 1)
+
+    def around(self, indices: Array) -> View:
+        width = self._grid.shape[1]
+        cols = indices % width
+        first, last = indices.min() // width * width + cols.min(), indices.max() // width * width + cols.max()
+        return self._view_between(first, last).with_context(self.whole(), _LEAST_CELLS_IN_VIEW * self._cell.min())
+
+    def used(self, heat: Floats) -> Array:
+        return np.flatnonzero(heat)
+
+    def open(self, ax: Axes, view: View) -> None:
+        super().open(ax, view)
+        ax.invert_yaxis()
+        corner, shape = self.whole().low, self._grid.shape[::-1]
+        left, top = np.clip(np.floor((view.low - corner) / self._cell), 0, shape).astype(int)
+        right, bottom = np.clip(np.ceil((view.high - corner) / self._cell), 0, shape).astype(int)
+        self._window = np.s_[top:bottom, left:right]
+        self._corner = corner + self._cell * (left, top)
+        self._block = math.ceil(max(bottom - top, right - left) / _MAX_PIXELS)  # cells along a pixel's side
+
+    def draw_map(self) -> None:
+        self._draw_ground(style.FAINT_WALL, style.DEAR_GROUND)
+
+    def draw_heat(self, heat: Floats, scale: ScalarMappable) -> None:
+        shares = self._pooled(np.maximum, heat[self._window])
+        for axis, side in enumerate(self._cell[::-1] * self._block * self.points_per_unit):
+            shares = _widened(shares, math.ceil(_THINNEST_HEAT / side), axis)
+        self._show(np.ma.masked_equal(shares, 0), VALUE_LAYER, cmap=scale.cmap, norm=scale.norm)
+
+    def draw_values(self, values: Array, scale: ScalarMappable) -> None:
+        least = self._pooled(np.fmin, values[self._window])
+        self._show(np.ma.masked_invalid(least), VALUE_LAYER, cmap=scale.cmap, norm=scale.norm)
+
+    def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
+        self._draw_ground(style.SOLID_WALL, style.PAPER)
+        self.draw_values(values, scale)
+        free = self._grid.costs < np.inf
+        if self._cell_points >= 2 * _LEAST_TYPE:
+            self._write_numbers(values, np.flatnonzero(free), scale)
+        for label, cells, colour in (
+            ("wall", ~free, style.SOLID_WALL),
+            ("out of reach", free & ~np.isfinite(values), style.PAPER),
+        ):
+            if cells.any():
+                self.add_key(label, linestyle="none", marker="s", markersize=8, color=colour, mec=style.SOLID_WALL)
+
+    @property
+    def _cell_points(self) -> float:
+        return float(self._cell.min() * self.points_per_unit)
+
+    def _view_between(self, first: int, last: int) -> View:
+        low, high = self.xy(np.array([first, last]))
+        return View(low - self._cell / 2, high + self._cell / 2)
+
+    def _mark_xy(self, index: int) -> Floats:
+        return super()._mark_xy(index) - 0.3 * self._cell * self._numbered  # in the corner, clear of the number
+
+    def _draw_ground(self, wall_colour: str, dear_colour: str) -> None:
+        costs = self._grid.costs[self._window]
+        walls = costs == np.inf
+        blocked = self._pooled(np.add, walls, np.float32) / self._pooled(
+            np.add, np.broadcast_to(True, walls.shape), np.float32
+        )
+        dearness = _ranks(self._pooled(np.minimum, costs))
+        paper, dear, wall = (np.float32(to_rgb(colour)) for colour in (style.PAPER, dear_colour, wall_colour))
+        ground = paper + dearness[..., None] * (dear - paper)
+        ground += blocked[..., None] * (wall - ground)
+        self._show(np.rint(255 * ground).astype(np.uint8), MAP_LAYER, interpolation="antialiased")
+        if self._cell_points >= _LEAST_RULED_CELL:
+            xs, ys = (self._corner[k] + self._cell[k] * np.arange(costs.shape[1 - k] + 1) for k in (0, 1))
+            rule: dict[str, Any] = {"color": style.INK, "alpha": 0.12, "linewidth": 0.5, "zorder": VALUE_LAYER + 0.5}
+            self.ax.vlines(xs, ys[0], ys[-1], **rule)
+            self.ax.hlines(ys, xs[0], xs[-1], **rule)
+
+    def _write_numbers(self, values: Floats, cells: Array, scale: ScalarMappable) -> None:
+        numbers = values.take(cells)
+        texts = [style.short_number(number) for number in numbers]
+        size = min(13, self._cell_points * min(0.42, 1.3 / max(map(len, texts), default=1)))
+        self._numbered = size >= _LEAST_TYPE
+        if self._numbered:
+            for (x, y), number, text in zip(self.xy(cells), numbers, texts, strict=True):
+                colour = style.ink_on(scale.to_rgba(number)) if math.isfinite(number) else style.INK
+                label = self.ax.text(x, y, text, color=colour, size=size, ha="center", va="center_baseline")
+                label.set(zorder=MARK_LAYER, in_layout=False)
+
+    def _pooled(self, combine: np.ufunc, cells: Array, dtype: Any = None) -> Array:
+        """One value for each block of cells. Unlike sampling, this loses no thin line."""
+        block = self._block
+        for _ in range(2):  # rows, then columns
+            pooled = cells[::block].astype(dtype or cells.dtype)
+            for offset in range(1, min(block, len(cells))):
+                rows = cells[offset::block]
+                combine(pooled[: len(rows)], rows, out=pooled[: len(rows)])
+            cells = pooled.T
+        return cells
+
+    def _show(self, image: Array, layer: int, interpolation: str = "nearest", **colours: Any) -> None:
+        (left, top), (right, bottom) = self._corner, self._corner + self._cell * self._block * image.shape[1::-1]
+        self.ax.imshow(
+            image,
+            extent=(left, right, bottom, top),
+            origin="upper",
+            aspect=self.view.aspect,
+            interpolation=interpolation,
+            zorder=layer,
+            **colours,
+        )
+
+
+def _widened(shares: Array, width: int, axis: int) -> Array:
+    """The largest of each `width` neighbours along an axis."""
+    if width == 1:
+        return shares
+    from scipy.ndimage import maximum_filter1d  # slow to import, and small grids never need it
+
+    return maximum_filter1d(shares, width, axis)
+
+
+def _ranks(costs: Floats) -> Array:
+    """0 for the cheapest ground and 1 for the dearest, by rank, so that one extreme cost cannot wash out the rest."""
+    levels = np.unique(costs[costs < np.inf])
+    if len(levels) < 2:
+        return np.zeros(costs.shape, np.float32)
+    levels = levels[np.linspace(0, len(levels) - 1, min(len(levels), 64)).astype(int)]
+    return np.searchsorted(levels[:-1], costs).astype(np.float32) / (len(levels) - 1)

@@ -1,0 +1,86 @@
+"""What surrounds a map: its figure, title, legend and colour bar."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.figure import Figure
+
+from manyways.plots import style
+from manyways.plots.view import View
+
+_MAP_INCHES = 6.0  # the longer side of a single map
+_PANEL_INCHES = 4.2
+_LEAST_INCHES = 2.8  # what a title needs
+_BAR_INCHES = 0.9
+_LINE_INCHES = 0.22
+_FILE_DPI = 200
+
+
+def on_screen(size: tuple[float, float]) -> Figure:
+    from matplotlib import pyplot  # picks a backend, which saving a file never needs
+
+    return pyplot.figure(figsize=size, layout="compressed")
+
+
+def off_screen(size: tuple[float, float]) -> Figure:
+    return Figure(figsize=size, dpi=_FILE_DPI, layout="compressed")
+
+
+@dataclass(frozen=True)
+class Page:
+    """Where a picture goes: on the axes given, or else on a new figure."""
+
+    axes: Sequence[Axes] | None = None
+    new_figure: Callable[[tuple[float, float]], Figure] = on_screen
+
+    def axes_for(self, view: View, count: int = 1, *, bar: bool, lines: int = 3) -> Sequence[Axes]:
+        """A row of axes. A new figure fits the view, a colour `bar`, and so many `lines` of title and legend."""
+        if self.axes is not None:
+            return self.axes
+        width, height = view.size / view.size.max() * (_MAP_INCHES if count == 1 else _PANEL_INCHES)
+        width = count * (max(width, _LEAST_INCHES) + 0.1) + bar * _BAR_INCHES + 0.1
+        figure = self.new_figure((width, height + lines * _LINE_INCHES + 0.15))
+        return list(figure.subplots(1, count, squeeze=False, gridspec_kw=_NO_MARGINS)[0])
+
+
+_NO_MARGINS = {"left": 0.02, "right": 0.92, "bottom": 0.05, "top": 0.95, "wspace": 0.02}
+
+
+def add_title(ax: Axes, title: str | None, default: str) -> None:
+    ax.set_title(default if title is None else title, size=style.SMALL_TYPE + 1.5, **style.LITERAL)
+
+
+def add_legend(ax: Axes, columns: int = 4) -> None:
+    """Beneath the map, where it hides nothing."""
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            ncols=columns,
+            frameon=False,
+            fontsize=style.SMALL_TYPE,
+            borderaxespad=0.2,
+            columnspacing=1.2,
+            handlelength=1.6,
+            handletextpad=0.4,
+        )
+
+
+def add_colour_bar(axes: Sequence[Axes], scale: ScalarMappable, label: str) -> Colorbar:
+    slot = axes[0].get_position(original=True).transformed(axes[0].figure.transSubfigure)
+    height = np.min(slot.size / (1 / axes[0].get_data_ratio() / float(axes[0].get_aspect()), 1)) / axes[0].figure.dpi
+    bar = axes[0].figure.colorbar(
+        scale,
+        ax=list(axes),
+        fraction=0.06 / len(axes),
+        pad=0.025 / len(axes),
+        aspect=height / 0.15,
+    )
+    bar.set_label(label, size=style.SMALL_TYPE + 0.5, **style.LITERAL)
+    bar.ax.tick_params(labelsize=style.SMALL_TYPE, length=2.5, color=style.FRAME)
+    bar.ax.spines[:].set_visible(False)
+    return bar

@@ -1,0 +1,44 @@
+"""Colours and type. Every colour scale darkens steadily, so it reads in grey and with any colour vision."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap
+
+INK = "#1b1f2a"
+PAPER = "#ffffff"
+FRAME = "#b4bac4"
+STREET = "#cdd2da"
+NODE = "#b4bac4"
+FAINT_WALL = "#d5d9e0"
+SOLID_WALL = "#9aa0aa"
+DEAR_GROUND = "#d3dcc8"
+ROUTE = "#d9480f"
+RIVAL = "#14357a"
+
+SMALL_TYPE = 9
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # a user's "$" is a dollar sign
+
+
+def _part_of(name: str, first: float, last: float) -> Colormap:
+    return ListedColormap(colormaps[name](np.linspace(first, last, 256)), name=f"part of {name}")
+
+
+HEAT = _part_of("inferno", 0.84, 0.08)  # starts at amber, since yellow would hide the rarest routes
+DISTANCE = _part_of("viridis", 0.98, 0.08)
+ORDER = _part_of("YlGnBu", 0.15, 0.7)  # light enough for a route to stand out on
+CANDIDATES = LinearSegmentedColormap.from_list("candidates", ["#a9c8e6", "#7ba7d4"])
+
+
+def ink_on(colour: Any) -> str:
+    """Black or white, whichever has the higher WCAG contrast with an RGB(A) colour."""
+    luminance = np.dot(np.power(colour[:3], 2.2), (0.2126, 0.7152, 0.0722))
+    return "black" if luminance > 0.179 else "white"
+
+
+def short_number(number: float) -> str:
+    """About three figures, and all of a whole number that is not huge."""
+    if not np.isfinite(number):
+        return "∞" if number == np.inf else "–"
+    return f"{number:.0f}" if 100 <= abs(number) < 1e6 else f"{number:.3g}"
