@@ -7,6 +7,10 @@ if TYPE_CHECKING:
     from manyways.errors import InputError as InputError
     from manyways.errors import ManywaysError as ManywaysError
     from manyways.errors import NoRouteError as NoRouteError
+    from manyways.formats.movingai import read_scenario as read_scenario
+    from manyways.formats.read import read as read
+    from manyways.formats.save import save as save
+    from manyways.results.field import Field as Field
     from manyways.results.route import Route as Route
     from manyways.results.routes import Routes as Routes
     from manyways.sampling.sample import sample as sample
@@ -22,6 +26,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `manyways --help` does not wait for NumPy and Numba.
 _HOMES = {
+    "Field": "results.field",
     "Graph": "spaces.graph",
     "Grid": "spaces.grid",
     "InputError": "errors",
@@ -33,6 +38,9 @@ _HOMES = {
     "Space": "spaces.space",
     "XY": "spaces.places",
     "distances": "search.distances",
+    "read": "formats.read",
+    "read_scenario": "formats.movingai",
+    "save": "formats.save",
     "sample": "sampling.sample",
     "shortest": "search.shortest",
 }

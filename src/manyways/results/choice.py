@@ -1,10 +1,11 @@
 """`Choice`: the winner by a score, among the routes that it was chosen from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from manyways.arrays import Floats
+from manyways.results.paths import Paths
 from manyways.results.route import Route
-from manyways.results.routes import Routes
+from manyways.results.routes import Routes, Score, position_of_best
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +14,15 @@ class Choice:
 
     routes: Routes
     scores: Floats
+
+    @classmethod
+    def among(cls, routes: Routes, score: Score) -> "Choice":
+        """Score the shortest route and each distinct one of `routes`."""
+        shortest = Paths.single(routes.shortest.steps, routes.shortest.cost)
+        rivals = replace(routes, paths=Paths.joined([shortest, routes.paths])).unique()
+        scores = rivals.scores(score)
+        position_of_best(scores)
+        return cls(rivals, scores)
 
     @property
     def route(self) -> Route:

@@ -14,6 +14,8 @@ from manyways.spaces.space import Space
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_ROUNDING = 1e-12  # the same steps, summed in another order, still tie
+
 
 class Route:
     """One route. Two are equal, and hash alike, when their nodes and edges are.
@@ -61,6 +63,11 @@ class Route:
         return frozen(self.space.network.edges_of(self.steps).astype(np.int64))
 
     @property
+    def ends(self) -> tuple[Any, Any]:
+        """The first and last node or cell."""
+        return self.space.place_at(self.indices[0]), self.space.place_at(self.indices[-1])
+
+    @property
     def xy(self) -> Floats:
         """The coordinates of the nodes or cells, as an `(L, 2)` array."""
         return self.space.xy_at(self.indices)
@@ -95,7 +102,7 @@ class Route:
         return hash(self._identity)
 
     def __repr__(self) -> str:
-        start, goal = (self.space.place_at(self.indices[end]) for end in (0, -1))
+        start, goal = self.ends
         return f"<Route from {start!r} to {goal!r}: {len(self.steps):,} steps, cost {self.cost:.6g}>"
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
@@ -106,7 +113,7 @@ class Route:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file, atomically, in the format that its extension names."""
-        from manyways.formats import save
+        from manyways.formats.save import save
 
         save(self, path)
 
@@ -121,4 +128,5 @@ def stretch_of(costs: Floats, optimum: float) -> Floats:
     if optimum == 0:
         return np.where(costs == 0, 1.0, np.inf)
     with np.errstate(over="ignore"):
-        return np.maximum(costs / optimum, 1.0)  # a tie can round to just below the optimum
+        ratios = costs / optimum
+    return np.where(ratios < 1 + _ROUNDING, 1.0, ratios)

@@ -70,7 +70,7 @@ class Routes(Sequence[Route]):
         return self._routes_at(np.arange(len(self)))
 
     def __repr__(self) -> str:
-        start, goal = (self.space.place_at(self.shortest.indices[end]) for end in (0, -1))
+        start, goal = self.shortest.ends
         stretch = f", mean stretch {self.stretch.mean():.3f}" if len(self) else ""
         distinct = len(self.paths.firsts())
         return f"<Routes from {start!r} to {goal!r}: {len(self):,}, {distinct:,} distinct{stretch}>"
@@ -105,9 +105,7 @@ class Routes(Sequence[Route]):
         scores = self.scores(score)
         if not len(self):
             raise NoRouteError(f"There are no routes to choose from. {self.shortfall or ''}".rstrip())
-        if scores.min() == math.inf:
-            raise NoRouteError(f"The score rejected all {len(self):,} routes. Draw more, or at a higher temperature.")
-        return self[int(scores.argmin())]
+        return self[position_of_best(scores)]
 
     def summary(self) -> dict[str, Any]:
         """A few figures that tell how good the set is. Those of an empty set are `None`."""
@@ -128,7 +126,7 @@ class Routes(Sequence[Route]):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file, atomically, in the format that its extension names."""
-        from manyways.formats import save
+        from manyways.formats.save import save
 
         save(self, path)
 
@@ -142,6 +140,12 @@ class Routes(Sequence[Route]):
             for name, values in extras:
                 setattr(route, name, next(values))
             yield route
+
+
+def position_of_best(scores: Floats) -> int:
+    if scores.min() == math.inf:
+        raise NoRouteError(f"The score rejected all {len(scores):,} routes. Draw more, or at a higher temperature.")
+    return int(scores.argmin())
 
 
 def _checked_score(value: Any, route: Route) -> float:

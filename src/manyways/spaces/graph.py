@@ -194,6 +194,9 @@ class Graph(Space):
             return "Every way between them crosses a zone, which routes may only start or end in."
         return "They are joined, but one-way edges run the wrong way."
 
+    def __contains__(self, label: object) -> bool:
+        return self._labels.find(label) >= 0
+
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
         return f"<Graph: {len(self._labels):,} nodes, {len(self._costs):,} {kind} edges>"

@@ -134,7 +134,7 @@ class Grid(Space):
         return cells
 
     def xy_at(self, indices: Ids) -> Floats:
-        return self.places_at(indices)[:, ::-1] * np.array(self.cell_size[::-1])
+        return self.places_at(indices)[:, ::-1].astype(np.float64) * np.array(self.cell_size[::-1], np.float64)
 
     def why_no_route(self, start: int, goal: int) -> str:
         return "Blocked cells separate them."
@@ -236,7 +236,7 @@ def _marked(shape: tuple[int, int], cells: Any, role: str) -> Flags:
     if not isinstance(cells, Iterable):
         raise InputError(f"Expected a list of (row, col) pairs, not {cells!r}.")
     marked = np.zeros(shape, np.bool_)
-    pairs = cells if isinstance(cells, np.ndarray) else np.empty(0)
+    pairs: Any = cells if isinstance(cells, np.ndarray) else np.empty(0)
     if pairs.dtype.kind in "iu" and pairs.shape[1:] == (2,) and np.all((pairs >= 0) & (pairs < shape)):
         marked[pairs[:, 0], pairs[:, 1]] = True
     else:

@@ -1,0 +1,3 @@
+from manyways.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""`--score my.py:function`."""
+
+import runpy
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from manyways.errors import InputError
+
+
+def load_score(text: str) -> Any:
+    file, _, name = text.rpartition(":")
+    if not file.lower().endswith(".py") or not name:
+        raise InputError(f"--score takes FILE.py:function, such as my.py:score, not {text!r}.")
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise InputError(f"There is no score file {path}.")
+    sys.path.insert(0, str(path.resolve().parent))  # as for a script, so that it can import its neighbours
+    with _blamed_on(path):
+        names = runpy.run_path(str(path), run_name=path.stem)
+    function = names.get(name)
+    if not callable(function):
+        defined = [key for key, value in names.items() if callable(value) and not key.startswith("_")]
+        raise InputError(f"{path} has no function {name!r}. It has: {', '.join(defined) or 'none'}.")
+    return _blamed_on(path)(function)
+
+
+@contextmanager
+def _blamed_on(path: Path) -> Iterator[None]:
+    """Turn a fault in the user's code into one message with its line."""
+    try:
+        yield
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise InputError(f"The score failed in {where}: {type(error).__name__}: {error}") from error

@@ -1,0 +1,46 @@
+"""What people see: tables on stdout; progress and notes on stderr."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+Row = Mapping[str, Any]
+
+
+def note(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def show(columns: Sequence[Row]) -> None:
+    """One line for each figure, and one column for each result. A figure that none of them has is left out."""
+    names = [name for name in columns[0] if any(column[name] is not None for column in columns)]
+    lines = [[name.replace("_", " "), *(_as_text(column[name]) for column in columns)] for name in names]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    for cells in lines:
+        click.echo("  ".join(map(str.ljust, cells, widths)).rstrip())
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"
+    if isinstance(value, list):
+        return ", ".join(map(_as_text, value)) or "none"
+    return "-" if value is None else "".join(char if char.isprintable() else "?" for char in str(value))
+
+
+@contextmanager
+def progress_bar(label: str, unit: str) -> Iterator[Callable[[int, int], None]]:
+    """Shown on a terminal only, once the work has taken half a second."""
+    from tqdm import tqdm
+
+    with tqdm(desc=label, unit=f" {unit}", delay=0.5, leave=False, disable=None, miniters=1) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield advance

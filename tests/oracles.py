@@ -1,0 +1,193 @@
+"""Slow, obvious versions of what the kernels do, and makers of small random maps."""
+
+import math
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+from hypothesis import strategies as st
+
+import manyways as mw
+
+COSTS = st.sampled_from([0.0, 0.25, 1.0, 1.0, 2.0, 3.5, 7.0, 5000.0, math.inf])
+
+
+@st.composite
+def graphs(draw, most_nodes=8, costs=COSTS):
+    """Graphs with parallel edges, self-loops, free and closed edges, and sometimes zones and coordinates."""
+    count = draw(st.integers(1, most_nodes))
+    node = st.integers(0, count - 1)
+    edges = draw(st.lists(st.tuples(node, node, costs), min_size=count, max_size=3 * count))
+    point = st.tuples(st.integers(-5, 5), st.integers(-5, 5))
+    return mw.Graph(
+        *zip(*edges, strict=True),
+        directed=draw(st.booleans()),
+        nodes=range(count),
+        coords=draw(st.none() | st.lists(point, min_size=count, max_size=count)),
+        geographic=draw(st.booleans()),
+        zones=draw(st.sets(node, max_size=2)),
+    )
+
+
+@st.composite
+def grids(draw, most_side=5):
+    rows, cols = draw(st.integers(1, most_side)), draw(st.integers(1, most_side))
+    values = draw(st.sampled_from([COSTS, st.sampled_from([1.0, 1.0, 1.0, math.inf])]))
+    costs = np.array(draw(st.lists(values, min_size=rows * cols, max_size=rows * cols))).reshape(rows, cols)
+    costs[0, 0] = 1.0
+    return mw.Grid(
+        costs,
+        moves=draw(st.sampled_from([4, 8])),
+        cut_corners=draw(st.booleans()),
+        nodata=math.nan,
+        cell_size=draw(st.sampled_from([1.0, 30.0, (1.0, 2.5)])),
+    )
+
+
+@st.composite
+def trips(draw, spaces=None):
+    space = draw(graphs() | grids() if spaces is None else spaces)
+    place = st.sampled_from(places(space))
+    return space, draw(place), draw(place)
+
+
+def places(space):
+    if isinstance(space, mw.Graph):
+        return list(space.nodes)
+    return [tuple(cell) for cell in np.argwhere(space.costs < math.inf).tolist()]
+
+
+def arcs(space):
+    """Every open (tail, head, cost, edge id or None), worked out from the definitions."""
+    if isinstance(space, mw.Graph):
+        found = []
+        for edge, (tail, head, cost) in enumerate(zip(*space.edge_ends, space.costs.tolist(), strict=True)):
+            ends = space.nodes[tail], space.nodes[head]
+            for one, other in {ends} if space.directed else {ends, ends[::-1]}:
+                found += [(one, other, cost, edge)] * (cost < math.inf)
+        return found
+    free, (height, width), found = set(places(space)), space.cell_size, []
+    for row, col in sorted(free):
+        for other in [(row + down, col + across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]:
+            diagonal = other[0] != row and other[1] != col
+            squeezed = not {(row, other[1]), (other[0], col)} <= free and not space.cut_corners
+            if other in free and not (diagonal and (space.moves == 4 or squeezed)):
+                length = math.hypot((other[0] - row) * height, (other[1] - col) * width)
+                found.append(((row, col), other, length * (space.costs[row, col] + space.costs[other]) / 2, None))
+    return found
+
+
+def zones(space):
+    return set(getattr(space, "zones", ()))
+
+
+def bellman_ford(space, start, *, count_steps=False):
+    least = dict.fromkeys(places(space), math.inf) | {start: 0.0}
+    usable = [arc for arc in arcs(space) if arc[0] == start or arc[0] not in zones(space)]
+    for _ in least:
+        for tail, head, cost, _edge in usable:
+            least[head] = min(least[head], least[tail] + (1 if count_steps else cost))
+    return least
+
+
+def nodes_of(route):
+    return route.nodes if isinstance(route.space, mw.Graph) else [tuple(cell) for cell in route.nodes.tolist()]
+
+
+def key_of(route):
+    """(nodes, edges), as the oracles name a route."""
+    nodes = nodes_of(route)
+    return tuple(nodes), (None,) * (len(nodes) - 1) if route.edges is None else tuple(route.edges.tolist())
+
+
+def check_routes(routes, start, goal, *, loop_free=True):
+    """Each is a real, legal route between the ends, and costs what it says."""
+    costs = None
+    for route in routes:
+        costs = costs or {(tail, head, edge): cost for tail, head, cost, edge in arcs(route.space)}
+        nodes, edges = key_of(route)
+        assert (nodes[0], nodes[-1]) == (start, goal)
+        assert not loop_free or len(set(nodes)) == len(nodes)
+        assert not loop_free or not zones(route.space) & set(nodes[1:-1])
+        total = sum(costs[step] for step in zip(nodes[:-1], nodes[1:], edges, strict=True))
+        assert math.isclose(route.cost, total, rel_tol=1e-12)
+
+
+def leaving(space):
+    by_tail = defaultdict(list)
+    for tail, *rest in arcs(space):
+        by_tail[tail].append(rest)
+    return by_tail
+
+
+def all_routes(space, start, goal):
+    """The cost of every loop-free route, by its key."""
+    by_tail, found = leaving(space), {}
+
+    def extend(nodes, edges, cost):
+        if nodes[-1] == goal:
+            found[nodes, edges] = cost
+        elif len(nodes) == 1 or nodes[-1] not in zones(space):
+            for head, step, edge in by_tail[nodes[-1]]:
+                if head not in nodes:
+                    extend((*nodes, head), (*edges, edge), cost + step)
+
+    extend((start,), (), 0.0)
+    return found
+
+
+def softmax_law(space, start, goal, temperature, h, *, reopen=True):
+    """The exact probability of each route, from every run that softmax A* can make."""
+    by_tail = leaving(space)
+
+    @cache
+    def outcomes(open_nodes, labelled):
+        labels = dict(labelled)  # node: (g, parent, edge)
+        f = {node: labels[node][0] + h(node) for node in open_nodes}
+        least = min(f.values())
+        weights = {node: math.exp((1.0 if f[node] == least else least / f[node]) / temperature) for node in f}
+        law = defaultdict(float)
+        for node, weight in weights.items():
+            for key, chance in ({chain(labels): 1.0} if node == goal else expand(node, open_nodes, labels)).items():
+                law[key] += chance * weight / sum(weights.values())
+        return law
+
+    def expand(node, open_nodes, labels):
+        still_open, labels = set(open_nodes) - {node}, dict(labels)
+        for head, cost, edge in by_tail[node]:
+            better = head not in labels or labels[node][0] + cost < labels[head][0]
+            if better and (reopen or head not in labels or head in still_open):
+                labels[head] = (labels[node][0] + cost, node, edge)
+                still_open.add(head)
+        return outcomes(frozenset(still_open), frozenset(labels.items()))
+
+    def chain(labels):
+        nodes, edges = (goal,), ()
+        while nodes[0] != start:
+            _, parent, edge = labels[nodes[0]]
+            nodes, edges = (parent, *nodes), (edge, *edges)
+        return nodes, edges
+
+    return dict(outcomes(frozenset([start]), frozenset([(start, (0.0, None, None))])))
+
+
+def worst_z(routes, law):
+    """How many standard deviations the worst route's frequency lies from its probability."""
+    twins = routes.paths.twins()
+    counts = {key_of(routes[first]): int(count) for first, count in enumerate(np.bincount(twins)) if count}
+    n = len(routes)
+    return max(
+        abs(counts.get(key, 0) - n * law.get(key, 0)) / math.sqrt(n * law.get(key, 0) * (1 - law.get(key, 0)) + 0.1)
+        for key in {*counts, *law}
+    )
+
+
+def triangulation(count, seed=0):
+    """A planar graph, and two nodes in opposite corners."""
+    from scipy.spatial import Delaunay
+
+    points = np.random.default_rng(seed).random((count, 2))
+    sides = Delaunay(points).simplices[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)
+    tails, heads = np.unique(np.sort(sides, axis=1), axis=0).T
+    graph = mw.Graph(tails, heads, np.hypot(*(points[tails] - points[heads]).T), directed=False, coords=points)
+    return graph, int(points.sum(axis=1).argmin()), int(points.sum(axis=1).argmax())
