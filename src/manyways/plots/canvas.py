@@ -62,8 +62,7 @@ class Canvas(ABC):
     @property
     def points_per_unit(self) -> float:
         """How long a unit of x is on the page, in points."""
-        page = self.ax.get_position(original=True).transformed(self.ax.figure.transSubfigure)
-        return float(np.min(page.size / self.view.size) * 72 / self.ax.figure.dpi)
+        return float(72 * self.view.inches_on(self.ax)[0] / self.view.size[0])
 
     @property
     def pen(self) -> float:
@@ -84,7 +83,7 @@ class Canvas(ABC):
         )
 
     def mark_ends(self, start: int | None, goal: int | None) -> None:
-        for index, label, shape, size in ((start, "start", "o", 9), (goal, "goal", "*", 15)):
+        for index, label, shape, size in ((start, "start", "o", 10), (goal, "goal", "*", 17)):
             if index is not None:
                 self.ax.plot(
                     *self._mark_xy(index),

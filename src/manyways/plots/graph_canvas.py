@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 
 from manyways.arrays import Array, Floats
+from manyways.errors import InputError
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
 from manyways.plots.view import View
@@ -24,6 +25,8 @@ _LEAST_NODES_IN_VIEW = 100
 
 class GraphCanvas(Canvas):
     def __init__(self, graph: Graph) -> None:
+        if not graph.shape[0]:
+            raise InputError("This graph has no nodes to draw.")
         self._graph = graph
         self._xy = _positions(graph)
         self._tails, self._heads = graph.edge_ends
@@ -71,8 +74,8 @@ class GraphCanvas(Canvas):
     def draw_heat(self, heat: Floats, scale: ScalarMappable) -> None:
         edges = np.flatnonzero(heat)
         groups, shares = _by_colour(edges, heat[edges], scale)
-        thinnest = float(np.clip(1.6 * self._street_width, 0.9, 1.6))
-        widths = thinnest + (1.4 + self._street_width) * self.pen * np.sqrt(shares)
+        thinnest = float(np.clip(1.2 * self._street_width, 0.9, 1.4))
+        widths = thinnest + (1.6 + 1.2 * self._street_width) * self.pen * np.sqrt(shares)
         self._draw_coloured(groups, shares, scale, widths)
 
     def draw_values(self, values: Array, scale: ScalarMappable) -> None:
@@ -133,14 +136,18 @@ class GraphCanvas(Canvas):
                 self.ax.annotate("", start + 0.65 * (end - start), start, arrowprops=look, zorder=MAP_LAYER)
 
     def _write_labels(self) -> None:
-        for label, (x, y) in zip(self._graph.nodes, self._xy, strict=True):
+        tails, heads = self._tails[self._streets], self._heads[self._streets]
+        for node, (label, (x, y)) in enumerate(zip(self._graph.nodes, self._xy, strict=True)):
+            neighbours = np.setdiff1d(np.append(heads[tails == node], tails[heads == node]), node)
+            angle = _widest_gap((self.xy(neighbours) - (x, y)) * (1, self.view.aspect))
+            right, up = math.cos(angle), math.sin(angle)
             self.ax.annotate(
                 str(label),
                 (x, y),
-                (0, 8 * self.pen),
+                (9 * self.pen * right, 9 * self.pen * up),
                 textcoords="offset points",
-                ha="center",
-                va="bottom",
+                ha=("center", "left", "right")[round(right)],
+                va=("center", "bottom", "top")[round(up)],
                 color=style.INK,
                 size=style.SMALL_TYPE,
                 path_effects=[withStroke(linewidth=2.5, foreground=style.PAPER)],
@@ -158,6 +165,15 @@ def _positions(graph: Graph) -> Floats:
     if graph.geographic and np.ptp(xy[:, 0]) > 180 > np.ptp(xy[:, 0] % 360):  # it straddles the date line
         return np.column_stack([xy[:, 0] % 360, xy[:, 1]])
     return xy
+
+
+def _widest_gap(directions: Floats) -> float:
+    """The angle that is furthest from all of these `(x, y)` directions."""
+    if not len(directions):
+        return math.pi / 2
+    angles = np.sort(np.arctan2(directions[:, 1], directions[:, 0]))
+    gaps = np.diff(angles, append=angles[0] + math.tau)
+    return float((angles + gaps / 2)[gaps.argmax()])
 
 
 def _by_colour(edges: Array, values: Array, scale: ScalarMappable) -> tuple[list[Array], Floats]:

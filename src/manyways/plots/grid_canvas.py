@@ -87,16 +87,18 @@ class GridCanvas(Canvas):
         return View(low - self._cell / 2, high + self._cell / 2)
 
     def _mark_xy(self, index: int) -> Floats:
-        return super()._mark_xy(index) - 0.3 * self._cell * self._numbered  # in the corner, clear of the number
+        to_corner: Floats = self._cell * (-0.3 if self._numbered else 0)  # clear of the cell's number
+        return super()._mark_xy(index) + to_corner
 
     def _draw_ground(self, wall_colour: str, dear_colour: str) -> None:
         costs = self._grid.costs[self._window]
         walls = costs == np.inf
-        blocked = self._pooled(np.add, walls, np.float32) / self._pooled(
-            np.add, np.broadcast_to(True, walls.shape), np.float32
-        )
+        blocked = self._pooled(np.add, walls, np.float32)
+        blocked /= self._pooled(np.add, np.ones_like(walls), np.float32)  # the last blocks may be smaller
         dearness = _ranks(self._pooled(np.minimum, costs))
-        paper, dear, wall = (np.float32(to_rgb(colour)) for colour in (style.PAPER, dear_colour, wall_colour))
+        if dearness.any():
+            wall_colour = style.SOLID_WALL  # a faint wall would pass for dear ground
+        paper, dear, wall = (np.array(to_rgb(colour), np.float32) for colour in (style.PAPER, dear_colour, wall_colour))
         ground = paper + dearness[..., None] * (dear - paper)
         ground += blocked[..., None] * (wall - ground)
         self._show(np.rint(255 * ground).astype(np.uint8), MAP_LAYER, interpolation="antialiased")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
@@ -14,20 +13,22 @@ from manyways.plots.view import View
 
 _MAP_INCHES = 6.0  # the longer side of a single map
 _PANEL_INCHES = 4.2
-_LEAST_INCHES = 2.8  # what a title needs
 _BAR_INCHES = 0.9
 _LINE_INCHES = 0.22
+_PAD_INCHES = 0.08
 _FILE_DPI = 200
+# Sizes of lines and type are chosen before the layout runs, so the axes start near where they will end.
+_FIRST_GUESS = {"left": 0.02, "right": 0.92, "bottom": 0.05, "top": 0.95, "wspace": 0.02}
 
 
 def on_screen(size: tuple[float, float]) -> Figure:
     from matplotlib import pyplot  # picks a backend, which saving a file never needs
 
-    return pyplot.figure(figsize=size, layout="compressed")
+    return pyplot.figure(figsize=size)
 
 
 def off_screen(size: tuple[float, float]) -> Figure:
-    return Figure(figsize=size, dpi=_FILE_DPI, layout="compressed")
+    return Figure(figsize=size, dpi=_FILE_DPI)
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,10 @@ class Page:
         if self.axes is not None:
             return self.axes
         width, height = view.size / view.size.max() * (_MAP_INCHES if count == 1 else _PANEL_INCHES)
-        width = count * (max(width, _LEAST_INCHES) + 0.1) + bar * _BAR_INCHES + 0.1
-        figure = self.new_figure((width, height + lines * _LINE_INCHES + 0.15))
-        return list(figure.subplots(1, count, squeeze=False, gridspec_kw=_NO_MARGINS)[0])
-
-
-_NO_MARGINS = {"left": 0.02, "right": 0.92, "bottom": 0.05, "top": 0.95, "wspace": 0.02}
+        width = count * (width + 2 * _PAD_INCHES) + bar * _BAR_INCHES
+        figure = self.new_figure((width, height + lines * _LINE_INCHES + 3 * _PAD_INCHES))
+        figure.set_layout_engine("compressed", w_pad=_PAD_INCHES, h_pad=_PAD_INCHES, wspace=0)
+        return list(figure.subplots(1, count, squeeze=False, gridspec_kw=_FIRST_GUESS)[0])
 
 
 def add_title(ax: Axes, title: str | None, default: str) -> None:
@@ -62,6 +61,7 @@ def add_legend(ax: Axes, columns: int = 4) -> None:
             bbox_to_anchor=(0.5, 0),
             ncols=columns,
             frameon=False,
+            markerscale=0.8,
             fontsize=style.SMALL_TYPE,
             borderaxespad=0.2,
             columnspacing=1.2,
@@ -70,15 +70,16 @@ def add_legend(ax: Axes, columns: int = 4) -> None:
         )
 
 
-def add_colour_bar(axes: Sequence[Axes], scale: ScalarMappable, label: str) -> Colorbar:
-    slot = axes[0].get_position(original=True).transformed(axes[0].figure.transSubfigure)
-    height = np.min(slot.size / (1 / axes[0].get_data_ratio() / float(axes[0].get_aspect()), 1)) / axes[0].figure.dpi
+def add_colour_bar(axes: Sequence[Axes], view: View, scale: ScalarMappable, label: str) -> Colorbar:
+    """To the right of a row of maps, and as tall as they are."""
+    width, height = view.inches_on(axes[0])
+    thickness = min(0.15, height / 12)
     bar = axes[0].figure.colorbar(
         scale,
         ax=list(axes),
-        fraction=0.06 / len(axes),
+        aspect=height / thickness,
+        fraction=1.3 * thickness / width / len(axes),
         pad=0.025 / len(axes),
-        aspect=height / 0.15,
     )
     bar.set_label(label, size=style.SMALL_TYPE + 0.5, **style.LITERAL)
     bar.ax.tick_params(labelsize=style.SMALL_TYPE, length=2.5, color=style.FRAME)

@@ -103,13 +103,14 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool) -> Axes
     view = _view(canvas, [route.indices] if visited is None else [route.indices, visited], whole_map)
     canvas.open(page.axes_for(view, bar=visited is not None, lines=2)[0], view)
     canvas.draw_map()
-    caption = f"cost {route.cost:,.6g}, {_counted(len(route.steps), 'step')}"
+    caption = f"cost {style.short_number(route.cost, 5)}, {_counted(len(route.steps), 'step')}"
     if visited is not None:
         order = np.full(route.space.shape, np.nan, np.float32)
         order.reshape(-1)[visited] = np.arange(1, len(visited) + 1, dtype=np.float32)
         scale = _scale_of(order, style.ORDER)
         canvas.draw_values(order, scale)
-        add_colour_bar([canvas.ax], scale, "order of expansion").set_ticks(MaxNLocator("auto", integer=True))
+        bar = add_colour_bar([canvas.ax], view, scale, "order of expansion")
+        bar.set_ticks(MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True))
         caption += f", {len(visited):,} expanded"
     canvas.draw_route(route.indices, style.ROUTE, 2.6, "route")
     canvas.mark_ends(*route.indices[[0, -1]])
@@ -127,7 +128,7 @@ def _field(field: Field, page: Page, title: str | None) -> Axes:
     scale = _scale_of(field.values, style.DISTANCE)
     canvas.draw_field(field.values, scale)
     canvas.mark_ends(start, goal)
-    add_colour_bar([canvas.ax], scale, field.name)
+    add_colour_bar([canvas.ax], view, scale, field.name)
     add_legend(canvas.ax)
     add_title(canvas.ax, title, "")
     return canvas.ax
@@ -153,7 +154,7 @@ def _heat_maps(
         add_title(ax, title, _caption(routes, name_method))
     add_legend(axes[(len(axes) - 1) // 2])
     if colorbar:
-        bar = add_colour_bar(axes, scale, "share of routes")
+        bar = add_colour_bar(axes, view, scale, "share of routes")
         bar.set_ticks(_SHARE_TICKS, labels=[f"{share:g}" for share in _SHARE_TICKS])
     return axes
 
@@ -161,8 +162,8 @@ def _heat_maps(
 def _panels(
     sets: Sequence[Routes], page: Page, titles: Sequence[str] | None, title: str | None, whole_map: bool
 ) -> Figure:
-    if not sets:
-        raise InputError("There are no panels to draw. Give a list of Routes.")
+    if not sets or isinstance(sets[0], Route):
+        raise InputError("There are no panels to draw. Give a list of Routes, such as one for each temperature.")
     for name, given in (("axes", page.axes), ("titles", titles)):
         if given is not None and len(given) != len(sets):
             raise InputError(f"{name} needs one entry for each of the {len(sets)} panels, not {len(given)}.")
@@ -180,10 +181,10 @@ def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> A
     canvas.draw_map()
     canvas.draw_heat(heat, ScalarMappable(Normalize(0, 1), style.CANDIDATES))
     for name, route, score, colour, width in (
-        ("best", choice.route, choice.score, style.ROUTE, 4.2),
-        ("shortest", routes[0], choice.scores[0], style.RIVAL, 1.6),  # thin and on top, so both show where they meet
+        ("best", choice.route, choice.score, style.WINNER, 5.0),
+        ("shortest", routes[0], choice.scores[0], style.RIVAL, 1.4),  # thin and on top, so both show where they meet
     ):
-        label = f"{name}: cost {route.cost:,.6g}, score {score:,.6g}"
+        label = f"{name}: cost {style.short_number(route.cost, 5)}, score {style.short_number(score, 5)}"
         canvas.draw_route(route.indices, colour, width, label, halo=name == "best")
     canvas.add_key("candidates", color=style.CANDIDATES(0.0), linewidth=2)
     canvas.mark_ends(*routes.shortest.indices[[0, -1]])
@@ -226,7 +227,7 @@ def _page_of(ax: Axes | None) -> Page:
 
 
 def _figure(ax: Axes) -> Figure:
-    return cast(Figure, ax.figure.figure)  # past any subfigure
+    return ax.figure.figure  # past any subfigure
 
 
 def _checked(given: Any, kind: type) -> Any:

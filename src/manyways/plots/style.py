@@ -13,8 +13,9 @@ STREET = "#cdd2da"
 NODE = "#b4bac4"
 FAINT_WALL = "#d5d9e0"
 SOLID_WALL = "#9aa0aa"
-DEAR_GROUND = "#d3dcc8"
+DEAR_GROUND = "#d6e2c9"
 ROUTE = "#d9480f"
+WINNER = "#fb8c1e"
 RIVAL = "#14357a"
 
 SMALL_TYPE = 9
@@ -25,7 +26,7 @@ def _part_of(name: str, first: float, last: float) -> Colormap:
     return ListedColormap(colormaps[name](np.linspace(first, last, 256)), name=f"part of {name}")
 
 
-HEAT = _part_of("inferno", 0.84, 0.08)  # starts at amber, since yellow would hide the rarest routes
+HEAT = _part_of("inferno", 0.84, 0.13)  # starts at amber, since yellow would hide the rarest routes
 DISTANCE = _part_of("viridis", 0.98, 0.08)
 ORDER = _part_of("YlGnBu", 0.15, 0.7)  # light enough for a route to stand out on
 CANDIDATES = LinearSegmentedColormap.from_list("candidates", ["#a9c8e6", "#7ba7d4"])
@@ -37,8 +38,8 @@ def ink_on(colour: Any) -> str:
     return "black" if luminance > 0.179 else "white"
 
 
-def short_number(number: float) -> str:
-    """About three figures, and all of a whole number that is not huge."""
+def short_number(number: float, figures: int = 3) -> str:
+    """So many significant figures, but no exponent until the number is huge."""
     if not np.isfinite(number):
         return "∞" if number == np.inf else "–"
-    return f"{number:.0f}" if 100 <= abs(number) < 1e6 else f"{number:.3g}"
+    return f"{number:,.0f}" if 10 ** (figures - 1) <= abs(number) < 1e9 else f"{number:.{figures}g}"

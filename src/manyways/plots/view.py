@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from manyways.arrays import Floats
 
 _CONTEXT = 0.15  # around the routes, as a share of their longer side
 _NEARLY_ALL = 0.75  # of the map's width or height: cropping the rest would look like an accident
 _SLIMMEST_CROP = 0.62
-_SLIMMEST = 0.3  # leaves room for a title and a colour bar
+_LEAST_SIDES = np.array([0.7, 0.3])  # as shares of the longer side: a title needs width, and a colour bar height
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +26,18 @@ class View:
         """Width and height as drawn, in units of x."""
         return (self.high - self.low) * (1, self.aspect)
 
+    def inches_on(self, ax: Axes) -> Floats:
+        """Width and height on the page, when it is as large as the axes have room for."""
+        room = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+        return self.size * float(np.min(room.size / self.size) / ax.figure.dpi)
+
     def grown_to(self, size: Floats | float) -> "View":
         """About the same centre, at least this large."""
         extra = np.maximum(size - self.size, 0) / (2, 2 * self.aspect)
         return View(self.low - extra, self.high + extra, self.aspect)
 
     def not_too_slim(self) -> "View":
-        return self.grown_to(_SLIMMEST * self.size.max())
+        return self.grown_to(_LEAST_SIDES * self.size.max())
 
     def with_context(self, whole: "View", least_side: float) -> "View":
         """This part of the `whole` map, and enough around it to tell where it is."""
