@@ -1,0 +1,69 @@
+"""Timing, and the rows that suites report."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Row(NamedTuple):
+    job: str
+    ours: str
+    beside: str
+    result: str
+    target: str
+    met: bool | None  # None: reported without a target
+
+
+def timed(
+    work: Callable[[], Any], repeats: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> tuple[float, Any]:
+    """The best of several runs, in seconds, and the result. Warm up first if there is only one."""
+    best = float("inf")
+    for _ in range(repeats):
+        began = clock()
+        result = work()
+        best = min(best, clock() - began)
+    return best, result
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size:
+            return f"{figure(seconds / size)} {unit}"
+    return f"{figure(seconds * 1e9)} ns"
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def versus(job: str, ours: float, peer: str, theirs: float, target: float | None) -> Row:
+    """How many times faster we are than a peer."""
+    ratio = theirs / ours
+    wanted, met = ("", None) if target is None else (f"{target:g}×", ratio >= target)
+    return Row(job, duration(ours), f"{peer}: {duration(theirs)}", f"{figure(ratio)}×", wanted, met)
+
+
+def at_most(job: str, ours: float, limit: float, show: Callable[[float], str] = duration, beside: str = "") -> Row:
+    return Row(job, show(ours), beside, "", f"≤ {show(limit)}", ours <= limit)
+
+
+def agree(condition: bool, what: str) -> None:
+    """A timing of wrong answers is worthless."""
+    if not condition:
+        raise SystemExit(f"The answers differ: {what}")
+
+
+def extra_memory(setup: str, work: str) -> float:
+    """Bytes by which `work` raises the peak resident memory of a new process that has run `setup`. Linux only."""
+    program = f"""
+import re, numpy as np, manyways as mw
+def status(name): return 1024 * int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+{setup}
+before = status("VmRSS")
+{work}
+print(status("VmHWM") - before)
+"""
+    return float(subprocess.run([sys.executable, "-c", program], check=True, capture_output=True).stdout)

@@ -1,0 +1,84 @@
+"""The maps and trips that the suites share."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.spatial import Delaunay
+
+import manyways as mw
+
+DATA = Path(os.environ.get("MANYWAYS_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+FILES = {
+    "Chicago Regional": "tntp/ChicagoRegional_net.tntp.gz",
+    "Sydney": "tntp/Sydney_net.tntp.gz",
+    "Berlin roads": "tntp/berlin-center_net.tntp.gz",
+    "New York": "dimacs/USA-road-t.NY.gr.gz",
+    "Berlin 256²": "movingai/cities/Berlin_0_256.map",
+    "Berlin 512²": "movingai/cities/Berlin_0_512.map",
+    "Berlin 1,024²": "movingai/cities/Berlin_0_1024.map.gz",
+    "Aftershock 512²": "movingai/sc1/Aftershock.map",
+    "den520d": "movingai/dao/den520d.map",
+}
+TRIANGULATION = "2,000-node triangulation"
+
+Trip = tuple[Any, Any]
+
+
+@cache
+def load(name: str, **options: Any) -> Any:
+    if name == TRIANGULATION:
+        return triangulation(2000)
+    if not DATA.is_dir():
+        raise SystemExit(f"The public maps are not in {DATA}. Set MANYWAYS_DATA to their folder.")
+    return mw.read(DATA / FILES[name], **options)
+
+
+def triangulation(count: int) -> mw.Graph:
+    points = np.random.default_rng(0).random((count, 2))
+    sides = Delaunay(points).simplices[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)
+    tails, heads = np.unique(np.sort(sides, axis=1), axis=0).T
+    return mw.Graph(tails, heads, np.hypot(*(points[tails] - points[heads]).T), directed=False, coords=points)
+
+
+def trips(space: mw.Space, count: int = 30, seed: int = 0) -> list[Trip]:
+    """A third each short, middling and long: the goal is 10%, 45% or 90% of the way down the list of places by
+    distance from a random start. Zones are no ends, so that peers can be given the graph without them.
+    """
+    random = np.random.default_rng(seed)
+    usable = space.costs.ravel() < np.inf if isinstance(space, mw.Grid) else ~is_zone(space)
+    found: list[Trip] = []
+    while len(found) < count:
+        start = space.place_at(random.choice(np.flatnonzero(usable)))
+        away = mw.distances(space, start).ravel()
+        reached = np.flatnonzero(usable & (away < np.inf))
+        if len(reached) > usable.sum() / 2:
+            share = (0.1, 0.45, 0.9)[3 * len(found) // count]
+            found.append(
+                (start, space.place_at(reached[np.argsort(away[reached], kind="stable")][int(share * len(reached))]))
+            )
+    return found
+
+
+def is_zone(graph: mw.Graph) -> np.ndarray:
+    return np.isin(np.arange(graph.shape[0]), [graph.index(zone) for zone in graph.zones])
+
+
+def through_edges(graph: mw.Graph) -> np.ndarray:
+    """The ids of the edges that peers are given: none at a zone, the cheapest of parallel ones, sorted by ends."""
+    (tails, heads), zone = graph.edge_ends, is_zone(graph)
+    edges = np.lexsort((graph.costs, heads, tails))
+    edges = edges[~zone[tails[edges]] & ~zone[heads[edges]]]
+    return edges[np.r_[True, (np.diff(tails[edges]) != 0) | (np.diff(heads[edges]) != 0)]]
+
+
+def as_scipy(graph: mw.Graph) -> csr_array:
+    """A directed graph's `through_edges`, whose order is that of the matrix's entries."""
+    edges, count = through_edges(graph), graph.shape[0]
+    tails, heads = (ends[edges].astype(np.int32) for ends in graph.edge_ends)
+    first = np.searchsorted(tails, np.arange(count + 1)).astype(np.int32)
+    return csr_array((graph.costs[edges], heads, first), shape=(count, count))

@@ -1,0 +1,39 @@
+"""`distances`, and what a query costs on a huge space."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+from skimage.graph import MCP_Geometric
+
+import manyways as mw
+from benchmarks import maps
+from benchmarks.harness import Row, agree, at_most, duration, extra_memory, timed, versus
+
+
+def run() -> Iterator[Row]:
+    for name, target in (("New York", 2.5), ("Sydney", 2)):
+        graph = maps.load(name)
+        matrix, ours, theirs = maps.as_scipy(graph), 0.0, 0.0
+        for start, _ in maps.trips(graph, 6):
+            our_time, found = timed(partial(mw.distances, graph, start))
+            their_time, expected = timed(partial(dijkstra, matrix, indices=graph.index(start)))
+            agree(np.array_equal(found[~maps.is_zone(graph)], expected[~maps.is_zone(graph)]), name)
+            ours, theirs = ours + our_time / 6, theirs + their_time / 6
+        yield versus(f"`distances`, {name}", ours, "SciPy", theirs, target)
+
+    costs = np.random.default_rng(0).uniform(1, 10, (1024, 1024))
+    ours, found = timed(lambda: mw.distances(mw.Grid(costs), (0, 0)))
+    theirs, (expected, _) = timed(lambda: MCP_Geometric(costs).find_costs([(0, 0)]))
+    agree(np.allclose(found, expected), "raster")
+    yield versus("`Grid` and `distances`, weighted 1,024²", ours, "scikit-image", theirs, 2)
+
+    small, huge = (
+        timed(partial(mw.shortest, mw.Grid(np.ones((side, side))), (3, 3), (9, 12)), 200)[0] for side in (16, 4096)
+    )
+    yield at_most("A 9-step route on a 4,096² grid", huge, 2 * small, beside=f"on a 16² grid, {duration(small)}")
+
+    setup = "mw.distances(mw.Grid([[1]]), (0, 0)); costs = np.random.default_rng(0).random((4096, 4096)); costs += 1"
+    memory = extra_memory(setup, "mw.distances(mw.Grid(costs), (0, 0))") / 4096**2
+    yield at_most("Memory of `Grid` and `distances`, 4,096²", memory, 32, "{:.1f} bytes a cell".format)
