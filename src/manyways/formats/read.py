@@ -1,0 +1,64 @@
+"""`read`: a space from a file, by its extension."""
+
+from collections.abc import Collection
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, cast
+
+from manyways.formats.files import COMPRESSIONS, FilePath, as_path, file_error, open_bytes, plain_name
+from manyways.spaces.graph import Graph
+from manyways.spaces.grid import Grid
+
+GRID_OPTIONS = ("moves", "cut_corners", "nodata", "cell_size")
+GRAPH_OPTIONS = ("cost", "coords", "geographic")
+
+
+class Format(NamedTuple):
+    reader: str  # "module:function" in this package, imported on first use
+    options: tuple[str, ...]
+
+
+FORMATS = {
+    ".map": Format("movingai:read_map", GRID_OPTIONS),
+    ".scen": Format("movingai:read_scenario_grid", GRID_OPTIONS),
+    ".txt": Format("maze:read_maze", GRID_OPTIONS),
+    ".maze": Format("maze:read_maze", GRID_OPTIONS),
+    ".npy": Format("npy:read_npy", GRID_OPTIONS),
+    ".gr": Format("dimacs:read_dimacs", GRAPH_OPTIONS),
+    ".tntp": Format("tntp:read_tntp", GRAPH_OPTIONS),
+}
+_COMPANIONS = {".co": "A .co file holds only coordinates. Read the .gr file, which finds it or takes it as coords=."}
+
+
+def read(path: FilePath, **options: Any) -> Grid | Graph:
+    """The map in a file, which may be compressed as .gz, .bz2 or .xz.
+
+    Grids come from Moving AI maps (.map, .scen), text mazes (.txt, .maze) and NumPy arrays (.npy), and take
+    `Grid`'s options `moves`, `cut_corners`, `nodata` and `cell_size`. Graphs come from DIMACS (.gr) and
+    TNTP (.tntp) files, and take these:
+
+    Args:
+        cost: The column to use as the cost.
+        coords: The file of node coordinates; by default the matching one in the same folder, if there is one.
+        geographic: Whether the coordinates are longitude and latitude; by default judged from their values.
+
+    Raises:
+        InputError: The file is missing, damaged or of another kind, or an option does not apply to it.
+    """
+    file = as_path("path", path)
+    with open_bytes(file):  # a missing file or a folder is the first thing to report
+        extension = plain_name(file).suffix
+    if extension not in FORMATS:
+        known = f"{', '.join(FORMATS)}, plain or compressed as {', '.join(COMPRESSIONS)}"
+        raise file_error(file, _COMPANIONS.get(extension, f"The extension is not one that can be read: {known}."))
+    reader, allowed = FORMATS[extension]
+    check_options(file, options, allowed)
+    return cast(Grid | Graph, resolve_name(f"{__package__}.{reader}")(file, **options))
+
+
+def check_options(path: Path, given: Collection[str], allowed: Collection[str]) -> None:
+    for name in given:
+        if name not in allowed:
+            raise file_error(
+                path, f"The option {name!r} does not apply to this format. These do: {', '.join(allowed)}."
+            )
