@@ -2,7 +2,6 @@ import io
 import math
 import subprocess
 import sys
-from dataclasses import replace
 
 import matplotlib
 import numpy as np
@@ -171,10 +170,10 @@ def test_heat_on_a_grid_is_the_routes_heat(ax):
     assert ax.figure.axes == [ax]
 
 
-@pytest.mark.parametrize("side", [1024, 3000])
-def test_one_route_in_128_is_an_unbroken_line_on_a_large_grid(side):
+@pytest.mark.parametrize(("side", "margin"), [(1024, 50), (3000, 101), (3000, 0)])
+def test_one_route_in_128_is_an_unbroken_line_on_a_large_grid(side, margin):
     free = np.zeros((side, side), bool)
-    top, bottom, left, right = 101, side - 102, 50, side - 50
+    top, bottom, left, right = margin, side - 1 - margin, margin, side - 1 - margin
     free[[top, bottom], left : right + 1] = free[top:bottom, [left, right]] = True
     grid, ends = mw.Grid(free, moves=4), ((top, left), (top, right))
     detour = mw.shortest(grid.without(cells=[(top, side // 2)]), *ends)

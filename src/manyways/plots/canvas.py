@@ -57,7 +57,7 @@ class Canvas(ABC):
         self.ax, self.view = ax, view
         ax.set(xlim=(view.low[0], view.high[0]), ylim=(view.low[1], view.high[1]), aspect=view.aspect)
         ax.set(xticks=[], yticks=[], facecolor=style.PAPER)
-        ax.spines[:].set(color=style.FRAME, linewidth=0.6)
+        ax.spines[:].set(color=style.FRAME, linewidth=0.6, zorder=MAP_LAYER + 0.5)
 
     @property
     def points_per_unit(self) -> float:
@@ -95,6 +95,7 @@ class Canvas(ABC):
                     markeredgewidth=12 / size * self.pen,
                     zorder=MARK_LAYER,
                     clip_on=False,
+                    in_layout=False,
                     label=label,
                 )
 

@@ -149,7 +149,11 @@ def _widened(shares: Array, width: int, axis: int) -> Array:
         return shares
     from scipy.ndimage import maximum_filter1d  # slow to import, and small grids never need it
 
-    return maximum_filter1d(shares, width, axis)
+    wide: Array = maximum_filter1d(shares, width, axis)
+    for border, band in ((0, np.s_[:width]), (-1, np.s_[-width:])):  # a line along the border can only grow inwards
+        inside = wide.swapaxes(0, axis)[band]
+        np.maximum(inside, shares.take(border, axis), out=inside)
+    return wide
 
 
 def _ranks(costs: Floats) -> Array:

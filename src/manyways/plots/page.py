@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 
 from manyways.plots import style
 from manyways.plots.view import View
@@ -81,6 +82,7 @@ def add_colour_bar(axes: Sequence[Axes], view: View, scale: ScalarMappable, labe
         fraction=1.3 * thickness / width / len(axes),
         pad=0.025 / len(axes),
     )
+    bar.formatter = FuncFormatter(lambda tick, _: style.short_number(tick, 6))
     bar.set_label(label, size=style.SMALL_TYPE + 0.5, **style.LITERAL)
     bar.ax.tick_params(labelsize=style.SMALL_TYPE, length=2.5, color=style.FRAME)
     bar.ax.spines[:].set_visible(False)

@@ -154,8 +154,7 @@ def _heat_maps(
         add_title(ax, title, _caption(routes, name_method))
     add_legend(axes[(len(axes) - 1) // 2])
     if colorbar:
-        bar = add_colour_bar(axes, view, scale, "share of routes")
-        bar.set_ticks(_SHARE_TICKS, labels=[f"{share:g}" for share in _SHARE_TICKS])
+        add_colour_bar(axes, view, scale, "share of routes").set_ticks(_SHARE_TICKS)
     return axes
 
 

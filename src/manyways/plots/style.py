@@ -28,7 +28,7 @@ def _part_of(name: str, first: float, last: float) -> Colormap:
 
 HEAT = _part_of("inferno", 0.84, 0.13)  # starts at amber, since yellow would hide the rarest routes
 DISTANCE = _part_of("viridis", 0.98, 0.08)
-ORDER = _part_of("YlGnBu", 0.15, 0.7)  # light enough for a route to stand out on
+ORDER = _part_of("YlGnBu", 0.27, 0.76)  # light enough for a route to stand out on
 CANDIDATES = LinearSegmentedColormap.from_list("candidates", ["#a9c8e6", "#7ba7d4"])
 
 
@@ -42,4 +42,4 @@ def short_number(number: float, figures: int = 3) -> str:
     """So many significant figures, but no exponent until the number is huge."""
     if not np.isfinite(number):
         return "∞" if number == np.inf else "–"
-    return f"{number:,.0f}" if 10 ** (figures - 1) <= abs(number) < 1e9 else f"{number:.{figures}g}"
+    return f"{number:,.0f}" if 10 ** (figures - 1) <= abs(number) < 1e9 else f"{number:,.{figures}g}"
