@@ -18,6 +18,7 @@ FILES = {
     "Sydney": "tntp/Sydney_net.tntp.gz",
     "Berlin roads": "tntp/berlin-center_net.tntp.gz",
     "New York": "dimacs/USA-road-t.NY.gr.gz",
+    "New York by length": "dimacs/USA-road-d.NY.gr.gz",
     "Berlin 256²": "movingai/cities/Berlin_0_256.map",
     "Berlin 512²": "movingai/cities/Berlin_0_512.map",
     "Berlin 1,024²": "movingai/cities/Berlin_0_1024.map.gz",
@@ -25,6 +26,7 @@ FILES = {
     "den520d": "movingai/dao/den520d.map",
 }
 TRIANGULATION = "2,000-node triangulation"
+STREETS = "New York, 15,000 nodes"
 
 Trip = tuple[Any, Any]
 
@@ -33,6 +35,8 @@ Trip = tuple[Any, Any]
 def load(name: str, **options: Any) -> Any:
     if name == TRIANGULATION:
         return triangulation(2000)
+    if name == STREETS:
+        return streets()
     if not DATA.is_dir():
         raise SystemExit(f"The public maps are not in {DATA}. Set MANYWAYS_DATA to their folder.")
     return mw.read(DATA / FILES[name], **options)
@@ -43,6 +47,18 @@ def triangulation(count: int) -> mw.Graph:
     sides = Delaunay(points).simplices[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)
     tails, heads = np.unique(np.sort(sides, axis=1), axis=0).T
     return mw.Graph(tails, heads, np.hypot(*(points[tails] - points[heads]).T), directed=False, coords=points)
+
+
+def streets() -> mw.Graph:
+    """The streets around central Brooklyn, by length."""
+    city = load("New York by length")
+    near = np.argsort(np.hypot(*((city.coords - (-73.95, 40.66)) * (0.76, 1)).T))[:15_000]
+    tails, heads = city.edge_ends
+    kept = np.isin(tails, near) & np.isin(heads, near)
+    near.sort()
+    return mw.Graph(
+        tails[kept] + 1, heads[kept] + 1, city.costs[kept], nodes=near + 1, coords=city.coords[near], geographic=True
+    )
 
 
 def trips(space: mw.Space, count: int = 30, seed: int = 0) -> list[Trip]:

@@ -191,3 +191,19 @@ def triangulation(count, seed=0):
     tails, heads = np.unique(np.sort(sides, axis=1), axis=0).T
     graph = mw.Graph(tails, heads, np.hypot(*(points[tails] - points[heads]).T), directed=False, coords=points)
     return graph, int(points.sum(axis=1).argmin()), int(points.sum(axis=1).argmax())
+
+
+def has_detour(route):
+    """Whether a section of a tenth of the route or more costs over twice the shortest way between its ends."""
+    space, nodes = route.space, nodes_of(route)
+    if route.edges is None:
+        along = np.cumsum(
+            [0] + [dict(space.neighbors(tail))[head] for tail, head in zip(nodes, nodes[1:], strict=False)]
+        )
+    else:
+        along = np.cumsum([0, *space.costs[route.edges]])
+    for begin, node in enumerate(nodes):
+        section, least = along - along[begin], mw.distances(space, node).flat[route.indices]
+        if np.any((section >= 0.1 * route.cost) & (section > 2 * least)):
+            return True
+    return False

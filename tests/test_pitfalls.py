@@ -22,7 +22,7 @@ def one(space, start, goal, method):
 
 SEARCHES = {method: partial(one, method=method) for method in ("auto", "astar", "dijkstra", "bfs")}
 SAMPLES = {method: partial(mw.sample, n=6, method=method, seed=1) for method in SAMPLERS}
-FINDERS = SEARCHES | SAMPLES
+FINDERS = SEARCHES | SAMPLES | {"alternatives": mw.alternatives, "k_shortest": partial(mw.k_shortest, k=3)}
 every_finder = pytest.mark.parametrize("find", FINDERS.values(), ids=FINDERS)
 every_sampler = pytest.mark.parametrize("method", SAMPLERS)
 

@@ -1,12 +1,13 @@
 """What every sampler promises."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import bellman_ford, check_routes, triangulation, trips
+from oracles import bellman_ford, check_routes, nodes_of, places, triangulation, trips
 
 import manyways as mw
 from manyways.sampling.sample import SAMPLERS
@@ -54,7 +55,7 @@ def test_unique_keeps_first_occurrences(method):
 
 
 def test_max_stretch_holds_for_every_route(method):
-    routes = mw.sample(*triangulation(300), 50, method=method, seed=2, temperature=1, max_stretch=1.05)
+    routes = mw.sample(*triangulation(300), 50, method=method, seed=2, temperature=0.15, max_stretch=1.05)
     assert len(routes) == 50
     assert 1 < routes.stretch.max() <= 1.05
 
@@ -72,3 +73,41 @@ def test_progress_reaches_the_total(method):
     mw.sample(*triangulation(300), 70, method=method, progress=lambda done, total: seen.append((done, total)))
     assert seen == sorted(seen)
     assert seen[-1][0] == seen[-1][1] >= 70
+
+
+@pytest.mark.parametrize("wanted", [1, 1.02, 1.1])
+def test_mean_stretch(method, wanted):
+    trip = triangulation(1000)
+    routes = mw.sample(*trip, 300, method=method, mean_stretch=wanted, seed=1)
+    assert routes.shortfall is None
+    assert routes.stretch.mean() - 1 == pytest.approx(wanted - 1, rel=0.15)
+    assert list(mw.sample(*trip, 9, method=method, temperature=routes.temperature, seed=1)) == list(routes[:9])
+
+
+def test_a_mean_stretch_out_of_reach_says_what_was_reachable(method):
+    routes = mw.sample(mw.Graph([0, 0], [1, 1], [10, 11]), 0, 1, method=method, mean_stretch=1.3, seed=1)
+    assert len(routes) == 128
+    assert "the nearest is about 1" in routes.shortfall
+
+
+@given(trip=trips(), data=st.data())
+def test_waypoints(method, trip, data):
+    space, start, goal = trip
+    through = data.draw(st.lists(st.sampled_from(places(space)), max_size=3))
+    stops = [start, *through, goal]
+    least = sum(bellman_ford(space, one)[other] for one, other in pairwise(stops))
+    if least == math.inf:
+        with pytest.raises(mw.NoRouteError):
+            mw.sample(*trip, method=method, through=through)
+        return
+    routes = mw.sample(*trip, 8, method=method, through=through, seed=1)
+    assert routes.shortest == mw.shortest(*trip, through=through)
+    assert routes.shortest.cost == pytest.approx(least)
+    check_routes([routes.shortest, *routes], start, goal, loop_free=False)
+    assert routes.heat().max(initial=0) <= 1
+    for route in routes:
+        left = nodes_of(route)
+        for stop in stops[1:]:
+            leg, left = left[: left.index(stop) + 1], left[left.index(stop) :]
+            assert len(set(leg)) == len(leg)
+        assert left == [goal]

@@ -71,7 +71,6 @@ def test_pausing_changes_no_draw(monkeypatch):
     graph, start, goal = triangulation(300)
     unbroken = softmax(graph, start, goal, 20, temperature=0.01)
     monkeypatch.setattr("manyways.sampling.softmax.WORK_LIMIT", 7)
-    monkeypatch.setattr("manyways.sampling.softmax._SPARE_STEPS", 0)
     paused = softmax(graph, start, goal, 20, temperature=0.01)
     assert [(route, route.expanded) for route in paused] == [(route, route.expanded) for route in unbroken]
 

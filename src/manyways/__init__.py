@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from manyways.formats.read import read as read
     from manyways.formats.save import save as save
     from manyways.results.field import Field as Field
+    from manyways.results.overlap import overlap as overlap
+    from manyways.sampling.alternatives import alternatives as alternatives
+    from manyways.search.corridor import corridor as corridor
+    from manyways.search.k_shortest import k_shortest as k_shortest
     from manyways.results.route import Route as Route
     from manyways.results.routes import Routes as Routes
     from manyways.sampling.sample import sample as sample
@@ -37,6 +41,10 @@ _HOMES = {
     "Routes": "results.routes",
     "Space": "spaces.space",
     "XY": "spaces.places",
+    "alternatives": "sampling.alternatives",
+    "corridor": "search.corridor",
+    "k_shortest": "search.k_shortest",
+    "overlap": "results.overlap",
     "distances": "search.distances",
     "read": "formats.read",
     "read_scenario": "formats.movingai",

@@ -1,6 +1,7 @@
 """Checks of the plain options that public functions share."""
 
 import math
+import secrets
 from collections.abc import Collection
 from numbers import Integral, Real
 
@@ -15,10 +16,16 @@ def whole_number(name: str, value: object, *, least: int, most: float = math.inf
     return int(value)
 
 
-def number(name: str, value: object, *, least: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not float(value) >= least:
-        raise InputError(f"{name} must be a number of at least {least:g}, not {value!r}.")
+def number(name: str, value: object, *, least: float = -math.inf, most: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most:
+        bounds = f" from {least:g} to {most:g}" if most < math.inf else f" of at least {least:g}" * (least > -math.inf)
+        raise InputError(f"{name} must be a number{bounds}, not {value!r}.")
     return float(value)
+
+
+def seed(value: object) -> int:
+    """The user's seed, or a new one."""
+    return secrets.randbits(32) if value is None else whole_number("seed", value, least=0)
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:

@@ -1,6 +1,7 @@
 """Numba functions over plain arrays.
 
 Kernels check nothing and allocate nothing: callers own every array, and pass fixed types and layouts.
+Helpers take arrays and slices, but cannot return them.
 A kernel that can run long takes a work limit, returns `PAUSED` when it is spent, and resumes when it is
 called again. That is when Python sees Ctrl-C.
 

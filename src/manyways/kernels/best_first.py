@@ -16,15 +16,17 @@ _BEYOND_ROUNDING = 1.0 - 2.0**-46
 
 
 @kernel
-def best_first(space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, start: int, work: int, trace: Ids) -> int:
-    """Search from `start`, or RESUME. Returns the goal vertex, PAUSED, or FINISHED if there is no route.
+def best_first(
+    space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, start: int, limit: float, work: int, trace: Ids
+) -> int:
+    """Search from `start`, or RESUME. Returns the goal vertex, PAUSED, or FINISHED if no route is within `limit`.
 
     `trace` is empty, or has room for `work` vertices and receives those that this call expands.
     """
     if start != RESUME:
         restart(space, heuristic, frontier, start)
     size, expanded, outcome = frontier.counts[OPEN], 0, FINISHED
-    while size > 0:
+    while size > 0 and frontier.open.key[0] <= limit:
         if work <= 0:
             outcome = PAUSED
             break

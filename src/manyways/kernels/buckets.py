@@ -13,8 +13,9 @@ import numpy as np
 from manyways.arrays import Floats, Ids, Ints
 from manyways.kernels import FINISHED, NEEDS_ROOM, PAUSED
 from manyways.kernels.compiler import helper, kernel
+from manyways.kernels.frontier import REACHED, Heuristic, estimate
 from manyways.kernels.heap import Heap, new_heap, remove, sift_up
-from manyways.kernels.layout import SpaceArrays, arc_cost, arc_head, arcs_from
+from manyways.kernels.layout import SpaceArrays, arc_cost, arc_head, arcs_from, step_along
 
 RING = 1024
 _END = 0  # entry 0 is never used, and ends every list
@@ -23,6 +24,16 @@ _MOST_BUCKETS_PER_COST = 1e308
 
 CURRENT, IN_RING, IN_HEAP, FREE, USED, CREDIT = range(6)
 ORIGIN, PER_COST = range(2)
+
+
+class Tree(NamedTuple):
+    """Least costs, and unless `step` is empty the steps that give them and a list of the vertices reached."""
+
+    cost: Floats  # inf until reached
+    step: Ids
+    reached: Ids
+    counts: Ints  # REACHED
+    mark: Ids  # by vertex, for whoever reads the tree
 
 
 class Buckets(NamedTuple):
@@ -103,8 +114,12 @@ def _admit(buckets: Buckets, current: int) -> int:
 
 
 @kernel
-def spread(space: SpaceArrays, cost: Floats, buckets: Buckets, work: int) -> int:
-    """Lower `cost` until it is least everywhere. Returns FINISHED, PAUSED, or NEEDS_ROOM for more entries."""
+def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic, limit: float, buckets: Buckets, work: int) -> int:
+    """Lower the tree's costs until they are least wherever cost plus `ahead` is within `limit`.
+
+    Returns FINISHED, PAUSED, or NEEDS_ROOM for more entries.
+    """
+    cost, reached = tree.cost, tree.counts[REACHED]
     counts, scale = buckets.counts, buckets.scale
     current, in_ring, used, credit = counts[CURRENT], counts[IN_RING], counts[USED], counts[CREDIT]
     free = np.uint32(counts[FREE])
@@ -138,14 +153,21 @@ def spread(space: SpaceArrays, cost: Floats, buckets: Buckets, work: int) -> int
         in_ring -= 1
         if so_far > cost[tail]:  # a cheaper entry has overtaken this one
             continue
+        if so_far + estimate(space, ahead, tail) > limit:
+            continue
         credit -= 1
         work -= len(arcs)
         for arc in arcs:
             head = arc_head(space, tail, arc)
             lower = so_far + arc_cost(space, tail, arc, head)
             if lower < cost[head]:
-                credit += 2 * (cost[head] == math.inf)
+                is_new = cost[head] == math.inf
+                credit += 2 * is_new
                 cost[head] = lower
+                if len(tree.step):
+                    tree.step[head] = step_along(space, tail, arc)
+                    tree.reached[np.uint32(reached)] = head  # overwritten unless it is new: no branch to mispredict
+                    reached += is_new
                 if free != _END:
                     entry, free = free, buckets.following[free]
                 else:
@@ -158,5 +180,5 @@ def spread(space: SpaceArrays, cost: Floats, buckets: Buckets, work: int) -> int
                 else:
                     _postpone(buckets, entry)
     counts[CURRENT], counts[IN_RING], counts[USED], counts[CREDIT] = current, in_ring, used, credit
-    counts[FREE] = free
+    counts[FREE], tree.counts[REACHED] = free, reached
     return outcome

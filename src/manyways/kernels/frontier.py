@@ -40,14 +40,14 @@ def new_frontier(vertices: int) -> Frontier:
         estimate=np.empty(vertices),
         step=np.empty(vertices, np.uint32),
         is_goal=np.zeros(vertices, np.bool_),
-        reached=np.empty(vertices, np.uint32),
+        reached=np.empty(vertices + 1, np.uint32),
         open=new_heap(vertices),
         counts=np.zeros(3, np.int64),
     )
 
 
 @helper
-def _estimate(space: SpaceArrays, heuristic: Heuristic, vertex: int) -> Any:
+def estimate(space: SpaceArrays, heuristic: Heuristic, vertex: int) -> Any:
     if heuristic.scale == 0.0:
         return 0.0
     if len(heuristic.table):
@@ -60,6 +60,15 @@ def clear(frontier: Frontier) -> None:
     for position in range(frontier.counts[REACHED]):
         frontier.cost[frontier.reached[position]] = math.inf
     frontier.counts[OPEN] = frontier.counts[REACHED] = frontier.counts[EXPANDED] = 0
+
+
+@kernel
+def plant(frontier: Frontier, roots: Ids) -> None:
+    """Begin a tree, which has no open set of its own, at `roots`."""
+    clear(frontier)
+    for root in roots:
+        note_reached(frontier, root)
+        frontier.cost[root], frontier.step[root] = 0.0, NO_STEP
 
 
 @helper
@@ -76,7 +85,7 @@ def improve(
     slot = frontier.open.slot[vertex]
     if frontier.cost[vertex] == math.inf:
         note_reached(frontier, vertex)
-        frontier.estimate[vertex] = _estimate(space, heuristic, vertex)
+        frontier.estimate[vertex] = estimate(space, heuristic, vertex)
         slot = np.uint32(ABSENT)
     frontier.cost[vertex] = cost
     frontier.step[vertex] = step
@@ -113,13 +122,26 @@ def write_route(space: SpaceArrays, frontier: Frontier, end: int, steps: Ids) ->
 
 
 @helper
+def head_of(space: SpaceArrays, steps: Ids, position: int, end: int) -> Any:
+    """The vertex that a step of a route leads to."""
+    return step_tail(space, steps[position + 1]) if position + 1 < len(steps) else np.uint32(end)
+
+
+@helper
 def route_cost(space: SpaceArrays, steps: Ids, end: int) -> float:
     """Summed from the start onward, as a search sums it, so that one route always has one cost."""
     cost = 0.0
     for position in range(len(steps)):
-        head = step_tail(space, steps[position + 1]) if position + 1 < len(steps) else np.uint32(end)
-        cost += step_cost(space, steps[position], head)
+        cost += step_cost(space, steps[position], head_of(space, steps, position, end))
     return cost
+
+
+@kernel
+def running_costs(space: SpaceArrays, steps: Ids, end: int, along: Floats) -> None:
+    """The cost from the start to each vertex of a route."""
+    along[0] = 0.0
+    for position in range(len(steps)):
+        along[position + 1] = along[position] + step_cost(space, steps[position], head_of(space, steps, position, end))
 
 
 @kernel

@@ -23,6 +23,7 @@ class GraphArrays(NamedTuple):
     tail: Ids
     head: Ids
     cost: Floats
+    twin: Ids  # where arcs are turned round, the arc that each one reverses
     points: Floats  # (vertices, 3), in a plane or on the unit sphere; no rows without coordinates
     spherical: bool
 
@@ -86,6 +87,14 @@ def _grid_step_tail(grid: GridArrays, step: int) -> int:
     return step
 
 
+def _graph_reversed_step(graph: GraphArrays, step: int, head: int) -> Any:
+    return graph.twin[step]
+
+
+def _grid_reversed_step(grid: GridArrays, step: int, head: int) -> int:
+    return head
+
+
 def _graph_step_cost(graph: GraphArrays, step: int, head: int) -> Any:
     return graph.cost[step]
 
@@ -124,6 +133,7 @@ arc_head = chosen_by_type({GraphArrays: _graph_arc_head, GridArrays: _grid_arc_h
 arc_cost = chosen_by_type({GraphArrays: _graph_arc_cost, GridArrays: _grid_arc_cost})
 step_along = chosen_by_type({GraphArrays: _graph_step_along, GridArrays: _grid_step_along})
 step_tail = chosen_by_type({GraphArrays: _graph_step_tail, GridArrays: _grid_step_tail})
+reversed_step = chosen_by_type({GraphArrays: _graph_reversed_step, GridArrays: _grid_reversed_step})
 step_cost = chosen_by_type({GraphArrays: _graph_step_cost, GridArrays: _grid_step_cost})
 straight_distance = chosen_by_type({GraphArrays: _graph_straight_distance, GridArrays: _grid_straight_distance})
 
@@ -137,6 +147,14 @@ def least_cost_per_distance(graph: GraphArrays) -> float:
             return 0.0
         least = min(least, graph.cost[arc] / straight_distance(graph, graph.tail[arc], graph.head[arc]))
     return least if least < math.inf else 0.0
+
+
+@kernel
+def count_arcs(space: SpaceArrays, vertices: Ids) -> int:
+    count = 0
+    for vertex in vertices:
+        count += len(arcs_from(space, vertex))
+    return count
 
 
 @kernel

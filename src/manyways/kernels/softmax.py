@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.arrays import Array, Floats, Ids, Ints
+from manyways.arrays import Array, Ids, Ints
 from manyways.kernels import FINISHED, NEEDS_ROOM, PAUSED
 from manyways.kernels.compiler import helper, kernel
+from manyways.kernels.draws import Draws, steps_used, seal
 from manyways.kernels.frontier import EXPANDED, OPEN, Frontier, Heuristic, improve, restart, route_length, write_route
 from manyways.kernels.heap import ARITY, Heap, remove
 from manyways.kernels.layout import SpaceArrays, arc_cost, arc_head, arcs_from, step_along
@@ -20,21 +21,16 @@ from manyways.kernels.random import stream, uniform
 
 _NEGLIGIBLE = -50.0  # a log weight that a 53-bit random number cannot tell from nothing
 _LEAST_PATIENCE = 4
-DRAWN, UNDER_WAY, PATIENCE = range(3)
+UNDER_WAY, PATIENCE = range(2)
 
 
-class Draws(NamedTuple):
-    """A block of draws in the making. Draw i has the steps `steps[offsets[i]:offsets[i + 1]]`."""
+class Search(NamedTuple):
+    """What a block of softmax draws keeps beside its routes."""
 
-    key: Any  # the seed's
-    first: int  # the number of the block's first draw
-    offsets: Ints
-    steps: Ids
-    costs: Floats
-    expanded: Ints
+    expanded: Ints  # by draw
     contenders: Ids  # room for the open set
     random: Array  # one uint64: the state of the draw under way
-    counts: Ints  # DRAWN, UNDER_WAY, PATIENCE
+    counts: Ints  # UNDER_WAY, PATIENCE
 
 
 @helper
@@ -67,11 +63,11 @@ def _draw_among_contenders(heap: Heap, size: int, coldness: float, contenders: I
 
 @helper
 def _search(
-    space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, coldness: float, draws: Draws, work: int
+    space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, coldness: float, search: Search, work: int
 ) -> tuple[int, int]:
     """Go on with the draw under way. Returns the goal vertex or PAUSED, and the work that is left."""
     heap, size = frontier.open, frontier.counts[OPEN]
-    random, patience = draws.random[0], draws.counts[PATIENCE]
+    random, patience = search.random[0], search.counts[PATIENCE]
     outcome = PAUSED
     while work > 0:
         for _ in range(patience):
@@ -84,7 +80,7 @@ def _search(
                 break
         else:
             random, chance = uniform(random)
-            slot, contended = _draw_among_contenders(heap, size, coldness, draws.contenders, chance)
+            slot, contended = _draw_among_contenders(heap, size, coldness, search.contenders, chance)
             patience = _LEAST_PATIENCE + contended  # try for about as long as a listing takes
             work -= contended
         tail = remove(heap, size, slot)
@@ -101,33 +97,38 @@ def _search(
             if cost < frontier.cost[head]:
                 size = improve(space, heuristic, frontier, size, head, cost, step_along(space, tail, arc))
     frontier.counts[OPEN] = size
-    draws.random[0], draws.counts[PATIENCE] = random, patience
+    search.random[0], search.counts[PATIENCE] = random, patience
     return outcome, work
 
 
 @kernel
 def draw_softmax(
-    space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, start: int, coldness: float, draws: Draws, work: int
+    space: SpaceArrays,
+    heuristic: Heuristic,
+    frontier: Frontier,
+    start: int,
+    coldness: float,
+    search: Search,
+    draws: Draws,
+    work: int,
 ) -> int:
     """Fill `draws`, at temperature 1 / `coldness`. A goal must be within reach.
 
     Returns FINISHED, PAUSED, or NEEDS_ROOM for more steps.
     """
-    counts = draws.counts
-    while counts[DRAWN] < len(draws.costs):
-        draw = counts[DRAWN]
+    counts = search.counts
+    for draw in range(draws.done[0], len(draws.costs)):
         if not counts[UNDER_WAY]:
             restart(space, heuristic, frontier, start)
-            draws.random[0] = stream(draws.key, draws.first + draw)
+            search.random[0] = stream(draws.key, draws.first + draw)
             counts[UNDER_WAY], counts[PATIENCE] = 1, _LEAST_PATIENCE
-        if len(draws.steps) - draws.offsets[draw] < len(frontier.cost):  # no route has more steps
+        room = draws.steps[steps_used(draws) :]
+        if len(room) < len(frontier.cost):  # no route has more steps
             return NEEDS_ROOM
-        end, work = _search(space, heuristic, frontier, coldness, draws, work)
+        end, work = _search(space, heuristic, frontier, coldness, search, work)
         if end == PAUSED:
             return PAUSED
-        begin = draws.offsets[draw]
-        draws.offsets[draw + 1] = begin + route_length(space, frontier, end)
-        draws.costs[draw] = write_route(space, frontier, end, draws.steps[begin : draws.offsets[draw + 1]])
-        draws.expanded[draw] = frontier.counts[EXPANDED]
-        counts[DRAWN], counts[UNDER_WAY] = draw + 1, 0
+        length = route_length(space, frontier, end)
+        search.expanded[draw], counts[UNDER_WAY] = frontier.counts[EXPANDED], 0
+        seal(draws, length, write_route(space, frontier, end, room[:length]))
     return FINISHED

@@ -24,6 +24,21 @@ class Paths:
         return cls(np.array([0, len(steps)]), steps, np.array([cost]), columns)
 
     @classmethod
+    def of(cls, steps: Sequence[Ids], costs: Sequence[float]) -> "Paths":
+        offsets = offsets_of(np.array([len(some) for some in steps], np.int64))
+        return cls(offsets, np.concatenate([np.empty(0, np.uint32), *steps]), np.array(costs, np.float64))
+
+    @classmethod
+    def end_to_end(cls, legs: Sequence["Paths"]) -> "Paths":
+        """Path i is path i of each leg in turn. Costs and extras add up."""
+        if len(legs) == 1:
+            return legs[0]
+        in_turn = cls.joined(legs).take(np.arange(len(legs) * len(legs[0])).reshape(len(legs), -1).T.ravel())
+        extras = {name: np.sum([leg.extras[name] for leg in legs], axis=0) for name in legs[0].extras}
+        costs = np.cumsum([leg.costs for leg in legs], axis=0)[-1]
+        return cls(in_turn.offsets[:: len(legs)].copy(), in_turn.steps, costs, extras)
+
+    @classmethod
     def joined(cls, parts: Sequence["Paths"]) -> "Paths":
         if len(parts) == 1:
             return parts[0]
@@ -40,6 +55,9 @@ class Paths:
     @property
     def lengths(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
+
+    def steps_of(self, path: int) -> Ids:
+        return self.steps[self.offsets[path] : self.offsets[path + 1]]
 
     def take(self, chosen: Ints) -> "Paths":
         offsets = offsets_of(self.lengths[chosen])

@@ -1,5 +1,7 @@
 """`Route`: one way from a start to a goal."""
 
+import math
+from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -8,6 +10,7 @@ import numpy as np
 
 from manyways.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.errors import InputError
+from manyways.kernels.smoothing import pull_tight
 from manyways.spaces.graph import Graph
 from manyways.spaces.space import Space
 
@@ -25,7 +28,10 @@ class Route:
         cost: The sum of its steps, in the space's own costs.
         expanded: How many nodes its search took from the open set, the goal included; `None` if it had no
             search of its own.
+        log_probability: The logarithm of `probability`, which does not underflow on long routes.
     """
+
+    log_probability: float | None = None
 
     def __init__(
         self,
@@ -45,6 +51,25 @@ class Route:
         self._optimum = optimum
         self._visited = visited
 
+    @classmethod
+    def joined(cls, legs: Sequence["Route"]) -> "Route":
+        """Searches' routes, end to end."""
+        if len(legs) == 1:
+            return legs[0]
+        cost, traces = (
+            float(np.cumsum([leg.cost for leg in legs])[-1]),
+            [leg._visited for leg in legs if leg._visited is not None],
+        )
+        return cls(
+            legs[0].space,
+            np.concatenate([leg.steps for leg in legs]),
+            legs[-1]._goal,
+            cost,
+            optimum=None if any(leg._optimum is None for leg in legs) else cost,
+            expanded=sum(leg.expanded or 0 for leg in legs),
+            visited=np.concatenate(traces) if traces else None,
+        )
+
     @cached_property
     def indices(self) -> Ids:
         """The position of each node in `graph.nodes`, or of each cell in the flattened grid."""
@@ -60,7 +85,7 @@ class Route:
         """The id of each edge taken; `None` on a grid."""
         if not isinstance(self.space, Graph):
             return None
-        return frozen(self.space.network.edges_of(self.steps).astype(np.int64))
+        return frozen(self.space.network.items_of(self.steps).astype(np.int64))
 
     @property
     def ends(self) -> tuple[Any, Any]:
@@ -76,6 +101,11 @@ class Route:
     def stretch(self) -> float | None:
         """Cost over the least cost; `None` after BFS or the user's own heuristic, which do not find that."""
         return None if self._optimum is None else float(stretch_of(np.array(self.cost), self._optimum))
+
+    @property
+    def probability(self) -> float | None:
+        """From the logit sampler, the exact chance that a draw is this route; else `None`."""
+        return None if self.log_probability is None else math.exp(self.log_probability)
 
     @property
     def visited(self) -> Any:
@@ -104,6 +134,16 @@ class Route:
     def __repr__(self) -> str:
         start, goal = self.ends
         return f"<Route from {start!r} to {goal!r}: {len(self.steps):,} steps, cost {self.cost:.6g}>"
+
+    def smoothed(self) -> Ints:
+        """On a grid, any-angle waypoints: a `(W, 2)` array of some of the route's cells, with both ends.
+
+        The straight legs between them touch no blocked cell, and no cell dearer than the section that they replace.
+        """
+        if isinstance(self.space, Graph):
+            raise InputError("Only a route on a grid can be smoothed. On a graph it must keep to its edges.")
+        cells, kept = self.space.places_at(self.indices), np.empty(len(self.indices), np.int64)
+        return np.asarray(cells[kept[: pull_tight(self.space.costs, cells, kept)]])
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw the route on its map, over the nodes expanded if it was traced."""

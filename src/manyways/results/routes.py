@@ -4,13 +4,15 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
-from manyways.arrays import Array, Floats, Ints, frozen
+from manyways import checks
+from manyways.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.errors import InputError, NoRouteError
 from manyways.kernels.route_sets import count_users
+from manyways.results.likeness import Likeness
 from manyways.results.paths import Paths
 from manyways.results.route import Route, stretch_of
 from manyways.spaces.graph import Graph
@@ -21,6 +23,15 @@ if TYPE_CHECKING:
 
 Score = Callable[[Route], float]
 
+MAX_ROUTES = 10_000_000
+
+
+class Use(NamedTuple):
+    """The exact chance that one leg of a route takes each of some steps."""
+
+    steps: Ids
+    chances: Floats
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Routes(Sequence[Route]):
@@ -29,7 +40,7 @@ class Routes(Sequence[Route]):
     Attributes:
         shortest: The shortest route between the same ends, whether or not it is among these.
         method, temperature, seed: How they were drawn. The same three draw the same routes again.
-        shortfall: Why fewer came back than were asked for; else `None`.
+        shortfall: Why fewer came back than were asked for, or what was reachable; else `None`.
     """
 
     shortest: Route
@@ -38,6 +49,7 @@ class Routes(Sequence[Route]):
     temperature: float | None = None
     seed: int | None = None
     shortfall: str | None = None
+    law: tuple[Use, ...] = ()
 
     @property
     def space(self) -> Space:
@@ -77,18 +89,35 @@ class Routes(Sequence[Route]):
 
     def heat(self) -> Floats:
         """The share of the routes, from 0 to 1, that use each edge id or cell."""
-        space, paths = self.space, self.paths
-        used = space.network.edges_of(paths.steps) if isinstance(space, Graph) else paths.steps
-        heat = np.zeros(space.costs.size)
-        count_users(paths.offsets, used, np.zeros(len(heat), np.uint32), heat)
-        if not isinstance(space, Graph):
-            heat[self.shortest.indices[-1]] = len(self)  # no step leaves the goal
+        heat, used = np.zeros(self.space.costs.size), self.space.network.items_of(self.paths.steps)
+        count_users(self.paths.offsets, used, np.zeros(len(heat), np.uint32), heat)
         heat /= max(len(self), 1)
-        return heat.reshape(space.costs.shape)
+        return self._with_goal(heat, float(len(self) > 0))
+
+    def expected_heat(self) -> Floats:
+        """From the logit sampler, the exact heat of endless draws, before any are discarded."""
+        if not self.law:
+            raise InputError(f"Only method='logit' knows its expected heat, not {self.method!r}. Use .heat().")
+        heat = np.zeros(self.space.costs.size)
+        for leg in self.law:  # legs are drawn independently
+            heat += (1 - heat) * np.bincount(self.space.network.items_of(leg.steps), leg.chances, len(heat)).clip(max=1)
+        return self._with_goal(heat, 1.0)
 
     def unique(self) -> "Routes":
         """The first occurrence of each distinct route, in order."""
         return self[self.paths.firsts()]
+
+    def diverse(self, k: int) -> "Routes":
+        """The cheapest route, and then, one at a time, whichever overlaps least with its likest among those chosen."""
+        k, distinct = checks.whole_number("k", k, least=1), self.unique()
+        likeness, everyone = distinct._likeness(), np.arange(len(distinct))
+        likest, chosen = np.zeros(len(distinct)), []
+        while len(chosen) < min(k, len(distinct)):
+            chosen.append(np.lexsort((distinct.costs, likest))[0])
+            likest = np.maximum(likest, likeness.overlaps(everyone, np.array(chosen[-1])))
+            likest[chosen[-1]] = np.inf
+        lacking = f"Found {len(chosen):,} of the {k:,} routes asked for: the set holds no other distinct ones."
+        return replace(distinct[np.array(chosen, np.int64)], shortfall=lacking if len(chosen) < k else None)
 
     def scores(self, score: Score) -> Floats:
         """Each route's score. `score` is called once for each distinct route, and may not return NaN."""
@@ -108,14 +137,21 @@ class Routes(Sequence[Route]):
         return self[position_of_best(scores)]
 
     def summary(self) -> dict[str, Any]:
-        """A few figures that tell how good the set is. Those of an empty set are `None`."""
-        stretch = self.stretch
+        """A few figures that tell how good the set is; `None` where there are too few routes.
+
+        `mean_overlap` is over all pairs, repeats included, or in a large set over a sample of them. On a grid,
+        `spread` is the mean distance of the routes from their mean route.
+        """
+        stretch, likeness = self.stretch, self._likeness()
+        spatial = {} if isinstance(self.space, Graph) else {"spread": likeness.spread() if len(self) else None}
         return {
             "routes": len(self),
             "distinct": len(self.paths.firsts()),
             "shortest_cost": self.shortest.cost,
             "mean_stretch": float(stretch.mean()) if len(self) else None,
             "worst_stretch": float(stretch.max()) if len(self) else None,
+            "mean_overlap": likeness.mean_overlap(),
+            **spatial,
         }
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
@@ -129,6 +165,14 @@ class Routes(Sequence[Route]):
         from manyways.formats.save import save
 
         save(self, path)
+
+    def _with_goal(self, heat: Floats, share: float) -> Floats:
+        if not isinstance(self.space, Graph):
+            heat[self.shortest.indices[-1]] = share  # no step leaves the goal's cell
+        return heat.reshape(self.space.costs.shape)
+
+    def _likeness(self) -> Likeness:
+        return Likeness(self.space, self.paths, int(self.shortest.indices[-1]))
 
     def _routes_at(self, chosen: Ints) -> Iterator[Route]:
         paths, space, optimum = self.paths, self.space, self.shortest.cost

@@ -4,25 +4,22 @@ import numpy as np
 
 from manyways.results.paths import Paths
 from manyways.results.route import stretch_of
-from manyways.sampling.sampler import Sampler
+from manyways.sampling.chain import Chain
 from manyways.sampling.workers import Progress, draw_in_parallel
 
 ATTEMPTS_PER_ROUTE = 20
 
 
-def collect(
-    sampler: Sampler, n: int, *, unique: bool, threads: int, progress: Progress | None
-) -> tuple[Paths, str | None]:
+def collect(chain: Chain, n: int, *, unique: bool, threads: int, progress: Progress | None) -> tuple[Paths, str | None]:
     """The first `n` draws that pass, in the order of their numbers, and why there are fewer if there are."""
-    request = sampler.request
-    most_attempts = 1 if unique and request.temperature == 0 else ATTEMPTS_PER_ROUTE * n
+    most_attempts = 1 if unique and chain.is_certain else ATTEMPTS_PER_ROUTE * n
     kept: list[Paths] = []
     found = attempts = too_long = 0
     while found < n and attempts < most_attempts:
         draws = range(attempts, min(attempts + _next_round(n, found, attempts), most_attempts))
-        drawn = draw_in_parallel(sampler, draws, threads, progress)
+        drawn = draw_in_parallel(chain, draws, threads, progress)
         attempts = draws.stop
-        within = stretch_of(drawn.costs, request.shortest.cost) <= request.max_stretch
+        within = stretch_of(drawn.costs, chain.shortest.cost) <= chain.max_stretch
         too_long += len(draws) - int(within.sum())
         paths = Paths.joined([*kept, drawn if within.all() else drawn.take(np.flatnonzero(within))])
         kept = [paths.take(paths.firsts()) if unique else paths]
@@ -32,11 +29,11 @@ def collect(
 
     causes = []
     if too_long:
-        causes.append(f"{too_long:,} were over max_stretch={request.max_stretch:g}")
+        causes.append(f"{too_long:,} were over max_stretch={chain.max_stretch:g}")
     if repeats := attempts - too_long - found:
         causes.append(f"{repeats:,} were repeats")
     advice = "a lower temperature or a higher max_stretch" if too_long > repeats else "a higher temperature"
-    reason = f"of {attempts:,} draws, {' and '.join(causes)}" if causes else "temperature 0 gives one route"
+    reason = f"of {attempts:,} draws, {' and '.join(causes)}" if causes else "every draw is the same"
     return kept[0], f"Found {found:,} of the {n:,} routes asked for: {reason}. If more exist, try {advice}."
 
 

@@ -1,24 +1,27 @@
 """`sample`: many routes."""
 
-import secrets
-
-import numpy as np
+from collections.abc import Iterable
 
 from manyways import checks
-from manyways.results.routes import Routes
+from manyways.errors import InputError
+from manyways.results.routes import MAX_ROUTES, Routes
+from manyways.sampling.calibration import calibrate
+from manyways.sampling.chain import Chain
 from manyways.sampling.collect import collect
-from manyways.sampling.sampler import Request, Sampler
+from manyways.sampling.corridor import CorridorSampler
+from manyways.sampling.logit import Logit
+from manyways.sampling.sampler import Sampler
 from manyways.sampling.softmax import Softmax
-from manyways.sampling.workers import Progress, usable_cores
-from manyways.search.heuristics import UserHeuristic, make_heuristic
-from manyways.search.shortest import find_route
+from manyways.sampling.workers import Progress, thread_count
+from manyways.search.heuristics import UserHeuristic
+from manyways.search.shortest import find_shortest, leg_heuristic
+from manyways.search.trip import Leg, plan_trip
 from manyways.spaces.places import Place
-from manyways.spaces.space import Space, check_space
+from manyways.spaces.space import Space
 
-SAMPLERS: dict[str, type[Sampler]] = {"softmax": Softmax}
+SAMPLERS: dict[str, type[Sampler]] = {"corridor": CorridorSampler, "logit": Logit, "softmax": Softmax}
 
-MAX_ROUTES = 10_000_000
-MAX_THREADS = 1024
+DEFAULT_TEMPERATURE = 0.5
 
 
 def sample(
@@ -27,23 +30,29 @@ def sample(
     goal: Place,
     n: int = 128,
     *,
-    method: str = "softmax",
-    temperature: float = 0.5,
+    method: str = "corridor",
+    temperature: float = DEFAULT_TEMPERATURE,
+    mean_stretch: float | None = None,
     max_stretch: float | None = None,
     unique: bool = False,
+    through: Iterable[Place] | None = None,
     heuristic: UserHeuristic = None,
     seed: int | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Routes:
-    """Draw `n` plausible routes from `start` to `goal`. No route visits a vertex twice.
+    """Draw `n` plausible routes from `start` to `goal`. No route visits a vertex twice within a leg.
 
     Args:
-        method: "softmax": A* that draws the next open node, with weight exp((min(f) / f) / temperature).
+        method: "corridor": near-cheapest routes under smooth random changes of the costs. "logit": routes that always
+            near the goal, with exact probabilities. "softmax": A* that draws the next open node.
         temperature: 0 gives the shortest route every time; higher ones scatter more.
-        max_stretch: Discard routes that cost more than this many times the shortest.
+        mean_stretch: In place of a temperature: 1.1 means "about 10% dearer on average".
+        max_stretch: Discard routes that cost more than this many times the shortest. By default 1.5 for "corridor",
+            and no bound for the others.
         unique: Discard repeats. Discarding stops after 20 n attempts, and then `.shortfall` says why.
-        heuristic: As for `shortest`.
+        through: Waypoints to call at, in order. Stretch is against the shortest trip through them.
+        heuristic: For "softmax", as for `shortest`.
         seed: Draw i depends on the space, ends, options, seed and i, and not on threads or n. Without a
             seed, `routes.seed` records the one that was drawn.
         threads: At most this many; by default one for each core.
@@ -53,20 +62,29 @@ def sample(
         NoRouteError: The goal cannot be reached.
         InputError: An end or an option is wrong.
     """
-    check_space(space)
-    sampler_class = SAMPLERS[checks.one_of("method", method, SAMPLERS)]
+    whole = Leg.between(space, start, goal)
+    kind = SAMPLERS[checks.one_of("method", method, SAMPLERS)]
     n = checks.whole_number("n", n, least=1, most=MAX_ROUTES)
     temperature = checks.number("temperature", temperature, least=0)
-    if max_stretch is None:
-        max_stretch = sampler_class.default_max_stretch
-    max_stretch = checks.number("max_stretch", max_stretch, least=1)
-    seed = secrets.randbits(32) if seed is None else checks.whole_number("seed", seed, least=0)
-    threads = usable_cores() if threads is None else checks.whole_number("threads", threads, least=1, most=MAX_THREADS)
-    origin, target = space.index(start, "start"), space.index(goal, "goal")
+    limit = kind.default_max_stretch if max_stretch is None else checks.number("max_stretch", max_stretch, least=1)
+    seed, threads = checks.seed(seed), thread_count(threads)
+    if heuristic is not None and kind is not Softmax:
+        raise InputError(f"method={method!r} uses no heuristic. Leave it out, or use method='softmax'.")
+    if mean_stretch is not None and temperature != DEFAULT_TEMPERATURE:
+        raise InputError("Give mean_stretch or temperature, not both.")
+    if mean_stretch is not None:
+        mean_stretch = checks.number("mean_stretch", mean_stretch, least=1)
 
-    estimate = make_heuristic(space, target, heuristic)
-    shortest = find_route(space, origin, target, make_heuristic(space, target))
-    key = np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]
-    sampler = sampler_class(Request(shortest, temperature, max_stretch, estimate, key))
-    paths, shortfall = collect(sampler, n, unique=unique, threads=threads, progress=progress)
-    return Routes(shortest, paths, method, temperature, seed, shortfall)
+    trip = plan_trip(whole, through, find_shortest)
+    heuristics = [leg_heuristic(leg, whole, heuristic) for leg in trip.legs]
+
+    def chain_at(temperature: float) -> Chain:
+        return Chain(kind, trip, heuristics, temperature, limit, seed)
+
+    missed = None
+    if mean_stretch is not None:
+        temperature, missed = calibrate(chain_at, mean_stretch, threads)
+    chain = chain_at(temperature)
+    paths, lacking = collect(chain, n, unique=unique, threads=threads, progress=progress)
+    shortfall = " ".join(filter(None, (missed, lacking))) or None
+    return Routes(chain.shortest, paths, method, temperature, seed, shortfall, chain.expected_use())

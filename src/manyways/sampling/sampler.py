@@ -1,22 +1,29 @@
 """What every sampler is given, and what it must do."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
 from typing import ClassVar
 
 import numpy as np
 
+from manyways.arrays import Array
+from manyways.kernels import FINISHED, NEEDS_ROOM
+from manyways.kernels.draws import Draws
 from manyways.kernels.frontier import Heuristic
 from manyways.results.paths import Paths
 from manyways.results.route import Route
+from manyways.results.routes import Use
+from manyways.search.trip import Leg
 
 
 @dataclass(frozen=True)
 class Request:
-    shortest: Route
+    leg: Leg
+    shortest: Route  # of this leg
     temperature: float
-    max_stretch: float
+    limit: float  # no dearer route is of use
     heuristic: Heuristic
     key: np.uint64  # from the seed
 
@@ -29,6 +36,8 @@ class Sampler(ABC):
     """Draw i depends on the request and on i alone, however the draws are split into blocks and threads."""
 
     default_max_stretch: ClassVar[float] = np.inf
+    block = 1  # draws are cheapest in whole multiples of this
+    most_threads = 1 << 30
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -36,3 +45,40 @@ class Sampler(ABC):
     @abstractmethod
     def draw(self, first: int, count: int, stop: Event) -> Paths:
         """Draws `first` to `first + count - 1`. Threads call it at once; it raises `Stopped` soon after `stop`."""
+
+    def expected_use(self) -> Use | None:
+        """The sampler's exact law, if it knows it."""
+        return None
+
+    @staticmethod
+    def when_certain(request: Request) -> tuple[Paths, Use | None]:
+        """The one route that is drawn at temperature 0, and its law."""
+        return Paths.single(request.shortest.steps, request.shortest.cost), None
+
+
+class Block:
+    """Draws in the making, with as much room for their steps as a kernel asks for."""
+
+    def __init__(self, request: Request, first: int, count: int, stop: Event, spare_steps: int = 0) -> None:
+        steps = np.empty(spare_steps + count * (3 * len(request.shortest.steps) // 2 + 4), np.uint32)
+        self._draws = Draws(
+            request.key, first, np.zeros(count + 1, np.int64), steps, np.empty(count), np.zeros(1, np.int64)
+        )
+        self._stop = stop
+
+    def fill(self, kernel: Callable[[Draws], int]) -> None:
+        while (outcome := kernel(self._draws)) != FINISHED:
+            self.check_stop()
+            if outcome == NEEDS_ROOM:
+                draws = self._draws
+                steps, filled = np.empty(2 * len(draws.steps), np.uint32), draws.offsets[draws.done[0]]
+                steps[:filled] = draws.steps[:filled]
+                self._draws = draws._replace(steps=steps)
+
+    def check_stop(self) -> None:
+        if self._stop.is_set():
+            raise Stopped
+
+    def paths(self, **extras: Array) -> Paths:
+        draws = self._draws
+        return Paths(draws.offsets, draws.steps[: draws.offsets[-1]].copy(), draws.costs, extras)

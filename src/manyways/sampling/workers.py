@@ -6,23 +6,29 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
 from time import perf_counter
 
+from manyways import checks
 from manyways.results.paths import Paths
-from manyways.sampling.sampler import Sampler, Stopped
+from manyways.sampling.chain import Chain
+from manyways.sampling.sampler import Stopped
 
 Progress = Callable[[int, int], object]
 
+MAX_THREADS = 1024
 _BLOCK_SECONDS = 0.1  # long enough to hide a block's set-up, short enough to show progress
 
 
-def usable_cores() -> int:
+def thread_count(threads: int | None) -> int:
+    """The user's number, or one for each core."""
+    if threads is not None:
+        return checks.whole_number("threads", threads, least=1, most=MAX_THREADS)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Job:
     """A range of draws, handed out in blocks that shrink toward its end so that threads finish together."""
 
-    def __init__(self, sampler: Sampler, draws: range, threads: int, progress: Progress | None) -> None:
-        self.sampler, self.left, self.threads, self.progress = sampler, draws, threads, progress
+    def __init__(self, chain: Chain, draws: range, threads: int, progress: Progress | None) -> None:
+        self.chain, self.left, self.threads, self.progress = chain, draws, threads, progress
         self.done, self.total = draws.start, draws.stop
         self.blocks: dict[int, Paths] = {}
         self.stop, self.lock = Event(), Lock()
@@ -32,7 +38,7 @@ class _Job:
         try:
             while block := self._claim(size):
                 began = perf_counter()
-                self.blocks[block.start] = self.sampler.draw(block.start, len(block), self.stop)
+                self.blocks[block.start] = self.chain.draw(block.start, len(block), self.stop)
                 size = max(1, int(len(block) * _BLOCK_SECONDS / (perf_counter() - began + 1e-9)))
                 self._report(len(block))
         except Stopped:
@@ -51,13 +57,14 @@ class _Job:
         with self.lock:
             if self.threads > 1:
                 size = min(size, len(self.left) // (2 * self.threads) + 1)
+            size += -(self.left.start + size) % self.chain.block
             block, self.left = self.left[:size], self.left[size:]
         return range(0) if self.stop.is_set() else block
 
 
-def draw_in_parallel(sampler: Sampler, draws: range, threads: int, progress: Progress | None) -> Paths:
+def draw_in_parallel(chain: Chain, draws: range, threads: int, progress: Progress | None) -> Paths:
     """The calling thread draws too."""
-    job = _Job(sampler, draws, min(threads, len(draws)), progress)
+    job = _Job(chain, draws, min(threads, chain.most_threads, -(-len(draws) // chain.block)), progress)
     with ThreadPoolExecutor(max(job.threads - 1, 1), "manyways") as pool:
         try:
             others = [pool.submit(job.work) for _ in range(job.threads - 1)]

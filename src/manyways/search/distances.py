@@ -4,11 +4,11 @@ import numpy as np
 
 from manyways import checks
 from manyways.arrays import Floats, Ids
-from manyways.kernels import FINISHED, NEEDS_ROOM, WORK_LIMIT
+from manyways.kernels import FINISHED, WORK_LIMIT
 from manyways.kernels.breadth_first import breadth_first
-from manyways.kernels.buckets import new_buckets, spread, with_more_room
 from manyways.kernels.frontier import REACHED
 from manyways.kernels.layout import SpaceArrays
+from manyways.search.trees import least_costs
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_space
 
@@ -33,26 +33,21 @@ def distances(space: Space, start: Place, *, method: str = "auto", reverse: bool
     node, network = space.index(start, "start"), space.network
     arrays = network.backward if reverse else network.forward
     sources = network.vertices_of(node) if reverse else np.array([node], np.uint32)
-    cost = np.full(network.vertex_count, np.inf)
-    cost[sources] = 0.0
-    if method == "bfs":
-        _count_steps(arrays, sources, cost)
-    else:
-        _sum_costs(arrays, sources, cost, network.bucket_width)
+    cost = (
+        _count_steps(arrays, sources, network.vertex_count)
+        if method == "bfs"
+        else least_costs(network, arrays, sources)
+    )
     by_node = cost[: np.prod(space.shape)] if reverse else network.least_by_node(cost)
     return by_node.reshape(space.shape)
 
 
-def _count_steps(arrays: SpaceArrays, sources: Ids, depth: Floats) -> None:
+def _count_steps(arrays: SpaceArrays, sources: Ids, vertex_count: int) -> Floats:
+    depth = np.full(vertex_count, np.inf)
+    depth[sources] = 0.0
     step, queue = np.empty((2, len(depth)), np.uint32)
     no_goals, counts = np.zeros(len(depth), np.bool_), np.zeros(3, np.int64)
     queue[: len(sources)], counts[REACHED] = sources, len(sources)
     while breadth_first(arrays, depth, step, no_goals, queue, counts, WORK_LIMIT) != FINISHED:
         pass
-
-
-def _sum_costs(arrays: SpaceArrays, sources: Ids, cost: Floats, bucket_width: float) -> None:
-    buckets = new_buckets(sources, bucket_width)
-    while (outcome := spread(arrays, cost, buckets, WORK_LIMIT)) != FINISHED:
-        if outcome == NEEDS_ROOM:
-            buckets = with_more_room(buckets)
+    return depth

@@ -23,7 +23,19 @@ def make_heuristic(space: Space, goal: int, given: UserHeuristic = None) -> Heur
     """The user's heuristic, checked; else the default, which comes from the data and never overestimates."""
     if given is None:
         return Heuristic(_NO_TABLE, space.network.cost_per_distance, goal)
-    return Heuristic(frozen(space.network.spread_to_vertices(_table(space, given))), 1.0, goal)
+    return table_heuristic(frozen(space.network.spread_to_vertices(_table(space, given))))
+
+
+def with_ties_broken(heuristic: Heuristic) -> Heuristic:
+    """Among equal f, A* should take the node nearest the goal.
+
+    Weighting h by a hair more than the rounding error of a sum does that without a second key.
+    """
+    return Heuristic(heuristic.table, heuristic.scale * (1.0 + 2.0**-42), heuristic.goal)
+
+
+def table_heuristic(by_vertex: Floats) -> Heuristic:
+    return Heuristic(by_vertex, 1.0, 0)
 
 
 def _table(space: Space, given: Any) -> Floats:

@@ -50,9 +50,24 @@ class Network(ABC):
     def least_by_node(self, by_vertex: Floats) -> Floats:
         return by_vertex
 
-    def nodes_left(self, steps: Ids) -> Ids:
-        """The node that each step leaves."""
+    def vertices_left(self, steps: Ids) -> Ids:
+        """The vertex that each step leaves."""
         return steps
+
+    def nodes_left(self, steps: Ids) -> Ids:
+        return self.nodes_of(self.vertices_left(steps))
+
+    def last_vertex(self, steps: Ids, goal: int) -> int:
+        """Where a route to the node `goal` ends."""
+        return goal
+
+    def items_of(self, steps: Ids) -> Ids:
+        """For each step, the edge id or the cell: a position in the space's flattened `costs`."""
+        return steps
+
+    def arrivals(self, node: int) -> dict[int, Ids]:
+        """The ways to call at a node: for each vertex from which a trip can go on, those at which it must arrive."""
+        return {node: self.vertices_of(node)}
 
     def borrow_frontier(self) -> Frontier:
         """Search state that no other thread holds. Give it back with no goal marked, or not at all."""

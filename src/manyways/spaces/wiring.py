@@ -20,6 +20,7 @@ class Arcs(NamedTuple):
     tail: Ids
     head: Ids
     edge: Ids
+    source: Ids  # where each stood before sorting
 
 
 class Wiring:
@@ -66,7 +67,7 @@ class Wiring:
     def _sorted(self, tails: Ids, heads: Ids, edges: Ids) -> Arcs:
         first, order = np.zeros(self.vertex_count + 1, np.uint32), np.empty(len(tails), np.uint32)
         group_by_key(frozen(tails), first, order)
-        return Arcs(frozen(first), *(frozen(column.take(order)) for column in (tails, heads, edges)))
+        return Arcs(frozen(first), *(frozen(column.take(order)) for column in (tails, heads, edges)), frozen(order))
 
 
 class WiredNetwork(Network):
@@ -111,12 +112,15 @@ class WiredNetwork(Network):
         np.minimum.at(by_vertex, self.wiring.extra_owners, by_vertex[count:])
         return by_vertex[:count]
 
-    def nodes_left(self, steps: Ids) -> Ids:
-        return self.nodes_of(self.wiring.forward.tail.take(steps))
+    def vertices_left(self, steps: Ids) -> Ids:
+        return self.wiring.forward.tail.take(steps)
 
-    def edges_of(self, steps: Ids) -> Ids:
+    def last_vertex(self, steps: Ids, goal: int) -> int:
+        return int(self.wiring.forward.head[steps[-1]]) if len(steps) else goal
+
+    def items_of(self, steps: Ids) -> Ids:
         return self.wiring.forward.edge.take(steps)
 
     def _priced(self, arcs: Arcs) -> GraphArrays:
         costs = frozen(self._costs.take(arcs.edge))
-        return GraphArrays(arcs.first, arcs.tail, arcs.head, costs, self._points, self._spherical)
+        return GraphArrays(arcs.first, arcs.tail, arcs.head, costs, arcs.source, self._points, self._spherical)

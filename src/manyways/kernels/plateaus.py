@@ -1,0 +1,52 @@
+"""Via routes: the cheapest way to a vertex, then the cheapest way on.
+
+A plateau is a stretch of one that lies in both trees. The longer it is, the more of the route is a shortest way.
+"""
+
+import numpy as np
+
+from manyways.arrays import Floats, Ids
+from manyways.kernels.buckets import Tree
+from manyways.kernels.compiler import kernel
+from manyways.kernels.frontier import NO_STEP, route_cost
+from manyways.kernels.layout import SpaceArrays, reversed_step, step_tail
+
+_ROUNDING = 1e-12
+
+
+@kernel
+def measure_plateaus(
+    forward: SpaceArrays, backward: SpaceArrays, from_start: Tree, to_goal: Tree, vertices: Ids, lengths: Floats
+) -> None:
+    """The cost of the plateau that ends at each vertex: 0 if none does."""
+    for position in range(len(vertices)):
+        last = first = vertices[position]
+        total = from_start.cost[last] + to_goal.cost[last]
+        floor = total * (1 - _ROUNDING)
+        onward = last if to_goal.step[last] == NO_STEP else step_tail(backward, to_goal.step[last])
+        if from_start.cost[onward] + to_goal.cost[onward] < floor:
+            while from_start.step[first] != NO_STEP:
+                before = step_tail(forward, from_start.step[first])
+                if from_start.cost[before] + to_goal.cost[before] < floor:
+                    break
+                first = before
+        lengths[position] = from_start.cost[last] - from_start.cost[first]
+
+
+@kernel
+def write_via_route(
+    forward: SpaceArrays, backward: SpaceArrays, from_start: Tree, to_goal: Tree, via: int, steps: Ids
+) -> tuple[int, int, float]:
+    """Write the route around the middle of `steps`. Returns where it begins and ends there, and its cost."""
+    begin = end = len(steps) // 2
+    vertex = np.uint32(via)
+    while from_start.step[vertex] != NO_STEP:
+        begin -= 1
+        steps[begin] = from_start.step[vertex]
+        vertex = step_tail(forward, steps[begin])
+    vertex = np.uint32(via)
+    while to_goal.step[vertex] != NO_STEP:
+        steps[end] = reversed_step(backward, to_goal.step[vertex], vertex)
+        vertex = step_tail(backward, to_goal.step[vertex])
+        end += 1
+    return begin, end, route_cost(forward, steps[begin:end], int(vertex))

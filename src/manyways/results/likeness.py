@@ -1,0 +1,79 @@
+"""How alike the routes of one set are."""
+
+import numpy as np
+
+from manyways.arrays import Floats, Ints
+from manyways.kernels.overlap import cell_overlaps, edge_overlaps
+from manyways.results.paths import Paths
+from manyways.spaces.graph import Graph
+from manyways.spaces.space import Space
+
+_STEPS_PER_RADIUS = 100
+_EDGES_TO_COMPARE, _CELLS_TO_COMPARE = 20_000_000, 4_000_000  # beyond these, a mean is taken over a sample of the pairs
+_FEWEST_PAIRS, _MOST_PAIRS = 200, 50_000
+_STATIONS = 32
+
+
+class Likeness:
+    """Routes laid out for comparison. `goals` is the last node or cell of each, or of all."""
+
+    def __init__(self, space: Space, paths: Paths, goals: int | Ints) -> None:
+        self._space, self._paths = space, paths
+        if isinstance(space, Graph):
+            self._edges = space.network.items_of(paths.steps)
+            return
+        cells = np.insert(paths.steps, paths.offsets[1:], goals)
+        self._offsets = paths.offsets + np.arange(len(paths) + 1)
+        self._cells, self._xy = space.places_at(cells), space.xy_at(cells)
+        lengths = np.hypot(*np.diff(self._xy, axis=0).T)
+        lengths[self._offsets[1:-1] - 1] = 0  # from one route's goal to the next one's start
+        costs = space.costs.take(cells)
+        is_free = np.repeat(paths.costs == 0, paths.lengths + 1)[:-1]
+        step_weights = np.where(is_free, lengths > 0, lengths * (costs[1:] + costs[:-1]) / 2)
+        self._weights = np.convolve(step_weights, [0.5, 0.5]) if len(step_weights) else np.zeros(len(cells))
+        self._weights[self._offsets[:-1][paths.lengths == 0]] = 1
+        self._travelled = np.r_[0, np.cumsum(lengths)]
+
+    def overlaps(self, ones: Ints, others: Ints, radius: int | None = None) -> Floats:
+        """For each pair, the share of the cheaper route that lies on the other; among equals, the greater share."""
+        ones, others = np.broadcast_arrays(ones, others)
+        costs = self._paths.costs
+        tied = np.isclose(costs[ones], costs[others], rtol=1e-12, atol=0)
+        swap = costs[others] < costs[ones]
+        pairs = np.column_stack([np.where(swap, others, ones), np.where(swap, ones, others)])
+        shares = self._shares(pairs, radius)
+        shares[tied] = np.maximum(shares[tied], self._shares(pairs[tied, ::-1], radius))
+        return shares
+
+    def mean_overlap(self) -> float | None:
+        count = len(self._paths)
+        if count < 2:
+            return None
+        budget = _EDGES_TO_COMPARE if isinstance(self._space, Graph) else _CELLS_TO_COMPARE
+        affordable = max(budget * count // (len(self._paths.steps) + count), _FEWEST_PAIRS)
+        if count * (count - 1) // 2 <= affordable:
+            ones, others = np.triu_indices(count, 1)
+        else:
+            random = np.random.default_rng(0)
+            ones = random.integers(0, count, min(affordable, _MOST_PAIRS))
+            others = (ones + random.integers(1, count, len(ones))) % count
+        return float(self.overlaps(ones, others).mean())
+
+    def spread(self) -> float:
+        """On a grid, how far routes lie from their mean route, at equal shares of their lengths, on average."""
+        begins, ends = self._travelled[self._offsets[:-1]], self._travelled[self._offsets[1:] - 1]
+        stations = begins[:, None] + (ends - begins)[:, None] * (np.arange(_STATIONS) + 0.5) / _STATIONS
+        x, y = (np.interp(stations, self._travelled, axis) for axis in self._xy.T)
+        return float(np.hypot(x - x.mean(axis=0), y - y.mean(axis=0)).mean())
+
+    def _shares(self, pairs: Ints, radius: int | None) -> Floats:
+        order = np.argsort(pairs[:, 1], kind="stable")
+        pairs, shares, paths = np.ascontiguousarray(pairs[order]), np.empty(len(pairs)), self._paths
+        if isinstance(self._space, Graph):
+            costs = self._space.costs
+            edge_overlaps(paths.offsets, self._edges, costs, pairs, np.zeros(len(costs), np.uint32), shares)
+        else:
+            usual = np.maximum(paths.lengths[pairs[:, 0]] // _STEPS_PER_RADIUS, 1)
+            radii = usual if radius is None else np.full(len(pairs), radius)
+            cell_overlaps(self._offsets, self._cells, self._weights, pairs, radii, shares)
+        return shares[np.argsort(order)]

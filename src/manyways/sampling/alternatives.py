@@ -1,0 +1,145 @@
+"""`alternatives`: a few routes that really differ."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+import numpy as np
+
+from manyways import checks
+from manyways.arrays import Ids
+from manyways.kernels.buckets import Tree
+from manyways.kernels.frontier import REACHED, running_costs
+from manyways.kernels.plateaus import measure_plateaus, write_via_route
+from manyways.results.likeness import Likeness
+from manyways.results.paths import Paths
+from manyways.results.route import Route, stretch_of
+from manyways.results.routes import Routes
+from manyways.sampling.chain import Chain
+from manyways.sampling.corridor import CorridorSampler
+from manyways.sampling.workers import draw_in_parallel
+from manyways.search.heuristics import NO_HEURISTIC
+from manyways.search.shortest import find_shortest
+from manyways.search.trees import both_trees, tree_within
+from manyways.search.trip import Leg, Trip
+from manyways.spaces.places import Place
+from manyways.spaces.space import Space
+
+MAX_ALTERNATIVES = 1000
+
+_VIAS_PER_ROUTE = 24
+_DRAWS_PER_ROUTE = 64
+_TOP_UP_TEMPERATURE = 0.5
+_SECOND_CHOICES = 32
+
+# A detour is pointless if it is at least this share of a route, and costs over this many times what it need.
+_NOTICEABLE, _ROUNDABOUT = 0.1, 2.0
+_STATIONS = 64
+
+
+def alternatives(
+    space: Space, start: Place, goal: Place, k: int = 3, *, max_stretch: float = 1.25, max_overlap: float = 0.7
+) -> Routes:
+    """The shortest route, then up to `k` − 1 more without pointless detours, cheapest first. It is deterministic.
+
+    Args:
+        max_stretch: No route costs more than this many times the shortest.
+        max_overlap: No two routes overlap by more than this; see `overlap`.
+
+    If fewer are found, `.shortfall` says so.
+    """
+    leg = Leg.between(space, start, goal)
+    k = checks.whole_number("k", k, least=1, most=MAX_ALTERNATIVES)
+    max_stretch = checks.number("max_stretch", max_stretch, least=1)
+    max_overlap = checks.number("max_overlap", max_overlap, least=0, most=1)
+    shortest = find_shortest(leg)
+    pool, chosen = Paths.single(shortest.steps, shortest.cost), [0]
+    if k > 1 and len(shortest.steps):
+        with both_trees(leg, max_stretch * shortest.cost if shortest.cost else 0.0) as trees:
+            for candidates in _candidates(leg, shortest, trees, k, max_stretch):
+                pool = Paths.joined([pool, candidates])
+                within = stretch_of(pool.costs, shortest.cost) <= max_stretch
+                pool = pool.take(np.intersect1d(pool.firsts(), np.flatnonzero(within)))
+                chosen = _choose(leg, pool, trees, k, max_overlap)
+                if len(chosen) == k:
+                    break
+    chosen[1:] = sorted(chosen[1:], key=lambda route: pool.costs[route])
+    shortfall = (
+        f"Found {len(chosen):,} of the {k:,} routes asked for: no other was found within max_stretch={max_stretch:g} "
+        f"and max_overlap={max_overlap:g}. Try raising either."
+    )
+    return Routes(
+        shortest, pool.take(np.array(chosen)), "alternatives", shortfall=shortfall if len(chosen) < k else None
+    )
+
+
+def _candidates(leg: Leg, shortest: Route, trees: tuple[Tree, Tree], k: int, max_stretch: float) -> Iterator[Paths]:
+    """Likelier ones first: via routes by how little of them is off their plateau, then draws by cost."""
+    network, (from_start, to_goal) = leg.space.network, trees
+    vertices = to_goal.reached[: to_goal.counts[REACHED]]
+    totals = from_start.cost[vertices] + to_goal.cost[vertices]
+    within = (stretch_of(totals, shortest.cost) <= max_stretch) & (totals < np.inf)
+    vertices, totals, plateaus = vertices[within], totals[within], np.empty(within.sum())
+    measure_plateaus(network.forward, network.backward, *trees, vertices, plateaus)
+    vias = vertices[plateaus > 0][np.argsort((totals - plateaus)[plateaus > 0], kind="stable")]
+    room = np.empty(2 * (from_start.counts[REACHED] + to_goal.counts[REACHED]), np.uint32)
+
+    def via_routes(some: Ids) -> Paths:
+        steps, costs = [], []
+        for via in some.tolist():
+            begin, end, cost = write_via_route(network.forward, network.backward, *trees, via, room)
+            steps.append(room[begin:end].copy())
+            costs.append(cost)
+        return Paths.of(steps, costs)
+
+    few = k * _VIAS_PER_ROUTE
+    yield via_routes(vias[:few])
+    yield via_routes(vias[few : 8 * few])
+    chain = Chain(CorridorSampler, Trip([leg], [shortest]), [NO_HEURISTIC], _TOP_UP_TEMPERATURE, max_stretch, seed=0)
+    drawn = draw_in_parallel(chain, range(k * _DRAWS_PER_ROUTE), 1, None)
+    yield drawn.take(np.argsort(drawn.costs, kind="stable"))
+
+
+def _choose(leg: Leg, pool: Paths, trees: tuple[Tree, Tree], k: int, max_overlap: float) -> list[int]:
+    """Greedily, in the pool's order. A second route can rule out every third, so several are tried."""
+    likeness = Likeness(leg.space, pool, leg.goal)
+    is_sensible: Callable[[int], bool] = cache(lambda route: _is_sensible(leg, pool.take(np.array([route])), trees))
+
+    def unlike(route: int, others: list[int]) -> list[int]:
+        rivals = np.array(others, np.int64)
+        return list(rivals[likeness.overlaps(rivals, np.array(route)) <= max_overlap].tolist())
+
+    eligible, best = unlike(0, list(range(1, len(pool)))), [0]
+    for skipped in range(min(_SECOND_CHOICES, len(eligible))):
+        chosen, left = [0], eligible[skipped:]
+        while left and len(chosen) < k:
+            route, left = left[0], left[1:]
+            if is_sensible(route):
+                chosen.append(route)
+                left = unlike(route, left)
+        best = max(best, chosen, key=len)
+        if len(best) == k:
+            break
+    return best
+
+
+def _is_sensible(leg: Leg, path: Paths, trees: tuple[Tree, Tree]) -> bool:
+    """Free of loops and of pointless detours. The trees clear most sections; the others get a small search."""
+    network = leg.space.network
+    vertices = np.append(network.vertices_left(path.steps), np.uint32(network.last_vertex(path.steps, leg.goal)))
+    if len(np.unique(vertices)) < len(vertices) or np.isin(vertices[:-1], leg.goals).any():
+        return False
+    along, (from_start, to_goal) = np.empty(len(vertices)), (tree.cost[vertices] for tree in trees)
+    running_costs(network.forward, path.steps, int(vertices[-1]), along)
+    for begin in np.unique(along.searchsorted(np.linspace(0, along[-1], _STATIONS, endpoint=False))).tolist():
+        section = along[begin:] - along[begin]
+        at_least = np.maximum(from_start[begin:] - from_start[begin], to_goal[begin] - to_goal[begin:])
+        doubtful = (section >= _NOTICEABLE * along[-1]) & (section > _ROUNDABOUT * at_least)
+        if doubtful.any():
+            needless = section[doubtful] / _ROUNDABOUT
+            with tree_within(
+                network, network.forward, vertices[begin : begin + 1], NO_HEURISTIC, needless.max()
+            ) as tree:
+                has_shortcut = np.any(tree.cost[vertices[begin:][doubtful]] < needless)
+            if has_shortcut:
+                return False
+    return True

@@ -1,0 +1,52 @@
+"""The corridor sampler: each draw is a near-cheapest route under its own smooth random change of costs."""
+
+from functools import partial
+from threading import Event
+
+import numpy as np
+
+from manyways.kernels import WORK_LIMIT
+from manyways.kernels.corridor_draws import GROUP, Lanes, raise_bumps, relax, trace_lanes
+from manyways.results.paths import Paths
+from manyways.sampling.corridor_links import link_corridor
+from manyways.sampling.corridor_noise import make_noise, region_count
+from manyways.sampling.sampler import Block, Request, Sampler
+from manyways.spaces.grid import Grid
+
+LANE_MEMORY = 1 << 30  # bytes, over all threads
+_FEWEST_LANES = 4
+_VECTOR = 8  # lanes: fewer take as long
+_REACH = 5.0  # times the temperature: more stretch than the luckiest draw could gain
+
+
+class CorridorSampler(Sampler):
+    default_max_stretch = 1.5
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        leg, optimum = request.leg, request.shortest.cost
+        limit = min(request.limit, optimum * (1 + _REACH * request.temperature)) if optimum else 0.0
+        self._links, crowding, self._ends = link_corridor(leg, request.shortest, limit)
+        self._noise = make_noise(
+            self._links, crowding, request.temperature, request.key, on_grid=isinstance(leg.space, Grid)
+        )
+        self._visits = len(self._links.first) - 1
+        lanes = LANE_MEMORY // (np.float32().nbytes * self._visits)
+        self.block = min(GROUP, 1 << max(lanes // 2, _FEWEST_LANES).bit_length() - 1)
+        self.most_threads = max(1, lanes // self.block)
+
+    def draw(self, first: int, count: int, stop: Event) -> Paths:
+        block, links, noise, leg = Block(self.request, first, count, stop), self._links, self._noise, self.request.leg
+        width = min(self.block, count + -count % _VECTOR)
+        factor, label = (np.empty((rows, width), np.float32) for rows in (region_count(self._visits), self._visits))
+        label[0] = 0
+        done = 0
+        while done < count:
+            lanes = Lanes(self.request.key, *divmod(first + done, GROUP), factor, label)
+            raise_bumps(noise, lanes)
+            for begin in range(1, self._visits, WORK_LIMIT // 4):
+                block.check_stop()
+                relax(links, noise, lanes, begin, min(begin + WORK_LIMIT // 4, self._visits))
+            done = min(done + min(width, GROUP - lanes.offset), count)
+            block.fill(partial(trace_lanes, leg.space.network.forward, links, noise, lanes, self._ends, leg.goal, done))
+        return block.paths()

@@ -1,0 +1,74 @@
+"""The random changes of cost under which the corridor sampler finds its routes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from manyways.arrays import Array, Ints
+from manyways.kernels.corridor_draws import GROUP, TABLE_BITS, Noise
+from manyways.kernels.corridor_graph import CROWDING_LEVELS, Links
+from manyways.kernels.corridor_noise import Bumps, grow_regions, lay_bumps, list_borders
+
+
+class Kind(NamedTuple):
+    """How strongly one kind of draw changes costs, at the default temperature."""
+
+    regions: float  # the standard deviation of a region's log factor
+    edges: float  # and of an edge's own, on graphs alone: on a grid it would look like jitter
+    crowding: float  # the most that is added to the factor of an edge that many routes would take
+
+
+# They take turns. No one kind serves every score: gentle draws keep straight, rough ones find local gains, and on a
+# network with one trunk road only a toll on it brings other ways up. Fitted by the `candidates` benchmark's method.
+KINDS = (Kind(0.17, 0.01, 0.0), Kind(0.36, 0.02, 2.6), Kind(0.62, 0.1, 0.7), Kind(0.5, 0.3, 0.45))
+_GRID_GAIN = 1.5  # makes up for what grids lack
+_SPREAD = 0.5  # the standard deviation of the log of a draw's strength
+_GENTLEST, _STRONGEST = 0.01, 3.5  # times the default strength: float32 resolves no less, and more is all discarded
+
+_VISITS_PER_REGION, _FEWEST_REGIONS, _MOST_REGIONS = 32, 64, 1024
+_BUMP_COUNTS = (6, 24, 96)  # of each size; the smallest are the regions themselves
+_BUMP_COVER = 3.7  # how many bumps of one size lie over a region
+
+_LENGTH = (1 << TABLE_BITS) + 2 * GROUP
+_NORMAL, _EDGE_NORMAL, _STRENGTH_NORMAL = np.random.default_rng(0).standard_normal((3, _LENGTH), np.float32)
+_REGIONS, _EDGES, _CROWDING = np.tile(np.array(KINDS, np.float32).T, _LENGTH // len(KINDS))
+_DRAW_STRENGTH = _REGIONS * np.exp(_SPREAD * _STRENGTH_NORMAL)
+_EDGE_LOGS = _EDGES * _EDGE_NORMAL
+_TOLLS = np.linspace(0, 1, CROWDING_LEVELS, dtype=np.float32)[:, None] * _CROWDING
+_NO_STEP_FACTOR = np.ones((1, _LENGTH), np.float32)
+
+
+def make_noise(links: Links, crowding: Array, temperature: float, key: np.uint64, *, on_grid: bool) -> Noise:
+    region, bumps = _lay_out(links, np.random.default_rng(key))
+    strength = max(_STRONGEST / (1 + (_STRONGEST - 1) * 0.5 / temperature), _GENTLEST)
+    if on_grid:
+        return Noise(region, bumps, _NORMAL, _GRID_GAIN * strength * _DRAW_STRENGTH, crowding, _NO_STEP_FACTOR)
+    step_factor = (1 + min(strength, 1) * _TOLLS) * np.exp(strength * _EDGE_LOGS)
+    return Noise(region, bumps, _NORMAL, strength * _DRAW_STRENGTH, crowding, step_factor)
+
+
+def region_count(visits: int) -> int:
+    return min(visits, max(_FEWEST_REGIONS, min(visits // _VISITS_PER_REGION, _MOST_REGIONS)))
+
+
+def _lay_out(links: Links, random: np.random.Generator) -> tuple[Array, Bumps]:
+    visits = len(links.first) - 1
+    regions, region = region_count(visits), np.empty(visits, np.uint16)
+    seeds = _one_in_each_share(regions, visits, random)
+    seeds[0] = 0
+    grow_regions(links, seeds, region, np.empty(visits, np.uint32))
+    neighbors, degree = np.zeros((regions, regions), np.uint16), np.zeros(regions, np.uint32)
+    list_borders(links, region, neighbors, degree)
+
+    counts = [count for count in _BUMP_COUNTS if count < regions]
+    centres = np.concatenate([*(_one_in_each_share(count, regions, random) for count in counts), np.arange(regions)])
+    sizes = np.repeat([*(_BUMP_COVER * regions / count for count in counts), 1.0], [*counts, regions])
+    room = regions * (sum(counts) + 1)
+    bumps = Bumps(np.zeros(len(centres) + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32))
+    lay_bumps(neighbors, degree, centres, sizes, bumps, np.empty(regions, np.uint32), np.empty(regions))
+    return region, bumps
+
+
+def _one_in_each_share(count: int, among: int, random: np.random.Generator) -> Ints:
+    bounds = np.arange(count + 1) * among // count
+    return bounds[:-1] + (random.random(count) * (bounds[1:] - bounds[:-1])).astype(np.int64)

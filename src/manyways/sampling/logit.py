@@ -1,0 +1,65 @@
+"""The logit sampler: one search from the goal, then each route in time linear in its length."""
+
+import sys
+from threading import Event
+
+import numpy as np
+
+from manyways.kernels import WORK_LIMIT
+from manyways.kernels.frontier import REACHED
+from manyways.kernels.layout import count_arcs
+from manyways.kernels.logit import Choices, draw_logit, expect_use, order_levels, weigh_choices
+from manyways.results.paths import Paths
+from manyways.results.route import Route
+from manyways.results.routes import Use
+from manyways.sampling.sampler import Block, Request, Sampler
+from manyways.search.heuristics import NO_HEURISTIC
+from manyways.search.trees import tree_to_goal
+
+
+class Logit(Sampler):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        leg, network = request.leg, request.leg.space.network
+        with tree_to_goal(leg, request.shortest.cost, NO_HEURISTIC) as tree:
+            order = np.sort(tree.reached[: tree.counts[REACHED]])
+            order = order[tree.cost[order] <= tree.cost[leg.start]]
+            order = order[np.argsort(tree.cost[order], kind="stable")]
+            order_levels(network.forward, network.backward, tree, order, *np.empty((2, len(order) + 1), np.uint32))
+            self._start = int(tree.mark[leg.start])
+            count, room = self._start + 1, count_arcs(network.forward, order)
+            self._choices = Choices(
+                np.zeros(count + 1, np.uint32), *np.empty((2, room), np.uint32), *np.empty((2, room))
+            )
+            scale, log_total = (
+                (_usual_step(request.shortest), min(request.temperature, sys.float_info.max)),
+                np.empty(count),
+            )
+            for begin in range(0, count, WORK_LIMIT):
+                span = begin, min(begin + WORK_LIMIT, count)
+                weigh_choices(network.forward, tree, order, span, scale, log_total, self._choices)
+
+    def draw(self, first: int, count: int, stop: Event) -> Paths:
+        leg, block, log_probability = self.request.leg, Block(self.request, first, count, stop), np.empty(count)
+        arguments = leg.space.network.forward, self._choices, self._start, leg.goal, log_probability
+        block.fill(lambda draws: draw_logit(*arguments, draws, WORK_LIMIT))
+        return block.paths(log_probability=log_probability)
+
+    def expected_use(self) -> Use:
+        use = np.zeros(self._choices.first[-1])
+        expect_use(self._choices, self._start, np.zeros(self._start + 1), use)
+        made = np.flatnonzero(use)
+        return Use(self._choices.step[made], use[made])
+
+    @staticmethod
+    def when_certain(request: Request) -> tuple[Paths, Use]:
+        route = request.shortest
+        return Paths.single(route.steps, route.cost, log_probability=0.0), Use(route.steps, np.ones(len(route.steps)))
+
+
+def _usual_step(shortest: Route) -> float:
+    if shortest.cost:
+        return shortest.cost / len(shortest.steps)
+    costs = shortest.space.costs
+    positive = costs[(costs > 0) & (costs < np.inf)]
+    return float(positive.mean()) if len(positive) else 1.0

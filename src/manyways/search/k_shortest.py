@@ -1,0 +1,104 @@
+"""`k_shortest`: Yen's algorithm, which searches for a spur only when its lower bound comes up."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from itertools import count, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways import checks
+from manyways.arrays import Ids, frozen
+from manyways.kernels import FINISHED
+from manyways.kernels.best_first import RESUME
+from manyways.kernels.frontier import Frontier, Heuristic, trace_back
+from manyways.kernels.spurs import begin_spur, bound_spurs
+from manyways.results.paths import Paths
+from manyways.results.route import Route
+from manyways.results.routes import MAX_ROUTES, Routes
+from manyways.search.heuristics import table_heuristic, with_ties_broken
+from manyways.search.shortest import find_shortest, run_best_first
+from manyways.search.trees import tree_to_goal
+from manyways.search.trip import Leg
+from manyways.spaces.places import Place
+from manyways.spaces.space import Space
+
+_STRETCHES = (1.25, 4.0)  # tried before the whole space, so that a short trip costs what it touches
+_ROUNDING = 1 + 1e-13
+
+
+class _Found(NamedTuple):
+    steps: Ids
+    cost: float
+    end: int  # vertex
+    leaves_at: int  # the position at which it left the route that it is a spur of
+    used: tuple[tuple[int, int], ...]  # the (step, head) pairs that earlier routes took there
+
+
+def k_shortest(space: Space, start: Place, goal: Place, k: int) -> Routes:
+    """Exactly the `k` cheapest loop-free routes, in order. If fewer exist, `.shortfall` says so.
+
+    They differ little from each other. For routes that do, use `alternatives` or `sample`.
+
+    >>> from manyways import Graph
+    >>> k_shortest(Graph([0, 1, 0], [1, 2, 2], [1, 1, 3]), 0, 2, k=2).costs
+    array([2., 3.])
+    """
+    leg = Leg.between(space, start, goal)
+    k = checks.whole_number("k", k, least=1, most=MAX_ROUTES)
+    shortest, network = find_shortest(leg), space.network
+    frontier = network.borrow_frontier()
+    frontier.is_goal[leg.goals] = True
+    for limit in (*(stretch * shortest.cost for stretch in _STRETCHES), math.inf):
+        with tree_to_goal(leg, limit) as tree:
+            in_order = _in_order(leg, shortest, frontier, table_heuristic(frozen(tree.cost.view())), limit)
+            found = list(islice(in_order, k))
+        if len(found) == k:
+            break
+    frontier.is_goal[leg.goals] = False
+    network.give_back(frontier)
+    found[1:] = sorted(found[1:], key=lambda route: route.cost)  # ties may have come in any order of rounding
+    paths = Paths.of([route.steps for route in found], [max(route.cost, shortest.cost) for route in found])
+    shortfall = None if len(found) == k else f"Found {len(found):,} of the {k:,} routes asked for: no more exist."
+    return Routes(shortest, paths, "k_shortest", shortfall=shortfall)
+
+
+def _in_order(leg: Leg, shortest: Route, frontier: Frontier, onward: Heuristic, limit: float) -> Iterator[_Found]:
+    """Every loop-free route that costs `limit` or less."""
+    network = leg.space.network
+    arrays, tickets = network.forward, count()
+    ready: list[tuple[float, int, _Found]] = []
+    unsearched: list[tuple[float, int, _Found, int, Iterator[Any]]] = []
+
+    def queue_next_spur(route: _Found, spurs: Iterator[Any]) -> None:
+        for bound, position in islice(spurs, 1):
+            heapq.heappush(unsearched, (bound, next(tickets), route, position, spurs))
+
+    def search_spur(route: _Found, position: int) -> None:
+        taken = network.vertices_left(route.steps[position + 1 : position + 2]).tolist() or [route.end]
+        used = (*(route.used if position == route.leaves_at else ()), (int(route.steps[position]), taken[0]))
+        begin_spur(arrays, with_ties_broken(onward), frontier, route.steps[: position + 1], np.array(used))
+        end, _ = run_best_first(arrays, frontier, RESUME, onward, limit)
+        if end != FINISHED:
+            length, cost = trace_back(arrays, frontier, end)
+            heapq.heappush(
+                ready, (cost, next(tickets), _Found(frontier.open.item[:length].copy(), cost, end, position, used))
+            )
+
+    route = _Found(shortest.steps, shortest.cost, network.last_vertex(shortest.steps, leg.goal), 0, ())
+    yield route
+    while len(route.steps):
+        bounds = np.empty(len(route.steps))
+        bound_spurs(arrays, onward, frontier, route.steps, route.end, bounds)
+        positions = route.leaves_at + np.argsort(bounds[route.leaves_at :], kind="stable")
+        positions = positions[(bounds[positions] <= limit) & (bounds[positions] < math.inf)]
+        queue_next_spur(route, zip(bounds[positions], positions, strict=True))
+        while unsearched and not (ready and ready[0][0] <= unsearched[0][0] * _ROUNDING):
+            _, _, parent, position, spurs = heapq.heappop(unsearched)
+            search_spur(parent, int(position))
+            queue_next_spur(parent, spurs)
+        if not ready:
+            return
+        route = heapq.heappop(ready)[2]
+        yield route

@@ -1,0 +1,78 @@
+"""A trip's ends and waypoints, as the network knows them."""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from manyways.arrays import Ids
+from manyways.errors import InputError, NoRouteError
+from manyways.results.route import Route
+from manyways.spaces.places import Place
+from manyways.spaces.space import Space, check_space
+
+
+class Leg(NamedTuple):
+    space: Space
+    start: int  # a vertex
+    goal: int  # a node
+    goals: Ids  # those of its vertices at which the leg may end
+
+    @classmethod
+    def between(cls, space: Space, start: Place, goal: Place) -> "Leg":
+        check_space(space)
+        origin, target = space.index(start, "start"), space.index(goal, "goal")
+        return cls(space, origin, target, space.network.vertices_of(target))
+
+
+class Trip(NamedTuple):
+    """Legs end to end, and the best route along each."""
+
+    legs: list[Leg]
+    routes: list[Route]
+
+    @property
+    def route(self) -> Route:
+        return Route.joined(self.routes)
+
+
+def plan_trip(whole: Leg, through: Iterable[Place] | None, search: Callable[[Leg], Route]) -> Trip:
+    """The best trip that calls at each of `through` in order. `search` finds a leg's best route.
+
+    A turn at a waypoint must be legal too, so the best trip is kept for each way of arriving there.
+    """
+    if through is None:
+        return Trip([whole], [search(whole)])
+    space = whole.space
+    if isinstance(through, str) or not isinstance(through, Iterable):
+        raise InputError(f"through takes a list of places, such as [{through!r}].")
+    stops = [
+        node for node, _ in groupby([whole.start, *(space.index(place, "waypoint") for place in through), whole.goal])
+    ]
+    trips = {whole.start: Trip([], [])}
+    for waypoint in stops[1:-1]:
+        arrivals = space.network.arrivals(waypoint).items()
+        trips = _extended(
+            trips, [(onward, whole._replace(goal=waypoint, goals=goals)) for onward, goals in arrivals], search
+        )
+    return _extended(trips, [(whole.goal, whole)], search)[whole.goal]
+
+
+def _extended(
+    trips: dict[int, Trip], endings: list[tuple[int, Leg]], search: Callable[[Leg], Route]
+) -> dict[int, Trip]:
+    """Trips by the vertex from which they go on."""
+    longer: dict[int, list[Trip]] = {}
+    for onward, ending in endings:
+        for start, trip in trips.items():
+            leg = ending._replace(start=start)
+            try:
+                route = search(leg)
+            except NoRouteError as error:
+                failure = error
+            else:
+                longer.setdefault(onward, []).append(Trip([*trip.legs, leg], [*trip.routes, route]))
+    if not longer:
+        raise failure
+    return {onward: rivals[np.argmin([trip.route.cost for trip in rivals])] for onward, rivals in longer.items()}
