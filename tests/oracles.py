@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from hypothesis import strategies as st
@@ -197,9 +198,7 @@ def has_detour(route):
     """Whether a section of a tenth of the route or more costs over twice the shortest way between its ends."""
     space, nodes = route.space, nodes_of(route)
     if route.edges is None:
-        along = np.cumsum(
-            [0] + [dict(space.neighbors(tail))[head] for tail, head in zip(nodes, nodes[1:], strict=False)]
-        )
+        along = np.cumsum([0] + [dict(space.neighbors(tail))[head] for tail, head in pairwise(nodes)])
     else:
         along = np.cumsum([0, *space.costs[route.edges]])
     for begin, node in enumerate(nodes):

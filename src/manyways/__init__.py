@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from manyways.formats.save import save as save
     from manyways.results.field import Field as Field
     from manyways.results.overlap import overlap as overlap
-    from manyways.sampling.alternatives import alternatives as alternatives
-    from manyways.search.corridor import corridor as corridor
-    from manyways.search.k_shortest import k_shortest as k_shortest
     from manyways.results.route import Route as Route
     from manyways.results.routes import Routes as Routes
+    from manyways.sampling.alternatives import alternatives as alternatives
     from manyways.sampling.sample import sample as sample
+    from manyways.search.corridor import corridor as corridor
     from manyways.search.distances import distances as distances
+    from manyways.search.k_shortest import k_shortest as k_shortest
     from manyways.search.shortest import shortest as shortest
     from manyways.spaces.graph import Graph as Graph
     from manyways.spaces.grid import Grid as Grid

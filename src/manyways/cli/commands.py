@@ -151,7 +151,7 @@ def distances(
     space = options.read_map(path, reading)
     place = options.parse_end(space, start, "start")
     values = mw.distances(space, place, method=method, reverse=reverse)
-    field = mw.Field(space, values, goal=place) if reverse else mw.Field(space, values, start=place)
+    field = mw.Field(space, values, "distance", None if reverse else place, place if reverse else None, per_edge=False)
     _deliver(field, [figures.of_field(field)], outputs, as_json)
 
 

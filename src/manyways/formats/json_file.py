@@ -37,7 +37,7 @@ def to_record(result: object) -> Any:
                 "seed": result.routes.seed,
             }
         case Field():
-            labels = {"nodes": result.space.nodes} if isinstance(result.space, Graph) else {}
+            labels = {"nodes": result.space.nodes} if isinstance(result.space, Graph) and not result.per_edge else {}
             return labels | {result.name: result.values}
         case list() | tuple():
             return [to_record(item) for item in result]
@@ -75,5 +75,5 @@ def _plain(value: Any) -> Any:
 
 def _encode(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        return np.where(np.isfinite(value), value.astype(object), None).tolist()
+        return np.ma.masked_invalid(value).tolist()
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

@@ -7,9 +7,7 @@ from matplotlib.figure import Figure
 
 from manyways.plots import figure_of
 
-_DOTS_PER_INCH = 150
-
 
 def write(result: Any, path: Path) -> None:
     figure = result if isinstance(result, Figure) else figure_of(result)
-    figure.savefig(path, dpi=_DOTS_PER_INCH)
+    figure.savefig(path)

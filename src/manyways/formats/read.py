@@ -5,12 +5,17 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple, cast
 
+from manyways.extras import needing_extras
 from manyways.formats.files import COMPRESSIONS, FilePath, as_path, file_error, open_bytes, plain_name
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 
 GRID_OPTIONS = ("moves", "cut_corners", "nodata", "cell_size")
 GRAPH_OPTIONS = ("cost", "coords", "geographic")
+TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs")
+LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs")
+RASTER_OPTIONS = ("moves", "cut_corners", "nodata", "band", "crs")
+IMAGE_OPTIONS = ("moves", "cut_corners", "cell_size")
 
 
 class Format(NamedTuple):
@@ -26,6 +31,14 @@ FORMATS = {
     ".npy": Format("npy:read_npy", GRID_OPTIONS),
     ".gr": Format("dimacs:read_dimacs", GRAPH_OPTIONS),
     ".tntp": Format("tntp:read_tntp", GRAPH_OPTIONS),
+    ".osm": Format("osm:read_osm", ("profile", "cost")),
+    ".pbf": Format("osm:read_osm", ("profile", "cost")),
+    ".graphml": Format("graphml:read_graphml", ("cost", "crs")),
+    **dict.fromkeys((".csv", ".tsv", ".parquet"), Format("edge_table:read_edge_table", TABLE_OPTIONS)),
+    **dict.fromkeys((".geojson", ".json", ".gpkg", ".shp"), Format("line_layer:read_line_layer", LAYER_OPTIONS)),
+    **dict.fromkeys((".tif", ".tiff", ".asc"), Format("raster:read_raster", RASTER_OPTIONS)),
+    **dict.fromkeys((".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg"), Format("image:read_image", IMAGE_OPTIONS)),
+    **dict.fromkeys((".yaml", ".yml"), Format("ros_map:read_ros_map", ("moves", "cut_corners"))),
 }
 _COMPANIONS = {".co": "A .co file holds only coordinates. Read the .gr file, which finds it or takes it as coords=."}
 
@@ -53,7 +66,8 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
         raise file_error(file, _COMPANIONS.get(extension, f"The extension is not one that can be read: {known}."))
     reader, allowed = FORMATS[extension]
     check_options(file, options, allowed)
-    return cast(Grid | Graph, resolve_name(f"{__package__}.{reader}")(file, **options))
+    with needing_extras(f"Reading {extension} files"):
+        return cast(Grid | Graph, resolve_name(f"{__package__}.{reader}")(file, **options))
 
 
 def check_options(path: Path, given: Collection[str], allowed: Collection[str]) -> None:

@@ -12,12 +12,7 @@ from pathlib import Path
 from manyways.errors import InputError
 
 # Each module has `write(result, path)`, and is imported when first needed.
-WRITERS = {
-    ".png": "picture",
-    ".svg": "picture",
-    ".pdf": "picture",
-    ".json": "json_file",
-}
+WRITERS = {".png": "picture", ".svg": "picture", ".pdf": "picture", ".json": "json_file"}
 
 
 def save(result: object, path: str | PathLike[str]) -> None:

@@ -14,7 +14,7 @@ from manyways.kernels import FINISHED, NEEDS_ROOM
 from manyways.kernels.compiler import helper, kernel
 from manyways.kernels.corridor_graph import Links
 from manyways.kernels.corridor_noise import Bumps
-from manyways.kernels.draws import Draws, steps_used, seal
+from manyways.kernels.draws import Draws, seal, steps_used
 from manyways.kernels.frontier import NO_STEP, route_cost
 from manyways.kernels.layout import SpaceArrays
 from manyways.kernels.random import stream

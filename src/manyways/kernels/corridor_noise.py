@@ -55,9 +55,12 @@ def list_borders(links: Links, region: Array, neighbors: Array, degree: Ids) -> 
 
 @kernel
 def lay_bumps(
-    neighbors: Array, degree: Ids, centres: Ints, sizes: Floats, bumps: Bumps, hops: Ids, total: Floats
+    neighbors: Array, degree: Ids, centres: Ints, sizes: Floats, finest: float, bumps: Bumps, hops: Ids, total: Floats
 ) -> None:
-    """Bump b spreads from region `centres[b]`, ring by ring, until it covers `sizes[b]` regions."""
+    """Bump b spreads from region `centres[b]`, ring by ring, until it covers `sizes[b]` regions.
+
+    Those that cover one region have the height `finest`, and the others 1.
+    """
     hops[:] = _FAR
     total[:] = 0.0
     for bump in range(len(centres)):
@@ -74,7 +77,7 @@ def lay_bumps(
             radius += 1
         for position in range(count):
             region = covered[position]
-            weights[position] = 1.0 - hops[region] / radius
+            weights[position] = 1.0 - hops[region] / radius if count > 1 else finest
             total[region] += weights[position] ** 2
             hops[region] = _FAR
         bumps.first[bump + 1] = bumps.first[bump] + count

@@ -33,7 +33,7 @@ def _apart(one: Array, other: Array) -> Any:
 
 @helper
 def _find_near(cell: Array, route: Array, radius: int, hint: int) -> int:
-    """A position on `route` within `radius` of `cell`, or -1. A route moves one cell a step, so far ones are skipped."""
+    """A position on `route` within `radius` of `cell`, or -1. A route moves one cell a step, so we can skip."""
     for position, end in ((hint, len(route)), (0, hint)):
         while position < end:
             too_far = _apart(cell, route[position]) - radius

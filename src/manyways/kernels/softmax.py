@@ -13,7 +13,7 @@ import numpy as np
 from manyways.arrays import Array, Ids, Ints
 from manyways.kernels import FINISHED, NEEDS_ROOM, PAUSED
 from manyways.kernels.compiler import helper, kernel
-from manyways.kernels.draws import Draws, steps_used, seal
+from manyways.kernels.draws import Draws, seal, steps_used
 from manyways.kernels.frontier import EXPANDED, OPEN, Frontier, Heuristic, improve, restart, route_length, write_route
 from manyways.kernels.heap import ARITY, Heap, remove
 from manyways.kernels.layout import SpaceArrays, arc_cost, arc_head, arcs_from, step_along

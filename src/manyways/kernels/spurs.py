@@ -7,8 +7,6 @@ steps already taken are in its way.
 import math
 from typing import Any
 
-import numpy as np
-
 from manyways.arrays import Floats, Ids, Ints
 from manyways.kernels.compiler import helper, kernel
 from manyways.kernels.frontier import NO_STEP, OPEN, Frontier, Heuristic, clear, head_of, improve, note_reached

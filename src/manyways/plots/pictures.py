@@ -51,7 +51,7 @@ def plot_distances(
     title: str | None = None,
 ) -> Axes:
     """Values shaped like the result of `distances`. On a small grid, each cell shows its number."""
-    return _field(Field(space, cast(Floats, values), label, start, goal), _page_of(ax), title)
+    return _field(Field(space, cast(Floats, values), label, start, goal, per_edge=False), _page_of(ax), title)
 
 
 def plot_heat(

@@ -98,6 +98,14 @@ class Route:
         return self.space.xy_at(self.indices)
 
     @property
+    def line(self) -> Floats:
+        """Like `xy`, with the bends of the edges between the nodes."""
+        if not isinstance(self.space, Graph) or self.edges is None or not len(self.edges):
+            return self.xy
+        lines = self.space.lines(self.edges, self.space.edge_ends[0][self.edges] != self.indices[:-1])
+        return np.delete(lines.xy, lines.offsets[1:-1], axis=0)
+
+    @property
     def stretch(self) -> float | None:
         """Cost over the least cost; `None` after BFS or the user's own heuristic, which do not find that."""
         return None if self._optimum is None else float(stretch_of(np.array(self.cost), self._optimum))

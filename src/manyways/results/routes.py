@@ -111,9 +111,10 @@ class Routes(Sequence[Route]):
         """The cheapest route, and then, one at a time, whichever overlaps least with its likest among those chosen."""
         k, distinct = checks.whole_number("k", k, least=1), self.unique()
         likeness, everyone = distinct._likeness(), np.arange(len(distinct))
-        likest, chosen = np.zeros(len(distinct)), []
+        likest = np.zeros(len(distinct))
+        chosen: list[int] = []
         while len(chosen) < min(k, len(distinct)):
-            chosen.append(np.lexsort((distinct.costs, likest))[0])
+            chosen.append(int(np.lexsort((distinct.costs, likest))[0]))
             likest = np.maximum(likest, likeness.overlaps(everyone, np.array(chosen[-1])))
             likest[chosen[-1]] = np.inf
         lacking = f"Found {len(chosen):,} of the {k:,} routes asked for: the set holds no other distinct ones."

@@ -18,6 +18,7 @@ from manyways.sampling.chain import Chain
 from manyways.sampling.corridor import CorridorSampler
 from manyways.sampling.workers import draw_in_parallel
 from manyways.search.heuristics import NO_HEURISTIC
+from manyways.search.loops import has_needless_loop
 from manyways.search.shortest import find_shortest
 from manyways.search.trees import both_trees, tree_within
 from manyways.search.trip import Leg, Trip
@@ -126,7 +127,11 @@ def _is_sensible(leg: Leg, path: Paths, trees: tuple[Tree, Tree]) -> bool:
     """Free of loops and of pointless detours. The trees clear most sections; the others get a small search."""
     network = leg.space.network
     vertices = np.append(network.vertices_left(path.steps), np.uint32(network.last_vertex(path.steps, leg.goal)))
-    if len(np.unique(vertices)) < len(vertices) or np.isin(vertices[:-1], leg.goals).any():
+    if (
+        len(np.unique(vertices)) < len(vertices)
+        or np.isin(vertices[:-1], leg.goals).any()
+        or has_needless_loop(leg, path)
+    ):
         return False
     along, (from_start, to_goal) = np.empty(len(vertices)), (tree.cost[vertices] for tree in trees)
     running_costs(network.forward, path.steps, int(vertices[-1]), along)

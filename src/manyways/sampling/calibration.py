@@ -51,6 +51,6 @@ def calibrate(chain_at: Callable[[float], Chain], mean_stretch: float, threads: 
     if is_within(_ACCEPTABLE):
         return nearest(), None
     return nearest(), (
-        f"mean_stretch={mean_stretch:g} is out of reach on this trip: the nearest is about {1 + excess[nearest()]:.3g}, "
+        f"mean_stretch={mean_stretch:g} is out of reach here: the nearest is about {1 + excess[nearest()]:.3g}, "
         f"at temperature {nearest():.3g}."
     )

@@ -16,7 +16,10 @@ def collect(chain: Chain, n: int, *, unique: bool, threads: int, progress: Progr
     kept: list[Paths] = []
     found = attempts = too_long = 0
     while found < n and attempts < most_attempts:
-        draws = range(attempts, min(attempts + _next_round(n, found, attempts), most_attempts))
+        end = attempts + _next_round(n, found, attempts)
+        if unique and 2 * (end - attempts) >= chain.block:
+            end += -end % chain.block
+        draws = range(attempts, min(end, most_attempts))
         drawn = draw_in_parallel(chain, draws, threads, progress)
         attempts = draws.stop
         within = stretch_of(drawn.costs, chain.shortest.cost) <= chain.max_stretch

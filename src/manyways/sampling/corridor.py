@@ -11,6 +11,7 @@ from manyways.results.paths import Paths
 from manyways.sampling.corridor_links import link_corridor
 from manyways.sampling.corridor_noise import make_noise, region_count
 from manyways.sampling.sampler import Block, Request, Sampler
+from manyways.search.loops import without_needless_loops
 from manyways.spaces.grid import Grid
 
 LANE_MEMORY = 1 << 30  # bytes, over all threads
@@ -49,4 +50,4 @@ class CorridorSampler(Sampler):
                 relax(links, noise, lanes, begin, min(begin + WORK_LIMIT // 4, self._visits))
             done = min(done + min(width, GROUP - lanes.offset), count)
             block.fill(partial(trace_lanes, leg.space.network.forward, links, noise, lanes, self._ends, leg.goal, done))
-        return block.paths()
+        return without_needless_loops(leg, block.paths())

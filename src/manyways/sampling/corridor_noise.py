@@ -20,9 +20,9 @@ class Kind(NamedTuple):
 
 # They take turns. No one kind serves every score: gentle draws keep straight, rough ones find local gains, and on a
 # network with one trunk road only a toll on it brings other ways up. Fitted by the `candidates` benchmark's method.
-KINDS = (Kind(0.17, 0.01, 0.0), Kind(0.36, 0.02, 2.6), Kind(0.62, 0.1, 0.7), Kind(0.5, 0.3, 0.45))
-_GRID_GAIN = 1.5  # makes up for what grids lack
-_SPREAD = 0.5  # the standard deviation of the log of a draw's strength
+KINDS = (Kind(0.2, 0.01, 0.0), Kind(0.35, 0.02, 1.8), Kind(0.62, 0.08, 0.7), Kind(0.42, 0.3, 0.9))
+_GRID_REGIONS, _GRID_FINEST = 0.55, 0.3  # grids have one kind, whose smallest bumps are low
+_SPREAD = 0.35  # the standard deviation of the log of a draw's strength
 _GENTLEST, _STRONGEST = 0.01, 3.5  # times the default strength: float32 resolves no less, and more is all discarded
 
 _VISITS_PER_REGION, _FEWEST_REGIONS, _MOST_REGIONS = 32, 64, 1024
@@ -33,16 +33,17 @@ _LENGTH = (1 << TABLE_BITS) + 2 * GROUP
 _NORMAL, _EDGE_NORMAL, _STRENGTH_NORMAL = np.random.default_rng(0).standard_normal((3, _LENGTH), np.float32)
 _REGIONS, _EDGES, _CROWDING = np.tile(np.array(KINDS, np.float32).T, _LENGTH // len(KINDS))
 _DRAW_STRENGTH = _REGIONS * np.exp(_SPREAD * _STRENGTH_NORMAL)
+_GRID_STRENGTH = _GRID_REGIONS * np.exp(_SPREAD * _STRENGTH_NORMAL)
 _EDGE_LOGS = _EDGES * _EDGE_NORMAL
 _TOLLS = np.linspace(0, 1, CROWDING_LEVELS, dtype=np.float32)[:, None] * _CROWDING
 _NO_STEP_FACTOR = np.ones((1, _LENGTH), np.float32)
 
 
 def make_noise(links: Links, crowding: Array, temperature: float, key: np.uint64, *, on_grid: bool) -> Noise:
-    region, bumps = _lay_out(links, np.random.default_rng(key))
+    region, bumps = _lay_out(links, _GRID_FINEST if on_grid else 1.0, np.random.default_rng(key))
     strength = max(_STRONGEST / (1 + (_STRONGEST - 1) * 0.5 / temperature), _GENTLEST)
     if on_grid:
-        return Noise(region, bumps, _NORMAL, _GRID_GAIN * strength * _DRAW_STRENGTH, crowding, _NO_STEP_FACTOR)
+        return Noise(region, bumps, _NORMAL, strength * _GRID_STRENGTH, crowding, _NO_STEP_FACTOR)
     step_factor = (1 + min(strength, 1) * _TOLLS) * np.exp(strength * _EDGE_LOGS)
     return Noise(region, bumps, _NORMAL, strength * _DRAW_STRENGTH, crowding, step_factor)
 
@@ -51,7 +52,7 @@ def region_count(visits: int) -> int:
     return min(visits, max(_FEWEST_REGIONS, min(visits // _VISITS_PER_REGION, _MOST_REGIONS)))
 
 
-def _lay_out(links: Links, random: np.random.Generator) -> tuple[Array, Bumps]:
+def _lay_out(links: Links, finest: float, random: np.random.Generator) -> tuple[Array, Bumps]:
     visits = len(links.first) - 1
     regions, region = region_count(visits), np.empty(visits, np.uint16)
     seeds = _one_in_each_share(regions, visits, random)
@@ -65,7 +66,7 @@ def _lay_out(links: Links, random: np.random.Generator) -> tuple[Array, Bumps]:
     sizes = np.repeat([*(_BUMP_COVER * regions / count for count in counts), 1.0], [*counts, regions])
     room = regions * (sum(counts) + 1)
     bumps = Bumps(np.zeros(len(centres) + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32))
-    lay_bumps(neighbors, degree, centres, sizes, bumps, np.empty(regions, np.uint32), np.empty(regions))
+    lay_bumps(neighbors, degree, centres, sizes, finest, bumps, np.empty(regions, np.uint32), np.empty(regions))
     return region, bumps
 
 

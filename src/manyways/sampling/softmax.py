@@ -9,6 +9,7 @@ from manyways.kernels import WORK_LIMIT
 from manyways.kernels.softmax import Search, draw_softmax
 from manyways.results.paths import Paths
 from manyways.sampling.sampler import Block, Request, Sampler
+from manyways.search.loops import without_needless_loops
 from manyways.search.shortest import find_route
 
 
@@ -30,7 +31,7 @@ class Softmax(Sampler):
         block.fill(lambda draws: draw_softmax(*arguments, draws, WORK_LIMIT))
         frontier.is_goal[leg.goals] = False
         network.give_back(frontier)
-        return block.paths(expanded=search.expanded)
+        return without_needless_loops(leg, block.paths(expanded=search.expanded))
 
     @staticmethod
     def when_certain(request: Request) -> tuple[Paths, None]:

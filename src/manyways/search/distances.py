@@ -1,5 +1,7 @@
 """`distances`: the cost from one place to all others."""
 
+import math
+
 import numpy as np
 
 from manyways import checks
@@ -15,7 +17,9 @@ from manyways.spaces.space import Space, check_space
 METHODS = ("auto", "dijkstra", "bfs")
 
 
-def distances(space: Space, start: Place, *, method: str = "auto", reverse: bool = False) -> Floats:
+def distances(
+    space: Space, start: Place, *, method: str = "auto", reverse: bool = False, max_cost: float = math.inf
+) -> Floats:
     """The least cost from `start` to everywhere, shaped like the grid or ordered like `graph.nodes`.
 
     It is `inf` where blocked or out of reach.
@@ -23,6 +27,7 @@ def distances(space: Space, start: Place, *, method: str = "auto", reverse: bool
     Args:
         method: "auto" or "dijkstra" for costs, "bfs" to count steps.
         reverse: Give the costs *to* the place, which differ where edges are one-way.
+        max_cost: Search no further than this; beyond it the result is `inf`.
 
     >>> from manyways import Grid
     >>> distances(Grid([[1, 1, 5]]), (0, 0))
@@ -30,15 +35,18 @@ def distances(space: Space, start: Place, *, method: str = "auto", reverse: bool
     """
     check_space(space)
     checks.one_of("method", method, METHODS)
+    max_cost = checks.number("max_cost", max_cost, least=0)
     node, network = space.index(start, "start"), space.network
     arrays = network.backward if reverse else network.forward
     sources = network.vertices_of(node) if reverse else np.array([node], np.uint32)
     cost = (
         _count_steps(arrays, sources, network.vertex_count)
         if method == "bfs"
-        else least_costs(network, arrays, sources)
+        else least_costs(network, arrays, sources, max_cost)
     )
     by_node = cost[: np.prod(space.shape)] if reverse else network.least_by_node(cost)
+    if max_cost < math.inf:
+        by_node[by_node > max_cost] = np.inf
     return by_node.reshape(space.shape)
 
 

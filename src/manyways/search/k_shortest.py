@@ -18,6 +18,7 @@ from manyways.results.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.search.heuristics import table_heuristic, with_ties_broken
+from manyways.search.loops import has_needless_loop
 from manyways.search.shortest import find_shortest, run_best_first
 from manyways.search.trees import tree_to_goal
 from manyways.search.trip import Leg
@@ -53,7 +54,8 @@ def k_shortest(space: Space, start: Place, goal: Place, k: int) -> Routes:
     for limit in (*(stretch * shortest.cost for stretch in _STRETCHES), math.inf):
         with tree_to_goal(leg, limit) as tree:
             in_order = _in_order(leg, shortest, frontier, table_heuristic(frozen(tree.cost.view())), limit)
-            found = list(islice(in_order, k))
+            direct = (route for route in in_order if not has_needless_loop(leg, Paths.single(route.steps, route.cost)))
+            found = list(islice(direct, k))
         if len(found) == k:
             break
     frontier.is_goal[leg.goals] = False

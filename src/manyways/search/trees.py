@@ -20,11 +20,11 @@ _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for 
 _UNUSED = np.empty(0, np.uint32)
 
 
-def least_costs(network: Network, arrays: SpaceArrays, roots: Ids) -> Floats:
-    """The cost from the nearest of `roots` to every vertex."""
+def least_costs(network: Network, arrays: SpaceArrays, roots: Ids, limit: float = math.inf) -> Floats:
+    """The cost from the nearest of `roots` to every vertex: exact up to `limit`."""
     cost = np.full(network.vertex_count, np.inf)
     cost[roots] = 0.0
-    _grow(network, arrays, Tree(cost, _UNUSED, _UNUSED, np.zeros(3, np.int64), _UNUSED), roots, NO_HEURISTIC, math.inf)
+    _grow(network, arrays, Tree(cost, _UNUSED, _UNUSED, np.zeros(3, np.int64), _UNUSED), roots, NO_HEURISTIC, limit)
     return cost
 
 

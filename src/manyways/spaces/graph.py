@@ -13,8 +13,11 @@ from manyways.spaces import adapters, connectivity
 from manyways.spaces.coordinates import Coordinates
 from manyways.spaces.labels import Labels, as_labels
 from manyways.spaces.places import XY, LatLon, Place
+from manyways.spaces.projection import WGS84, as_crs, is_geographic
+from manyways.spaces.shapes import Lines
 from manyways.spaces.snapping import NodeFinder
 from manyways.spaces.space import Space
+from manyways.spaces.turns import checked_turns
 from manyways.spaces.values import as_attrs, as_floats, check_costs
 from manyways.spaces.wiring import WiredNetwork, Wiring
 
@@ -35,7 +38,10 @@ class Graph(Space):
         coords: A mapping from label to `(x, y)`, or an array in the order of the nodes.
         geographic: The coordinates are `(longitude, latitude)` in degrees.
         attrs: Named arrays with one value for each edge, for scores to read as `route[name]`.
+        crs: The reference system of the coordinates, such as "EPSG:32633". With it `LatLon` works on a projected map.
+        shapes: For each edge, the `(x, y)` points between its tail and its head, or `None` if it is straight.
         zones: Nodes that a route may start or end in, but never cross.
+        banned_turns: Sequences of two or more edge ids that no route may take in a row.
 
     >>> Graph(["a", "a"], ["b", "c"], [3, 5]).neighbors("a")
     [('b', 3.0), ('c', 5.0)]
@@ -54,7 +60,10 @@ class Graph(Space):
         coords: Mapping[Any, ArrayLike] | ArrayLike | None = None,
         geographic: bool = False,
         attrs: Mapping[str, ArrayLike] | None = None,
+        crs: Any = None,
+        shapes: Iterable[ArrayLike | None] | Lines | None = None,
         zones: Iterable[Hashable] = (),
+        banned_turns: Iterable[Iterable[int]] = (),
     ) -> None:
         tail_labels, head_labels = as_labels("tails", tails), as_labels("heads", heads)
         if len(tail_labels) != len(head_labels):
@@ -62,21 +71,21 @@ class Graph(Space):
         labels = Labels.found_in(tail_labels, head_labels) if nodes is None else Labels.listed(nodes)
         check_graph_size(len(labels), len(tail_labels))
         self._labels = labels
-        self._wiring = Wiring(
-            len(labels),
-            labels.positions("tails", tail_labels),
-            labels.positions("heads", head_labels),
-            bool(directed),
-            np.unique(labels.positions("zones", as_labels("zones", zones))),
-        )
+        ends = labels.positions("tails", tail_labels), labels.positions("heads", head_labels)
+        zone_positions = np.unique(labels.positions("zones", as_labels("zones", zones)))
+        turns = checked_turns(banned_turns, *ends, bool(directed))
+        self._wiring = Wiring(len(labels), *ends, bool(directed), zone_positions, turns)
         self._closed_nodes: frozenset[int] = frozenset()
         self._closed_edges = np.empty(0, np.int64)
         self._costs = self._checked_costs(costs)
         self._attrs = as_attrs(attrs, self._costs.shape, "edge")
         self._coordinates = None
+        self._bends = None if shapes is None else Lines.checked(shapes, len(self._costs))
         if coords is not None:
+            self._crs = as_crs(crs) if crs is not None else WGS84 if geographic else None
+            geographic = self._crs is not None and is_geographic(self._crs)
             ordered = nodes is not None or np.array_equal(labels.values, np.arange(len(labels)))
-            self._coordinates = Coordinates.checked(coords, labels, bool(geographic), ordered=ordered)
+            self._coordinates = Coordinates.checked(coords, labels, geographic, ordered=ordered)
 
     @classmethod
     def from_networkx(cls, G: Any, *, cost: str | None = "weight", **options: Any) -> Self:
@@ -136,6 +145,10 @@ class Graph(Space):
         return self.places_at(self._wiring.zones)
 
     @property
+    def banned_turns(self) -> list[tuple[int, ...]]:
+        return sorted(self._wiring.turns)
+
+    @property
     def coords(self) -> Floats | None:
         """An `(x, y)` row for each node, if the graph has coordinates."""
         return None if self._coordinates is None else self._coordinates.xy
@@ -151,7 +164,8 @@ class Graph(Space):
 
     def with_costs(self, costs: ArrayLike | str) -> Self:
         """A copy with other costs: one for each edge, or an attribute's name. What `without` closed stays so."""
-        return self._changed(_costs=self._checked_costs(self.attr(costs) if isinstance(costs, str) else costs))
+        given = self.attr(costs) if isinstance(costs, str) else costs
+        return self._changed(_costs=self._checked_costs(given), _unit=None)
 
     def without(self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), cells: None = None) -> Self:
         """A copy in which these nodes, and the edges with these ids, are closed. Ids never shift."""
@@ -186,12 +200,22 @@ class Graph(Space):
     def xy_at(self, indices: Ids) -> Floats:
         return self._located().xy.take(indices, axis=0)
 
+    def lines(self, edges: Array, backward: Any = False) -> Lines:
+        """The true shape of each of these edges, from its tail to its head; where `backward`, the other way."""
+        tails, heads = (ends[edges] for ends in self.edge_ends)
+        starts, ends = np.where(backward, heads, tails), np.where(backward, tails, heads)
+        return Lines.between(self.xy_at(starts), self.xy_at(ends), self._bends, edges, backward)
+
     def why_no_route(self, start: int, goal: int) -> str:
         if self._weak_components[start] != self._weak_components[goal]:
             closures = " Closed edges may be the cause." if np.any(self._costs == np.inf) else ""
             return f"They lie in parts of the graph that no open edge joins.{closures}"
-        if len(self._wiring.zones) and connectivity.reaches(self._wiring, self._costs, start, goal):
-            return "Every way between them crosses a zone, which routes may only start or end in."
+        if len(self._wiring.extra_owners) and connectivity.reaches(self._wiring, self._costs, start, goal):
+            rules = {
+                "crosses a zone, where routes may only start or end": self.zones,
+                "takes a banned turn": self._wiring.turns,
+            }
+            return f"Every way between them {' or '.join(rule for rule, cases in rules.items() if cases)}."
         return "They are joined, but one-way edges run the wrong way."
 
     def __contains__(self, label: object) -> bool:

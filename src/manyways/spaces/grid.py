@@ -108,7 +108,7 @@ class Grid(Space):
         """
         given = self.attr(costs) if isinstance(costs, str) else costs
         new_costs, walls = self._costs_and_walls(given, self)
-        return self._changed(_costs=new_costs, _walls=walls)
+        return self._changed(_costs=new_costs, _walls=walls, _unit=None)
 
     def without(self, *, cells: Iterable[Place] = (), nodes: None = None, edges: None = None) -> Self:
         """A copy in which `cells` are blocked: a list of cells, or a boolean array shaped like the grid."""

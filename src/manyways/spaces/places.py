@@ -50,6 +50,19 @@ class XY:
         _make_finite_floats(self)
 
 
+@dataclass(frozen=True, repr=False)
+class Projected(XY):
+    """A `LatLon` in a projected map's coordinates. Messages show what the user gave."""
+
+    given: LatLon
+
+    def __post_init__(self) -> None:
+        pass
+
+    def __repr__(self) -> str:
+        return f"{self.given}, which projects to ({self.x:.8g}, {self.y:.8g}),"
+
+
 class Snap(NamedTuple):
     """The node or cell that a place stands for, and how far away it is (in metres on the Earth)."""
 

@@ -29,7 +29,7 @@ def _far_outside(point: LatLon | XY, role: str, distance: str, low: Any, high: A
 def _not_on_earth(point: LatLon, role: str) -> InputError:
     return InputError(
         f"The {role} {point} is in degrees, but this map's coordinates are not known to be. "
-        "Give XY(x, y) in the map's own coordinates, or make the map with geographic=True if they are degrees."
+        "Give XY(x, y) in the map's own coordinates, or say what they are with crs= or geographic=True."
     )
 
 

@@ -13,12 +13,16 @@ from numpy.typing import ArrayLike
 from manyways.arrays import Array, Floats, Ids, frozen
 from manyways.errors import InputError
 from manyways.spaces.network import Network
-from manyways.spaces.places import XY, LatLon, Place, Snap
+from manyways.spaces.places import XY, LatLon, Place, Projected, Snap
+from manyways.spaces.projection import WGS84, is_geographic, transformed
 
 
 class Space(ABC):
     """A `Grid` or a `Graph`. It never changes, pickles, and can be shared by threads."""
 
+    _crs: str | None = None
+    _unit: str | None = None
+    _left_out: tuple[tuple[str, int], ...] = ()
     _costs: Floats
     _attrs: dict[str, Array]
 
@@ -31,6 +35,32 @@ class Space(ABC):
     def attrs(self) -> Mapping[str, Array]:
         """Named arrays, shaped like `costs`."""
         return MappingProxyType(self._attrs)
+
+    @property
+    def crs(self) -> str | None:
+        """The reference system of the coordinates, if it is known."""
+        return self._crs
+
+    @property
+    def unit(self) -> str | None:
+        """What a route's cost is measured in, if it is known."""
+        return self._unit
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """What the file held that is not in this space, and how many of each."""
+        return dict(self._left_out)
+
+    def described(self, *, unit: str | None = None, left_out: Mapping[str, int] | None = None) -> Self:
+        """A copy that knows its `unit`, and what was `left_out` of it."""
+        counts = self._left_out if left_out is None else tuple((what, int(n)) for what, n in left_out.items() if n)
+        return self._changed(_unit=unit or self._unit, _left_out=counts)
+
+    def to_lonlat(self, xy: Floats) -> Floats:
+        """Rows of the space's own coordinates, as WGS 84 `(longitude, latitude)`."""
+        if self._crs is None:
+            raise InputError("This map is not placed on the Earth. Make or read it with crs=, such as 'EPSG:32633'.")
+        return transformed(xy, self._crs, WGS84)
 
     def attr(self, name: str) -> Array:
         """`attrs[name]`, or an `InputError` that lists the names."""
@@ -55,13 +85,13 @@ class Space(ABC):
         `role` is what an error calls it.
         """
         if isinstance(place, LatLon | XY):
-            return self._nearest(place, role)[0]
+            return self._nearest(self._in_own_terms(place), role)[0]
         return self._index(place, role)
 
     def snap(self, place: Place) -> Snap:
         """The node or cell that stands for a place, and the distance to it."""
         if isinstance(place, LatLon | XY):
-            index, distance = self._nearest(place, "point")
+            index, distance = self._nearest(self._in_own_terms(place), "point")
             return Snap(self.place_at(index), distance)
         return Snap(self.place_at(self._index(place, "place")), 0.0)
 
@@ -97,6 +127,12 @@ class Space(ABC):
 
     @abstractmethod
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]: ...
+
+    def _in_own_terms(self, point: LatLon | XY) -> LatLon | XY:
+        if isinstance(point, XY) or self._crs is None or is_geographic(self._crs):
+            return point
+        x, y = transformed(np.array([[point.lon, point.lat]]), WGS84, self._crs)[0].clip(-1e15, 1e15)
+        return Projected(x, y, point)
 
     def _changed(self, **fields: Any) -> Self:
         changed = copy.copy(self)

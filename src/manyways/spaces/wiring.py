@@ -10,6 +10,7 @@ from manyways.kernels.frontier import Frontier
 from manyways.kernels.layout import GraphArrays, group_by_key, least_cost_per_distance
 from manyways.spaces.coordinates import Coordinates
 from manyways.spaces.network import Network
+from manyways.spaces.turns import Edges, beginnings, moves_after
 from manyways.spaces.values import typical_low_cost
 
 
@@ -27,24 +28,34 @@ class Wiring:
     """Which edges join which nodes. It knows no costs, so a graph's changed copies share it.
 
     A zone owns two vertices: its edges leave from the first, and arrive at a second that has no way out.
+    Banned turns add more; see `turns`.
     """
 
-    def __init__(self, node_count: int, tails: Ids, heads: Ids, directed: bool, zones: Ids) -> None:
+    def __init__(
+        self, node_count: int, tails: Ids, heads: Ids, directed: bool, zones: Ids, turns: frozenset[Edges]
+    ) -> None:
         self.node_count = node_count
         self.tails, self.heads = frozen(tails), frozen(heads)
         self.directed = directed
         self.zones = frozen(zones)
-        self.extra_owners = self.zones  # ascending: the node of each vertex from `node_count` on
+        self.turns = turns
+        zone_set = set(zones.tolist()) if turns else set()
+        remembered = [recent for recent in beginnings(turns) if int(heads[recent[-1]]) not in zone_set]
+        owners = np.append(zones, heads[[recent[-1] for recent in remembered]])
+        order = np.argsort(owners, kind="stable")
+        self.extra_owners = owners[order]  # the node of each vertex from `node_count` on
+        self._zone_arrivals, vertices = np.split(node_count + np.argsort(order), [len(zones)])
+        self._vertex_of = dict(zip(remembered, vertices.tolist(), strict=True))
         self.vertex_count = node_count + len(self.extra_owners)
         self.spare_frontiers: list[Frontier] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Wiring, (self.node_count, self.tails, self.heads, self.directed, self.zones)
+        return Wiring, (self.node_count, self.tails, self.heads, self.directed, self.zones, self.turns)
 
     @cached_property
     def owner(self) -> Ids:
         """The node of each vertex."""
-        return np.concatenate([np.arange(self.node_count, dtype=np.uint32), self.extra_owners])
+        return frozen(np.concatenate([np.arange(self.node_count, dtype=np.uint32), self.extra_owners]))
 
     @cached_property
     def forward(self) -> Arcs:
@@ -56,18 +67,32 @@ class Wiring:
             edges = np.column_stack([edges, edges])[keep]
         if len(self.zones):
             arrival = np.arange(self.node_count, dtype=np.uint32)
-            arrival[self.zones] = np.arange(self.node_count, self.vertex_count)
+            arrival[self.zones] = self._zone_arrivals
             heads = arrival[heads]
-        return self._sorted(tails, heads, edges)
+        plain = self._sorted(tails, heads, edges)
+        return self._sorted(*self._with_turns(plain, heads.copy())) if self.turns else plain
 
     @cached_property
     def backward(self) -> Arcs:
         return self._sorted(self.forward.head, self.forward.tail, self.forward.edge)
 
+    def _with_turns(self, plain: Arcs, heads: Ids) -> tuple[Ids, ...]:
+        """The tails, heads and edges of the arcs, given those without the turns' vertices. `heads` is by edge."""
+        extra = []
+        for recent, vertex in self._vertex_of.items():
+            node = int(self.heads[recent[-1]])
+            leaving = plain.edge[plain.first[node] : plain.first[node + 1]].tolist()
+            moves = moves_after(recent, leaving, self.turns, self._vertex_of)
+            extra += [(vertex, heads[edge] if onward is None else onward, edge) for edge, onward in moves]
+            if len(recent) == 1:
+                heads[recent[0]] = vertex
+        columns = np.array(extra, np.uint32).reshape(-1, 3).T
+        return tuple(map(np.append, (plain.tail, heads[plain.edge], plain.edge), columns))
+
     def _sorted(self, tails: Ids, heads: Ids, edges: Ids) -> Arcs:
         first, order = np.zeros(self.vertex_count + 1, np.uint32), np.empty(len(tails), np.uint32)
         group_by_key(frozen(tails), first, order)
-        return Arcs(frozen(first), *(frozen(column.take(order)) for column in (tails, heads, edges)), frozen(order))
+        return Arcs(*map(frozen, (first, tails.take(order), heads.take(order), edges.take(order), order)))
 
 
 class WiredNetwork(Network):
@@ -100,6 +125,12 @@ class WiredNetwork(Network):
             return super().vertices_of(node)
         low, high = wiring.extra_owners.searchsorted(np.array([node, node + 1], np.uint32)) + wiring.node_count
         return np.array([node, *range(low, high)], np.uint32)
+
+    def arrivals(self, node: int) -> dict[int, Ids]:
+        vertices = self.vertices_of(node)
+        if len(vertices) == 1 or node in self.wiring.zones:
+            return {node: vertices}
+        return {int(vertex): np.array([vertex]) for vertex in vertices}
 
     def nodes_of(self, vertices: Ids) -> Ids:
         return self.wiring.owner.take(vertices) if len(self.wiring.extra_owners) else vertices

@@ -1,0 +1,38 @@
+"""Whether the default sampler's routes are different, sensible and worth scoring."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import manyways as mw
+from benchmarks import maps
+from benchmarks.harness import Row
+from manyways.kernels.frontier import running_costs
+
+MOST_OVERLAP = {"Sydney": 0.45, "New York": 0.45, "Berlin 1,024²": 0.6, maps.TRIANGULATION: 0.45}
+STATIONS = 25
+
+
+def has_detour(route: mw.Route) -> bool:
+    """Whether a section of a tenth of the route or more, from one of 25 stations, costs over twice what it need."""
+    space, along = route.space, np.empty(len(route.indices))
+    running_costs(space.network.forward, route.steps, int(route.indices[-1]), along)
+    excess = route.cost - route.cost / route.stretch  # a shortcut that halves a section costs less than this
+    for begin in np.linspace(0, len(along), STATIONS, endpoint=False).astype(int):
+        section = along - along[begin]
+        least = mw.distances(space, space.place_at(route.indices[begin]), max_cost=excess)
+        if np.any((section >= 0.1 * route.cost) & (section > 2 * least.flat[route.indices])):
+            return True
+    return False
+
+
+def run() -> Iterator[Row]:
+    for name, most_overlap in MOST_OVERLAP.items():
+        space = maps.load(name)
+        sets = [mw.sample(space, *trip, seed=1) for trip in maps.trips(space)[20:]]
+        summaries = [routes.summary() for routes in sets]
+        stretch, overlap = (np.mean([of[key] for of in summaries]) for key in ("mean_stretch", "mean_overlap"))
+        sensible = 1 - np.mean([has_detour(route) for routes in sets for route in routes[:20]])
+        yield Row(f"Mean stretch, {name}", f"{stretch:.3f}", "", "", "1.03 to 1.15", bool(1.03 <= stretch <= 1.15))
+        yield Row(f"Mean overlap, {name}", f"{overlap:.2f}", "", "", f"≤ {most_overlap}", bool(overlap <= most_overlap))
+        yield Row(f"Routes without a detour, {name}", f"{sensible:.1%}", "", "", "≥ 95%", bool(sensible >= 0.95))

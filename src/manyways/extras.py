@@ -1,0 +1,29 @@
+"""Libraries that only some features need."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from manyways.errors import InputError
+
+_EXTRA_OF = {
+    **dict.fromkeys(("osmium", "PIL", "pyogrio", "pyproj", "rasterio", "shapely", "yaml"), "geo"),
+    **dict.fromkeys(("pandas", "pyarrow", "filelock"), "table"),
+    "bokeh": "html",
+    "distributed": "dask",
+}
+
+
+@contextmanager
+def needing_extras(purpose: str) -> Iterator[None]:
+    """Wrap imports: a library that an extra would have installed becomes an error with the command to run."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        library = (error.name or "").partition(".")[0]
+        if library not in _EXTRA_OF:
+            raise
+        extra = _EXTRA_OF[library]
+        raise InputError(
+            f'{purpose} needs {library}, which is not installed. Run pip install "manyways[{extra}]", '
+            f'or in a checkout pip install ".[{extra}]".'
+        ) from None

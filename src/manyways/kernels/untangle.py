@@ -1,0 +1,62 @@
+"""Cut out loops that no banned turn forces.
+
+Where a node owns several vertices, a route that visits no vertex twice can still come back to a node.
+"""
+
+import numpy as np
+
+from manyways.arrays import Floats, Ids, Ints
+from manyways.kernels.compiler import helper, kernel
+from manyways.kernels.frontier import NO_STEP, route_cost
+from manyways.kernels.layout import GraphArrays, arcs_from
+
+
+@helper
+def _retrace(graph: GraphArrays, edge: Ids, vertex: int, steps: Ids, goals: Ids, retraced: Ids) -> bool:
+    """Take the edges of `steps` from another vertex of the same node, if every turn is legal and it ends at a goal."""
+    at = np.uint32(vertex)
+    for position in range(len(steps)):
+        retraced[position] = NO_STEP
+        for arc in arcs_from(graph, at):
+            if edge[arc] == edge[steps[position]]:
+                retraced[position] = arc
+        if retraced[position] == NO_STEP:
+            return False
+        at = graph.head[retraced[position]]
+    matches = 0
+    for goal in goals:
+        matches += at == goal
+    return matches > 0
+
+
+@kernel
+def untangle(
+    graph: GraphArrays,
+    edge: Ids,
+    owner: Ids,
+    goals: Ids,
+    offsets: Ints,
+    steps: Ids,
+    costs: Floats,
+    seen: Ids,
+    spare: Ids,
+) -> None:
+    """Shorten and repack routes in place. `seen` is by node, and may hold anything."""
+    begin = 0
+    for route in range(len(costs)):
+        own, length = steps[offsets[route] :], offsets[route + 1] - begin
+        for position in range(length):
+            own[position] = steps[begin + position]
+        begin, position = begin + length, 0
+        while position < length:
+            node = owner[graph.tail[own[position]]]
+            earlier = np.int64(seen[node])
+            is_loop = earlier < position and owner[graph.tail[own[earlier]]] == node
+            if is_loop and _retrace(graph, edge, graph.tail[own[earlier]], own[position:length], goals, spare):
+                length, position = length - position + int(earlier), int(earlier)
+                for moved in range(position, length):
+                    own[moved] = spare[moved - position]
+                costs[route] = route_cost(graph, own[:length], 0)
+            seen[node] = position
+            position += 1
+        offsets[route + 1] = offsets[route] + length

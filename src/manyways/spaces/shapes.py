@@ -1,0 +1,48 @@
+"""The true shapes of a graph's edges."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways.arrays import Array, Floats, Ints, frozen
+from manyways.errors import InputError
+from manyways.spaces.values import as_floats
+
+
+class Lines(NamedTuple):
+    """Line i has the points `xy[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Ints
+    xy: Floats
+
+    @classmethod
+    def checked(cls, given: Any, count: int) -> "Lines":
+        """From `Lines`, or a list with each line's `(x, y)` points or `None`."""
+        if not isinstance(given, Lines):
+            lines = [as_floats("shapes", () if line is None else line) for line in given]
+            if any(line.size and line.shape[1:] != (2,) for line in lines):
+                raise InputError("Each of shapes must be a list of (x, y) points, or None.")
+            given = cls(
+                np.cumsum([0, *map(len, lines)]), np.vstack([np.empty((0, 2)), *(xy.reshape(-1, 2) for xy in lines)])
+            )
+        if len(given.offsets) != count + 1:
+            raise InputError(f"shapes has {len(given.offsets) - 1:,} lines, but needs one for each of {count:,} edges.")
+        if not np.isfinite(given.xy).all():
+            raise InputError("shapes holds a point that is not finite.")
+        return cls(frozen(np.array(given.offsets, np.int64)), frozen(as_floats("shapes", given.xy)))
+
+    @classmethod
+    def between(
+        cls, starts: Floats, ends: Floats, bends: "Lines | None", edges: Array, backward: Any = False
+    ) -> "Lines":
+        """A line from each start to its end, by its edge's bends: in reverse where it runs `backward`."""
+        counts = np.zeros(len(edges), np.int64) if bends is None else bends.offsets[edges + 1] - bends.offsets[edges]
+        offsets = np.r_[0, np.cumsum(counts + 2)]
+        xy = np.empty((offsets[-1], 2))
+        xy[offsets[:-1]], xy[offsets[1:] - 1] = starts, ends
+        if bends is not None:
+            line = np.arange(len(edges)).repeat(counts)
+            along = np.arange(len(line)) - (offsets[line] - 2 * line)
+            stored = np.where(np.broadcast_to(backward, counts.shape)[line], counts[line] - 1 - along, along)
+            xy[offsets[line] + 1 + along] = bends.xy[bends.offsets[edges[line]] + stored]
+        return cls(offsets, xy)
