@@ -11,6 +11,7 @@ from manyways.arrays import Array, Floats, Ids, frozen
 from manyways.errors import InputError
 from manyways.spaces import adapters, connectivity
 from manyways.spaces.coordinates import Coordinates
+from manyways.spaces.from_networkx import networkx_arguments
 from manyways.spaces.labels import Labels, as_labels
 from manyways.spaces.places import XY, LatLon, Place
 from manyways.spaces.projection import WGS84, as_crs, is_geographic
@@ -94,7 +95,7 @@ class Graph(Space):
         `cost` names an edge attribute; `None` gives each edge cost 1. Edge attributes become `attrs`, and the
         node attributes `x` and `y`, or `pos`, become coordinates. Other options go to `Graph`.
         """
-        return cls(**adapters.networkx_arguments(G, cost) | options)
+        return cls(**networkx_arguments(G, cost) | options)
 
     @classmethod
     def from_scipy(cls, matrix: Any, **options: Any) -> Self:
