@@ -29,13 +29,17 @@ class GraphArrays(NamedTuple):
 
 
 class GridArrays(NamedTuple):
-    """Cells in row order. All cells with the same legal moves share one short list of arcs."""
+    """Cells in row order. All cells with the same legal moves share one short list of arcs.
+
+    Where rows differ, as in degrees, `across`, `down` and `diagonal` are lengths that no such step falls short of.
+    """
 
     cell_cost: Floats
     moves: Array  # uint8 for each cell, one bit for each legal move
     move_count: Array  # uint8 for each value of `moves`, whose arcs begin at MAX_MOVES * value
     offset: Ints  # for each arc, head minus tail
-    half_length: Floats  # for each arc
+    half_length: Floats  # for each arc; unless `rows_alike`, for each row's steps across, down and diagonally down
+    rows_alike: bool  # a step's length depends on its direction alone
     width: int
     across: float
     down: float
@@ -68,7 +72,18 @@ def _graph_arc_cost(graph: GraphArrays, tail: int, arc: int, head: int) -> Any:
 
 
 def _grid_arc_cost(grid: GridArrays, tail: int, arc: int, head: int) -> Any:
-    return grid.half_length[arc] * (grid.cell_cost[tail] + grid.cell_cost[head])
+    half = grid.half_length[arc] if grid.rows_alike else _half_length_by_row(grid, tail, head)
+    return half * (grid.cell_cost[tail] + grid.cell_cost[head])
+
+
+@helper
+def _half_length_by_row(grid: GridArrays, one: int, other: int) -> Any:
+    """Looked up from the earlier cell, so that a step and its reverse agree to the last bit."""
+    earlier: Any = min(np.int64(one), np.int64(other))
+    gap = abs(np.int64(one) - np.int64(other))
+    row, col = row_and_column(grid, earlier)
+    goes_down = np.int64(col + gap >= grid.width)
+    return grid.half_length[np.uint32(3 * row + goes_down + goes_down * (gap != grid.width))]
 
 
 def _graph_step_along(graph: GraphArrays, tail: int, arc: int) -> int:
@@ -100,7 +115,8 @@ def _graph_step_cost(graph: GraphArrays, step: int, head: int) -> Any:
 
 
 def _grid_step_cost(grid: GridArrays, step: int, head: int) -> Any:
-    return 0.5 * _grid_straight_distance(grid, step, head) * (grid.cell_cost[step] + grid.cell_cost[head])
+    half = 0.5 * _grid_straight_distance(grid, step, head) if grid.rows_alike else _half_length_by_row(grid, step, head)
+    return half * (grid.cell_cost[step] + grid.cell_cost[head])
 
 
 def _graph_straight_distance(graph: GraphArrays, one: int, other: int) -> float:

@@ -1,12 +1,15 @@
 """How a grid is drawn: as images, cropped to the view and no finer than a page can show."""
 
 import math
+from itertools import product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
+from matplotlib.transforms import Affine2D
 
 from manyways.arrays import Array, Floats
 from manyways.plots import style
@@ -19,24 +22,28 @@ _LEAST_CELLS_IN_VIEW = 48
 _THINNEST_HEAT = 1.0  # points, so at least a pixel at 72 dots an inch
 _LEAST_RULED_CELL = 9  # points
 _LEAST_TYPE = 5.5  # points
+_ROUNDING = 1e-6  # cells
 
 
 class GridCanvas(Canvas):
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self._cell = np.array(grid.cell_size[::-1])  # (width, height)
+        self._where = where = grid.georeference
+        sides = np.hypot(*where.axes.T)
+        height, width = grid.cell_size / sides if where.turn else (1.0, 1.0)  # a degree each way, on the ground
+        self._aspect = float(height / width)
+        self._cell = sides[::-1] * (1, self._aspect)  # (width, height) as drawn, in units of x
         self._numbered = False
 
     def xy(self, indices: Array) -> Floats:
         return self._grid.xy_at(indices)
 
     def whole(self) -> View:
-        return self._view_between(0, self._grid.costs.size - 1)
+        return self._view_between((0, 0), self._where.last)
 
     def around(self, indices: Array) -> View:
-        width = self._grid.shape[1]
-        cols = indices % width
-        first, last = indices.min() // width * width + cols.min(), indices.max() // width * width + cols.max()
+        rows, cols = np.divmod(indices, self._grid.shape[1])
+        first, last = (rows.min(), cols.min()), (rows.max(), cols.max())
         return self._view_between(first, last).with_context(self.whole(), _LEAST_CELLS_IN_VIEW * self._cell.min())
 
     def used(self, heat: Floats) -> Array:
@@ -44,12 +51,13 @@ class GridCanvas(Canvas):
 
     def open(self, ax: Axes, view: View) -> None:
         super().open(ax, view)
-        ax.invert_yaxis()
-        corner, shape = self.whole().low, self._grid.shape[::-1]
-        left, top = np.clip(np.floor((view.low - corner) / self._cell), 0, shape).astype(int)
-        right, bottom = np.clip(np.ceil((view.high - corner) / self._cell), 0, shape).astype(int)
+        if self._grid.transform is None:  # y counts rows, and the first is the top one
+            ax.invert_yaxis()
+        corners = self._where.cells_of(np.array(list(product(*zip(view.low, view.high, strict=True))))) + 0.5
+        top, left = np.clip(np.floor(corners.min(axis=0) + _ROUNDING), 0, self._grid.shape).astype(int)
+        bottom, right = np.clip(np.ceil(corners.max(axis=0) - _ROUNDING), 0, self._grid.shape).astype(int)
         self._window = np.s_[top:bottom, left:right]
-        self._corner = corner + self._cell * (left, top)
+        self._corner = np.array([top, left]) - 0.5
         self._block = math.ceil(max(bottom - top, right - left) / _MAX_PIXELS)  # cells along a pixel's side
 
     def draw_map(self) -> None:
@@ -82,12 +90,12 @@ class GridCanvas(Canvas):
     def _cell_points(self) -> float:
         return float(self._cell.min() * self.points_per_unit)
 
-    def _view_between(self, first: int, last: int) -> View:
-        low, high = self.xy(np.array([first, last]))
-        return View(low - self._cell / 2, high + self._cell / 2)
+    def _view_between(self, first: Any, last: Any) -> View:
+        low, high = self._where.bounds(first, last)
+        return View(low, high, self._aspect)
 
     def _mark_xy(self, index: int) -> Floats:
-        to_corner: Floats = self._cell * (-0.3 if self._numbered else 0)  # clear of the cell's number
+        to_corner: Floats = self._where.axes.sum(axis=0) * (-0.3 if self._numbered else 0)  # clear of the number
         return super()._mark_xy(index) + to_corner
 
     def _draw_ground(self, wall_colour: str, dear_colour: str) -> None:
@@ -103,10 +111,12 @@ class GridCanvas(Canvas):
         ground += blocked[..., None] * (wall - ground)
         self._show(np.rint(255 * ground).astype(np.uint8), MAP_LAYER, interpolation="antialiased")
         if self._cell_points >= _LEAST_RULED_CELL:
-            xs, ys = (self._corner[k] + self._cell[k] * np.arange(costs.shape[1 - k] + 1) for k in (0, 1))
-            rule: dict[str, Any] = {"color": style.INK, "alpha": 0.12, "linewidth": 0.5, "zorder": VALUE_LAYER + 0.5}
-            self.ax.vlines(xs, ys[0], ys[-1], **rule)
-            self.ax.hlines(ys, xs[0], xs[-1], **rule)
+            edges = self._where.xy_of(self._corner + np.moveaxis(np.indices([side + 1 for side in costs.shape]), 0, -1))
+            for lines in (edges[[0, -1]].swapaxes(0, 1), edges[:, [0, -1]]):
+                rules = LineCollection(
+                    list(lines), color=style.INK, alpha=0.12, linewidth=0.5, zorder=VALUE_LAYER + 0.5
+                )
+                self.ax.add_collection(rules, autolim=False)
 
     def _write_numbers(self, values: Floats, cells: Array, scale: ScalarMappable) -> None:
         numbers = values.take(cells)
@@ -131,10 +141,17 @@ class GridCanvas(Canvas):
         return cells
 
     def _show(self, image: Array, layer: int, interpolation: str = "nearest", **colours: Any) -> None:
-        (left, top), (right, bottom) = self._corner, self._corner + self._cell * self._block * image.shape[1::-1]
+        corners = self._corner + np.array([(0, 0), image.shape[:2]]) * self._block
+        (left, top), (right, bottom) = self._where.xy_of(corners)
+        placing = self.ax.transData
+        if self._where.is_rotated:  # an extent cannot say that, so give it in cells
+            (top, left), (bottom, right) = corners
+            across, down = self._where.axes[::-1]
+            placing = Affine2D.from_values(*across, *down, *self._where.xy_of(np.zeros(2))) + placing
         self.ax.imshow(
             image,
             extent=(left, right, bottom, top),
+            transform=placing,
             origin="upper",
             aspect=self.view.aspect,
             interpolation=interpolation,

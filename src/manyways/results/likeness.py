@@ -1,11 +1,14 @@
 """How alike the routes of one set are."""
 
+from typing import cast
+
 import numpy as np
 
 from manyways.arrays import Floats, Ints
 from manyways.kernels.overlap import cell_overlaps, edge_overlaps
 from manyways.results.paths import Paths
 from manyways.spaces.graph import Graph
+from manyways.spaces.grid import Grid
 from manyways.spaces.space import Space
 
 _STEPS_PER_RADIUS = 100
@@ -24,8 +27,8 @@ class Likeness:
             return
         cells = np.insert(paths.steps, paths.offsets[1:], goals)
         self._offsets = paths.offsets + np.arange(len(paths) + 1)
-        self._cells, self._xy = space.places_at(cells), space.xy_at(cells)
-        lengths = np.hypot(*np.diff(self._xy, axis=0).T)
+        self._cells, self._ground = space.places_at(cells), cast(Grid, space).georeference
+        lengths = self._ground.step_lengths(self._cells)
         lengths[self._offsets[1:-1] - 1] = 0  # from one route's goal to the next one's start
         costs = space.costs.take(cells)
         is_free = np.repeat(paths.costs == 0, paths.lengths + 1)[:-1]
@@ -63,8 +66,9 @@ class Likeness:
         """On a grid, how far routes lie from their mean route, at equal shares of their lengths, on average."""
         begins, ends = self._travelled[self._offsets[:-1]], self._travelled[self._offsets[1:] - 1]
         stations = begins[:, None] + (ends - begins)[:, None] * (np.arange(_STATIONS) + 0.5) / _STATIONS
-        x, y = (np.interp(stations, self._travelled, axis) for axis in self._xy.T)
-        return float(np.hypot(x - x.mean(axis=0), y - y.mean(axis=0)).mean())
+        cells = np.stack([np.interp(stations, self._travelled, axis) for axis in self._cells.T], axis=-1)
+        mean = cells.mean(axis=0)
+        return float(np.hypot(*((cells - mean) * self._ground.sides_at(mean[:, 0])).T).mean())
 
     def _shares(self, pairs: Ints, radius: int | None) -> Floats:
         order = np.argsort(pairs[:, 1], kind="stable")

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manyways import checks
-from manyways.arrays import Flags, Floats, Ids, Ints, frozen
+from manyways.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.errors import InputError
 from manyways.kernels.layout import arc_cost, arc_head, arcs_from
+from manyways.spaces.georeference import Georeference, Transform
 from manyways.spaces.lattice import Lattice, Moves
 from manyways.spaces.places import XY, LatLon, Place
-from manyways.spaces.snapping import nearest_free_cell
+from manyways.spaces.snapping import CellFinder
 from manyways.spaces.space import Space
 from manyways.spaces.values import as_attrs, as_floats, check_costs
 
@@ -33,6 +34,8 @@ class Grid(Space):
         moves: 4, or 8 to add the diagonals.
         cut_corners: Allow a diagonal step even when a cell at its side is blocked.
         cell_size: A number, or `(height, width)`.
+        transform: In place of `cell_size`, where the cells are: rasterio's `Affine`, or its six numbers.
+        crs: The reference system of the transform, such as "EPSG:32633". With it, lengths are metres on the ground.
         attrs: Named arrays shaped like `costs`, for scores to read as `route[name]`.
         start, goal: Cells that the map marks as the ends of a trip.
 
@@ -48,13 +51,18 @@ class Grid(Space):
         cut_corners: bool = False,
         nodata: float | None = None,
         cell_size: float | tuple[float, float] = 1.0,
+        transform: Iterable[float] | None = None,
+        crs: Any = None,
         attrs: Mapping[str, ArrayLike] | None = None,
         start: Place | None = None,
         goal: Place | None = None,
     ) -> None:
         if moves not in (4, 8):
             raise InputError(f"moves must be 4 or 8, not {moves!r}.")
-        self._moves = Moves(int(moves), bool(cut_corners), _as_cell_size(cell_size))
+        costs = _as_cells(costs)
+        self._georeference = Georeference(costs.shape, cell_size, transform, crs)
+        self._crs = self._georeference.crs
+        self._moves = Moves(int(moves), bool(cut_corners), self._georeference.lengths)
         self._nodata = None if nodata is None else as_floats("nodata", nodata).item()
         self._costs, self._walls = self._costs_and_walls(costs, None)
         if nodata is None and self._walls is None:
@@ -87,8 +95,21 @@ class Grid(Space):
 
     @property
     def cell_size(self) -> tuple[float, float]:
-        """`(height, width)`. The centre of a cell is at x = col × width, y = row × height."""
-        return self._moves.cell_size
+        """`(height, width)`; with a `crs`, in metres on the ground, in the middle row.
+
+        Without a `transform`, the centre of a cell is at x = col × width, y = row × height.
+        """
+        return self._georeference.cell_size
+
+    @property
+    def transform(self) -> Transform | None:
+        """`(a, b, c, d, e, f)`: a cell's first corner is at x = a × col + b × row + c, y = d × col + e × row + f."""
+        return self._georeference.transform
+
+    @property
+    def georeference(self) -> Georeference:
+        """Positions of cells and lengths of steps. Internal: it may change in any release."""
+        return self._georeference
 
     @property
     def start(self) -> Cell | None:
@@ -107,7 +128,7 @@ class Grid(Space):
         the new array is boolean and so says for itself where they are.
         """
         given = self.attr(costs) if isinstance(costs, str) else costs
-        new_costs, walls = self._costs_and_walls(given, self)
+        new_costs, walls = self._costs_and_walls(_as_cells(given), self)
         return self._changed(_costs=new_costs, _walls=walls, _unit=None)
 
     def without(self, *, cells: Iterable[Place] = (), nodes: None = None, edges: None = None) -> Self:
@@ -134,7 +155,7 @@ class Grid(Space):
         return cells
 
     def xy_at(self, indices: Ids) -> Floats:
-        return self.places_at(indices)[:, ::-1].astype(np.float64) * np.array(self.cell_size[::-1], np.float64)
+        return self._georeference.xy_of(self.places_at(indices))
 
     def why_no_route(self, start: int, goal: int) -> str:
         return "Blocked cells separate them."
@@ -155,14 +176,9 @@ class Grid(Space):
         return row * self.shape[1] + col
 
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
-        return nearest_free_cell(self._costs, self.cell_size, point, role)
+        return CellFinder(self._costs, self._georeference).nearest(point, role)
 
-    def _costs_and_walls(self, given: Any, earlier: "Grid | None") -> tuple[Floats, Flags | None]:
-        try:
-            array = np.asanyarray(given)
-        except ValueError:
-            raise InputError("The rows of a grid must all have the same length.") from None
-        check_grid_shape(array.shape)
+    def _costs_and_walls(self, array: Array, earlier: "Grid | None") -> tuple[Floats, Flags | None]:
         if earlier is not None and array.shape != earlier.shape:
             raise InputError(f"The new costs have shape {array.shape}, but the grid has {earlier.shape}.")
         costs, values = as_floats("A grid's costs", array), np.asarray(array)
@@ -182,7 +198,7 @@ class Grid(Space):
             costs,
             lambda index: f"Cell {divmod(index, costs.shape[1])}",
             advice="To block such cells, pass that value as nodata=, or make them inf.",
-            stretch=max(2.0, math.hypot(*self.cell_size)),
+            stretch=max(2.0, float(self._moves.lengths.max())),
         )
         return frozen(costs), walls
 
@@ -195,11 +211,13 @@ def check_grid_shape(shape: tuple[int, ...]) -> None:
         raise InputError(f"A grid of {shape[0]:,} × {shape[1]:,} is over the limit of {MAX_CELLS:,} cells.")
 
 
-def _as_cell_size(cell_size: Any) -> tuple[float, float]:
-    sides = as_floats("cell_size", cell_size)
-    if sides.shape not in ((), (2,)) or not np.all((sides > 0) & (sides < np.inf)):
-        raise InputError(f"cell_size must be a positive number or (height, width), not {cell_size!r}.")
-    return float(sides.flat[0]), float(sides.flat[-1])
+def _as_cells(given: Any) -> Array:
+    try:
+        array: Array = np.asanyarray(given)
+    except ValueError:
+        raise InputError("The rows of a grid must all have the same length.") from None
+    check_grid_shape(array.shape)
+    return array
 
 
 def _refuse_zeros_and_ones(costs: Floats) -> None:
@@ -208,6 +226,7 @@ def _refuse_zeros_and_ones(costs: Floats) -> None:
         raise InputError(
             f"The array holds only 0 and {other:g}, and libraries disagree on which is the wall. "
             "Pass Grid(a == 0) if 0 is free, or Grid(a != 0) if 0 is a wall. "
+            "For a file, give the wall's value as nodata. "
             "If they really are costs, say that nothing is blocked: Grid(a, nodata=float('nan'))."
         )
 

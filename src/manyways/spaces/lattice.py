@@ -23,14 +23,14 @@ _ARC_DIRECTION = np.argsort(1 - _ALLOWED, axis=1, kind="stable").ravel()
 class Moves:
     """The rules of movement on a grid, which its changed copies share along with spare search state."""
 
-    def __init__(self, count: int, cut_corners: bool, cell_size: tuple[float, float]) -> None:
+    def __init__(self, count: int, cut_corners: bool, lengths: Floats) -> None:
         self.count = count
         self.cut_corners = cut_corners
-        self.cell_size = cell_size
+        self.lengths = lengths  # as in `Georeference`
         self.spare_frontiers: list[Frontier] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Moves, (self.count, self.cut_corners, self.cell_size)
+        return Moves, (self.count, self.cut_corners, self.lengths)
 
     def legal(self, free: Flags) -> Array:
         """For each cell, one bit for each move that may be made from it."""
@@ -53,16 +53,17 @@ class Moves:
 class Lattice(Network):
     def __init__(self, costs: Floats, moves: Moves) -> None:
         super().__init__(costs.size, moves.spare_frontiers)
-        down, across = moves.cell_size
-        diagonal = math.hypot(down, across)
-        width = costs.shape[1]
-        lengths = np.array([down, across] * 2 + [diagonal] * 4)
+        across, down, diagonal = _least_lengths(moves.lengths)
+        width, rows_alike = costs.shape[1], len(moves.lengths) == 1
+        lengths = np.array([down, across] * 2 + [diagonal] * 4)[_ARC_DIRECTION] if rows_alike else moves.lengths.ravel()
+        self._usual_step = float(np.median(moves.lengths.min(axis=1)))
         self._arrays = GridArrays(
             cell_cost=frozen(costs.ravel()),
             moves=frozen(moves.legal(costs < np.inf).ravel()),
             move_count=_MOVE_COUNT,
             offset=frozen((DIRECTIONS @ (width, 1))[_ARC_DIRECTION]),
-            half_length=frozen(0.5 * lengths[_ARC_DIRECTION]),
+            half_length=frozen(0.5 * lengths),
+            rows_alike=rows_alike,
             width=width,
             across=across,
             down=down,
@@ -83,4 +84,13 @@ class Lattice(Network):
 
     @cached_property
     def bucket_width(self) -> float:
-        return typical_low_cost(self._arrays.cell_cost) * min(self._arrays.across, self._arrays.down)
+        return typical_low_cost(self._arrays.cell_cost) * self._usual_step or 1.0
+
+
+def _least_lengths(lengths: Floats) -> list[float]:
+    """The sides and the diagonal of a rectangle that is nowhere longer than a step, as the octile bound needs."""
+    across, down, diagonal = least = lengths.min(axis=0).tolist()
+    if len(lengths) == 1:
+        return list(least)
+    shrink = min(1.0, diagonal / math.hypot(across, down))  # on a globe, a diagonal can be the shorter
+    return [shrink * across, shrink * down, shrink * math.hypot(across, down)]
