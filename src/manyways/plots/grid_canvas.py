@@ -109,8 +109,9 @@ class GridCanvas(Canvas):
         paper, dear, wall = (np.array(to_rgb(colour), np.float32) for colour in (style.PAPER, dear_colour, wall_colour))
         ground = paper + dearness[..., None] * (dear - paper)
         ground += blocked[..., None] * (wall - ground)
-        self._show(np.rint(255 * ground).astype(np.uint8), MAP_LAYER, interpolation="antialiased")
-        if self._cell_points >= _LEAST_RULED_CELL:
+        ruled = self._cell_points >= _LEAST_RULED_CELL  # and so large that smoothing would blur a rotated cell
+        self._show(np.rint(255 * ground).astype(np.uint8), MAP_LAYER, "nearest" if ruled else "antialiased")
+        if ruled:
             edges = self._where.xy_of(self._corner + np.moveaxis(np.indices([side + 1 for side in costs.shape]), 0, -1))
             for lines in (edges[[0, -1]].swapaxes(0, 1), edges[:, [0, -1]]):
                 rules = LineCollection(
