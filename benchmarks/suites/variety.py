@@ -7,7 +7,6 @@ import numpy as np
 import manyways as mw
 from benchmarks import maps
 from benchmarks.harness import Row
-from manyways.kernels.frontier import running_costs
 
 MOST_OVERLAP = {"Sydney": 0.45, "New York": 0.45, "Berlin 1,024²": 0.6, maps.TRIANGULATION: 0.45}
 STATIONS = 25
@@ -15,8 +14,7 @@ STATIONS = 25
 
 def has_detour(route: mw.Route) -> bool:
     """Whether a section of a tenth of the route or more, from one of 25 stations, costs over twice what it need."""
-    space, along = route.space, np.empty(len(route.indices))
-    running_costs(space.network.forward, route.steps, int(route.indices[-1]), along)
+    space, along = route.space, np.r_[0, np.cumsum(route.step_costs)]
     excess = route.cost - route.cost / route.stretch  # a shortcut that halves a section costs less than this
     for begin in np.linspace(0, len(along), STATIONS, endpoint=False).astype(int):
         section = along - along[begin]

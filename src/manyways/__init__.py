@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from manyways.formats.read import read as read
     from manyways.formats.save import save as save
     from manyways.results.field import Field as Field
+    from manyways import plots as plots
+    from manyways import scores as scores
+    from manyways.optimizing.optimize import optimize as optimize
+    from manyways.results.choice import Choice as Choice
+    from manyways.scoring.algebra import batched as batched
     from manyways.results.overlap import overlap as overlap
     from manyways.results.route import Route as Route
     from manyways.results.routes import Routes as Routes
@@ -42,6 +47,9 @@ _HOMES = {
     "Space": "spaces.space",
     "XY": "spaces.places",
     "alternatives": "sampling.alternatives",
+    "Choice": "results.choice",
+    "batched": "scoring.algebra",
+    "optimize": "optimizing.optimize",
     "corridor": "search.corridor",
     "k_shortest": "search.k_shortest",
     "overlap": "results.overlap",
@@ -52,7 +60,7 @@ _HOMES = {
     "sample": "sampling.sample",
     "shortest": "search.shortest",
 }
-_SUBPACKAGES = ("plots",)
+_SUBPACKAGES = ("plots", "scores")
 __all__ = list(_HOMES)
 
 if not TYPE_CHECKING:

@@ -15,7 +15,7 @@ from manyways.kernels.compiler import helper, kernel
 from manyways.kernels.corridor_graph import Links
 from manyways.kernels.corridor_noise import Bumps
 from manyways.kernels.draws import Draws, seal, steps_used
-from manyways.kernels.frontier import NO_STEP, route_cost
+from manyways.kernels.frontier import NO_STEP, turn_round
 from manyways.kernels.layout import SpaceArrays
 from manyways.kernels.random import stream
 
@@ -140,7 +140,5 @@ def trace_lanes(
                 steps[length] = step
                 length += 1
                 last, straight_on = np.int64(step), 2 * np.int64(step) - last
-        for position in range(length // 2):
-            steps[position], steps[length - 1 - position] = steps[length - 1 - position], steps[position]
-        seal(draws, length, route_cost(space, steps[:length], goal))
+        seal(draws, length, turn_round(space, steps[:length], goal))
     return FINISHED

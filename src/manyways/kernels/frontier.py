@@ -136,12 +136,18 @@ def route_cost(space: SpaceArrays, steps: Ids, end: int) -> float:
     return cost
 
 
+@helper
+def turn_round(space: SpaceArrays, steps: Ids, end: int) -> float:
+    """Reverse steps that were listed from the goal back. Returns their cost."""
+    for position in range(len(steps) // 2):
+        steps[position], steps[len(steps) - 1 - position] = steps[len(steps) - 1 - position], steps[position]
+    return route_cost(space, steps, end)
+
+
 @kernel
-def running_costs(space: SpaceArrays, steps: Ids, end: int, along: Floats) -> None:
-    """The cost from the start to each vertex of a route."""
-    along[0] = 0.0
+def write_step_costs(space: SpaceArrays, steps: Ids, heads: Ids, costs: Floats) -> None:
     for position in range(len(steps)):
-        along[position + 1] = along[position] + step_cost(space, steps[position], head_of(space, steps, position, end))
+        costs[position] = step_cost(space, steps[position], heads[position])
 
 
 @kernel

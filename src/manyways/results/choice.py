@@ -1,34 +1,50 @@
 """`Choice`: the winner by a score, among the routes that it was chosen from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+import numpy as np
 
 from manyways.arrays import Floats
-from manyways.results.paths import Paths
+from manyways.results.judging import position_of_best
+from manyways.results.presentable import Presentable
 from manyways.results.route import Route
-from manyways.results.routes import Routes, Score, position_of_best
+from manyways.results.routes import Routes
 
 
-@dataclass(frozen=True, eq=False)
-class Choice:
-    """Routes that were scored, the shortest one first, and their scores."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice(Presentable):
+    """What `optimize` returns.
+
+    Attributes:
+        routes: All that were scored, in that order, so the shortest route first.
+        stopped: Why it stopped: "budget", "time limit", "no routes left", or in a `.partial`, "interrupted".
+    """
 
     routes: Routes
-    scores: Floats
+    stopped: str = "budget"
 
-    @classmethod
-    def among(cls, routes: Routes, score: Score) -> "Choice":
-        """Score the shortest route and each distinct one of `routes`."""
-        shortest = Paths.single(routes.shortest.steps, routes.shortest.cost)
-        rivals = replace(routes, paths=Paths.joined([shortest, routes.paths])).unique()
-        scores = rivals.scores(score)
-        position_of_best(scores)
-        return cls(rivals, scores)
+    @property
+    def scores(self) -> Floats:
+        return self.routes.paths.extras["score"]
 
     @property
     def route(self) -> Route:
         """The winner."""
-        return self.routes[int(self.scores.argmin())]
+        return self.routes[position_of_best(self.scores)]
 
     @property
     def score(self) -> float:
-        return float(self.scores.min())
+        return float(self.scores.min(initial=np.inf))
+
+    @property
+    def history(self) -> Floats:
+        """The best score after each route."""
+        return np.minimum.accumulate(self.scores)
+
+    @property
+    def seed(self) -> int | None:
+        return self.routes.seed
+
+    def __repr__(self) -> str:
+        baseline = f", against {self.scores[0]:.6g} for the shortest" if len(self.routes) else ""
+        return f"<Choice among {len(self.routes):,} routes: score {self.score:.6g}{baseline}>"

@@ -65,6 +65,9 @@ class Paths:
         gather(self.offsets, self.steps, chosen, steps)
         return Paths(offsets, steps, self.costs[chosen], {name: of[chosen] for name, of in self.extras.items()})
 
+    def first(self, count: int) -> "Paths":
+        return self if len(self) <= count else self.take(np.arange(count))
+
     def twins(self) -> Ints:
         """For each path, the first one that is equal to it."""
         twin = np.empty(len(self), np.int64)

@@ -3,24 +3,23 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from manyways.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.errors import InputError
 from manyways.kernels.smoothing import pull_tight
+from manyways.results.paths import Paths
+from manyways.results.presentable import Geographic
+from manyways.results.walk import Walk
 from manyways.spaces.graph import Graph
 from manyways.spaces.space import Space
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _ROUNDING = 1e-12  # the same steps, summed in another order, still tie
 
 
-class Route:
+class Route(Geographic):
     """One route. Two are equal, and hash alike, when their nodes and edges are.
 
     Attributes:
@@ -29,9 +28,11 @@ class Route:
         expanded: How many nodes its search took from the open set, the goal included; `None` if it had no
             search of its own.
         log_probability: The logarithm of `probability`, which does not underflow on long routes.
+        score: What it scored, if it comes from `best`, `scored` or `optimize`.
     """
 
     log_probability: float | None = None
+    score: float | None = None
 
     def __init__(
         self,
@@ -106,6 +107,10 @@ class Route:
         return np.delete(lines.xy, lines.offsets[1:-1], axis=0)
 
     @property
+    def step_costs(self) -> Floats:
+        return Walk(self.space, Paths.single(self.steps, self.cost), self._goal).step_costs
+
+    @property
     def stretch(self) -> float | None:
         """Cost over the least cost; `None` after BFS or the user's own heuristic, which do not find that."""
         return None if self._optimum is None else float(stretch_of(np.array(self.cost), self._optimum))
@@ -152,18 +157,6 @@ class Route:
             raise InputError("Only a route on a grid can be smoothed. On a graph it must keep to its edges.")
         cells, kept = self.space.places_at(self.indices), np.empty(len(self.indices), np.int64)
         return np.asarray(cells[kept[: pull_tight(self.space.costs, cells, kept)]])
-
-    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw the route on its map, over the nodes expanded if it was traced."""
-        from manyways.plots import plot_route
-
-        return plot_route(self, ax=ax, **options)
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a file, atomically, in the format that its extension names."""
-        from manyways.formats.save import save
-
-        save(self, path)
 
     @cached_property
     def _identity(self) -> tuple[Any, ...]:

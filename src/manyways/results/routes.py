@@ -1,10 +1,8 @@
 """`Routes`: many ways between the same two places."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -15,13 +13,11 @@ from manyways.kernels.route_sets import count_users
 from manyways.results.likeness import Likeness
 from manyways.results.paths import Paths
 from manyways.results.route import Route, stretch_of
+from manyways.results.judging import ScoreFunction, check_score, judge, position_of_best, undominated
+from manyways.results.presentable import Geographic
+from manyways.results.walk import Walk
 from manyways.spaces.graph import Graph
 from manyways.spaces.space import Space
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-Score = Callable[[Route], float]
 
 MAX_ROUTES = 10_000_000
 
@@ -34,7 +30,7 @@ class Use(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Routes(Sequence[Route]):
+class Routes(Geographic, Sequence[Route]):
     """A sequence of `Route`, stored as flat arrays. A slice, mask or list of positions gives `Routes`.
 
     Attributes:
@@ -120,22 +116,34 @@ class Routes(Sequence[Route]):
         lacking = f"Found {len(chosen):,} of the {k:,} routes asked for: the set holds no other distinct ones."
         return replace(distinct[np.array(chosen, np.int64)], shortfall=lacking if len(chosen) < k else None)
 
-    def scores(self, score: Score) -> Floats:
-        """Each route's score. `score` is called once for each distinct route, and may not return NaN."""
-        if not callable(score):
-            raise InputError(f"A score is a function from a Route to a number, not {score!r}.")
+    def scores(self, score: ScoreFunction) -> Floats:
+        """Each route's score. `score` is asked once about each distinct route, and may not return NaN."""
+        check_score(score)
         twins = self.paths.twins()
         firsts = np.flatnonzero(twins == np.arange(len(self)))
         values = np.empty(len(self))
-        values[firsts] = [_checked_score(score(route), route) for route in self._routes_at(firsts)]
+        values[firsts] = list(judge(score, self if len(firsts) == len(self) else self[firsts]))
         return values[twins]
 
-    def best(self, score: Score) -> Route:
+    def scored(self, score: ScoreFunction) -> "Routes":
+        """The same routes, each with its `.score`, which files and tables then hold."""
+        return replace(self, paths=replace(self.paths, extras=self.paths.extras | {"score": self.scores(score)}))
+
+    def best(self, score: ScoreFunction) -> Route:
         """The route with the lowest score; the first, among equals. A score of `inf` rejects a route."""
-        scores = self.scores(score)
+        scored = self.scored(score)
         if not len(self):
             raise NoRouteError(f"There are no routes to choose from. {self.shortfall or ''}".rstrip())
-        return self[position_of_best(scores)]
+        return scored[position_of_best(scored.paths.extras["score"])]
+
+    def pareto(self, *scores: ScoreFunction) -> "Routes":
+        """The routes that no other beats on one score without losing on another, from the best by the first.
+
+        Of routes that score the same on all, the first stands for them. Rejected routes are left out.
+        """
+        if not scores:
+            raise InputError("pareto needs the scores to weigh, as in routes.pareto(mw.scores.cost, mw.scores.turns).")
+        return self[np.array(undominated(np.column_stack([self.scores(score) for score in scores])), np.int64)]
 
     def summary(self) -> dict[str, Any]:
         """A few figures that tell how good the set is; `None` where there are too few routes.
@@ -155,17 +163,15 @@ class Routes(Sequence[Route]):
             **spatial,
         }
 
-    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw the heat map."""
-        from manyways.plots import plot_heat
+    def to_frame(self) -> Any:
+        """A pandas table with a row for each route."""
+        from manyways.formats.frame import to_frame
 
-        return plot_heat(self, ax=ax, **options)
+        return to_frame(self)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a file, atomically, in the format that its extension names."""
-        from manyways.formats.save import save
-
-        save(self, path)
+    def walk(self) -> Walk:
+        """Every route's nodes and steps as flat arrays, for batched scores."""
+        return Walk(self.space, self.paths, int(self.shortest.indices[-1]))
 
     def _with_goal(self, heat: Floats, share: float) -> Floats:
         if not isinstance(self.space, Graph):
@@ -185,19 +191,3 @@ class Routes(Sequence[Route]):
             for name, values in extras:
                 setattr(route, name, next(values))
             yield route
-
-
-def position_of_best(scores: Floats) -> int:
-    if scores.min() == math.inf:
-        raise NoRouteError(f"The score rejected all {len(scores):,} routes. Draw more, or at a higher temperature.")
-    return int(scores.argmin())
-
-
-def _checked_score(value: Any, route: Route) -> float:
-    try:
-        number = math.nan if isinstance(value, str | bytes) else float(value)
-    except (TypeError, ValueError):
-        number = math.nan
-    if math.isnan(number):
-        raise InputError(f"The score returned {value!r} for {route}. Return one number, or inf to reject it.")
-    return number

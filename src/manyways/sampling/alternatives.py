@@ -8,12 +8,13 @@ import numpy as np
 from manyways import checks
 from manyways.arrays import Ids
 from manyways.kernels.buckets import Tree
-from manyways.kernels.frontier import REACHED, running_costs
+from manyways.kernels.frontier import REACHED
 from manyways.kernels.plateaus import measure_plateaus, write_via_route
 from manyways.results.likeness import Likeness
 from manyways.results.paths import Paths
 from manyways.results.route import Route, stretch_of
 from manyways.results.routes import Routes
+from manyways.results.walk import Walk
 from manyways.sampling.chain import Chain
 from manyways.sampling.corridor import CorridorSampler
 from manyways.sampling.workers import draw_in_parallel
@@ -133,8 +134,8 @@ def _is_sensible(leg: Leg, path: Paths, trees: tuple[Tree, Tree]) -> bool:
         or has_needless_loop(leg, path)
     ):
         return False
-    along, (from_start, to_goal) = np.empty(len(vertices)), (tree.cost[vertices] for tree in trees)
-    running_costs(network.forward, path.steps, int(vertices[-1]), along)
+    along = np.r_[0, np.cumsum(Walk(leg.space, path, leg.goal).step_costs)]
+    from_start, to_goal = (tree.cost[vertices] for tree in trees)
     for begin in np.unique(along.searchsorted(np.linspace(0, along[-1], _STATIONS, endpoint=False))).tolist():
         section = along[begin:] - along[begin]
         at_least = np.maximum(from_start[begin:] - from_start[begin], to_goal[begin] - to_goal[begin:])

@@ -28,7 +28,7 @@ def collect(chain: Chain, n: int, *, unique: bool, threads: int, progress: Progr
         kept = [paths.take(paths.firsts()) if unique else paths]
         found = len(kept[0])
     if found >= n:
-        return kept[0] if found == n else kept[0].take(np.arange(n)), None
+        return kept[0].first(n), None
 
     causes = []
     if too_long:

@@ -27,17 +27,17 @@ class CorridorSampler(Sampler):
         super().__init__(request)
         leg, optimum = request.leg, request.shortest.cost
         limit = min(request.limit, optimum * (1 + _REACH * request.temperature)) if optimum else 0.0
-        self._links, crowding, self._ends = link_corridor(leg, request.shortest, limit)
-        self._noise = make_noise(
-            self._links, crowding, request.temperature, request.key, on_grid=isinstance(leg.space, Grid)
+        self.links, crowding, self.ends = link_corridor(leg, request.shortest, limit)
+        self.noise = make_noise(
+            self.links, crowding, request.temperature, request.key, on_grid=isinstance(leg.space, Grid)
         )
-        self._visits = len(self._links.first) - 1
+        self._visits = len(self.links.first) - 1
         lanes = LANE_MEMORY // (np.float32().nbytes * self._visits)
         self.block = min(GROUP, 1 << max(lanes // 2, _FEWEST_LANES).bit_length() - 1)
         self.most_threads = max(1, lanes // self.block)
 
     def draw(self, first: int, count: int, stop: Event) -> Paths:
-        block, links, noise, leg = Block(self.request, first, count, stop), self._links, self._noise, self.request.leg
+        block, links, noise, leg = Block(self.request, first, count, stop), self.links, self.noise, self.request.leg
         width = min(self.block, count + -count % _VECTOR)
         factor, label = (np.empty((rows, width), np.float32) for rows in (region_count(self._visits), self._visits))
         label[0] = 0
@@ -49,5 +49,5 @@ class CorridorSampler(Sampler):
                 block.check_stop()
                 relax(links, noise, lanes, begin, min(begin + WORK_LIMIT // 4, self._visits))
             done = min(done + min(width, GROUP - lanes.offset), count)
-            block.fill(partial(trace_lanes, leg.space.network.forward, links, noise, lanes, self._ends, leg.goal, done))
+            block.fill(partial(trace_lanes, leg.space.network.forward, links, noise, lanes, self.ends, leg.goal, done))
         return without_needless_loops(leg, block.paths())

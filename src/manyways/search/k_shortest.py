@@ -26,7 +26,7 @@ from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 
 _STRETCHES = (1.25, 4.0)  # tried before the whole space, so that a short trip costs what it touches
-_ROUNDING = 1 + 1e-13
+_ROUNDING, _WITH_TIES = 1 + 1e-13, 1 + 1e-12
 
 
 class _Found(NamedTuple):
@@ -48,10 +48,18 @@ def k_shortest(space: Space, start: Place, goal: Place, k: int) -> Routes:
     """
     leg = Leg.between(space, start, goal)
     k = checks.whole_number("k", k, least=1, most=MAX_ROUTES)
-    shortest, network = find_shortest(leg), space.network
+    shortest = find_shortest(leg)
+    paths = cheapest_routes(leg, shortest, k)
+    shortfall = None if len(paths) == k else f"Found {len(paths):,} of the {k:,} routes asked for: no more exist."
+    return Routes(shortest, paths, "k_shortest", shortfall=shortfall)
+
+
+def cheapest_routes(leg: Leg, shortest: Route, k: int, max_stretch: float = math.inf) -> Paths:
+    network = leg.space.network
     frontier = network.borrow_frontier()
     frontier.is_goal[leg.goals] = True
-    for limit in (*(stretch * shortest.cost for stretch in _STRETCHES), math.inf):
+    for stretch in (*(narrower for narrower in _STRETCHES if narrower < max_stretch), max_stretch):
+        limit = stretch * shortest.cost * _WITH_TIES if stretch < math.inf else math.inf
         with tree_to_goal(leg, limit) as tree:
             in_order = _in_order(leg, shortest, frontier, table_heuristic(frozen(tree.cost.view())), limit)
             direct = (route for route in in_order if not has_needless_loop(leg, Paths.single(route.steps, route.cost)))
@@ -61,9 +69,7 @@ def k_shortest(space: Space, start: Place, goal: Place, k: int) -> Routes:
     frontier.is_goal[leg.goals] = False
     network.give_back(frontier)
     found[1:] = sorted(found[1:], key=lambda route: route.cost)  # ties may have come in any order of rounding
-    paths = Paths.of([route.steps for route in found], [max(route.cost, shortest.cost) for route in found])
-    shortfall = None if len(found) == k else f"Found {len(found):,} of the {k:,} routes asked for: no more exist."
-    return Routes(shortest, paths, "k_shortest", shortfall=shortfall)
+    return Paths.of([route.steps for route in found], [max(route.cost, shortest.cost) for route in found])
 
 
 def _in_order(leg: Leg, shortest: Route, frontier: Frontier, onward: Heuristic, limit: float) -> Iterator[_Found]:

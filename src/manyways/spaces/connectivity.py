@@ -28,3 +28,8 @@ def reaches(wiring: Wiring, costs: Floats, start: int, goal: int) -> bool:
 
     adjacency = _adjacency(wiring, costs)
     return goal in breadth_first_order(adjacency, start, directed=wiring.directed, return_predecessors=False)
+
+
+def neighbor_counts(wiring: Wiring) -> Array:
+    onward = _adjacency(wiring, np.where(wiring.tails == wiring.heads, np.inf, 0))
+    return np.diff((onward + onward.T).tocsr().indptr)

@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyways.arrays import Array, Floats, Ids, frozen
+from manyways.arrays import Array, Flags, Floats, Ids, frozen
 from manyways.errors import InputError
 from manyways.spaces import adapters, connectivity
 from manyways.spaces.coordinates import Coordinates
@@ -162,6 +162,11 @@ class Graph(Space):
     def components(self) -> Array:
         """For each node, the number of its strongly connected component."""
         return frozen(connectivity.components(self._wiring, self._costs, "strong"))
+
+    @cached_property
+    def junctions(self) -> Flags:
+        """For each node, whether edges in either direction join it to three other nodes or more."""
+        return frozen(connectivity.neighbor_counts(self._wiring) >= 3)
 
     def with_costs(self, costs: ArrayLike | str) -> Self:
         """A copy with other costs: one for each edge, or an attribute's name. What `without` closed stays so."""

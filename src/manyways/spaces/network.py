@@ -38,6 +38,11 @@ class Network(ABC):
     def bucket_width(self) -> float:
         """A cost that few steps fall short of."""
 
+    @property
+    def step_count(self) -> int:
+        """Steps are numbered from 0 up to this."""
+        return self.vertex_count
+
     def vertices_of(self, node: int) -> Ids:
         return np.array([node], np.uint32)
 

@@ -119,6 +119,10 @@ class WiredNetwork(Network):
     def bucket_width(self) -> float:
         return typical_low_cost(self._costs)
 
+    @property
+    def step_count(self) -> int:
+        return len(self.wiring.forward.head)
+
     def vertices_of(self, node: int) -> Ids:
         wiring = self.wiring
         if not len(wiring.extra_owners):

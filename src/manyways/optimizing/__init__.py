@@ -1,0 +1,1 @@
+"""`optimize`: learn from a score which routes to try next."""

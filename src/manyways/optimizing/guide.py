@@ -1,0 +1,76 @@
+"""`Guide`: from the scores so far to the routes most worth scoring next."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from manyways.arrays import Floats, Ints
+from manyways.optimizing.features import Features
+from manyways.optimizing.model import MOST_LANES, Model
+from manyways.optimizing.splices import splice
+from manyways.optimizing.targets import Targets
+from manyways.optimizing.web import Web
+from manyways.results.paths import Paths
+from manyways.sampling.corridor import CorridorSampler
+
+_DOUBT = 0.15, 1.3  # the range over the lanes, as a share of the model's own
+_MOST_BOLDNESS = 10.0
+_FIRST_RECENTRING, _RECENTRING_GROWTH = 48, 2.5  # in routes scored
+_DONORS = 32
+_BASES = 3
+
+
+class Guide:
+    """Candidates are the cheapest routes under guesses at the score's prices, and splices of the best routes.
+
+    Guesses take long strides where the score is nearly a sum. Splices take short ones, whatever the score is.
+    """
+
+    def __init__(self, sampler: CorridorSampler, first: Paths, random: np.random.Generator) -> None:
+        self._features, self._random, self._limit = Features(sampler), random, sampler.request.limit
+        self._model, self._targets = Model(self._features, self._features.describe(first)), Targets()
+        self._home = Web(sampler, self._features)
+        self._webs = [self._home]
+        self._seen, self._recentre_at = len(first), float(_FIRST_RECENTRING)
+        self._boldness = 1.0  # raised while guesses repeat what is known
+        self._thrift = 0.0  # a price on cost, raised while guesses break the limit on stretch
+
+    def add(self, paths: Paths) -> None:
+        self._model.add(self._features.describe(paths))
+        self._seen += len(paths)
+
+    def keep(self, rows: Ints) -> None:
+        self._model.keep(rows)
+
+    def suggest(self, scored: Paths, scores: Floats, count: int, only_new: Callable[[Paths], Paths]) -> Paths:
+        """Up to `count` routes. `scored` are those that were added and kept."""
+        self._model.fit(self._targets.of(scores, scored.costs / self._features.unit))
+        lanes = min(2 * count + -2 * count % 8, MOST_LANES)
+        guesses = self._guess(lanes)
+        candidates = only_new(guesses)
+        self._boldness = min(1.4 * self._boldness, _MOST_BOLDNESS) if 2 * len(candidates) < lanes else max(self._boldness / 1.2, 1)
+
+        ranked = np.argsort(scores, kind="stable")
+        donors = Paths.joined([guesses, scored.take(ranked[:_DONORS])])
+        base, wanted = ranked[0], 3 * count // 2
+        for _ in range(_BASES):
+            splices = only_new(splice(self._features.leg, scored.steps_of(base), donors, 2 * wanted, self._random))
+            candidates = only_new(Paths.joined([candidates, splices.first(wanted)]))
+            base, wanted = self._random.choice(ranked[: len(ranked) // 4 + 1]), 2 * count - len(candidates)
+            if wanted <= 0:
+                break
+        if len(candidates) <= count:
+            return candidates
+        return candidates.take(self._model.most_promising(self._features.describe(candidates), count))
+
+    def _guess(self, lanes: int) -> Paths:
+        prices = self._model.guess(np.r_[0, self._boldness * np.geomspace(*_DOUBT, lanes - 1)], self._random)
+        self._webs.reverse()  # the recentred web fits the model, and the first one keeps all else within reach
+        if self._seen >= self._recentre_at:
+            self._webs = [self._home.recentred(prices) or self._home, self._home]
+            self._recentre_at = _RECENTRING_GROWTH * self._seen
+        prices.regions[:] += self._thrift * self._random.exponential(size=lanes).astype(np.float32)
+        guesses = self._webs[0].cheapest(prices)
+        too_long = np.sum(guesses.costs <= self._limit) < 0.6 * lanes
+        self._thrift = min(2 * self._thrift + 1, 1e9) if too_long else 0.7 * self._thrift
+        return guesses

@@ -1,0 +1,115 @@
+"""`optimize`: the best route by a score, on few calls."""
+
+import math
+from dataclasses import replace
+from time import monotonic
+
+import numpy as np
+
+from manyways import checks
+from manyways.errors import InputError
+from manyways.optimizing.proposer import Proposer
+from manyways.results.choice import Choice
+from manyways.results.judging import ScoreFunction, check_score, judge, position_of_best
+from manyways.results.paths import Paths
+from manyways.results.route import Route
+from manyways.results.routes import Routes
+from manyways.sampling.workers import Progress
+from manyways.search.shortest import find_shortest
+from manyways.search.trip import Leg
+from manyways.spaces.places import Place
+from manyways.spaces.space import Space
+
+MAX_BUDGET = 1_000_000
+
+
+def optimize(
+    space: Space,
+    start: Place,
+    goal: Place,
+    score: ScoreFunction,
+    *,
+    budget: int = 256,
+    max_stretch: float = 1.5,
+    seed: int | None = None,
+    time_limit: float | None = None,
+    resume: Choice | None = None,
+    progress: Progress | None = None,
+) -> Choice:
+    """The route with the lowest score that can be found in `budget` calls, each of which informs the next.
+
+    The shortest route is scored first, so the result is never worse. No route is scored twice.
+
+    Args:
+        score: A function from a `Route` to a number. Lower is better, and `inf` rejects.
+        max_stretch: No route that is tried costs more than this many times the shortest.
+        time_limit: Seconds after which no more calls begin.
+        resume: An earlier result for the same trip and score, to go on from with `budget` more calls.
+        progress: Called with the calls made so far and the budget.
+
+    Raises:
+        NoRouteError: The goal cannot be reached, or the score rejected every route.
+
+    Whatever is raised once scoring has begun, Ctrl-C too, carries the result so far as `.partial`.
+    """
+    began, leg = monotonic(), Leg.between(space, start, goal)
+    check_score(score)
+    budget = checks.whole_number("budget", budget, least=1, most=MAX_BUDGET)
+    max_stretch = checks.number("max_stretch", max_stretch, least=1)
+    deadline = math.inf if time_limit is None else began + checks.number("time_limit", time_limit, least=0)
+    ledger = _Ledger(find_shortest(leg), checks.seed(seed), resume)
+    try:
+        choice = ledger.choice(_search(leg, ledger, score, budget, max_stretch, deadline, progress))
+        position_of_best(choice.scores)
+    except BaseException as error:
+        vars(error)["partial"] = ledger.choice("interrupted")
+        raise
+    return choice
+
+
+class _Ledger:
+    """The routes handed to the score, and as many answers as it has given."""
+
+    def __init__(self, shortest: Route, seed: int, earlier: Choice | None) -> None:
+        self.shortest, self.seed = shortest, seed
+        self.rounds: list[Paths] = [Paths.of([], [])]
+        self.scores: list[float] = []
+        if earlier is not None:
+            if not isinstance(earlier, Choice) or not _is_same_trip(earlier.routes.shortest, shortest):
+                raise InputError("resume takes an earlier result of optimize, between the same places in the same space.")
+            self.rounds, self.scores = [replace(earlier.routes.paths, extras={})], earlier.scores.tolist()
+
+    def routes(self, paths: Paths) -> Routes:
+        return Routes(self.shortest, paths, "optimize", seed=self.seed)
+
+    def choice(self, stopped: str) -> Choice:
+        answered = Paths.joined(self.rounds).take(np.arange(len(self.scores)))
+        return Choice(self.routes(replace(answered, extras={"score": np.array(self.scores)})), stopped)
+
+
+def _is_same_trip(one: Route, other: Route) -> bool:
+    return one == other and (one.space is other.space or np.array_equal(one.space.costs, other.space.costs))
+
+
+def _search(
+    leg: Leg, ledger: _Ledger, score: ScoreFunction, budget: int, max_stretch: float, deadline: float, progress: Progress | None
+) -> str:
+    """Returns why it stopped."""
+    shortest, earlier = ledger.shortest, len(ledger.scores)
+    proposer = Proposer(leg, shortest, max_stretch, np.random.default_rng([ledger.seed, earlier]))
+    proposer.learn(ledger.rounds[0], np.array(ledger.scores))
+    while (calls := len(ledger.scores) - earlier) < budget:
+        if ledger.scores and monotonic() > deadline:
+            return "time limit"
+        paths = proposer.propose(budget - calls)
+        if not len(paths):
+            return "no routes left"
+        ledger.rounds.append(paths)
+        for answer in judge(score, ledger.routes(paths)):
+            ledger.scores.append(answer)
+            if progress is not None:
+                progress(len(ledger.scores) - earlier, budget)
+            if monotonic() > deadline and not hasattr(score, "of_all"):
+                return "time limit"
+        proposer.learn(paths, np.array(ledger.scores[-len(paths) :]))
+    return "budget"

@@ -1,0 +1,112 @@
+"""`Web`: the routes that `optimize` may propose, and the cheapest of them under the model's prices."""
+
+from dataclasses import replace
+from functools import partial
+from threading import Event
+
+import numpy as np
+
+from manyways.arrays import Array, Flags, Ids
+from manyways.errors import NoRouteError
+from manyways.kernels.frontier import NO_STEP, write_step_costs
+from manyways.kernels.web import Strands, Tariff, list_arrivals, pull_through, trace_strands
+from manyways.optimizing.features import TURN_ANGLES, Features
+from manyways.optimizing.model import Prices
+from manyways.results.paths import Paths, offsets_of
+from manyways.sampling.corridor import CorridorSampler
+from manyways.sampling.sampler import Block
+from manyways.search.loops import without_needless_loops
+from manyways.search.shortest import find_shortest
+from manyways.spaces.graph import Graph
+
+_MOST_LINKS = 100_000  # a larger corridor is thinned to the steps that some draws take
+_THINNING_STEPS, _THINNING_DRAWS = 300_000, (64, 512)
+_LEAST_RATE = 0.2  # of the true cost: a search needs prices above 0
+_RECENTRED_STRETCH = 1.4
+_THINNING_FIRST = 1 << 20  # the number of the first such draw
+
+
+class Web:
+    """The corridor of `sampler`, which may have been made under other costs than the true ones."""
+
+    def __init__(self, sampler: CorridorSampler, features: Features) -> None:
+        self._request, self._features = sampler.request, features
+        self._strands, after = _spin(sampler)
+        network, steps, before = features.space.network, self._strands.step[1:], self._strands.before
+        self._items, tails = network.items_of(steps), network.nodes_left(steps)
+        heads = np.full(len(steps) + 1, features.leg.goal, np.uint32)  # also for strands that lead nowhere
+        heads[before] = tails[after]
+        costs = np.empty(len(steps))
+        write_step_costs(network.forward, steps, heads[1:], costs)
+        costs /= features.unit
+        self._totals, self._regions = features.step_totals(self._items, costs), features.region_of[tails]
+        self._costs, self._sizes = costs.astype(np.float32), features.edge_sizes(self._items)
+        self._sharpness = features.sharpness(self._items, tails, heads[1:], before.astype(np.int64) - 1, after) * (before > 0)
+
+    def cheapest(self, prices: Prices) -> Paths:
+        """A route for each lane."""
+        leg, lanes, turn_prices = self._features.leg, prices.regions.shape[1], prices.totals[-len(TURN_ANGLES) :]
+        network, block = leg.space.network, Block(self._request, 0, lanes, Event())
+        row = np.zeros(leg.space.costs.size, np.uint32)
+        row[prices.edge_ids] = np.arange(1, len(prices.edge_ids) + 1)
+        fixed = (self._totals @ prices.totals[: -len(TURN_ANGLES)]).astype(np.float32)
+        joints = np.r_[0, np.cumsum(turn_prices)].astype(np.float32).take(self._sharpness)
+        rows = row.take(self._items), self._items % np.uint32(len(prices.luck))
+        tariff = Tariff(fixed, self._costs, self._regions, prices.regions, self._sizes, *rows, prices.edges, prices.luck)
+        label = np.empty((len(self._strands.step), lanes), np.float32)
+        label[0] = 0
+        pull_through(self._strands, tariff, joints, label)
+        seen = np.empty(network.vertex_count, np.uint32)
+        block.fill(partial(trace_strands, network.forward, self._strands, joints, label, leg.goal, seen))
+        paths = block.paths()
+        return without_needless_loops(leg, paths.take(np.flatnonzero(paths.costs < np.inf)))
+
+    def recentred(self, prices: Prices) -> "Web | None":
+        """A web around the best route under lane 0's prices. A corridor's order suits the costs that it was made from."""
+        features, space = self._features, self._features.space
+        ends = space.edge_ends if isinstance(space, Graph) else (slice(None),)
+        inside = np.logical_and.reduce([features.region_of[nodes] > 0 for nodes in ends])
+        items = np.flatnonzero(inside & (space.costs.ravel() < np.inf)).astype(np.uint32)
+        costs = features.item_costs(items)
+        fitted = features.step_totals(items, costs) @ prices.totals[: -len(TURN_ANGLES)]
+        fitted += costs * prices.regions[features.region_of[ends[0]][items], 0]
+        all_costs = np.full(space.costs.size, np.inf)
+        all_costs[items] = fitted
+        all_costs[prices.edge_ids] += features.edge_sizes(prices.edge_ids) * prices.edges[1:, 0]
+        rate = all_costs[items].sum() / (costs.sum() or 1.0)
+        if not 0 < rate < np.inf:
+            return None
+        all_costs[items] = np.maximum(all_costs[items] / rate, _LEAST_RATE * costs)
+        leg = features.leg._replace(space=space.with_costs(all_costs.reshape(space.costs.shape)))
+        try:
+            shortest = find_shortest(leg)
+        except NoRouteError:  # a thin corridor's diagonal steps need the cells beside it
+            return None
+        return Web(CorridorSampler(replace(self._request, leg=leg, shortest=shortest, limit=_RECENTRED_STRETCH * shortest.cost)), features)
+
+
+def _spin(sampler: CorridorSampler) -> tuple[Strands, Array]:
+    """The strands, and for each joint the position among them, not counting strand 0, of the one that it leads to."""
+    links = sampler.links
+    count = int(links.first[-1] - links.first[0])
+    first, arrivals, link = np.empty(len(links.first), np.int64), np.empty(2 * count + 1, np.uint32), np.empty(count + 1, np.uint32)
+    link = link[1 : list_arrivals(links, _usable_steps(sampler, count), first, arrivals, link)]
+
+    def arriving_at(visits: Ids) -> tuple[Array, Ids]:
+        counts = first[1:][visits] - first[visits]
+        offsets = offsets_of(counts)
+        return offsets, arrivals[np.arange(offsets[-1]) + (first[visits] - offsets[:-1]).repeat(counts)]
+
+    offsets, before = arriving_at(links.source[link])
+    strands = Strands(np.r_[0, offsets], before, np.r_[np.uint32(NO_STEP), links.step[link]], arriving_at(sampler.ends)[1])
+    return strands, np.arange(len(link)).repeat(np.diff(offsets))
+
+
+def _usable_steps(sampler: CorridorSampler, links: int) -> Flags:
+    shortest = sampler.request.shortest
+    step_count = shortest.space.network.step_count
+    if links <= _MOST_LINKS:
+        return np.ones(step_count, np.bool_)
+    usable, count = np.zeros(step_count, np.bool_), int(np.clip(_THINNING_STEPS // len(shortest.steps), *_THINNING_DRAWS))
+    usable[shortest.steps] = usable[sampler.draw(_THINNING_FIRST, count, Event()).steps] = True
+    return usable

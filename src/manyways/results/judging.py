@@ -1,0 +1,70 @@
+"""What a score is, and how its answers are checked."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from manyways.arrays import Floats
+from manyways.errors import InputError, NoRouteError
+from manyways.results.route import Route
+
+if TYPE_CHECKING:
+    from manyways.results.routes import Routes
+
+ScoreFunction = Callable[[Route], float]
+"""Lower is better, `inf` rejects, and NaN is an error. One with a method `of_all(routes)` is asked through that."""
+
+
+def check_score(score: object) -> None:
+    if not callable(score):
+        advice = " For text, use mw.scores.parse(text)." if isinstance(score, str) else ""
+        raise InputError(f"A score is a function from a Route to a number, not {score!r}.{advice}")
+
+
+def judge(score: ScoreFunction, routes: "Routes") -> Iterator[float]:
+    """Each route's score. A plain function is called only as the answers are taken."""
+    if hasattr(score, "of_all") and len(routes):
+        return iter(checked_scores(score.of_all(routes), routes).tolist())
+    return (_checked(score(route), route) for route in routes)
+
+
+def checked_scores(answer: Any, routes: "Routes") -> Floats:
+    try:
+        scores = np.array(answer, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A batched score must return numbers: {error}") from None
+    if scores.shape not in ((len(routes),), (len(routes), 1)):
+        raise InputError(f"A batched score was given {len(routes):,} routes, and returned shape {scores.shape}.")
+    if np.isnan(scores).any():
+        _checked(math.nan, routes[int(np.isnan(scores).argmax())])
+    return scores.ravel()
+
+
+def _checked(value: Any, route: Route) -> float:
+    try:
+        number = math.nan if isinstance(value, str | bytes) else float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if math.isnan(number):
+        raise InputError(f"The score returned {value!r} for {route}. Return one number, or inf to reject it.")
+    return number
+
+
+def position_of_best(scores: Floats) -> int:
+    if scores.min(initial=math.inf) == math.inf:
+        raise NoRouteError(
+            f"The score rejected all {len(scores):,} routes. Try more of them, a wider max_stretch, or looser limits."
+        )
+    return int(scores.argmin())
+
+
+def undominated(table: Floats) -> list[int]:
+    """The rows that no other beats or equals in every column, in order. Rows with `inf` are rejected."""
+    left, front = np.lexsort(table.T[::-1]), []
+    left = left[np.all(table[left] < math.inf, axis=1)]
+    while len(left):
+        front.append(int(left[0]))
+        left = left[np.any(table[left] < table[left[0]], axis=1)]
+    return front

@@ -1,0 +1,1 @@
+"""Scores: ready ones, their arithmetic, and their text form."""

@@ -1,0 +1,43 @@
+"""Which way steps point, and how sharply a route turns between them."""
+
+import numpy as np
+
+from manyways.arrays import Array, Floats
+from manyways.results.walk import Walk
+from manyways.spaces.graph import Graph
+from manyways.spaces.projection import is_geographic
+from manyways.spaces.space import Space
+
+
+def directions(space: Space, starts: Floats, ends: Floats) -> Array:
+    """From each `(x, y)` to the next, as a complex number on the ground: a degree of longitude is the shorter."""
+    across, up = (ends - starts).T
+    if space.crs is not None and is_geographic(space.crs):
+        across = ((across + 180) % 360 - 180) * np.cos(np.radians(starts[:, 1]))
+    return np.asarray(across + 1j * up)
+
+
+def step_directions(space: Space, items: Array, tails: Array, heads: Array) -> tuple[Array, Array]:
+    """How each step sets out and how it arrives, which differ along a bent edge. 0 if it has no length."""
+    if not isinstance(space, Graph):
+        straight = directions(space, space.xy_at(tails), space.xy_at(heads))
+        return straight, straight
+    offsets, xy = space.lines(items, space.edge_ends[0][items] != tails)
+    pieces = directions(space, xy[:-1], xy[1:])
+    return pieces[offsets[:-1]], pieces[offsets[1:] - 2]
+
+
+def angles_between(arriving: Array, leaving: Array) -> Floats:
+    """In degrees, from 0 to 180."""
+    return np.abs(np.angle(leaving * arriving.conj(), deg=True))
+
+
+def count_turns(walk: Walk, degrees: float) -> Floats:
+    space, tails, heads = walk.space, walk.nodes[walk.step_tails], walk.nodes[walk.step_tails + 1]
+    leaving, arriving = step_directions(space, space.network.items_of(walk.paths.steps), tails, heads)
+    moving = np.flatnonzero((leaving != 0) | (arriving != 0))  # a step without length is part of its junction
+    before, after = moving[:-1], moving[1:]
+    is_turn = angles_between(arriving[before], leaving[after]) > degrees + 1e-9
+    if isinstance(space, Graph):
+        is_turn &= space.junctions[heads[before]] | space.junctions[tails[after]] | (tails[before] == heads[after])
+    return walk.total(walk.step_routes[after], is_turn & (walk.step_routes[before] == walk.step_routes[after]))
