@@ -1,66 +1,98 @@
 """The few figures that a command prints about its result."""
 
+import math
 from typing import Any
 
-import numpy as np
-
 import manyways as mw
-from manyways.results.choice import Choice
 
 Figures = dict[str, Any]
 
+_CORRIDOR_WIDTHS = (1, 5, 10, 25)  # per cent
 
-def of_space(space: mw.Space) -> Figures:
-    costs = space.costs[space.costs < np.inf]
-    shared = {
+
+def of_space(space: "mw.Space") -> Figures:
+    costs = space.costs[space.costs < math.inf]
+    facts = _of_graph(space) if isinstance(space, mw.Graph) else _of_grid(space, costs.size)
+    return facts | {
+        "components": space.component_count,
         "least_cost": float(costs.min()) if costs.size else None,
         "greatest_cost": float(costs.max()) if costs.size else None,
+        "unit": space.unit,
         "attributes": list(space.attrs),
+        "crs": space.crs,
+        "left_out": space.left_out,
     }
-    if isinstance(space, mw.Grid):
-        rows, columns = space.shape
-        size = {"kind": "grid", "rows": rows, "columns": columns, "free_cells": costs.size, "moves": space.moves}
-        return size | shared | {"start": space.start, "goal": space.goal}
-    assert isinstance(space, mw.Graph)
-    xy = space.coords
+
+
+def _of_grid(grid: Any, free: int) -> Figures:
+    rows, columns = grid.shape
+    size = {"kind": "grid", "rows": rows, "columns": columns, "free_cells": free, "moves": grid.moves}
+    marks = {"cell_size": list(grid.cell_size), "start": grid.start, "goal": grid.goal}
+    return size | marks | _extent(grid.georeference.bounds())
+
+
+def _of_graph(graph: "mw.Graph") -> Figures:
     return {
         "kind": "graph",
-        "nodes": space.shape[0],
-        "edges": len(space.costs),
-        "directed": space.directed,
-        "zones": len(space.zones),
-        "components": len(np.unique(space.components)),
-        **shared,
-        "first_nodes": [space.place_at(index) for index in range(min(5, space.shape[0]))],
-        "coordinates": "none" if xy is None else "degrees" if space.geographic else "planar",
-        "x_range": None if xy is None else [float(xy[:, 0].min()), float(xy[:, 0].max())],
-        "y_range": None if xy is None else [float(xy[:, 1].min()), float(xy[:, 1].max())],
+        "nodes": graph.shape[0],
+        "edges": len(graph.costs),
+        "directed": graph.directed,
+        "zones": len(graph.zones),
+        "banned_turns": len(graph.banned_turns),
+        "first_nodes": [graph.place_at(index) for index in range(min(5, graph.shape[0]))],
+        "coordinates": "none" if graph.coords is None else "degrees" if graph.geographic else "planar",
+        **_extent(graph.coords),
     }
 
 
-def of_route(route: mw.Route) -> Figures:
+def _extent(xy: Any) -> Figures:
+    known = xy is not None and len(xy)
+    return {
+        name: [float(xy[:, axis].min()), float(xy[:, axis].max())] if known else None
+        for axis, name in enumerate(("x_range", "y_range"))
+    }
+
+
+def of_route(route: "mw.Route") -> Figures:
     start, goal = route.ends
-    return {"from": start, "to": goal, "cost": route.cost, "steps": len(route.steps), "expanded": route.expanded}
+    effort = {"steps": len(route.steps), "expanded": route.expanded}
+    return {"from": start, "to": goal, "cost": route.cost, "unit": route.space.unit} | effort
 
 
-def of_routes(routes: mw.Routes) -> Figures:
+def of_routes(routes: "mw.Routes") -> Figures:
     return {"method": routes.method, "temperature": routes.temperature, "seed": routes.seed} | routes.summary()
 
 
-def of_choice(choice: Choice) -> list[Figures]:
-    rivals = (("best", choice.route, choice.score), ("shortest", choice.routes[0], float(choice.scores[0])))
+def _among_rivals(route: "mw.Route") -> Figures:
+    return {"cost": route.cost, "unit": route.space.unit, "stretch": route.stretch, "steps": len(route.steps)}
+
+
+def of_alternatives(routes: "mw.Routes") -> list[Figures]:
     return [
-        {"route": name, "score": score, "cost": route.cost, "stretch": route.stretch, "steps": len(route.steps)}
-        for name, route, score in rivals
+        {"route": number, **_among_rivals(route), "overlap_with_shortest": mw.overlap(route, routes.shortest)}
+        for number, route in enumerate(routes)
     ]
 
 
-def of_field(field: mw.Field) -> Figures:
-    reached = np.isfinite(field.values)
-    farthest = int(np.argmax(np.where(reached, field.values, -1)))
+def of_choice(choice: "mw.Choice") -> list[Figures]:
+    rivals = (("best", int(choice.scores.argmin())), ("shortest", 0))
+    return [
+        {"route": name, "score": float(choice.scores[call]), **_among_rivals(choice.routes[call])}
+        | {"found_at_call": f"{call + 1} of {len(choice.routes)}"}
+        for name, call in rivals
+    ]
+
+
+def of_distances(field: "mw.Field") -> Figures:
+    reached = field.values[field.values < math.inf]
     return {
-        "reached": int(reached.sum()),
-        "farthest": field.space.place_at(farthest),
-        "greatest_distance": float(field.values.flat[farthest]),
-        "mean_distance": float(field.values[reached].mean()),
+        "reached": reached.size,
+        "farthest": field.space.place_at(int((field.values == reached.max()).argmax())),
+        "greatest_distance": float(reached.max()),
+        "mean_distance": float(reached.mean()),
     }
+
+
+def of_corridor(field: "mw.Field") -> Figures:
+    items = "edges" if field.per_edge else "cells"
+    return {f"{items}_within_{width}%": int((field.values <= 1 + width / 100).sum()) for width in _CORRIDOR_WIDTHS}

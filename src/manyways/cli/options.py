@@ -1,23 +1,21 @@
-"""Options that commands share, and how typed text becomes a map and places."""
+"""Options that commands share. Each group reaches a command as one ready value."""
 
-import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
+from functools import wraps
+from typing import Any
 
 import click
 
 import manyways as mw
+from manyways.cli.output import Output
+from manyways.cli.places import FORMS, parse_end, parse_place
 
-if TYPE_CHECKING:
-    from manyways.spaces.places import Place
-
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-_PLACE_FORMS = "a node such as 17, a cell such as 4,2 (row,col from 0), latlon:60.17,24.94 or xy:1200,340"
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
 
 def _together(*decorators: Decorator) -> Decorator:
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -25,7 +23,57 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _check_outputs(_context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+def _converting(convert: Callable[[dict[str, Any]], None]) -> Decorator:
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def converted(**values: Any) -> Any:
+            convert(values)
+            return command(**values)
+
+        return converted
+
+    return decorate
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    """Without the options that were left out, so that the library's defaults hold."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def choice(*names: str) -> click.Choice[str]:
+    return click.Choice(names, case_sensitive=False)
+
+
+_READING: dict[str, tuple[str, dict[str, Any]]] = {
+    "--cost": ("The column or attribute that holds each edge's cost.", {"metavar": "NAME"}),
+    "--profile": ("Who travels, on OpenStreetMap.  [default: drive]", {"type": choice("drive", "bike", "walk")}),
+    "--coords": ("Node coordinates, if they do not lie beside the map.", {"metavar": "FILE"}),
+    "--geographic/--planar": ("Whether the coordinates are degrees.", {}),
+    "--crs": ("The reference system, if the file names none.", {"metavar": "EPSG:N"}),
+    "--tail": ("The column of the node that each edge leaves.", {"metavar": "NAME"}),
+    "--head": ("The column of the node that each edge enters.", {"metavar": "NAME"}),
+    "--directed/--undirected": ("Whether a table's or a layer's edges are one-way.", {}),
+    "--layer": ("The layer of a GeoPackage.", {"metavar": "NAME"}),
+    "--tolerance": ("Join lines whose vertices are this near.", {"type": float}),
+    "--moves": ("Moves on a grid.  [default: 8; text mazes 4]", {"type": click.Choice([4, 8])}),
+    "--cut-corners": ("Allow diagonal steps past blocked cells.", {"is_flag": True}),
+    "--nodata": ("The value that marks a blocked cell.", {"type": float}),
+    "--cell-size": ("The side of a cell.", {"type": float}),
+    "--band": ("The band of a raster, from 1.", {"type": int}),
+}
+
+
+def _read_map(values: dict[str, Any]) -> None:
+    names = (flag.split("/")[0].removeprefix("--").replace("-", "_") for flag in _READING)
+    values["space"] = space = mw.read(values.pop("path"), **given({name: values.pop(name) for name in names}))
+    for role in ("start", "goal"):
+        if role in values:
+            values[role] = parse_end(space, values[role], role)
+    if "through" in values:
+        values["through"] = [parse_place(space, text, "waypoint") for text in values["through"]] or None
+
+
+def _checked_files(_context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
     from manyways.formats.save import check_destination
 
     for path in paths:
@@ -33,59 +81,49 @@ def _check_outputs(_context: click.Context, _parameter: click.Parameter, paths: 
     return paths
 
 
+def files(*flags: str, purpose: str) -> Decorator:
+    return click.option(*flags, metavar="FILE", multiple=True, callback=_checked_files, help=purpose)
+
+
+def _gather_output(values: dict[str, Any]) -> None:
+    values["output"] = Output(values.pop("files", ()), values.pop("heat_files", ()), values.pop("as_json"))
+
+
+def _loaded_score(_context: click.Context, _parameter: click.Parameter, text: str | None) -> Any:
+    from manyways.cli.score_file import load_score
+
+    return None if text is None else load_score(text)
+
+
+def score(*, required: bool) -> Decorator:
+    purpose = 'Lower is better: a formula such as "cost + 30*turns", or FILE.py:function, from a Route to a number.'
+    return click.option("--score", required=required, metavar="SCORE", callback=_loaded_score, help=purpose)
+
+
 a_map = _together(
     click.argument("path", metavar="MAP"),
-    click.option("--cost", metavar="NAME", help="The column or attribute that holds each edge's cost."),
-    click.option("--coords", metavar="FILE", help="Node coordinates, if they do not lie beside the map."),
-    click.option("--geographic/--planar", default=None, help="Whether the coordinates are degrees."),
-    click.option("--moves", type=click.Choice([4, 8]), help="Moves on a grid.  [default: 8; text mazes 4]"),
-    click.option("--cut-corners", is_flag=True, default=None, help="Allow diagonal steps past blocked cells."),
-    click.option("--nodata", type=float, help="The value that marks a blocked cell."),
-    click.option("--cell-size", type=float, help="The side of a cell."),
+    *(click.option(flag, default=None, help=purpose, **kind) for flag, (purpose, kind) in _READING.items()),
+    _converting(_read_map),
 )
-start = click.option("--from", "start", metavar="PLACE", help=f"The start: {_PLACE_FORMS}.")
+"""Gives the command `space`, and turns its `start`, `goal` and `through` into places."""
+
+start = click.option("--from", "start", metavar="PLACE", help=f"The start: {FORMS}.")
 ends = _together(start, click.option("--to", "goal", metavar="PLACE", help="The goal. Text mazes mark both ends."))
+through = click.option("--through", metavar="PLACE", multiple=True, help="A waypoint. Repeat it for more, in order.")
 seed = click.option("--seed", type=int, help="The same seed gives the same routes.")
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON for programs, in place of the table.")
-results = _together(
-    click.option(
-        "-o",
-        "--output",
-        "outputs",
-        metavar="FILE",
-        multiple=True,
-        callback=_check_outputs,
-        help="Write a .png, .svg, .pdf or .json file. May be repeated.",
-    ),
-    as_json,
+threads = click.option("--threads", type=int, help="At most this many.  [default: one for each core]")
+max_stretch = click.option("--max-stretch", type=float, help="No route costs over this many times the shortest.")
+drawing = _together(
+    click.option("--mean-stretch", type=float, help="In place of a temperature: 1.1 is 10% dearer on average."),
+    max_stretch,
+    click.option("--unique", is_flag=True, default=None, help="Discard repeats."),
 )
+printing = _together(
+    click.option("--json", "as_json", is_flag=True, help="Print JSON for programs, in place of the table."),
+    _converting(_gather_output),
+)
+"""Gives the command `output`."""
 
-
-def read_map(path: str, options: dict[str, Any]) -> "mw.Space":
-    return mw.read(path, **{name: value for name, value in options.items() if value is not None})
-
-
-def parse_ends(space: "mw.Space", start: str | None, goal: str | None) -> tuple["Place", "Place"]:
-    return parse_end(space, start, "start"), parse_end(space, goal, "goal")
-
-
-def parse_end(space: "mw.Space", text: str | None, role: str) -> "Place":
-    if text is not None:
-        return parse_place(space, text)
-    marked: Place = getattr(space, role, None)
-    if marked is None:
-        raise mw.InputError(f"Give the {role} with {'--from' if role == 'start' else '--to'}: {_PLACE_FORMS}.")
-    return marked
-
-
-def parse_place(space: "mw.Space", text: str) -> "Place":
-    if isinstance(space, mw.Graph) and text in space:
-        return text
-    kind, _, numbers = text.strip().lower().rpartition(":")
-    parts = re.split(r"\s*,\s*|\s+", numbers.strip("()[] "))
-    if kind in ("latlon", "xy") and len(parts) == 2:
-        point: Any = mw.LatLon if kind == "latlon" else mw.XY
-        return cast("Place", point(*parts))
-    if not kind and len(parts) == len(space.shape) and all(re.fullmatch(r"[-+]?\d+", part) for part in parts):
-        return int(parts[0]) if len(parts) == 1 else (int(parts[0]), int(parts[1]))
-    raise mw.InputError(f"{text!r} is not a place on this map. Give {_PLACE_FORMS}.")
+_FORMATS = ".png, .svg, .pdf, .html, .json, .geojson, .gpx, .gpkg, .csv, .parquet or .tif"
+results = _together(files("-o", "--output", "files", purpose=f"Write {_FORMATS}. May be repeated."), printing)
+heat = files("--heat", "heat_files", purpose="Write the share of routes on each edge or cell, not the routes.")

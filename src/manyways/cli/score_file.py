@@ -1,4 +1,4 @@
-"""`--score my.py:function`."""
+"""`--score`: a formula, or `my.py:function`."""
 
 import runpy
 import sys
@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from manyways.errors import InputError
+from manyways.scores import Score, parse
 
 
 def load_score(text: str) -> Any:
     file, _, name = text.rpartition(":")
-    if not file.lower().endswith(".py") or not name:
-        raise InputError(f"--score takes FILE.py:function, such as my.py:score, not {text!r}.")
+    if text.lower().endswith((".py", ".py:")):
+        raise InputError(f"Name the function too, as in --score {text.rstrip(':')}:score.")
+    if not file.lower().endswith(".py"):
+        return parse(text)
     path = Path(file).expanduser()
     if not path.is_file():
         raise InputError(f"There is no score file {path}.")
@@ -25,6 +28,8 @@ def load_score(text: str) -> Any:
     if not callable(function):
         defined = [key for key, value in names.items() if callable(value) and not key.startswith("_")]
         raise InputError(f"{path} has no function {name!r}. It has: {', '.join(defined) or 'none'}.")
+    if isinstance(function, Score):
+        return Score(function.__name__, _blamed_on(path)(function.of_all))
     return _blamed_on(path)(function)
 
 

@@ -26,7 +26,9 @@ def _as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"
+        return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.7g}"
+    if isinstance(value, dict):
+        return "; ".join(f"{count:,} {what}" for what, count in value.items()) or "nothing"
     if isinstance(value, list):
         return ", ".join(map(_as_text, value)) or "none"
     return "-" if value is None else "".join(char if char.isprintable() else "?" for char in str(value))

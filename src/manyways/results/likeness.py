@@ -7,6 +7,7 @@ import numpy as np
 from manyways.arrays import Floats, Ints
 from manyways.kernels.overlap import cell_overlaps, edge_overlaps
 from manyways.results.paths import Paths
+from manyways.results.walk import Walk
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 from manyways.spaces.space import Space
@@ -22,20 +23,12 @@ class Likeness:
 
     def __init__(self, space: Space, paths: Paths, goals: int | Ints) -> None:
         self._space, self._paths = space, paths
-        if isinstance(space, Graph):
-            self._edges = space.network.items_of(paths.steps)
-            return
-        cells = np.insert(paths.steps, paths.offsets[1:], goals)
-        self._offsets = paths.offsets + np.arange(len(paths) + 1)
-        self._cells, self._ground = space.places_at(cells), cast(Grid, space).georeference
-        lengths = self._ground.step_lengths(self._cells)
-        lengths[self._offsets[1:-1] - 1] = 0  # from one route's goal to the next one's start
-        costs = space.costs.take(cells)
-        is_free = np.repeat(paths.costs == 0, paths.lengths + 1)[:-1]
-        step_weights = np.where(is_free, lengths > 0, lengths * (costs[1:] + costs[:-1]) / 2)
-        self._weights = np.convolve(step_weights, [0.5, 0.5]) if len(step_weights) else np.zeros(len(cells))
-        self._weights[self._offsets[:-1][paths.lengths == 0]] = 1
-        self._travelled = np.r_[0, np.cumsum(lengths)]
+        self._walk = walk = Walk(space, paths, goals)
+        if not walk.on_graph:
+            self._cells = space.places_at(walk.nodes)
+            is_free = (paths.costs == 0)[walk.step_routes]
+            self._weights = walk.shared_among_items(np.where(is_free, 1.0, walk.step_costs))
+            self._weights[walk.item_offsets[:-1][paths.lengths == 0]] = 1
 
     def overlaps(self, ones: Ints, others: Ints, radius: int | None = None) -> Floats:
         """For each pair, the share of the cheaper route that lies on the other; among equals, the greater share."""
@@ -64,20 +57,23 @@ class Likeness:
 
     def spread(self) -> float:
         """On a grid, how far routes lie from their mean route, at equal shares of their lengths, on average."""
-        begins, ends = self._travelled[self._offsets[:-1]], self._travelled[self._offsets[1:] - 1]
+        walk, travelled = self._walk, np.zeros(len(self._cells))
+        travelled[walk.step_tails + 1] = walk.step_lengths
+        travelled = travelled.cumsum()
+        begins, ends = travelled[walk.item_offsets[:-1]], travelled[walk.item_offsets[1:] - 1]
         stations = begins[:, None] + (ends - begins)[:, None] * (np.arange(_STATIONS) + 0.5) / _STATIONS
-        cells = np.stack([np.interp(stations, self._travelled, axis) for axis in self._cells.T], axis=-1)
+        cells = np.stack([np.interp(stations, travelled, axis) for axis in self._cells.T], axis=-1)
         mean = cells.mean(axis=0)
-        return float(np.hypot(*((cells - mean) * self._ground.sides_at(mean[:, 0])).T).mean())
+        return float(np.hypot(*((cells - mean) * cast(Grid, self._space).georeference.sides_at(mean[:, 0])).T).mean())
 
     def _shares(self, pairs: Ints, radius: int | None) -> Floats:
         order = np.argsort(pairs[:, 1], kind="stable")
         pairs, shares, paths = np.ascontiguousarray(pairs[order]), np.empty(len(pairs)), self._paths
         if isinstance(self._space, Graph):
             costs = self._space.costs
-            edge_overlaps(paths.offsets, self._edges, costs, pairs, np.zeros(len(costs), np.uint32), shares)
+            edge_overlaps(paths.offsets, self._walk.items, costs, pairs, np.zeros(len(costs), np.uint32), shares)
         else:
             usual = np.maximum(paths.lengths[pairs[:, 0]] // _STEPS_PER_RADIUS, 1)
             radii = usual if radius is None else np.full(len(pairs), radius)
-            cell_overlaps(self._offsets, self._cells, self._weights, pairs, radii, shares)
+            cell_overlaps(self._walk.item_offsets, self._cells, self._weights, pairs, radii, shares)
         return shares[np.argsort(order)]

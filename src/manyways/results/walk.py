@@ -1,6 +1,7 @@
 """`Walk`: the nodes and steps of many routes, as flat arrays."""
 
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from manyways.arrays import Array, Floats, Ids, Ints
 from manyways.kernels.frontier import write_step_costs
 from manyways.results.paths import Paths
 from manyways.spaces.graph import Graph
+from manyways.spaces.grid import Grid
 from manyways.spaces.space import Space
 
 
@@ -38,6 +40,11 @@ class Walk:
         costs, paths = np.empty(len(self.paths.steps)), self.paths
         write_step_costs(self.space.network.forward, paths.steps, self.nodes[self.step_tails + 1], costs)
         return costs
+
+    @cached_property
+    def step_lengths(self) -> Floats:
+        """On a grid, the length of each step on the ground."""
+        return cast(Grid, self.space).georeference.step_lengths(self.space.places_at(self.nodes))[self.step_tails]
 
     @cached_property
     def items(self) -> Ids:

@@ -1,0 +1,45 @@
+"""Where a command's result goes: a table or JSON on stdout, and files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import click
+
+import manyways as mw
+from manyways.cli import terminal
+
+
+@dataclass(frozen=True)
+class Output:
+    files: Sequence[str] = ()
+    heat_files: Sequence[str] = ()
+    as_json: bool = False
+
+    def deliver(self, result: object, table: Sequence[terminal.Row]) -> None:
+        self.show(result, table)
+        self.save(result)
+
+    def show(self, result: object, table: Sequence[terminal.Row]) -> None:
+        from manyways.formats.json_file import to_record, to_text
+
+        if self.as_json:
+            click.echo(to_text(result if isinstance(result, dict) else to_record(result)))
+        else:
+            terminal.show(table)
+        for routes in result if isinstance(result, list) else [result]:
+            if shortfall := getattr(routes, "shortfall", None):
+                terminal.note(shortfall)
+
+    def save(self, result: object) -> None:
+        """One file that cannot be written does not cost the others."""
+        failures = []
+        for paths, heat in ((self.files, False), (self.heat_files, True)):
+            for path in paths:
+                try:
+                    mw.save(result, path, heat=heat)
+                except mw.InputError as error:
+                    failures.append(error)
+                else:
+                    terminal.note(f"Wrote {path}")
+        if failures:
+            raise failures[0]

@@ -1,0 +1,44 @@
+"""How typed text becomes a place."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import manyways as mw
+from manyways.cli import terminal
+
+if TYPE_CHECKING:
+    from manyways.spaces.places import Place
+
+FORMS = "a node such as 17, a cell such as 4,2 (row,col from 0), latlon:60.17,24.94 or xy:1200,340"
+
+
+def parse_end(space: "mw.Space", text: str | None, role: str) -> "Place":
+    if text is not None:
+        return parse_place(space, text, role)
+    marked: Place = getattr(space, role, None)
+    if marked is None:
+        raise mw.InputError(f"Give the {role} with {'--from' if role == 'start' else '--to'}: {FORMS}.")
+    return marked
+
+
+def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
+    if isinstance(space, mw.Graph) and text in space:
+        return text
+    kind, _, numbers = text.strip().lower().rpartition(":")
+    parts = re.split(r"\s*,\s*|\s+", numbers.strip("()[] "))
+    if kind in ("latlon", "xy") and len(parts) == 2:
+        point: Any = mw.LatLon if kind == "latlon" else mw.XY
+        return _snapped(space, point(*parts), role)
+    if not kind and len(parts) == len(space.shape) and all(re.fullmatch(r"[-+]?\d+", part) for part in parts):
+        return int(parts[0]) if len(parts) == 1 else (int(parts[0]), int(parts[1]))
+    is_point = not kind and len(parts) == 2 and all(re.fullmatch(r"[-+]?[\d.]+", part) for part in parts)
+    advice = f"For a point, write latlon:{','.join(parts)} or xy:{','.join(parts)}" if is_point else f"Give {FORMS}"
+    raise mw.InputError(f"The {role} {text!r} is not a place on this map. {advice}.")
+
+
+def _snapped(space: "mw.Space", point: "Place", role: str) -> "Place":
+    space.index(point, role)  # so that an error names the role
+    place, distance = space.snap(point)
+    kind = "node" if isinstance(space, mw.Graph) else "cell"
+    terminal.note(f"The {role} is {kind} {place!r}, {distance:,.1f}{' m' if space.crs else ''} from the point given.")
+    return point
