@@ -51,6 +51,10 @@ def diamond_routes():
     return routes_of(*[mw.shortest(DIAMOND, "a", "d")] * 3, mw.shortest(DIAMOND.without(nodes=["b"]), "a", "d"))
 
 
+def diamond_choice():
+    return Choice(diamond_routes().scored(lambda route: 7.5 if "c" in route.nodes else 9))
+
+
 def render(figure):
     figure.set_dpi(100)
     canvas = FigureCanvasAgg(figure)
@@ -243,7 +247,7 @@ def test_panels_name_their_methods_when_those_differ():
 
 
 def test_a_choice_shows_the_winner_and_the_shortest_route_with_their_figures(ax):
-    plot_choice(Choice(diamond_routes(), np.array([9, 9, 9, 7.5])), ax)
+    plot_choice(diamond_choice(), ax)
     assert legend(ax)[:2] == ["best: cost 5, score 7.5", "shortest: cost 4, score 9"]
     assert (tuple(line(ax, "best")[1]), tuple(line(ax, "shortest")[1])) == (CORNERS["c"], CORNERS["b"])
 
@@ -299,7 +303,7 @@ def test_degenerate_results_draw(space, start, goal):
 @pytest.mark.parametrize("shape", [(20, 20), (10, 90), (90, 10)])
 def test_nothing_falls_off_the_figure(shape):
     routes = draws(mw.Grid(np.ones(shape)), (0, 0), (shape[0] - 1, shape[1] - 1))
-    for result in (routes, [routes] * 3, Choice(routes, routes.costs)):
+    for result in (routes, [routes] * 3, Choice(routes.scored(mw.scores.cost))):
         figure = figure_of(result)
         figure.draw_without_rendering()
         assert all(figure.bbox_inches.contains(*corner) for corner in figure.get_tightbbox().corners())
@@ -340,7 +344,7 @@ assert "matplotlib.pyplot" not in sys.modules
         (lambda routes: plot_panels([routes, draws(MAZE, (0, 0), (0, 1))]), "same map"),
         (lambda routes: plot_distances(MAZE, [1, 2]), "shape"),
         (lambda routes: plot_distances(mw.Graph([], [], []), []), "no nodes"),
-        (lambda routes: figure_of(MAZE), "no picture of a Grid"),
+        (lambda routes: figure_of(routes.heat()), "no picture of a ndarray"),
     ],
 )
 def test_wrong_arguments_are_explained(call, message):

@@ -11,6 +11,7 @@ from matplotlib.patheffects import withStroke
 from manyways.arrays import Array, Floats
 from manyways.plots import style
 from manyways.plots.view import View
+from manyways.results.route import Route
 
 MAP_LAYER, VALUE_LAYER, ROUTE_LAYER, MARK_LAYER = 1, 2, 3, 4
 
@@ -69,10 +70,14 @@ class Canvas(ABC):
         """A factor for lines and marks: 1 on a full page, and less on a small panel."""
         return float(np.clip(np.sqrt(self.points_per_unit * self.view.size.max() / 430), 0.6, 1.3))
 
-    def draw_route(self, indices: Array, colour: str, width: float, label: str, *, halo: bool = True) -> None:
+    def line_of(self, route: Route) -> Floats:
+        """Where a route is drawn."""
+        return self.xy(route.indices)
+
+    def draw_route(self, route: Route, colour: str, width: float, label: str, *, halo: bool = True) -> None:
         width *= self.pen
         self.ax.plot(
-            *self.xy(indices).T,
+            *self.line_of(route).T,
             color=colour,
             linewidth=width,
             solid_capstyle="round",

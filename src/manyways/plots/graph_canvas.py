@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
 from matplotlib.patheffects import withStroke
 
 from manyways.arrays import Array, Floats
@@ -14,13 +15,16 @@ from manyways.errors import InputError
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
 from manyways.plots.view import View
+from manyways.results.route import Route
 from manyways.spaces.graph import Graph
+from manyways.spaces.shapes import Lines
 
 _MAX_LABELS = 30
 _MAX_DOTS = 2_500
 _MAX_VECTOR_EDGES = 20_000  # more become an image inside an SVG or PDF
 _MAX_PATH_EDGES = 10_000  # Agg refuses a path that is too intricate
 _LEAST_NODES_IN_VIEW = 100
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class GraphCanvas(Canvas):
@@ -28,20 +32,34 @@ class GraphCanvas(Canvas):
         if not graph.shape[0]:
             raise InputError("This graph has no nodes to draw.")
         self._graph = graph
-        self._xy = _positions(graph)
+        self._past_date_line = _straddles_date_line(graph)
+        self._xy = self._unwrapped(_positions(graph))
         self._tails, self._heads = graph.edge_ends
+        self._open_edges = np.flatnonzero(graph.costs < np.inf)
+        self._open_lines = self.lines(self._open_edges)
         self._labelled = len(self._xy) <= _MAX_LABELS
 
     def xy(self, indices: Array) -> Floats:
         return self._xy.take(indices, axis=0)
 
+    def line_of(self, route: Route) -> Floats:
+        return super().line_of(route) if self._graph.coords is None else self._unwrapped(route.line)
+
+    def lines(self, edges: Array) -> Lines:
+        """Where edges are drawn."""
+        if self._graph.coords is None:
+            return Lines.between(self.xy(self._tails[edges]), self.xy(self._heads[edges]), None, edges)
+        offsets, xy = self._graph.lines(edges)
+        return Lines(offsets, self._unwrapped(xy))
+
     def whole(self) -> View:
-        tight = self._view_of(self._xy)
+        tight = self._view_of(np.vstack([self._xy, self._open_lines.xy]))
         margin = (0.2 if self._labelled else 0.06) * tight.size.max()
         return tight.grown_to(tight.size + (margin or 1.0))
 
     def around(self, indices: Array) -> View:
-        tight = self._view_of(self.xy(indices))
+        between = np.flatnonzero(np.isin(self._tails, indices) & np.isin(self._heads, indices))
+        tight = self._view_of(np.vstack([self.xy(indices), self.lines(between).xy]))
         if len(self._xy) <= _LEAST_NODES_IN_VIEW:
             return self.whole()
         away = np.abs(self._xy - (tight.low + tight.high) / 2) * (1, tight.aspect)
@@ -53,13 +71,11 @@ class GraphCanvas(Canvas):
 
     def open(self, ax: Axes, view: View) -> None:
         super().open(ax, view)
-        beyond = np.packbits(np.hstack([self._xy < view.low, self._xy > view.high]), axis=1).ravel()
-        self._nodes = np.flatnonzero(beyond == 0)
-        # An edge may cross the view unless both of its ends lie beyond the same side.
-        edges = np.flatnonzero((beyond[self._tails] & beyond[self._heads] == 0) & (self._graph.costs < np.inf))
-        tails, heads = self._tails[edges].astype(np.int64), self._heads[edges]
-        pairs = np.minimum(tails, heads) * len(self._xy) + np.maximum(tails, heads)
-        self._streets = edges[np.unique(pairs, return_index=True)[1]]  # one edge for each pair of nodes
+        self._nodes = np.flatnonzero(_sides_beyond(self._xy, view) == 0)
+        offsets, xy = self._open_lines
+        # An edge may cross the view unless all of its points lie beyond the same side.
+        edges = self._open_edges[np.bitwise_and.reduceat(_sides_beyond(xy, view), offsets[:-1]) == 0]
+        self._streets = edges[np.sort(np.unique(_fingerprints(self.lines(edges)), return_index=True)[1])]
         self._spacing = self.points_per_unit * math.sqrt(view.size.prod() / max(len(self._nodes), 1))  # in points
 
     def draw_map(self) -> None:
@@ -72,11 +88,17 @@ class GraphCanvas(Canvas):
             self._write_labels()
 
     def draw_heat(self, heat: Floats, scale: ScalarMappable) -> None:
-        edges = np.flatnonzero(heat)
-        groups, shares = _by_colour(edges, heat[edges], scale)
+        self.draw_edge_values(np.where(heat > 0, heat, np.nan), scale)
+
+    def draw_edge_values(self, values: Floats, scale: ScalarMappable, *, stress_low: bool = False) -> None:
+        """A number for each edge; one that is not finite is left out. The highest, or lowest, are wide and on top."""
+        edges = np.flatnonzero(np.isfinite(values))
+        groups, levels = _by_colour(edges, values[edges], scale)
+        weights = np.sqrt(Normalize(scale.norm.vmin, scale.norm.vmax, clip=True)(levels))
+        if stress_low:
+            groups, levels, weights = groups[::-1], levels[::-1], (1 - weights[::-1]) ** 2
         thinnest = float(np.clip(1.2 * self._street_width, 0.9, 1.4))
-        widths = thinnest + (1.6 + 1.2 * self._street_width) * self.pen * np.sqrt(shares)
-        self._draw_coloured(groups, shares, scale, widths)
+        self._draw_coloured(groups, levels, scale, thinnest + (1.6 + 1.2 * self._street_width) * self.pen * weights)
 
     def draw_values(self, values: Array, scale: ScalarMappable) -> None:
         known = np.isfinite(values)
@@ -104,9 +126,11 @@ class GraphCanvas(Canvas):
 
     def _path_of(self, edges: Array) -> Floats:
         """The points of each edge, with a row of NaN after each to lift the pen."""
-        points = np.full((len(edges), 3, 2), np.nan)
-        points[:, 0], points[:, 1] = self.xy(self._tails[edges]), self.xy(self._heads[edges])
-        return points.reshape(-1, 2)
+        offsets, xy = self.lines(edges)
+        return np.insert(xy, offsets[1:], np.nan, axis=0)
+
+    def _unwrapped(self, xy: Floats) -> Floats:
+        return np.column_stack([xy[:, 0] % 360, xy[:, 1]]) if self._past_date_line else xy
 
     def _draw_edges(self, groups: list[Array], layer: int, **look: Any) -> None:
         many = sum(map(len, groups)) > _MAX_VECTOR_EDGES
@@ -127,12 +151,12 @@ class GraphCanvas(Canvas):
 
     def _draw_arrows(self) -> None:
         """An arrowhead on each street that runs only one way."""
-        is_open = self._graph.costs < np.inf
-        ways = set(zip(self._tails[is_open].tolist(), self._heads[is_open].tolist(), strict=True))
+        ways = set(zip(self._tails[self._open_edges].tolist(), self._heads[self._open_edges].tolist(), strict=True))
         look = {"arrowstyle": "-|>", "color": style.NODE, "linewidth": 0, "mutation_scale": 16 * self.pen}
-        for tail, head in sorted(ways) if self._graph.directed else ():
-            if (head, tail) not in ways:
-                start, end = self._xy[tail], self._xy[head]
+        for edge in self._streets if self._graph.directed else ():
+            if (self._heads[edge], self._tails[edge]) not in ways:
+                xy = self.lines(np.array([edge])).xy
+                start, end = xy[len(xy) // 2 - 1 : len(xy) // 2 + 1]
                 self.ax.annotate("", start + 0.65 * (end - start), start, arrowprops=look, zorder=MAP_LAYER)
 
     def _write_labels(self) -> None:
@@ -162,9 +186,30 @@ def _positions(graph: Graph) -> Floats:
         from manyways.plots.layout import layout_of  # SciPy's graph routines are slow to import
 
         return layout_of(graph)
-    if graph.geographic and np.ptp(xy[:, 0]) > 180 > np.ptp(xy[:, 0] % 360):  # it straddles the date line
-        return np.column_stack([xy[:, 0] % 360, xy[:, 1]])
     return xy
+
+
+def _straddles_date_line(graph: Graph) -> bool:
+    xy = graph.coords
+    return bool(xy is not None and graph.geographic and np.ptp(xy[:, 0]) > 180 > np.ptp(xy[:, 0] % 360))
+
+
+def _sides_beyond(xy: Floats, view: View) -> Array:
+    """For each point, a bit for each side of the view that it lies beyond."""
+    x, y = xy.T
+    sides = (x < view.low[0], y < view.low[1], x > view.high[0], y > view.high[1])
+    return np.asarray(sum(side.view(np.uint8) << bit for bit, side in enumerate(sides)))
+
+
+def _fingerprints(lines: Lines) -> Array:
+    """A hash of each line's points in any order, so that the two directions of a street are drawn once."""
+    mixed = np.zeros(len(lines.xy), np.uint64)
+    for bits in np.ascontiguousarray(lines.xy).view(np.uint64).T:
+        mixed ^= bits
+        for _ in range(2):
+            mixed ^= mixed >> 32
+            mixed *= _MIXER
+    return np.add.reduceat(mixed, lines.offsets[:-1])
 
 
 def _widest_gap(directions: Floats) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -9,17 +10,27 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from manyways.errors import InputError
 from manyways.plots import style
 from manyways.plots.view import View
 
 _MAP_INCHES = 6.0  # the longer side of a single map
 _PANEL_INCHES = 4.2
+_CHART_INCHES = (5.0, 3.8)
 _BAR_INCHES = 0.9
 _LINE_INCHES = 0.22
 _PAD_INCHES = 0.08
 _FILE_DPI = 200
 # Sizes of lines and type are chosen before the layout runs, so the axes start near where they will end.
 _FIRST_GUESS = {"left": 0.02, "right": 0.92, "bottom": 0.05, "top": 0.95, "wspace": 0.02}
+
+T = TypeVar("T")
+
+
+def checked(given: T, kind: type) -> T:
+    if not isinstance(given, kind):
+        raise InputError(f"Expected {kind.__name__}, not {type(given).__name__}.")
+    return given
 
 
 def on_screen(size: tuple[float, float]) -> Figure:
@@ -34,20 +45,32 @@ def off_screen(size: tuple[float, float]) -> Figure:
 
 @dataclass(frozen=True)
 class Page:
-    """Where a picture goes: on the axes given, or else on a new figure."""
+    """Where a picture goes: on the axes given, or else on a new figure, which may end `with_chart` axes."""
 
     axes: Sequence[Axes] | None = None
     new_figure: Callable[[tuple[float, float]], Figure] = on_screen
+    with_chart: bool = False
+
+    @classmethod
+    def of(cls, ax: Axes | None) -> "Page":
+        return cls(None if ax is None else [checked(ax, Axes)])
 
     def axes_for(self, view: View, count: int = 1, *, bar: bool, lines: int = 3) -> Sequence[Axes]:
         """A row of axes. A new figure fits the view, a colour `bar`, and so many `lines` of title and legend."""
         if self.axes is not None:
             return self.axes
         width, height = view.size / view.size.max() * (_MAP_INCHES if count == 1 else _PANEL_INCHES)
-        width = count * (width + 2 * _PAD_INCHES) + bar * _BAR_INCHES
-        figure = self.new_figure((width, height + lines * _LINE_INCHES + 3 * _PAD_INCHES))
+        widths = [width + 2 * _PAD_INCHES] * count + [_CHART_INCHES[0]] * self.with_chart
+        figure = self.new_figure((sum(widths) + bar * _BAR_INCHES, height + lines * _LINE_INCHES + 3 * _PAD_INCHES))
         figure.set_layout_engine("compressed", w_pad=_PAD_INCHES, h_pad=_PAD_INCHES, wspace=0)
-        return list(figure.subplots(1, count, squeeze=False, gridspec_kw=_FIRST_GUESS)[0])
+        return list(figure.subplots(1, len(widths), squeeze=False, width_ratios=widths, gridspec_kw=_FIRST_GUESS)[0])
+
+    def chart(self) -> Axes:
+        if self.axes is not None:
+            return self.axes[0]
+        figure = self.new_figure(_CHART_INCHES)
+        figure.set_layout_engine("constrained")
+        return figure.subplots()
 
 
 def add_title(ax: Axes, title: str | None, default: str) -> None:

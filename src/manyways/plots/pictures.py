@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Colormap, Normalize, PowerNorm
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
@@ -19,9 +19,11 @@ from manyways.arrays import Array, Floats
 from manyways.errors import InputError
 from manyways.plots import style
 from manyways.plots.canvas import Canvas
+from manyways.plots.charts import plot_history
 from manyways.plots.graph_canvas import GraphCanvas
 from manyways.plots.grid_canvas import GridCanvas
-from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, off_screen
+from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, checked, off_screen
+from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
 from manyways.plots.view import View
 from manyways.results.choice import Choice
 from manyways.results.field import Field
@@ -32,12 +34,15 @@ from manyways.spaces.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 
-_SHARE_TICKS = (0, 0.02, 0.1, 0.25, 0.5, 0.75, 1)
+
+def plot(result: object, ax: Axes | None = None, **options: Any) -> Axes:
+    """The map of a `Route`, `Routes`, `Choice`, `Field` or space. The options are those of its own function."""
+    return _draw(result, Page.of(ax), **options)
 
 
 def plot_route(route: Route, ax: Axes | None = None, *, title: str | None = None, whole_map: bool = False) -> Axes:
     """A route on its map. After `shortest(..., trace=True)`, over what the search expanded, coloured by order."""
-    return _route(_checked(route, Route), _page_of(ax), title, whole_map)
+    return _route(checked(route, Route), Page.of(ax), title, whole_map)
 
 
 def plot_distances(
@@ -51,14 +56,14 @@ def plot_distances(
     title: str | None = None,
 ) -> Axes:
     """Values shaped like the result of `distances`. On a small grid, each cell shows its number."""
-    return _field(Field(space, cast(Floats, values), label, start, goal, per_edge=False), _page_of(ax), title)
+    return _field(Field(space, cast(Floats, values), label, start, goal, per_edge=False), Page.of(ax), title, True)
 
 
 def plot_heat(
     routes: Routes, ax: Axes | None = None, *, colorbar: bool = True, title: str | None = None, whole_map: bool = False
 ) -> Axes:
     """The share of the routes that use each edge or cell, on a square-root scale from 0 to 1."""
-    return _heat_maps([routes], _page_of(ax), [title], whole_map, colorbar)[0]
+    return _heat_maps([routes], Page.of(ax), [title], whole_map, colorbar)[0]
 
 
 def plot_panels(
@@ -76,85 +81,128 @@ def plot_panels(
 
 def plot_choice(choice: Choice, ax: Axes | None = None, *, title: str | None = None, whole_map: bool = False) -> Axes:
     """The winner beside the shortest route, over the faint candidates."""
-    return _choice(_checked(choice, Choice), _page_of(ax), title, whole_map)
+    return _choice(checked(choice, Choice), Page.of(ax), title, whole_map)
 
 
-def figure_of(
-    result: Route | Routes | Sequence[Routes] | Field | Choice, *, title: str | None = None, whole_map: bool = False
-) -> Figure:
-    """The picture of any result, ready for `savefig`. It needs no display, and pyplot never knows of it."""
-    page = Page(new_figure=off_screen)
+def figure_of(result: object, *, title: str | None = None, whole_map: bool = False) -> Figure:
+    """The picture of any result or space, ready for `savefig`. It needs no display, and pyplot never knows of it.
+
+    A list of `Routes` gives panels, and a `Choice` has its history beside its map.
+    """
+    page = Page(new_figure=off_screen, with_chart=isinstance(result, Choice))
+    if isinstance(result, list | tuple):
+        return _panels(result, page, None, title, whole_map)
+    figure = _figure(_draw(result, page, title=title, whole_map=whole_map))
+    if isinstance(result, Choice):
+        plot_history(result, figure.axes[-1], title="" if title == "" else None)
+    return figure
+
+
+def _draw(
+    result: object, page: Page, *, title: str | None = None, whole_map: bool = False, colorbar: bool = True
+) -> Axes:
     match result:
         case Route():
-            return _figure(_route(result, page, title, whole_map))
+            return _route(result, page, title, whole_map)
         case Routes():
-            return _figure(_heat_maps([result], page, [title], whole_map)[0])
+            return _heat_maps([result], page, [title], whole_map, colorbar)[0]
         case Field():
-            return _figure(_field(result, page, title))
+            return _field(result, page, title, whole_map, colorbar)
         case Choice():
-            return _figure(_choice(result, page, title, whole_map))
-        case list() | tuple():
-            return _panels(result, page, None, title, whole_map)
-    raise InputError(f"There is no picture of a {type(result).__name__}. Give a Route, Routes, or a list of Routes.")
+            return _choice(result, page, title, whole_map)
+        case Space():
+            return _space(result, page, title)
+    advice = "For a list of Routes, use plot_panels" if isinstance(result, list | tuple) else "Give routes or a Field"
+    raise InputError(f"There is no picture of a {type(result).__name__}. {advice}.")
 
 
 def _route(route: Route, page: Page, title: str | None, whole_map: bool) -> Axes:
-    canvas, visited = _canvas_of(route.space), route.visited_indices
-    view = _view(canvas, [route.indices] if visited is None else [route.indices, visited], whole_map)
+    canvas, visited = canvas_of(route.space), route.visited_indices
+    view = view_of(canvas, [route.indices] if visited is None else [route.indices, visited], whole_map)
     canvas.open(page.axes_for(view, bar=visited is not None, lines=2)[0], view)
     canvas.draw_map()
-    caption = f"cost {style.short_number(route.cost, 5)}, {_counted(len(route.steps), 'step')}"
+    caption = f"cost {style.short_number(route.cost, 5)}, {style.counted(len(route.steps), 'step')}"
     if visited is not None:
         order = np.full(route.space.shape, np.nan, np.float32)
         order.reshape(-1)[visited] = np.arange(1, len(visited) + 1, dtype=np.float32)
-        scale = _scale_of(order, style.ORDER)
+        scale = linear_colours(order, style.ORDER)
         canvas.draw_values(order, scale)
         bar = add_colour_bar([canvas.ax], view, scale, "order of expansion")
         bar.set_ticks(MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True))
         caption += f", {len(visited):,} expanded"
-    canvas.draw_route(route.indices, style.ROUTE, 2.6, "route")
+    canvas.draw_route(route, style.ROUTE, 2.6, "route")
     canvas.mark_ends(*route.indices[[0, -1]])
     add_legend(canvas.ax)
     add_title(canvas.ax, title, caption)
     return canvas.ax
 
 
-def _field(field: Field, page: Page, title: str | None) -> Axes:
-    space, canvas = field.space, _canvas_of(field.space)
+def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorbar: bool = True) -> Axes:
+    space, canvas = field.space, canvas_of(field.space)
     start = None if field.start is None else space.index(field.start, "start")
     goal = None if field.goal is None else space.index(field.goal, "goal")
-    view = _view(canvas, [], whole_map=True)
-    canvas.open(page.axes_for(view, bar=True, lines=2 if title else 1)[0], view)
-    scale = _scale_of(field.values, style.DISTANCE)
-    canvas.draw_field(field.values, scale)
+    view = view_of_field(canvas, field, whole_map)
+    canvas.open(page.axes_for(view, bar=colorbar, lines=2 if title else 1)[0], view)
+    scale = field_scale(field)
+    _draw_field(canvas, field, scale)
     canvas.mark_ends(start, goal)
-    add_colour_bar([canvas.ax], view, scale, field.name)
+    if colorbar:
+        _add_scale([canvas.ax], view, scale)
     add_legend(canvas.ax)
     add_title(canvas.ax, title, "")
+    return canvas.ax
+
+
+def view_of_field(canvas: Canvas, field: Field, whole_map: bool = False) -> View:
+    """Flows are framed as heat is. Other values cover the map."""
+    used = canvas.used(field.values) if field.is_use else np.empty(0)
+    return view_of(canvas, [used], whole_map or not len(used))
+
+
+def _draw_field(canvas: Canvas, field: Field, scale: Scale) -> None:
+    """The map, and a field's values on it."""
+    values, colours = field.values, scale.colours
+    if field.is_use:
+        canvas.draw_map()
+        canvas.draw_heat(np.where(np.isfinite(values), values, 0), colours)
+    elif isinstance(canvas, GraphCanvas) and field.per_edge:
+        canvas.draw_map()
+        shown = np.where(values <= colours.get_clim()[1], values, np.nan)
+        canvas.draw_edge_values(shown, colours, stress_low=scale.corridor)
+    else:
+        canvas.draw_field(values, colours)
+
+
+def _space(space: Space, page: Page, title: str | None) -> Axes:
+    canvas = canvas_of(space)
+    view = view_of(canvas, [], whole_map=True)
+    canvas.open(page.axes_for(view, bar=False, lines=1)[0], view)
+    canvas.draw_map()
+    add_title(canvas.ax, title, repr(space).strip("<>"))
     return canvas.ax
 
 
 def _heat_maps(
     sets: Sequence[Routes], page: Page, titles: Sequence[str | None], whole_map: bool, colorbar: bool = True
 ) -> Sequence[Axes]:
-    canvases = [_canvas_of(_checked(routes, Routes).space) for routes in sets]
+    canvases = [canvas_of(checked(routes, Routes).space) for routes in sets]
     if len({routes.space.shape for routes in sets}) > 1:
         raise InputError("Panels share one view, so their routes must be on the same map. Use plot_heat for each.")
     heats = [routes.heat() for routes in sets]
     used = [canvas.used(heat) for canvas, heat in zip(canvases, heats, strict=True)]
-    view = _view(canvases[0], used + [routes.shortest.indices for routes in sets], whole_map)
+    view = view_of(canvases[0], used + [routes.shortest.indices for routes in sets], whole_map)
     axes = page.axes_for(view, len(sets), bar=colorbar)
-    scale = ScalarMappable(PowerNorm(0.5, 0, 1), style.HEAT)  # most edges carry few routes: give those more colours
+    scale = heat_scale()
     name_method = len({routes.method for routes in sets}) > 1
     for routes, canvas, heat, ax, title in zip(sets, canvases, heats, axes, titles, strict=True):
         canvas.open(ax, view)
         canvas.draw_map()
-        canvas.draw_heat(heat, scale)
+        canvas.draw_heat(heat, scale.colours)
         canvas.mark_ends(*routes.shortest.indices[[0, -1]])
-        add_title(ax, title, _caption(routes, name_method))
+        add_title(ax, title, caption_of(routes, name_method))
     add_legend(axes[(len(axes) - 1) // 2])
     if colorbar:
-        add_colour_bar(axes, view, scale, "share of routes").set_ticks(_SHARE_TICKS)
+        _add_scale(axes, view, scale)
     return axes
 
 
@@ -173,42 +221,45 @@ def _panels(
 
 
 def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> Axes:
-    routes, canvas = choice.routes, _canvas_of(choice.routes.space)
+    routes, canvas = choice.routes, canvas_of(choice.routes.space)
     heat = routes.heat()
-    view = _view(canvas, [canvas.used(heat), routes.shortest.indices], whole_map)
+    view = view_of(canvas, [canvas.used(heat), routes.shortest.indices], whole_map)
     canvas.open(page.axes_for(view, bar=False, lines=4)[0], view)
     canvas.draw_map()
     canvas.draw_heat(heat, ScalarMappable(Normalize(0, 1), style.CANDIDATES))
-    for name, route, score, colour, width in (
-        ("best", choice.route, choice.score, style.WINNER, 5.0),
-        ("shortest", routes[0], choice.scores[0], style.RIVAL, 1.4),  # thin and on top, so both show where they meet
-    ):
-        label = f"{name}: cost {style.short_number(route.cost, 5)}, score {style.short_number(score, 5)}"
-        canvas.draw_route(route.indices, colour, width, label, halo=name == "best")
+    # The shortest is thin and on top, so that both show where they meet.
+    looks = {"best": (style.WINNER, 5.0), "shortest": (style.RIVAL, 1.4)}
+    for name, route in rivals_in(choice).items():
+        cost, score = (style.short_number(number, 5) for number in (route.cost, cast(float, route.score)))
+        canvas.draw_route(route, *looks[name], f"{name}: cost {cost}, score {score}", halo=name == "best")
     canvas.add_key("candidates", color=style.CANDIDATES(0.0), linewidth=2)
     canvas.mark_ends(*routes.shortest.indices[[0, -1]])
     add_legend(canvas.ax, columns=2)
-    add_title(canvas.ax, title, f"the best of {_counted(len(routes.paths.firsts()), 'distinct route')}")
+    add_title(canvas.ax, title, f"the best of {style.counted(len(routes.paths.firsts()), 'distinct route')}")
     return canvas.ax
 
 
-def _canvas_of(space: Space) -> Canvas:
+def rivals_in(choice: Choice) -> dict[str, Route]:
+    """The winner and the shortest route. A search that was cut short may lack either."""
+    best = {"best": choice.route} if choice.score < np.inf else {}
+    return best | ({"shortest": choice.routes[0]} if len(choice.routes) else {})
+
+
+def canvas_of(space: Space) -> Canvas:
     return GraphCanvas(space) if isinstance(space, Graph) else GridCanvas(cast(Grid, space))
 
 
-def _view(canvas: Canvas, places: list[Array], whole_map: bool) -> View:
+def view_of(canvas: Canvas, places: list[Array], whole_map: bool) -> View:
     return (canvas.whole() if whole_map else canvas.around(np.concatenate(places))).not_too_slim()
 
 
-def _scale_of(values: Array, colours: Colormap) -> ScalarMappable:
-    known = np.isfinite(values)
-    if not known.any():
-        return ScalarMappable(Normalize(0, 1), colours)
-    least, most = float(values.min(where=known, initial=np.inf)), float(values.max(where=known, initial=-np.inf))
-    return ScalarMappable(Normalize(least, most if most > least else least + max(1, abs(least))), colours)
+def _add_scale(axes: Sequence[Axes], view: View, scale: Scale) -> None:
+    bar = add_colour_bar(axes, view, scale.colours, scale.label)
+    bar.set_ticks(scale.ticks, labels=scale.tick_labels())
+    bar.minorticks_off()
 
 
-def _caption(routes: Routes, name_method: bool) -> str:
+def caption_of(routes: Routes, name_method: bool) -> str:
     how = [routes.method] if name_method or routes.temperature is None else []
     how += [] if routes.temperature is None else [f"temperature {routes.temperature:g}"]
     if not len(routes):
@@ -217,19 +268,5 @@ def _caption(routes: Routes, name_method: bool) -> str:
     return f"{', '.join(how)}\n{distinct:,} distinct of {len(routes):,}, mean stretch {routes.stretch.mean():.2f}"
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _page_of(ax: Axes | None) -> Page:
-    return Page(None if ax is None else [_checked(ax, Axes)])
-
-
 def _figure(ax: Axes) -> Figure:
     return ax.figure.figure  # past any subfigure
-
-
-def _checked(given: Any, kind: type) -> Any:
-    if not isinstance(given, kind):
-        raise InputError(f"Expected {kind.__name__}, not {type(given).__name__}.")
-    return given

@@ -28,6 +28,7 @@ def _part_of(name: str, first: float, last: float) -> Colormap:
 
 HEAT = _part_of("inferno", 0.84, 0.13)  # starts at amber, since yellow would hide the rarest routes
 DISTANCE = _part_of("viridis", 0.98, 0.08)
+CORRIDOR = _part_of("YlGnBu", 1.0, 0.06)
 ORDER = _part_of("YlGnBu", 0.27, 0.76)  # light enough for a route to stand out on
 CANDIDATES = LinearSegmentedColormap.from_list("candidates", ["#a9c8e6", "#7ba7d4"])
 
@@ -36,6 +37,10 @@ def ink_on(colour: Any) -> str:
     """Black or white, whichever has the higher WCAG contrast with an RGB(A) colour."""
     luminance = np.dot(np.power(colour[:3], 2.2), (0.2126, 0.7152, 0.0722))
     return "black" if luminance > 0.179 else "white"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def short_number(number: float, figures: int = 3) -> str:

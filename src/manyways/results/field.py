@@ -2,22 +2,26 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from manyways.arrays import Floats
 from manyways.errors import InputError
+from manyways.results.presentable import Presentable
 from manyways.spaces.graph import Graph
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_space
 from manyways.spaces.values import as_floats
 
 
-@dataclass(frozen=True, eq=False)
-class Field:
+@dataclass(frozen=True, eq=False, repr=False)
+class Field(Presentable):
     """A value for each cell or node, as from `distances`, or for each edge, as from `corridor`, to plot or save.
 
     `inf` means none.
 
     Attributes:
-        name: What the values are: it labels a colour bar, and names them in a file.
+        name: What the values are: it labels a colour bar, and names them in a file. A "corridor" or "stretch" is
+            coloured to stress values near 1. A "flow" or "heat" is drawn and saved only where it is not 0.
         start, goal: Places to mark.
         per_edge: Whether a graph's values belong to its edges. By default their number tells.
     """
@@ -31,6 +35,8 @@ class Field:
 
     def __post_init__(self) -> None:
         check_space(self.space)
+        if not isinstance(self.name, str) or not self.name:
+            raise InputError(f"name must be text that says what the values are, such as 'flow', not {self.name!r}.")
         object.__setattr__(self, "values", as_floats("values", self.values))
         shapes = {False: self.space.shape} | ({True: self.space.costs.shape} if isinstance(self.space, Graph) else {})
         fitting = [edges for edges, shape in shapes.items() if shape == self.values.shape]
@@ -40,3 +46,15 @@ class Field:
             wanted = " or ".join(str(shape) for edges, shape in shapes.items() if self.per_edge in (None, edges))
             raise InputError(f"values has shape {self.values.shape}, but this space needs {wanted or shapes[False]}.")
         object.__setattr__(self, "per_edge", self.per_edge if len(fitting) == 2 else fitting[0])
+
+    @property
+    def is_use(self) -> bool:
+        """Whether it tells how much each edge or cell is used, so that 0 means not at all."""
+        per_node = isinstance(self.space, Graph) and not self.per_edge
+        return self.name in ("flow", "heat") and not per_node and not np.any(self.values < 0)
+
+    def __repr__(self) -> str:
+        known = self.values[np.isfinite(self.values)]
+        items = "edges" if self.per_edge else "nodes" if isinstance(self.space, Graph) else "cells"
+        extremes = f", from {known.min():.6g} to {known.max():.6g}" if len(known) else ""
+        return f"<Field {self.name!r}: {len(known):,} of {self.values.size:,} {items}{extremes}>"

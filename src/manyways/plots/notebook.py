@@ -1,0 +1,95 @@
+"""What a notebook shows of a result or a space: a few figures and a small picture."""
+
+import base64
+import io
+from html import escape
+
+import numpy as np
+
+from manyways.errors import InputError
+from manyways.plots import style
+from manyways.plots.pictures import figure_of
+from manyways.results.choice import Choice
+from manyways.results.field import Field
+from manyways.results.route import Route
+from manyways.results.routes import Routes
+from manyways.spaces.graph import Graph
+from manyways.spaces.grid import Grid
+from manyways.spaces.space import Space
+
+_DPI = 72
+_LEFT = 'style="text-align:left"'
+
+
+def html_of(result: object) -> str:
+    """The picture is left out when there can be none."""
+    rows = "".join(
+        f"<tr><th {_LEFT}>{escape(name)}</th><td {_LEFT}>{escape(_shown(value))}</td></tr>"
+        for name, value in _figures(result).items()
+        if value is not None
+    )
+    table = f"<table><caption {_LEFT}><b>{type(result).__name__}</b></caption>{rows}</table>"
+    return f'<div style="display:flex;flex-wrap:wrap;gap:1em;align-items:flex-start">{table}{_picture(result)}</div>'
+
+
+def _figures(result: object) -> dict[str, object]:
+    match result:
+        case Route():
+            figures = {"cost": _cost(result), "stretch": result.stretch, "score": result.score}
+            return _ends(result) | {"steps": len(result.steps)} | figures
+        case Routes():
+            return _ends(result.shortest) | {
+                "routes": len(result),
+                "distinct": len(result.paths.firsts()),
+                "shortest cost": _cost(result.shortest),
+                "mean stretch": result.stretch.mean() if len(result) else None,
+                "method": result.method,
+                "temperature": result.temperature,
+                "seed": None if result.seed is None else str(result.seed),
+                "shortfall": result.shortfall,
+            }
+        case Choice():
+            return (_figures(result.route) if result.score < np.inf else {}) | {
+                "score of the shortest": result.scores[0] if len(result.routes) else None,
+                "routes scored": len(result.routes),
+                "stopped": result.stopped,
+            }
+        case Field():
+            known = result.values[np.isfinite(result.values)]
+            counts = {"name": result.name, "values": len(known), "without a value": result.values.size - len(known)}
+            return counts | ({"least": known.min(), "greatest": known.max()} if len(known) else {})
+        case Graph():
+            kind = "directed" if result.directed else "undirected"
+            return {"nodes": result.shape[0], f"{kind} edges": len(result.costs)} | _about(result)
+        case Grid():
+            free = int((result.costs < np.inf).sum())
+            return {"rows": result.shape[0], "columns": result.shape[1], "free cells": free} | _about(result)
+    return {}
+
+
+def _about(space: Space) -> dict[str, object]:
+    return {"cost unit": space.unit, "crs": space.crs, "attributes": ", ".join(map(str, space.attrs)) or None}
+
+
+def _ends(route: Route) -> dict[str, object]:
+    return dict(zip(("from", "to"), map(str, route.ends), strict=True))
+
+
+def _cost(route: Route) -> str:
+    return f"{_shown(route.cost)} {route.space.unit or ''}".rstrip()
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return style.short_number(value, 5)
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _picture(result: object) -> str:
+    try:
+        figure = figure_of(result, title="")
+    except InputError:
+        return ""
+    figure.savefig(png := io.BytesIO(), format="png", dpi=_DPI)
+    encoded = base64.b64encode(png.getvalue()).decode()
+    return f'<img alt="map" style="max-width:100%" src="data:image/png;base64,{encoded}">'
