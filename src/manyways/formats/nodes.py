@@ -10,6 +10,7 @@ from manyways.formats.rows import Rows
 from manyways.spaces.labels import Labels
 
 _MOST_ISOLATED = 1_000_000
+_REGION_DEGREES = 10.0
 _FLAT_REACH = 10.0  # degrees from (0, 0), which is at sea; also covers UTM metres taken for millionths of a degree
 
 
@@ -54,3 +55,8 @@ def could_be_degrees(xy: Floats) -> bool:
     low, high = np.array([(axis.min(), axis.max()) for axis in xy.T]).T
     fits = np.all((low >= (-180, -90)) & (high <= (180, 90)))
     return bool(fits and np.any((low > _FLAT_REACH) | (high < -_FLAT_REACH)))
+
+
+def spans_a_region(xy: Floats) -> bool:
+    """Whether coordinates that come with no other clue should be taken as degrees."""
+    return could_be_degrees(xy) and bool(np.ptp(xy, axis=0).max() <= _REGION_DEGREES and np.any(xy != np.rint(xy)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from manyways.arrays import Array, Floats, Ints
 from manyways.formats.files import FilePath, blaming, file_error, filled_lines, plain_name, unexpected
 from manyways.formats.nodes import could_be_degrees, find_coords, numbered_nodes, positions_of
 from manyways.formats.rows import Rows
+from manyways.spaces.columns import unit_in
 from manyways.spaces.coordinates import Coordinates
 from manyways.spaces.graph import Graph, check_graph_size
 
@@ -29,6 +31,7 @@ _COLUMNS = {
 }
 _NODES, _LINKS, _FIRST_THRU = "NUMBER OF NODES", "NUMBER OF LINKS", "FIRST THRU NODE"
 _NOT_LINKS = "Links are in the _net file, not in a _node, _trips or _flow file."
+_NODE_TABLES = (".csv", ".tsv", ".parquet", ".geojson", ".json", ".gpkg", ".shp")
 _CITY_DEGREES = 2.0
 _UNITS_IN_METRES = np.array([0.3048, 1.0, 1000.0, 1609.344])  # feet, metres, kilometres, miles
 
@@ -49,27 +52,36 @@ def read_tntp(
     if len(nodes) != counts[_NODES]:  # if it is, the ids need not run from 1, and in some networks do not
         nodes = numbered_nodes(links, counts[_NODES])
     coords_path = find_coords(path, coords, geographic, *_node_file_names(path))
-    xy = None if coords_path is None else _read_positions(coords_path, nodes)
-    if xy is not None and geographic is None:
+    xy, crs = (None, None) if coords_path is None else _read_nodes(coords_path, nodes)
+    if geographic is not None:
+        crs = None
+    elif xy is not None and crs is None:
         geographic = _in_degrees(xy, nodes.searchsorted(tails), nodes.searchsorted(heads), attrs.get("length"))
     zones = nodes[nodes < counts.get(_FIRST_THRU, 0)]
     with blaming(path):
-        return Graph(tails, heads, costs, nodes=nodes, coords=xy, geographic=bool(geographic), attrs=attrs, zones=zones)
+        graph = Graph(
+            tails, heads, costs, nodes=nodes, coords=xy, geographic=bool(geographic), crs=crs, attrs=attrs, zones=zones
+        )
+    return graph.described(unit=_stated_unit(path, cost))
 
 
-def _read_metadata(path: Path, lines: Iterator[tuple[int, str]]) -> dict[str, int]:
-    """Consume the lines up to `<END OF METADATA>`, and return the counts among them."""
-    counts: dict[str, int] = {}
+def read_tags(path: Path, lines: Iterator[tuple[int, str]], advice: str) -> Iterator[tuple[int, str, str]]:
+    """Consume the lines up to `<END OF METADATA>`: each one's number, tag and value. `advice` is for a file of none."""
     for line, text in lines:
         if text.startswith("~"):
             continue
         tagged = re.fullmatch(r"<([^>]*)>(.*)", text)
         if tagged is None:
-            expected = f"a tag such as <{_LINKS}> or <END OF METADATA>"
-            raise unexpected(path, line, expected, text, advice="" if counts else _NOT_LINKS)
-        tag, value = " ".join(tagged[1].upper().split()), _only_numbers(tagged[2]).strip()
+            raise unexpected(path, line, "a tag such as <NUMBER OF ZONES> or <END OF METADATA>", text, advice=advice)
+        tag, advice = " ".join(tagged[1].upper().split()), ""
+        yield line, tag, _only_numbers(tagged[2]).strip()
         if tag == "END OF METADATA":
             break
+
+
+def _read_metadata(path: Path, lines: Iterator[tuple[int, str]]) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for line, tag, value in read_tags(path, lines, _NOT_LINKS):
         if tag in (_NODES, _LINKS, _FIRST_THRU):
             if not re.fullmatch(r"-?\d{1,30}" if tag == _FIRST_THRU else r"\d{1,30}", value):
                 raise unexpected(path, line, f"a whole number after <{tag}>", value)
@@ -117,6 +129,25 @@ def _node_file_names(path: Path) -> list[str]:
     stem = plain_name(path).stem
     before, _, after = stem.rpartition("_net") if "_net" in stem else (stem, "", "")
     return [f"{before}_{word}{ending}.tntp" for ending in (after, "") for word in ("node", "nodes")]
+
+
+def _stated_unit(path: Path, column: str) -> str | None:
+    """The unit in brackets after a column's name in the heading, as in `Length (ft)`. The format fixes none."""
+    for _, text in takewhile(lambda line: line[1].startswith(("<", "~")), filled_lines(path)):
+        for before, unit in re.findall(r"([^()]*)\(([^()]*)\)", text):
+            if _column_names(before)[-1:] == [column]:
+                return unit_in(f"{column} {unit}")
+    return None
+
+
+def _read_nodes(path: Path, nodes: Ints) -> tuple[Floats, str | None]:
+    """The positions, and their reference system if the file tells."""
+    if plain_name(path).suffix not in _NODE_TABLES:
+        return _read_positions(path, nodes), None
+    from manyways.formats.node_table import read_node_table  # needs an extra
+
+    listed = read_node_table(path)
+    return listed.positions_of(nodes), listed.crs
 
 
 def _read_positions(path: Path, nodes: Ints) -> Floats:

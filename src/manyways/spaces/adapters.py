@@ -1,6 +1,5 @@
 """The graphs that users already have, as arguments for `Graph`. No other graph library is imported."""
 
-import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
@@ -8,15 +7,10 @@ import numpy as np
 
 from manyways import checks
 from manyways.errors import InputError
+from manyways.spaces.columns import column_names, find_column, find_ends
 from manyways.spaces.labels import as_labels
 
 Arguments = dict[str, Any]
-
-_USUAL_NAMES = {
-    "tail": "tail source src from u a fromnode fromnodeid fromid initnode startnode origin",
-    "head": "head target dst to v b tonode tonodeid toid termnode endnode destination",
-    "cost": "cost weight length distance time traveltime freeflowtime",
-}
 
 
 def scipy_arguments(matrix: Any, nodes: Iterable[Hashable] | None) -> Arguments:
@@ -35,32 +29,15 @@ def scipy_arguments(matrix: Any, nodes: Iterable[Hashable] | None) -> Arguments:
 
 
 def frame_arguments(frame: Any, tail: str | None, head: str | None, cost: str | None) -> Arguments:
-    names = frame if isinstance(frame, Mapping) else getattr(frame, "column_names", getattr(frame, "columns", None))
+    names = column_names(frame)
     if names is None:
         raise InputError(f"from_frame needs a table with named columns, not a {type(frame).__name__}.")
-    names = list(names)
-    tail, head = find_column(names, "tail", tail), find_column(names, "head", head)
+    tail, head = find_ends(names, tail, head)
     attrs = {name: frame[name] for name in names if name not in (tail, head)}
     for name in (tail, head):
         _refuse_gaps(name, frame[name])
     costs = frame[find_column(list(attrs), "cost", cost)] if attrs or cost else np.ones(len(frame[tail]))
     return {"tails": frame[tail], "heads": frame[head], "costs": costs, "attrs": attrs}
-
-
-def find_column(names: list[Any], role: str, given: str | None) -> Any:
-    """The column that the user named, else the only one with a usual name for its role."""
-    if given is None:
-        usual = _USUAL_NAMES[role].split()
-        found = [name for name in names if re.sub(r"[\W_]", "", str(name)).lower() in usual]
-        found = [name for name in found if str(name).lower() == role] or found
-    else:
-        found = [name for name in names if name == given]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise InputError(f"The {role} could be any of {', '.join(map(repr, found))}. Choose one with {role}=.")
-    problem = f"No column looks like the {role}" if given is None else f"There is no column {given!r}"
-    raise InputError(f"{problem}. Name one with {role}=. The columns are: {', '.join(map(repr, names))}.")
 
 
 def _refuse_gaps(name: str, column: Any) -> None:

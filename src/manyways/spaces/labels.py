@@ -1,8 +1,9 @@
 """Node labels, and their positions in `graph.nodes`."""
 
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ _DENSE = 4  # whole numbers that span at most this many times their count get a 
 
 
 def as_labels(name: str, given: Any) -> Array:
-    """A 1-D array: int64 if every label is a whole number, else objects."""
+    """A 1-D array, which may be the one given: int64 if every label is a whole number, else objects."""
     if isinstance(given, range):
         return np.arange(given.start, given.stop, given.step)
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
@@ -23,9 +24,11 @@ def as_labels(name: str, given: Any) -> Array:
         array = np.asarray(given)
         if array.ndim == 1 and array.dtype.kind in "iuf":
             with np.errstate(invalid="ignore"):
-                whole = array.astype(np.int64)
+                whole = array.astype(np.int64, copy=False)
             if array.dtype.kind == "i" or np.array_equal(whole, array):
                 return whole
+        if array.ndim == 1 and array.dtype == object and len(array) and isinstance(array[0], str):
+            return array
         given = map(tuple, array.tolist()) if array.ndim == 2 else array.tolist()
     labels = list(given)
     if all(kind is int or issubclass(kind, np.integer) for kind in set(map(type, labels))):
@@ -46,7 +49,7 @@ class Labels:
 
     @classmethod
     def listed(cls, nodes: Iterable[Hashable]) -> "Labels":
-        labels = cls(as_labels("nodes", nodes))
+        labels = cls(as_labels("nodes", nodes).copy())
         if not labels._ascending and len(labels._by_label) < len(labels):
             repeated = labels.values[labels.find_all(labels.values) != np.arange(len(labels))]
             raise InputError(f"nodes lists {repeated.tolist()[0]!r} more than once.")
@@ -59,11 +62,17 @@ class Labels:
             seen = _hashed(chain.from_iterable(zip(tails.tolist(), heads.tolist(), strict=True)))
             values = np.fromiter(seen, dtype=object, count=len(seen))
             return cls(np.sort(values) if all(type(label) is int for label in seen) else values)
-        both = np.concatenate([tails, heads])
-        if not len(both) or int(both.max()) - int(both.min()) > _DENSE * len(both):
+        if not len(tails):
+            return cls(tails.copy())
+        low, high = int(min(tails.min(), heads.min())), int(max(tails.max(), heads.max()))
+        if high - low > _DENSE * 2 * len(tails):
+            both = np.concatenate([tails, heads])
             both.sort()
             return cls(np.concatenate([both[:1], both[1:][both[1:] != both[:-1]]]))
-        return cls(np.flatnonzero(np.bincount(both - both.min())) + both.min())
+        present = np.zeros(high - low + 1, np.bool_)
+        for ends in tails, heads:
+            present[ends - low if low else ends] = True
+        return cls(np.flatnonzero(present) + low)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -92,17 +101,30 @@ class Labels:
 
     def find_all(self, labels: Array) -> Ints:
         if not self._whole or labels.dtype == object:
+            if not self._whole:
+                with suppress(TypeError):  # an unhashable label, which `find` copes with
+                    return np.fromiter(map(self._by_label.get, labels, repeat(-1)), np.int64, len(labels))
             return np.fromiter(map(self.find, labels.tolist()), np.int64, len(labels))
         low, high = int(self.values.min()), int(self.values.max())
-        within = labels.clip(low, high)
-        if high - low <= _DENSE * max(len(self), len(labels)):
-            table = np.zeros(high - low + 1, np.int64)
+        inside = low <= labels.min(initial=low) and labels.max(initial=high) <= high
+        within = labels if inside else labels.clip(low, high)
+        if self._ascending and high - low < len(self):
+            found = within - low
+        elif high - low <= _DENSE * max(len(self), len(labels)):
+            table = np.full(high - low + 1, -1, np.int32)  # narrow, so that more of it stays in the cache
             table[self.values - low] = np.arange(len(self))
-            found = table[within - low]
+            found = table.take(within - low).astype(np.int64)
         else:
-            order = np.argsort(self.values, kind="stable")
-            found = order[self.values[order].searchsorted(within)]
-        return np.where(self.values[found] == labels, found, -1)
+            return self._search(labels)
+        return found if inside else np.where(within == labels, found, -1)
+
+    def _search(self, labels: Ints) -> Ints:
+        # Looking up in ascending order is several times faster than jumping about, even with the sort.
+        order, asked = np.argsort(self.values, kind="stable"), np.argsort(labels)
+        wanted, found = labels[asked], np.empty(len(labels), np.int64)
+        nearest = order.take(self.values[order].searchsorted(wanted), mode="clip")
+        found[asked] = np.where(self.values[nearest] == wanted, nearest, -1)
+        return found
 
     def positions(self, name: str, labels: Array) -> Ids:
         """The position of each label, all of which must be known."""

@@ -1,0 +1,104 @@
+"""Arrow columns as NumPy arrays, and text as the numbers or labels that it spells."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from manyways.arrays import Array, Flags, Floats, Ints
+
+_MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"])
+NUMBER = r"(?i)^[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
+
+
+def is_text(cells: Any) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def as_text(cells: Any) -> Any:
+    """Any column as text, which is empty where a value is missing."""
+    if not is_text(cells):
+        try:
+            cells = cells.cast(pa.string())
+        except pa.ArrowException:
+            cells = pa.chunked_array([[None if cell is None else str(cell) for cell in cells.to_pylist()]], pa.string())
+    return cells.fill_null("") if cells.null_count else cells
+
+
+def decoded(cells: Any) -> Any:
+    """Categories as their values."""
+    return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+
+
+def from_values(values: Any) -> Any:
+    """Numbers or text as they are, and a mixture or other objects as text."""
+    with suppress(pa.ArrowException, OverflowError, TypeError):
+        cells = values if isinstance(values, pa.ChunkedArray | pa.Array) else pa.array(values, from_pandas=True)
+        if not pa.types.is_nested(cells.type) or cells is values:
+            return decoded(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+    return pa.chunked_array([[None if value is None else str(value) for value in values]], pa.string())
+
+
+def matching(cells: Any, pattern: str) -> Flags:
+    return np.asarray(pc.match_substring_regex(cells, pattern))
+
+
+def is_missing(text: Any) -> Flags:
+    return np.asarray(pc.is_in(text, _MISSING))
+
+
+def as_whole(cells: Any) -> Ints | None:
+    """The whole numbers, unless a cell would lose something, as `007` or `1e3` would."""
+    if cells.null_count or not (is_text(cells) or pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+        return None
+    try:
+        if is_text(cells) and not all(map(_plain_digits, cells.chunks)):
+            if not all(matching(part, r"^(0|-?[1-9]\d*)(\.0+)?$").all() for part in (cells[:100], cells)):
+                return None
+            cells = pc.replace_substring_regex(cells, r"\.0+$", "")  # pandas writes ids so once one was missing
+        return np.asarray(cells.cast(pa.int64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _plain_digits(chunk: Any) -> bool:
+    """Whether each cell is digits with no leading zero. Looks at the bytes, as a pattern would take far longer."""
+    if chunk.type != pa.string() or not len(chunk):
+        return False
+    _, offsets, content = chunk.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+    letters = np.frombuffer(content or b"", np.uint8, starts[-1])
+    if starts[-2] == starts[-1] or letters.min() < ord("0") or letters.max() > ord("9"):
+        return False
+    zeros = np.flatnonzero(letters.take(starts[:-1]) == ord("0"))
+    return bool(np.all(starts[zeros + 1] - starts[zeros] == 1))
+
+
+def as_decimals(text: Any) -> Floats | None:
+    """The numbers, with NaN where one is missing, if all have a decimal point or none."""
+    try:
+        return np.asarray(text.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        missing = is_missing(text)
+        return as_decimals(pc.if_else(missing, "nan", text)) if missing.any() else None
+
+
+def as_objects(cells: Any) -> Array:
+    """Python values, with None where one is missing. Equal texts share one object."""
+    if not is_text(cells):
+        return np.fromiter(cells.to_pylist(), object, len(cells))
+    coded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
+    return np.array(coded.dictionary.to_pylist(), object).take(np.asarray(coded.indices))
+
+
+def as_array(cells: Any) -> Array:
+    """A column whose type the file states."""
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        return np.asarray(cells)
+    if pa.types.is_decimal(cells.type):
+        return np.asarray(cells.cast(pa.float64()))
+    if pa.types.is_temporal(cells.type) or (pa.types.is_boolean(cells.type) and not cells.null_count):
+        return np.asarray(cells)
+    return as_objects(cells)

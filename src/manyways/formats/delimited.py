@@ -1,0 +1,138 @@
+"""Delimited text as people save it, to columns of text."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from statistics import median_low
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from manyways.formats.files import file_error, open_bytes, open_text
+
+_DELIMITERS = ",;\t|"
+_SAMPLE = 200  # the rows that decide the delimiter and the header
+
+Record = tuple[int, list[str]]  # a line's number, and its cells
+
+
+@dataclass(frozen=True)
+class Layout:
+    path: Path
+    delimiter: str
+    header_line: int  # where the header ends
+    names: list[str]
+
+    @classmethod
+    def of(cls, path: Path) -> "Layout":
+        with open_text(path) as text:
+            lines = list(islice(text, 2 * _SAMPLE))
+        if any("\0" in line for line in lines):
+            raise file_error(path, "This is not UTF-8 text. Check its extension, or save it as UTF-8.")
+        samples = {delimiter: _sample(lines, delimiter) for delimiter in _DELIMITERS}
+        delimiter = max(samples, key=lambda delimiter: _regularity(samples[delimiter]))
+        if not samples[delimiter]:
+            raise file_error(path, "The file is empty.")
+        line, names = _header(samples[delimiter])
+        if _filled(names) < 2:
+            raise file_error(path, "Expected column names with commas, semicolons or tabs between them.", line)
+        if all(_is_number(name) for name in names if name):
+            raise file_error(path, "The table has no header. Add a first line that names its columns.", line)
+        return cls(path, delimiter, line, names)
+
+    def columns(self) -> list[Any]:
+        """Arrow columns of text, without the empty rows."""
+        with suppress(pa.ArrowInvalid):
+            if columns := self._in_bulk():
+                return columns
+        rows = [self._fitted(*record) for record in self._records()]
+        return [pa.chunked_array([[row[column] for row in rows]], pa.string()) for column in range(len(self.names))]
+
+    def line_of(self, row: int) -> int:
+        return next(islice(self._records(), row, None))[0]
+
+    def _in_bulk(self) -> list[Any] | None:
+        """Arrow is fast, but misreads a quote after a space, lets an open one swallow rows, and knows no lines."""
+        with open_bytes(self.path) as stream:
+            content = stream.read()
+        quoted = b'"' in content
+        if quoted and f'{self.delimiter} "'.encode() in content:
+            return None
+        keys = list(map(str, range(len(self.names))))
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(content),
+            pyarrow.csv.ReadOptions(skip_rows=self.header_line, column_names=keys),
+            pyarrow.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=quoted),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+        )
+        if quoted and any(pc.any(pc.match_substring_regex(cells, "[\r\n]")).as_py() for cells in table.columns):
+            return None
+        padded = not content.isascii() or b" " in content or (self.delimiter != "\t" and b"\t" in content)
+        columns = [pc.utf8_trim_whitespace(cells) if padded else cells for cells in table.columns]
+        if not all(pc.min(pc.binary_length(cells)).as_py() == 0 for cells in columns):
+            return columns
+        filled = pc.not_equal(pc.binary_join_element_wise(*columns, ""), "")
+        return [cells.filter(filled) for cells in columns]
+
+    def _records(self) -> Iterator[Record]:
+        """The rows below the header that are not empty, each with the line on which it starts."""
+        with open_text(self.path) as text:
+            body = islice(text, self.header_line, None)
+            reader = csv.reader(body, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+            line = self.header_line + 1
+            try:
+                for cells in reader:
+                    if any(cells := [cell.strip() for cell in cells]):
+                        yield line, cells
+                    line = self.header_line + reader.line_num + 1
+            except csv.Error as error:
+                raise file_error(self.path, f"A quote is left open or misplaced ({error}).", line) from None
+
+    def _fitted(self, line: int, cells: list[str]) -> list[str]:
+        width = len(self.names)
+        if any(cells[width:]) or any(self.names[len(cells) :]):
+            advice = f"Quote cells that hold {self.delimiter!r}." if len(cells) > width else "Is the file cut short?"
+            counts = f"The header on line {self.header_line} has {width} columns, but this row has {len(cells)}"
+            raise file_error(self.path, f"{counts}. {advice}", line)
+        return cells + [""] * (width - len(cells))
+
+
+def _sample(lines: list[str], delimiter: str) -> list[Record]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    records = []
+    with suppress(csv.Error):  # the full reading reports it
+        for cells in islice(reader, _SAMPLE):
+            if "".join(cells).strip(_DELIMITERS + " "):
+                records.append((reader.line_num, [cell.strip() for cell in cells]))
+    return records
+
+
+def _regularity(records: list[Record]) -> tuple[int, int]:
+    """How many rows share the commonest width above one, and that width."""
+    widths = Counter(len(cells) for _, cells in records if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _header(records: list[Record]) -> Record:
+    """Titles are narrower than the table, so the header is the first full row, or else the words just above it."""
+    widest = _regularity(records)[1]
+    usual = median_low([_filled(cells) for _, cells in records if len(cells) == widest and _filled(cells) > 1] or [0])
+    first_full = next(row for row, (_, cells) in enumerate(records) if _filled(cells) >= usual)
+    for line, cells in records[first_full::-1]:
+        if _filled(cells) > 1 and not any(map(_is_number, cells)):
+            return line, cells
+    return records[first_full]
+
+
+def _filled(cells: list[str]) -> int:
+    return 1 + sum(map(bool, cells[1:]))  # pandas and R leave the first column unnamed
+
+
+def _is_number(cell: str) -> bool:
+    return cell.strip("+-").replace(".", "").replace(",", "").isdecimal()

@@ -1,0 +1,68 @@
+"""Where the lines of a layer meet."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from manyways.arrays import Array, Floats, Ints
+
+_CROSSING_SHARE = 0.02  # of the tolerance, between inner vertices: more would glue lines that run side by side
+_LENGTH_SHARE = 0.4  # of a line's length, at most: short lines in a row must not collapse into one point
+_CANDIDATES = 8
+
+
+def find_junctions(points: Floats, offsets: Ints, lengths: Floats, tolerance: float) -> tuple[Ints, Ints]:
+    """The vertices at which lines end or meet, in order, and the node of each, numbered as they first appear.
+
+    Equal vertices always meet. An end also meets the other ends, and the nearest other line's vertex, within
+    `tolerance`. That is in the unit of `points` and of the lines' `lengths`.
+    """
+    line = np.arange(len(lengths)).repeat(np.diff(offsets))
+    ends = np.sort(np.r_[offsets[:-1], offsets[1:] - 1])
+    order = np.lexsort(points.T)
+    fresh = np.r_[True, np.any(points[order[1:]] != points[order[:-1]], axis=1)]
+    spot = np.empty(len(points), np.int64)
+    spot[order] = fresh.cumsum() - 1
+    if tolerance > 0:
+        reach = np.minimum(tolerance, _LENGTH_SHARE * lengths)[line]
+        spot = _merged_nearby(points, order[fresh], spot, line, ends, reach)
+    # A vertex that the next one of its own line shares is no meeting.
+    again = np.r_[False, (spot[1:] == spot[:-1]) & (line[1:] == line[:-1])]
+    is_junction = (np.bincount(spot[~again])[spot] > 1) & ~again
+    is_junction[ends] = True
+    vertices = np.flatnonzero(is_junction)
+    _, first, node = np.unique(spot[vertices], return_index=True, return_inverse=True)
+    return vertices, first.argsort().argsort()[node]
+
+
+def _merged_nearby(points: Floats, examples: Ints, spot: Ints, line: Ints, ends: Ints, reaches: Floats) -> Ints:
+    """Each vertex's spot once near ones are joined. `examples` has one vertex of each spot."""
+    tolerance, places = reaches.max(), points[examples]
+    reach = np.full(len(places), tolerance)
+    np.minimum.at(reach, spot, reaches)
+    tree, tips = KDTree(places, balanced_tree=False), np.unique(spot[ends])
+
+    def within_reach(pairs: Array) -> Array:
+        gaps = np.linalg.norm(places[pairs[:, 0]] - places[pairs[:, 1]], axis=1)
+        return np.asarray(pairs[gaps <= reach[pairs].min(axis=1)])
+
+    crossings = tree.query_pairs(_CROSSING_SHARE * tolerance, output_type="ndarray")
+    crossings = crossings[line[examples[crossings[:, 0]]] != line[examples[crossings[:, 1]]]]
+    pairs = within_reach(np.r_[crossings, tips[KDTree(places[tips]).query_pairs(tolerance, output_type="ndarray")]])
+    group = _groups(pairs, len(places))
+
+    near = tree.query(places[tips], _CANDIDATES, distance_upper_bound=tolerance)[1]
+    touches = np.column_stack([tips.repeat(_CANDIDATES), near.ravel()])
+    touches = touches[touches[:, 1] < len(places)]
+    touches = within_reach(touches[group[touches[:, 0]] != group[touches[:, 1]]])
+    line_count = line[-1] + 1
+    met = np.isin(group[touches[:, 0]] * line_count + line[examples[touches[:, 1]]], group[spot] * line_count + line)
+    touches = touches[~met]
+    nearest = np.unique(group[touches[:, 0]], return_index=True)[1]
+    return _groups(np.r_[pairs, touches[nearest]], len(places))[spot]
+
+
+def _groups(pairs: Array, count: int) -> Ints:
+    links = coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(count, count))
+    return connected_components(links, directed=False)[1].astype(np.int64)

@@ -1,0 +1,72 @@
+"""The coordinates of a graph's nodes, from a table or a layer of points."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from manyways.arrays import Array, Floats
+from manyways.formats.cells import as_text, as_whole
+from manyways.formats.features import LAYER_EXTENSIONS, read_features
+from manyways.formats.files import file_error, plain_name
+from manyways.formats.table import Table, read_table
+from manyways.spaces.columns import quoted, usual_columns
+from manyways.spaces.projection import WGS84
+
+
+class NodeTable(NamedTuple):
+    table: Table
+    rows: Array  # those that have a position
+    xy: Floats
+    crs: str | None  # if the file tells
+
+    def positions_of(self, nodes: Array) -> Floats:
+        """Labels match as they are spelled, whether a file holds them as numbers or as text."""
+        role = "node" if usual_columns(self.table.names, "node") else "name"
+        name = _only_column(self.table, role)
+        given = self.table.columns[name].take(self.rows)
+        whole = None if nodes.dtype == object else as_whole(given)
+        ids = as_text(given).combine_chunks() if whole is None else pa.array(whole)
+        valid = np.ones(len(self.table), np.bool_)
+        valid[self.rows] = np.asarray(pc.index_in(ids, ids)) == np.arange(len(ids))
+        self.table.require(valid, name, "lists {} a second time.")
+        found = pc.index_in(pa.array(nodes).cast(ids.type), ids)
+        if found.null_count:
+            node = nodes.item(np.asarray(found.is_null()).argmax())
+            problem = f"Node {node!r} has no position. Is the file cut short, or are these the nodes of another map?"
+            raise file_error(self.table.path, problem)
+        return self.xy.take(np.asarray(found), axis=0)
+
+
+def read_node_table(path: Path, *, projected: bool = False) -> NodeTable:
+    """Longitude and latitude are preferred to x and y, unless the user expects `projected` coordinates."""
+    if plain_name(path).suffix in LAYER_EXTENSIONS:
+        points = read_features(path, "Point")
+        return NodeTable(points.properties, points.owners, points.parts.xy, points.crs)
+    table = read_table(path)
+    has_x, has_longitude = (bool(usual_columns(table.names, role)) for role in ("x", "longitude"))
+    degrees = has_longitude and not (projected and has_x)
+    axes = []
+    for role in ("longitude", "latitude") if degrees else ("x", "y"):
+        name = _only_column(table, role)
+        axes.append(table.numbers(name))
+        table.require(np.isfinite(axes[-1]), name, "is {}, but every node needs a position.")
+    return NodeTable(table, np.arange(len(table)), np.column_stack(axes), WGS84 if degrees else None)
+
+
+def has_positions(path: Path) -> bool:
+    names = read_table(path).names
+    return any(usual_columns(names, role) for role in ("x", "longitude"))
+
+
+def _only_column(table: Table, role: str) -> str:
+    found = usual_columns(table.names, role)
+    found = [name for name in found if name.lower() == "node_id"] or found  # GMNS's own, which its links refer to
+    if len(found) > 1:
+        raise file_error(table.path, f"The {role} could be any of {quoted(found)}. Rename all but one.")
+    if not found:
+        wanted = "A node table needs the columns id, x and y, or id, lon and lat."
+        raise file_error(table.path, f"{wanted} These are: {quoted(table.names) or 'none'}.")
+    return str(found[0])

@@ -1,0 +1,178 @@
+"""A table file (CSV, TSV or Parquet) as typed columns, whose errors name the line."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from manyways.arrays import Array, Flags, Floats
+from manyways.errors import InputError
+from manyways.formats import cells
+from manyways.formats.delimited import Layout
+from manyways.formats.files import blaming, file_error, open_bytes, plain_name
+from manyways.spaces.columns import find_column
+
+_SHOWN_LENGTH = 60
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: dict[str, Any]  # Arrow's chunked arrays
+    place_of: Callable[[int], str]  # a row as its reader would look for it, such as "line 7"
+    delimiter: str | None = None  # of a text file, whose cells have no type of their own
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def find(self, role: str, given: str | None = None) -> str:
+        with blaming(self.path):
+            return str(find_column(self.names, role, given))
+
+    def text(self, name: str) -> Any:
+        return cells.as_text(self.columns[name])
+
+    def labels(self, *names: str) -> list[Array]:
+        """Columns of node labels: all as int64 if every label is a plain whole number, else all as text."""
+        whole = [self._whole(name) for name in names]
+        if all(column is not None for column in whole):
+            return [column for column in whole if column is not None]
+        for name in names:
+            given = self.columns[name]
+            gaps = np.asarray(given.is_null(nan_is_null=True)) | np.asarray(pc.equal(self.text(name), ""))
+            self.require(~gaps, name, "is empty, but must name a node.")
+        return [cells.as_objects(self.text(name)) for name in names]
+
+    def numbers(self, name: str, *, lenient: bool = False) -> Floats:
+        """With NaN where a value is missing or, if `lenient`, is no number."""
+        given = self.columns[name]
+        if pa.types.is_integer(given.type) or pa.types.is_floating(given.type):
+            return np.asarray(given).astype(np.float64, copy=False)
+        if pa.types.is_duration(given.type):
+            return np.asarray(np.asarray(given) / np.timedelta64(1, "s"))
+        text = self.text(name)
+        numbers = cells.as_decimals(text)
+        if numbers is None and lenient:
+            text = pc.if_else(cells.matching(text, cells.NUMBER), text, "")
+            numbers = cells.as_decimals(text)
+        if numbers is not None:
+            if self.delimiter == ";":
+                self._refuse_thousands(name, ".")
+            return numbers
+        readable = cells.matching(text, cells.NUMBER) | cells.is_missing(text)
+        self.require(readable, name, "is {}, not a number. Write it without units or thousands separators.")
+        self.require(~cells.matching(text, r"\."), name, "is {}, but others have a decimal comma. Use one mark.")
+        self._refuse_thousands(name, ",")
+        return np.asarray(cells.as_decimals(pc.replace_substring(text, ",", ".")))
+
+    def costs(self, name: str) -> Floats:
+        costs = self.numbers(name)
+        self.require(costs >= 0, name, "is {}, but costs are 0 or more. To close an edge, give it the cost inf.")
+        return costs
+
+    def values(self, name: str) -> Array:
+        """A column as what it plainly is: whole numbers, numbers with NaN in the gaps, booleans, or text with None."""
+        given = self.columns[name]
+        if self.delimiter is None:
+            return cells.as_array(given)
+        if (whole := cells.as_whole(given)) is not None:
+            return whole
+        sample = given[:100]
+        if cells.matching(sample, "(?i)^(true|false)$").all() and cells.matching(given, "(?i)^(true|false)$").all():
+            return cells.matching(given, "^[tT]")
+        numeric = cells.matching(sample, cells.NUMBER) | cells.is_missing(sample)
+        if numeric.all() and not cells.matching(given, r"^(0\d+|\d{16,})$").any():  # codes, and ids too long for floats
+            with suppress(InputError):
+                return self.numbers(name)
+        return cells.as_objects(pc.if_else(pc.equal(given, ""), None, given))
+
+    def require(self, valid: Flags, name: str, problem: str) -> None:
+        """Refuse the first row that is not `valid`. Its cell in the column `name` fills the `{}` in `problem`."""
+        if not valid.all():
+            row = int(valid.argmin())
+            cell = cells.as_text(self.columns[name][row : row + 1])[0].as_py()
+            shown = repr(cell[:_SHOWN_LENGTH]) if cell else "empty"
+            raise self.error(row, f"Column {name!r} {problem.replace('{}', shown, 1)}")
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, {self.place_of(row)}: {problem}")
+
+    def _whole(self, name: str) -> Array | None:
+        given = self.columns[name]
+        return None if self.delimiter is None and cells.is_text(given) else cells.as_whole(given)
+
+    def _refuse_thousands(self, name: str, mark: str) -> None:
+        """`1,250` and `1.250` could each be either of two numbers, unless the rest of the table tells."""
+        marked = cells.matching(self.text(name), f"[{mark}]")
+        if not marked.any() or not cells.matching(self.text(name), _grouped(mark))[marked].all():
+            return
+        usual = self.delimiter == ";" and mark == ","
+        if mark not in self._decimal_marks and (self._decimal_marks or not usual):
+            problem = f"is {{}}, where {mark!r} could mark decimals or thousands."
+            self.require(~marked, name, f"{problem} Save it with commas between cells, decimal points and no grouping.")
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """Those that some cell uses in a way that cannot be a grouping of thousands."""
+        return {
+            mark
+            for mark in ".,"
+            for text in map(self.text, self.columns)
+            if np.any(cells.matching(text, rf"^-?\d+[{mark}]\d+$") & ~cells.matching(text, _grouped(mark)))
+        }
+
+
+def _grouped(mark: str) -> str:
+    return rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$"
+
+
+def read_table(path: Path) -> Table:
+    """Parquet by its extension, and anything else as delimited text; either may be compressed."""
+    if plain_name(path).suffix == ".parquet":
+        return _read_parquet(path)
+    layout = Layout.of(path)
+    columns = named_columns(path, layout.names, layout.columns())
+    return Table(path, columns, lambda row: f"line {layout.line_of(row)}", layout.delimiter)
+
+
+def frame_table(title: str, columns: dict[str, Any]) -> Table:
+    """A table in memory, which errors call by its `title`, and whose rows they count from 0."""
+    table = Table(Path(title), {name: cells.from_values(column) for name, column in columns.items()}, "row {}".format)
+    if len(set(map(len, table.columns.values()))) > 1:
+        raise file_error(table.path, "The columns have different lengths.")
+    return table
+
+
+def named_columns(path: Path, names: Sequence[str], columns: Sequence[Any]) -> dict[str, Any]:
+    """A column without a name is called by its position, or dropped if it is empty too."""
+    for name, count in Counter(names).items():
+        if name and count > 1:
+            raise file_error(path, f"{count} columns are called {name!r}. Rename all but one.")
+    return {
+        name or f"column_{position}": cells.decoded(column)
+        for position, (name, column) in enumerate(zip(names, columns, strict=True), 1)
+        if name or pc.any(pc.not_equal(cells.as_text(column), "")).as_py()
+    }
+
+
+def _read_parquet(path: Path) -> Table:
+    from pyarrow.parquet import ParquetFile
+
+    with open_bytes(path) as stream:
+        content = stream.read()
+    try:
+        table = ParquetFile(pa.BufferReader(content)).read()
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise file_error(path, f"This is not a Parquet file, or it is cut short or damaged: {error}") from None
+    return Table(path, named_columns(path, table.column_names, table.columns), lambda row: f"row {row + 1}")
