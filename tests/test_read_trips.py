@@ -85,7 +85,7 @@ def test_tables_in_memory_and_parquet(tmp_path):
     assert len(read_trips(frame[:0], NUMBERED)) == 0
     with pytest.raises(mw.InputError, match="pairs, row 1: Column 'flow' is empty"):
         read_trips(frame.assign(flow=[1, None]), NUMBERED)
-    with pytest.raises(mw.InputError, match="different lengths"):
+    with pytest.raises(mw.InputError, match="lists of one length"):
         read_trips({"o": [1], "d": [1, 2]}, NUMBERED)
     with pytest.raises(mw.InputError, match="not a int"):
         read_trips(5, NUMBERED)

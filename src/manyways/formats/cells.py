@@ -1,6 +1,9 @@
 """Arrow columns as NumPy arrays, and text as the numbers or labels that it spells."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -54,13 +57,30 @@ def as_whole(cells: Any) -> Ints | None:
     if cells.null_count or not (is_text(cells) or pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
         return None
     try:
-        if is_text(cells) and not all(map(_plain_digits, cells.chunks)):
-            if not all(matching(part, r"^(0|-?[1-9]\d*)(\.0+)?$").all() for part in (cells[:100], cells)):
-                return None
-            cells = pc.replace_substring_regex(cells, r"\.0+$", "")  # pandas writes ids so once one was missing
-        return np.asarray(cells.cast(pa.int64()))
+        return _converted(cells, _whole_chunk, np.int64)
     except pa.ArrowInvalid:
         return None
+
+
+def _whole_chunk(chunk: Any) -> Any:
+    if is_text(chunk) and not _plain_digits(chunk):
+        if not matching(chunk, r"^(0|-?[1-9]\d*)(\.0+)?$").all():
+            raise pa.ArrowInvalid("not plain whole numbers")
+        chunk = pc.replace_substring_regex(chunk, r"\.0+$", "")  # pandas writes ids so once one was missing
+    return chunk.cast(pa.int64())
+
+
+def _converted(cells: Any, convert: Callable[[Any], Any], dtype: type) -> Array:
+    """Chunk by chunk on Arrow's count of threads: it casts on one only, which takes longer than its parsing."""
+    values: Array = np.empty(len(cells), dtype)
+    chunks = cells.chunks
+
+    def fill(chunk: Any, start: int) -> None:
+        values[start : start + len(chunk)] = convert(chunk)
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        list(pool.map(fill, chunks, accumulate(map(len, chunks), initial=0)))
+    return values
 
 
 def _plain_digits(chunk: Any) -> bool:
@@ -79,7 +99,7 @@ def _plain_digits(chunk: Any) -> bool:
 def as_decimals(text: Any) -> Floats | None:
     """The numbers, with NaN where one is missing, if all have a decimal point or none."""
     try:
-        return np.asarray(text.cast(pa.float64()))
+        return _converted(text, lambda chunk: chunk.cast(pa.float64()), np.float64)
     except pa.ArrowInvalid:
         missing = is_missing(text)
         return as_decimals(pc.if_else(missing, "nan", text)) if missing.any() else None

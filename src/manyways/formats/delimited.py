@@ -15,9 +15,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from manyways.formats.files import file_error, open_bytes, open_text
+from manyways.spaces.columns import known_names
 
 _DELIMITERS = ",;\t|"
 _SAMPLE = 200  # the rows that decide the delimiter and the header
+_TITLE_LINES = 3
 
 Record = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -62,7 +64,7 @@ class Layout:
         with open_bytes(self.path) as stream:
             content = stream.read()
         quoted = b'"' in content
-        if quoted and f'{self.delimiter} "'.encode() in content:
+        if quoted and (content.count(b'"') % 2 or f'{self.delimiter} "'.encode() in content):
             return None
         keys = list(map(str, range(len(self.names))))
         table = pyarrow.csv.read_csv(
@@ -124,10 +126,16 @@ def _header(records: list[Record]) -> Record:
     widest = _regularity(records)[1]
     usual = median_low([_filled(cells) for _, cells in records if len(cells) == widest and _filled(cells) > 1] or [0])
     first_full = next(row for row, (_, cells) in enumerate(records) if _filled(cells) >= usual)
-    for line, cells in records[first_full::-1]:
-        if _filled(cells) > 1 and not any(map(_is_number, cells)):
-            return line, cells
-    return records[first_full]
+    header = next((record for record in records[first_full::-1] if _is_words(record[1])), records[first_full])
+    if not known_names(header[1]):  # commas can make a title as wide as the table
+        for line, cells in records[first_full + 1 : first_full + 1 + _TITLE_LINES]:
+            if _is_words(cells) and len(known := known_names(cells)) > 1 and max(map(len, known)) > 1:
+                return line, cells
+    return header
+
+
+def _is_words(cells: list[str]) -> bool:
+    return _filled(cells) > 1 and not any(map(_is_number, cells))
 
 
 def _filled(cells: list[str]) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from manyways.arrays import Array, Floats
 from manyways.formats.cells import is_text, matching
 from manyways.formats.features import lines_of
 from manyways.formats.files import FilePath, blaming, file_error, find_beside, plain_name
-from manyways.formats.links import directions, linked_graph, stretches
+from manyways.formats.links import costs_each_way, directions, linked_graph, stretches
 from manyways.formats.node_table import has_positions, read_node_table
 from manyways.formats.nodes import find_coords, spans_a_region
 from manyways.formats.table import Table, read_table
@@ -42,12 +42,14 @@ def read_edge_table(
     unweighted = cost is None and not usual_columns(others, "cost") and not any(_has_figures(table, n) for n in others)
     if unweighted and tail is None and table.delimiter and any(name in tails or name in heads for name in end_names):
         raise file_error(path, "The first row could be an edge or the header. Add a header, or give tail=.")
+    cost_name, back = None, None
+    unit: str | None
     if unweighted or (cost == "steps" and cost not in others):
-        cost_name, costs, unit = None, np.ones(len(table)), cast(str | None, "steps")
+        costs, unit = np.ones(len(table)), "steps"
     else:
         with blaming(path):
             cost_name = find_column(others, "cost", cost)
-        costs, unit = table.costs(cost_name), unit_in(cost_name)
+        (costs, back), unit = costs_each_way(table, cost_name, directed), unit_in(cost_name)
     attrs = {name: costs if name == cost_name else table.values(name) for name in others}
 
     located: dict[str, Any] = {}
@@ -60,7 +62,7 @@ def read_edge_table(
             if shapes is not None:
                 del attrs[name]
     ways = directions(table, directed, usually=not _is_gephi_undirected(table))
-    graph = linked_graph(table, (tails, heads), costs, ways, attrs, shapes, **located)
+    graph = linked_graph(table, (tails, heads), (costs, back), ways, attrs, shapes, **located)
     return graph.described(unit=unit, left_out={"nodes without an edge": unused})
 
 

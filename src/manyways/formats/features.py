@@ -6,6 +6,7 @@ only as local copies under plain names, once their first bytes have ruled out ev
 
 import json
 import shutil
+import struct
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -65,7 +66,7 @@ def _read_geojson(path: Path, kind: str) -> Features:
     try:
         root = json.loads(content)
     except (ValueError, RecursionError) as error:
-        problem = f"This is not valid JSON ({getattr(error, 'msg', error)}). Is the file cut short?"
+        problem = f"This is not valid JSON ({getattr(error, 'msg', error)}). Is the file cut short, or edited?"
         raise file_error(path, problem, getattr(error, "lineno", None)) from None
     features = _features_in(path, root)
     parts, owners, records = [], [], []
@@ -175,10 +176,22 @@ def _copied(path: Path, extension: str, folder: Path) -> Path:
         elif end in (".shx", ".dbf"):
             raise file_error(path, f"Its {end} file is missing. Keep a Shapefile's files in one folder.")
     copy = folder / f"layer{extension}"
-    # GDAL would pass off the shapes of a cut file as empty. The header gives the length in 16-bit words.
-    if extension == ".shp" and copy.stat().st_size < 2 * int.from_bytes(start[24:28]):
-        raise file_error(path, "The Shapefile is shorter than its header declares. Is it cut short?")
+    if extension == ".shp":
+        _check_shapefile(path, copy)
     return copy
+
+
+def _check_shapefile(path: Path, copy: Path) -> None:
+    """GDAL would pass off the shapes of a cut file as empty, and do without a table that it cannot read."""
+    for end in ".shp", ".shx", ".dbf":
+        with open_bytes(copy.with_suffix(end)) as stream:
+            header = stream.read(32)
+        declared = 2 * int.from_bytes(header[24:28])  # in 16-bit words
+        if end == ".dbf":
+            rows, header_size, row_size = struct.unpack_from("<4xIHH", header.ljust(32))
+            declared = header_size + rows * row_size
+        if copy.with_suffix(end).stat().st_size < max(declared, 32):
+            raise file_error(path, f"Its {end} file is shorter than its header declares. Is it cut short?")
 
 
 def _choose_layer(path: Path, layers: list[list[Any]], kind: str, given: str | None) -> str:

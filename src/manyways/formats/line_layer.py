@@ -12,7 +12,7 @@ from manyways.errors import InputError
 from manyways.formats.features import Features, read_features
 from manyways.formats.files import blaming
 from manyways.formats.junctions import find_junctions
-from manyways.formats.links import directions, linked_graph, stretches
+from manyways.formats.links import costs_each_way, directions, linked_graph, stretches
 from manyways.formats.nodes import spans_a_region
 from manyways.formats.table import Table
 from manyways.spaces.columns import find_ends, unit_in, usual_columns
@@ -68,18 +68,20 @@ def read_line_layer(
             attrs[name] = attrs[name] * shares
     attrs["ground_length" if "length" in attrs else "length"] = lengths
     attrs.setdefault("feature", owners)
-    costs, unit = lengths, "metres" if ground.crs else None
-    if cost is not None and (cost in table.columns or attrs.get(cost) is not lengths):
+    costs, back, unit = lengths, None, "metres" if ground.crs else None
+    if cost is None and any(name.lower() == "cost" for name in table.names):
+        cost = "cost"
+    if cost is not None and attrs.get(cost) is not lengths:
         name = table.find("cost", cost)
-        costs = attrs[name] = _only(table, owners).costs(name) * shares
-        unit = unit_in(name)
+        costs, back = costs_each_way(_only(table, owners), name, directed)
+        costs = attrs[name] = costs * shares
+        back, unit = None if back is None else back * shares, unit_in(name)
 
     ways = directions(_only(table, owners), directed, usually=links is not None)
     nodes, positions = _positions(edges)
     bends = stretches(xy, edges.first + 1, edges.last)
-    graph = linked_graph(
-        table, (edges.tails, edges.heads), costs, ways, attrs, bends, nodes=nodes, coords=xy[positions], crs=ground.crs
-    )
+    located = {"nodes": nodes, "coords": xy[positions], "crs": ground.crs}
+    graph = linked_graph(table, (edges.tails, edges.heads), (costs, back), ways, attrs, bends, **located)
     return graph.described(unit=unit, left_out={"features without a line": features.total - len(np.unique(owners))})
 
 

@@ -39,27 +39,39 @@ def directions(table: Table, directed: bool | str | None, *, usually: bool) -> A
     return np.array(list(ways.values())).take(np.asarray(found))
 
 
+def costs_each_way(table: Table, name: str, directed: bool | str | None) -> tuple[Floats, Floats | None]:
+    """The costs, and those of the way back if a column such as `reverse_cost` has them, as pgRouting's tables do."""
+    reverse = [other for other in table.names if other.lower() == f"reverse_{name.lower()}"]
+    if not reverse or directed is not None:
+        return table.costs(name), None
+    forth, back = (table.costs(column, negative_closes=True) for column in (name, reverse[0]))
+    return forth, back
+
+
 def linked_graph(
     table: Table,
     ends: tuple[Array, Array],
-    costs: Floats,
+    costs: tuple[Floats, Floats | None],
     ways: Array,
     attrs: dict[str, Array],
     shapes: Lines | None,
     **options: Any,
 ) -> Graph:
     """Where one-way and two-way rows mix, the way back along each two-way row is an edge after all the others."""
-    tails, heads = ends
-    directed = bool(np.any(ways != BOTH))
+    (tails, heads), (forth, back) = ends, costs
+    if back is not None:
+        ways = np.where(back < np.inf, BOTH, FORWARD)
+    directed = back is not None or bool(np.any(ways != BOTH))
     if directed and np.any(ways != FORWARD):
-        rows = np.r_[np.arange(len(costs)), np.flatnonzero(ways == BOTH)]
-        backward = (ways[rows] == BACKWARD) | (np.arange(len(rows)) >= len(costs))
+        rows = np.r_[np.arange(len(forth)), np.flatnonzero(ways == BOTH)]
+        backward = (ways[rows] == BACKWARD) | (np.arange(len(rows)) >= len(forth))
         tails, heads = np.where(backward, heads[rows], tails[rows]), np.where(backward, tails[rows], heads[rows])
-        costs, attrs = costs[rows], {name: values[rows] for name, values in attrs.items()}
+        forth = forth[rows] if back is None else np.where(backward, back[rows], forth[rows])
+        attrs = {name: values[rows] for name, values in attrs.items()}
         if shapes is not None:
             shapes = stretches(shapes.xy, shapes.offsets[rows], shapes.offsets[rows + 1], backward)
     with blaming(table.path):
-        return Graph(tails, heads, costs, directed=directed, attrs=attrs, shapes=shapes, **options)
+        return Graph(tails, heads, forth, directed=directed, attrs=attrs, shapes=shapes, **options)
 
 
 def stretches(xy: Floats, starts: Ints, stops: Ints, backward: Any = False) -> Lines:

@@ -46,14 +46,30 @@ _COMPANIONS = {".co": "A .co file holds only coordinates. Read the .gr file, whi
 def read(path: FilePath, **options: Any) -> Grid | Graph:
     """The map in a file, which may be compressed as .gz, .bz2 or .xz.
 
-    Grids come from Moving AI maps (.map, .scen), text mazes (.txt, .maze) and NumPy arrays (.npy), and take
-    `Grid`'s options `moves`, `cut_corners`, `nodata` and `cell_size`. Graphs come from DIMACS (.gr) and
-    TNTP (.tntp) files, and take these:
+    | Format | Gives | Options |
+    |---|---|---|
+    | Moving AI (.map, .scen), text maze (.txt, .maze), .npy | `Grid` | moves, cut_corners, nodata, cell_size |
+    | GeoTIFF (.tif, .tiff), ESRI ASCII (.asc) | `Grid` | moves, cut_corners, nodata, band, crs |
+    | Image (.png, .pgm, .bmp, .gif, .jpg, .jpeg) | `Grid` | moves, cut_corners, cell_size |
+    | ROS map (.yaml, .yml) | `Grid` | moves, cut_corners |
+    | DIMACS (.gr), TNTP (.tntp) | `Graph` | cost, coords, geographic |
+    | OpenStreetMap (.osm, .osm.pbf) | `Graph` | profile, cost |
+    | GraphML (.graphml) | `Graph` | cost, crs |
+    | Edge table (.csv, .tsv, .parquet) | `Graph` | tail, head, cost, directed, coords, geographic, crs |
+    | Line layer (.geojson, .json, .gpkg, .shp) | `Graph` | cost, directed, layer, tolerance, crs |
 
     Args:
-        cost: The column to use as the cost.
+        moves, cut_corners, nodata, cell_size: As for `Grid`.
+        band: The raster band that holds the costs, by its number from 1 or its name.
+        crs: The reference system of the coordinates, such as "EPSG:32633", in place of the file's own.
+        cost: The column or attribute to use as the cost. For OpenStreetMap, "time" or "length".
         coords: The file of node coordinates; by default the matching one in the same folder, if there is one.
         geographic: Whether the coordinates are longitude and latitude; by default judged from their values.
+        profile: Whose rules apply: "drive" (the default; costs are seconds), "bike" or "walk" (metres).
+        tail, head: The columns of each edge's ends; by default those with the usual names.
+        directed: Whether rows run one way only, or the column that says so for each.
+        layer: The layer of a GeoPackage that has several.
+        tolerance: The gap across which the ends of lines join: metres on the Earth, by default 1.
 
     Raises:
         InputError: The file is missing, damaged or of another kind, or an option does not apply to it.

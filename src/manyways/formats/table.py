@@ -1,7 +1,7 @@
 """A table file (CSV, TSV or Parquet) as typed columns, whose errors name the line."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,8 +76,10 @@ class Table:
         self._refuse_thousands(name, ",")
         return np.asarray(cells.as_decimals(pc.replace_substring(text, ",", ".")))
 
-    def costs(self, name: str) -> Floats:
+    def costs(self, name: str, *, negative_closes: bool = False) -> Floats:
         costs = self.numbers(name)
+        if negative_closes:
+            costs = np.where(costs < 0, np.inf, costs)
         self.require(costs >= 0, name, "is {}, but costs are 0 or more. To close an edge, give it the cost inf.")
         return costs
 
@@ -148,10 +150,9 @@ def read_table(path: Path) -> Table:
 
 def frame_table(title: str, columns: dict[str, Any]) -> Table:
     """A table in memory, which errors call by its `title`, and whose rows they count from 0."""
-    table = Table(Path(title), {name: cells.from_values(column) for name, column in columns.items()}, "row {}".format)
-    if len(set(map(len, table.columns.values()))) > 1:
-        raise file_error(table.path, "The columns have different lengths.")
-    return table
+    if not all(isinstance(column, Sized) for column in columns.values()) or len(set(map(len, columns.values()))) > 1:
+        raise InputError(f"The columns of {title} must be lists of one length.")
+    return Table(Path(title), {name: cells.from_values(column) for name, column in columns.items()}, "row {}".format)
 
 
 def named_columns(path: Path, names: Sequence[str], columns: Sequence[Any]) -> dict[str, Any]:

@@ -112,7 +112,7 @@ def _located(table: Table, form: str, names: list[str]) -> Array | list[Any]:
 
 
 def _unchecked_points(kind: type[LatLon | XY], pairs: Floats) -> list[Any]:
-    """The constructor's checks of one point at a time would take ten times as long as the reading."""
+    """The constructor's checks of one point at a time would more than double the time of reading."""
     points = list(map(object.__new__, repeat(kind, len(pairs))))
     for field, values in zip(fields(kind), pairs.T.tolist(), strict=True):
         deque(map(object.__setattr__, points, repeat(field.name), values), maxlen=0)

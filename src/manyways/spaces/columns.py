@@ -65,6 +65,11 @@ def usual_columns(names: Iterable[Any], role: str) -> list[Any]:
     return [name for name in found if _PARTNERS.get(plain[name], plain[name]) in plain.values()] or found
 
 
+def known_names(names: list[Any]) -> set[Any]:
+    """Those that are usual for any role."""
+    return {name for role in _USUAL_NAMES for name in usual_columns(names, role)}
+
+
 def find_column(names: list[Any], role: str, given: str | None) -> Any:
     """The column that the user named, else the one called as its role, else the only one with a usual name."""
     if given is None:
