@@ -2,6 +2,7 @@ import io
 import math
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -210,7 +211,7 @@ def test_a_large_graph_is_clipped_to_the_view_and_becomes_an_image_in_an_svg():
     routes = draws(lattice(200), 100, 1110)
     assert len(edges_in(figure_of(routes).axes[0].collections[0])) < 5_000
     figure_of(routes, whole_map=True).savefig(svg := io.BytesIO(), format="svg")
-    assert len(svg.getvalue()) < 500_000
+    assert len(svg.getvalue()) < 1_000_000  # as lines, its 80,000 streets take several times that
 
 
 def test_an_edge_that_only_crosses_the_view_is_drawn():
@@ -250,6 +251,86 @@ def test_a_choice_shows_the_winner_and_the_shortest_route_with_their_figures(ax)
     plot_choice(diamond_choice(), ax)
     assert legend(ax)[:2] == ["best: cost 5, score 7.5", "shortest: cost 4, score 9"]
     assert (tuple(line(ax, "best")[1]), tuple(line(ax, "shortest")[1])) == (CORNERS["c"], CORNERS["b"])
+
+
+def test_a_saved_choice_has_its_history_beside_its_map():
+    where, when = figure_of(diamond_choice()).axes
+    assert legend(where)[0].startswith("best")
+    assert line(when, "best so far").tolist() == [[1, 9], [2, 9], [3, 9], [4, 7.5]]
+    assert line(when, "shortest")[:, 1].tolist() == [9, 9]
+    assert when.get_title() == "best after 4 calls of 4"
+
+
+@pytest.mark.parametrize("scored", [0, 4])
+def test_a_search_that_accepted_nothing_still_shows(scored):
+    choice = Choice(diamond_routes()[:scored].scored(lambda route: np.inf))
+    figure = figure_of(choice)
+    render(figure)
+    assert figure.axes[1].get_title() == "no route accepted"
+    assert "<img" in choice._repr_html_()
+
+
+def test_a_front_marks_the_pareto_routes_among_all_that_are_accepted(ax):
+    def bends(route):
+        return np.inf if route.cost > 16 else mw.scores.turns(route)
+
+    grid = mw.Grid(np.random.default_rng(0).uniform(1, 2, (8, 8)))
+    routes = draws(grid, (0, 0), (7, 6), n=64)
+    assert mw.plots.plot_front(routes, mw.scores.cost, bends, ax) is ax
+    front = [[route.cost, bends(route)] for route in routes.pareto(mw.scores.cost, bends)]
+    assert line(ax, "Pareto").tolist() == front
+    assert len(front) < len(line(ax, "routes")) == np.sum(routes.unique().costs <= 16) < len(routes.unique())
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("cost", "bends")
+
+
+def test_flows_are_coloured_by_their_logarithm_and_unused_edges_stay_grey(ax):
+    Field(DIAMOND, [1, 100, 10_000, 0], "flow").plot(ax)
+    pixels = render(ax.figure)
+    for xy, level in (((0.5, 0.5), 0.0), ((1.5, 0.5), 0.5), ((0.5, -0.5), 1.0)):
+        assert shows(pixels, ax, xy, style.HEAT(level))
+    assert shows(pixels, ax, (1.5, -0.5), style.STREET)
+
+
+def test_flows_on_a_grid_are_framed_as_heat_is():
+    flows = np.zeros((200, 200))
+    flows[20, 20:30] = np.geomspace(1e-9, 1e3, 10)
+    figure = figure_of(Field(mw.Grid(np.ones((200, 200))), flows, "flow"))
+    pixels, ax = render(figure), figure.axes[0]
+    assert ax.viewLim.width < 60
+    assert all(shows(pixels, ax, (col, 20), style.HEAT(level)) for col, level in ((20, 0.0), (29, 1.0)))
+    assert shows(pixels, ax, (25, 25), style.PAPER)
+
+
+def test_only_a_corridor_is_cut_off_near_one():
+    grid = mw.Grid([[1, 1.1, 7.5]])
+    limits = [figure_of(Field(grid, grid.costs, name)).axes[1].get_ylim() for name in ("stretch", "cost")]
+    assert limits == [(1, 1.25), (1, 7.5)]
+
+
+def test_routes_and_streets_follow_their_bends(ax):
+    graph = mw.Graph([0], [1], [1], directed=False, coords=[(0, 0), (2, 0)], shapes=[[(0.5, 3), (1.5, 3)]])
+    mw.shortest(graph, 1, 0).plot(ax)
+    assert line(ax, "route").tolist() == [[2, 0], [1.5, 3], [0.5, 3], [0, 0]]
+    assert ax.viewLim.contains(1, 3)
+
+
+def test_a_notebook_shows_figures_and_a_picture_and_labels_stay_text():
+    graph = mw.Graph(["<b>"], ["</script>"], [1234.5], attrs={"<i>": [1]})
+    routes, field = draws(graph, "<b>", "</script>"), Field(graph, [0, 1], "<u>")
+    for result, text in (
+        (routes[0], "</script>"),
+        (routes, "1,234"),
+        (Choice(routes.scored(lambda route: 77)), "77"),
+        (field, "<u>"),
+        (graph, "<i>"),
+        (MAZE, "free cells13"),
+    ):
+        shown = ElementTree.fromstring(result._repr_html_().replace('"></div>', '"/></div>'))
+        assert text in "".join(shown.itertext())
+        assert shown.find("img").get("src").startswith("data:image/png;base64,iVBOR")
+    assert repr(field) == "<Field '<u>': 2 of 2 nodes, from 0 to 1>"
+    assert "<img" not in lattice(23, located=False)._repr_html_()
+    assert not pyplot.get_fignums()
 
 
 def test_a_layout_is_repeatable_and_keeps_the_shape_of_the_graph():

@@ -46,7 +46,7 @@ def write(result: object, path: Path) -> None:
 def _bands(result: object) -> list[Field]:
     match result:
         case Field():
-            return [result]
+            return [_over_free_cells(result, result.values, result.name) if result.is_use else result]
         case Routes():
             warmth = "" if result.temperature is None else f", temperature {result.temperature:g}"
             return [_over_free_cells(result, result.heat(), f"share of routes ({result.method}{warmth})")]
@@ -61,5 +61,5 @@ def _bands(result: object) -> list[Field]:
     raise InputError(f"There is no GeoTIFF of this {type(result).__name__}. Give a Route, Routes, a Field or a list.")
 
 
-def _over_free_cells(result: Route | Routes, values: Floats, name: str) -> Field:
+def _over_free_cells(result: Route | Routes | Field, values: Floats, name: str) -> Field:
     return Field(result.space, np.where(result.space.costs < np.inf, values, np.inf), name, per_edge=True)

@@ -10,6 +10,7 @@ import numpy as np
 from manyways.errors import InputError
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.rivals import rivals_in
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.graph import Graph
@@ -31,22 +32,23 @@ def to_record(result: object) -> Any:
             return _routes(result)
         case Choice():
             return {
-                "best": {"score": result.score} | _route(result.route),
-                "shortest": {"score": result.scores[0]} | _route(result.routes[0]),
+                **{name: _route(route) for name, route in rivals_in(result).items()},
                 "scored": len(result.routes),
-                "seed": result.routes.seed,
+                "seed": result.seed,
+                "stopped": result.stopped,
+                "history": result.history,
             }
         case Field():
             labels = {"nodes": result.space.nodes} if isinstance(result.space, Graph) and not result.per_edge else {}
             return labels | {result.name: result.values}
         case list() | tuple():
             return [to_record(item) for item in result]
-    raise InputError(f"Cannot write a {type(result).__name__} as JSON. For distances, save mw.Field(space, values).")
+    raise InputError(f"A {type(result).__name__} has no JSON form. For distances, save mw.Field(space, values).")
 
 
 def _route(route: Route) -> dict[str, Any]:
     record = {"cost": route.cost, "stretch": route.stretch, "expanded": route.expanded, "nodes": route.nodes}
-    optional = {"edges": route.edges, "visited": route.visited}
+    optional = {"score": route.score, "edges": route.edges, "visited": route.visited}
     return record | {name: value for name, value in optional.items() if value is not None}
 
 

@@ -8,34 +8,71 @@ from contextlib import contextmanager
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 
 from manyways.errors import InputError
+from manyways.extras import needing_extras
+from manyways.formats.files import as_path
+from manyways.formats.layer import Heat, sets_in
+from manyways.results.choice import Choice
+from manyways.results.field import Field
 
 # Each module has `write(result, path)`, and is imported when first needed.
-WRITERS = {".png": "picture", ".svg": "picture", ".pdf": "picture", ".json": "json_file"}
+_LAYER_WRITERS = {
+    ".geojson": "geojson",
+    ".gpx": "gpx",
+    ".gpkg": "geopackage",
+    ".csv": "csv_file",
+    ".parquet": "parquet",
+}
+WRITERS = {
+    **dict.fromkeys((".png", ".svg", ".pdf"), "picture"),
+    ".html": "html_file",
+    ".json": "json_file",
+    **_LAYER_WRITERS,
+    **dict.fromkeys((".tif", ".tiff"), "geotiff"),
+}
 
 
-def save(result: object, path: str | PathLike[str]) -> None:
-    """Write a `Route`, `Routes`, a list of `Routes` or a `Field`. If that fails, an older file stays whole."""
+def save(result: object, path: str | PathLike[str], *, heat: bool = False) -> None:
+    """Write a `Route`, `Routes`, a list of `Routes`, a `Choice` or a `Field`. If that fails, an older file stays whole.
+
+    Args:
+        heat: In a table or a GIS layer, write the edges or cells that the routes use, with their shares, in place of
+            the routes. Of a `Choice`, that of all the routes scored.
+            The other formats hold the heat of `Routes` anyway.
+    """
     path = check_destination(path)
-    writer = import_module(f"manyways.formats.{WRITERS[path.suffix.lower()]}")
-    try:
-        with replacing(path) as draft:
-            writer.write(result, draft)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    with needing_extras(f"Writing {path}"):
+        try:
+            if heat and not isinstance(result, Field) and path.suffix.lower() in _LAYER_WRITERS:
+                result = Heat(sets_in(result))
+            elif heat and isinstance(result, Choice):
+                result = result.routes
+            with replacing(path) as draft:
+                _writer_for(path).write(result, draft)
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        except InputError as error:
+            raise InputError(f"Cannot write {path}: {error}") from None
 
 
 def check_destination(path: str | PathLike[str]) -> Path:
     """Refuse a file that `save` could not write, before any work is spent on what goes into it."""
-    path = Path(path).expanduser()
+    path = as_path("path", path)
     if path.suffix.lower() not in WRITERS:
         raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(WRITERS)}.")
     if not os.path.isdir(path.parent):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if os.path.isdir(path):  # noqa: PTH112
         raise InputError(f"Cannot write {path}: it is a folder.")
+    _writer_for(path)
     return path
+
+
+def _writer_for(path: Path) -> ModuleType:
+    with needing_extras(f"Writing {path}"):
+        return import_module(f"manyways.formats.{WRITERS[path.suffix.lower()]}")
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Charts of scores: a Pareto front, and the progress of a search."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -37,7 +39,13 @@ def plot_history(choice: Choice, ax: Axes | None = None, *, title: str | None = 
     calls = np.arange(1, len(history) + 1)
     ax = Page.of(ax).chart()
     gains = np.flatnonzero(history < np.append(np.inf, history[:-1])).tolist()
-    look = {"drawstyle": "steps-post", "marker": "o", "markersize": 4, "markevery": gains, "linewidth": 2}
+    look: dict[str, Any] = {
+        "drawstyle": "steps-post",
+        "marker": "o",
+        "markersize": 4,
+        "markevery": gains,
+        "linewidth": 2,
+    }
     ax.plot(calls, np.where(np.isfinite(history), history, np.nan), color=style.WINNER, label="best so far", **look)
     if np.isfinite(history[:1]).any():
         ax.axhline(history[0], color=style.RIVAL, linewidth=1.2, linestyle="--", zorder=1.5, label="shortest route")

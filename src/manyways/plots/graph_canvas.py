@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
 from matplotlib.patheffects import withStroke
 
 from manyways.arrays import Array, Floats
@@ -69,13 +68,21 @@ class GraphCanvas(Canvas):
     def used(self, heat: Floats) -> Array:
         return np.append(self._tails[heat > 0], self._heads[heat > 0])
 
+    def streets_in(self, view: View) -> Array:
+        """The open edges that may cross a view, without those that lie exactly on another."""
+        offsets, xy = self._open_lines
+        edges = self._open_edges[np.bitwise_and.reduceat(_sides_beyond(xy, view), offsets[:-1]) == 0]
+        return np.asarray(edges[np.sort(np.unique(_fingerprints(self.lines(edges)), return_index=True)[1])])
+
+    def path_of(self, edges: Array) -> Floats:
+        """The points of each edge, with a row of NaN after each to lift the pen."""
+        offsets, xy = self.lines(edges)
+        return np.insert(xy, offsets[1:], np.nan, axis=0)
+
     def open(self, ax: Axes, view: View) -> None:
         super().open(ax, view)
         self._nodes = np.flatnonzero(_sides_beyond(self._xy, view) == 0)
-        offsets, xy = self._open_lines
-        # An edge may cross the view unless all of its points lie beyond the same side.
-        edges = self._open_edges[np.bitwise_and.reduceat(_sides_beyond(xy, view), offsets[:-1]) == 0]
-        self._streets = edges[np.sort(np.unique(_fingerprints(self.lines(edges)), return_index=True)[1])]
+        self._streets = self.streets_in(view)
         self._spacing = self.points_per_unit * math.sqrt(view.size.prod() / max(len(self._nodes), 1))  # in points
 
     def draw_map(self) -> None:
@@ -94,9 +101,9 @@ class GraphCanvas(Canvas):
         """A number for each edge; one that is not finite is left out. The highest, or lowest, are wide and on top."""
         edges = np.flatnonzero(np.isfinite(values))
         groups, levels = _by_colour(edges, values[edges], scale)
-        weights = np.sqrt(Normalize(scale.norm.vmin, scale.norm.vmax, clip=True)(levels))
         if stress_low:
-            groups, levels, weights = groups[::-1], levels[::-1], (1 - weights[::-1]) ** 2
+            groups, levels = groups[::-1], levels[::-1]
+        weights = stress_of(levels, scale, stress_low)
         thinnest = float(np.clip(1.2 * self._street_width, 0.9, 1.4))
         self._draw_coloured(groups, levels, scale, thinnest + (1.6 + 1.2 * self._street_width) * self.pen * weights)
 
@@ -124,18 +131,13 @@ class GraphCanvas(Canvas):
         latitude = math.radians((low[1] + high[1]) / 2) if self._graph.geographic else 0.0
         return View(low, high, 1 / max(math.cos(latitude), 0.01))
 
-    def _path_of(self, edges: Array) -> Floats:
-        """The points of each edge, with a row of NaN after each to lift the pen."""
-        offsets, xy = self.lines(edges)
-        return np.insert(xy, offsets[1:], np.nan, axis=0)
-
     def _unwrapped(self, xy: Floats) -> Floats:
         return np.column_stack([xy[:, 0] % 360, xy[:, 1]]) if self._past_date_line else xy
 
     def _draw_edges(self, groups: list[Array], layer: int, **look: Any) -> None:
         many = sum(map(len, groups)) > _MAX_VECTOR_EDGES
         lines = LineCollection(
-            [self._path_of(edges) for edges in groups], zorder=layer, rasterized=many, snap=False, **look
+            [self.path_of(edges) for edges in groups], zorder=layer, rasterized=many, snap=False, **look
         )
         self.ax.add_collection(lines, autolim=False)
 
@@ -178,6 +180,12 @@ class GraphCanvas(Canvas):
                 zorder=MARK_LAYER,
                 **style.LITERAL,
             )
+
+
+def stress_of(values: Floats, scale: ScalarMappable, low: bool) -> Floats:
+    """How wide to draw each value, from 0 to 1."""
+    weights = np.sqrt(np.interp(values, scale.get_clim(), (0, 1)))
+    return np.asarray((1 - weights) ** 2 if low else weights)
 
 
 def _positions(graph: Graph) -> Floats:

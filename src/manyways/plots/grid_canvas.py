@@ -17,7 +17,7 @@ from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
 from manyways.plots.view import View
 from manyways.spaces.grid import Grid
 
-_MAX_PIXELS = 1400  # along an image's longer side
+MAX_PIXELS = 1400  # along an image's longer side
 _LEAST_CELLS_IN_VIEW = 48
 _THINNEST_HEAT = 1.0  # points, so at least a pixel at 72 dots an inch
 _LEAST_RULED_CELL = 9  # points
@@ -58,19 +58,19 @@ class GridCanvas(Canvas):
         bottom, right = np.clip(np.ceil(corners.max(axis=0) - _ROUNDING), 0, self._grid.shape).astype(int)
         self._window = np.s_[top:bottom, left:right]
         self._corner = np.array([top, left]) - 0.5
-        self._block = math.ceil(max(bottom - top, right - left) / _MAX_PIXELS)  # cells along a pixel's side
+        self._block = math.ceil(max(bottom - top, right - left) / MAX_PIXELS)  # cells along a pixel's side
 
     def draw_map(self) -> None:
         self._draw_ground(style.FAINT_WALL, style.DEAR_GROUND)
 
     def draw_heat(self, heat: Floats, scale: ScalarMappable) -> None:
-        shares = self._pooled(np.maximum, heat[self._window])
+        shares = pooled(np.maximum, heat[self._window], self._block)
         for axis, side in enumerate(self._cell[::-1] * self._block * self.points_per_unit):
             shares = _widened(shares, math.ceil(_THINNEST_HEAT / side), axis)
         self._show(np.ma.masked_equal(shares, 0), VALUE_LAYER, cmap=scale.cmap, norm=scale.norm)
 
     def draw_values(self, values: Array, scale: ScalarMappable) -> None:
-        least = self._pooled(np.fmin, values[self._window])
+        least = pooled(np.fmin, values[self._window], self._block)
         self._show(np.ma.masked_invalid(least), VALUE_LAYER, cmap=scale.cmap, norm=scale.norm)
 
     def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
@@ -100,17 +100,9 @@ class GridCanvas(Canvas):
 
     def _draw_ground(self, wall_colour: str, dear_colour: str) -> None:
         costs = self._grid.costs[self._window]
-        walls = costs == np.inf
-        blocked = self._pooled(np.add, walls, np.float32)
-        blocked /= self._pooled(np.add, np.ones_like(walls), np.float32)  # the last blocks may be smaller
-        dearness = _ranks(self._pooled(np.minimum, costs))
-        if dearness.any():
-            wall_colour = style.SOLID_WALL  # a faint wall would pass for dear ground
-        paper, dear, wall = (np.array(to_rgb(colour), np.float32) for colour in (style.PAPER, dear_colour, wall_colour))
-        ground = paper + dearness[..., None] * (dear - paper)
-        ground += blocked[..., None] * (wall - ground)
+        ground = ground_of(costs, self._block, wall_colour, dear_colour)
         ruled = self._cell_points >= _LEAST_RULED_CELL  # and so large that smoothing would blur a rotated cell
-        self._show(np.rint(255 * ground).astype(np.uint8), MAP_LAYER, "nearest" if ruled else "antialiased")
+        self._show(ground, MAP_LAYER, "nearest" if ruled else "antialiased")
         if ruled:
             edges = self._where.xy_of(self._corner + np.moveaxis(np.indices([side + 1 for side in costs.shape]), 0, -1))
             for lines in (edges[[0, -1]].swapaxes(0, 1), edges[:, [0, -1]]):
@@ -130,17 +122,6 @@ class GridCanvas(Canvas):
                 label = self.ax.text(x, y, text, color=colour, size=size, ha="center", va="center_baseline")
                 label.set(zorder=MARK_LAYER, in_layout=False)
 
-    def _pooled(self, combine: np.ufunc, cells: Array, dtype: Any = None) -> Array:
-        """One value for each block of cells. Unlike sampling, this loses no thin line."""
-        block = self._block
-        for _ in range(2):  # rows, then columns
-            pooled = cells[::block].astype(dtype or cells.dtype)
-            for offset in range(1, min(block, len(cells))):
-                rows = cells[offset::block]
-                combine(pooled[: len(rows)], rows, out=pooled[: len(rows)])
-            cells = pooled.T
-        return cells
-
     def _show(self, image: Array, layer: int, interpolation: str = "nearest", **colours: Any) -> None:
         corners = self._corner + np.array([(0, 0), image.shape[:2]]) * self._block
         (left, top), (right, bottom) = self._where.xy_of(corners)
@@ -159,6 +140,31 @@ class GridCanvas(Canvas):
             zorder=layer,
             **colours,
         )
+
+
+def ground_of(costs: Floats, block: int, wall_colour: str, dear_colour: str) -> Array:
+    """An RGB pixel for each block of cells."""
+    walls = costs == np.inf
+    blocked = pooled(np.add, walls, block, np.float32)
+    blocked /= pooled(np.add, np.ones_like(walls), block, np.float32)  # the last blocks may be smaller
+    dearness = _ranks(pooled(np.minimum, costs, block))
+    if dearness.any():
+        wall_colour = style.SOLID_WALL  # a faint wall would pass for dear ground
+    paper, dear, wall = (np.array(to_rgb(colour), np.float32) for colour in (style.PAPER, dear_colour, wall_colour))
+    ground = paper + dearness[..., None] * (dear - paper)
+    ground += blocked[..., None] * (wall - ground)
+    return np.asarray(np.rint(255 * ground), np.uint8)
+
+
+def pooled(combine: np.ufunc, cells: Array, block: int, dtype: Any = None) -> Array:
+    """One value for each block of cells. Unlike sampling, this loses no thin line."""
+    for _ in range(2):  # rows, then columns
+        combined = cells[::block].astype(dtype or cells.dtype)
+        for offset in range(1, min(block, len(cells))):
+            rows = cells[offset::block]
+            combine(combined[: len(rows)], rows, out=combined[: len(rows)])
+        cells = combined.T
+    return cells
 
 
 def _widened(shares: Array, width: int, axis: int) -> Array:

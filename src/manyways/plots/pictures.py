@@ -27,6 +27,7 @@ from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
 from manyways.plots.view import View
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.rivals import rivals_in
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.graph import Graph
@@ -167,8 +168,7 @@ def _draw_field(canvas: Canvas, field: Field, scale: Scale) -> None:
         canvas.draw_heat(np.where(np.isfinite(values), values, 0), colours)
     elif isinstance(canvas, GraphCanvas) and field.per_edge:
         canvas.draw_map()
-        shown = np.where(values <= colours.get_clim()[1], values, np.nan)
-        canvas.draw_edge_values(shown, colours, stress_low=scale.corridor)
+        canvas.draw_edge_values(scale.shown(field), colours, stress_low=scale.corridor)
     else:
         canvas.draw_field(values, colours)
 
@@ -227,22 +227,14 @@ def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> A
     canvas.open(page.axes_for(view, bar=False, lines=4)[0], view)
     canvas.draw_map()
     canvas.draw_heat(heat, ScalarMappable(Normalize(0, 1), style.CANDIDATES))
-    # The shortest is thin and on top, so that both show where they meet.
-    looks = {"best": (style.WINNER, 5.0), "shortest": (style.RIVAL, 1.4)}
     for name, route in rivals_in(choice).items():
         cost, score = (style.short_number(number, 5) for number in (route.cost, cast(float, route.score)))
-        canvas.draw_route(route, *looks[name], f"{name}: cost {cost}, score {score}", halo=name == "best")
+        canvas.draw_route(route, *style.RIVALS[name], f"{name}: cost {cost}, score {score}", halo=name == "best")
     canvas.add_key("candidates", color=style.CANDIDATES(0.0), linewidth=2)
     canvas.mark_ends(*routes.shortest.indices[[0, -1]])
     add_legend(canvas.ax, columns=2)
     add_title(canvas.ax, title, f"the best of {style.counted(len(routes.paths.firsts()), 'distinct route')}")
     return canvas.ax
-
-
-def rivals_in(choice: Choice) -> dict[str, Route]:
-    """The winner and the shortest route. A search that was cut short may lack either."""
-    best = {"best": choice.route} if choice.score < np.inf else {}
-    return best | ({"shortest": choice.routes[0]} if len(choice.routes) else {})
 
 
 def canvas_of(space: Space) -> Canvas:

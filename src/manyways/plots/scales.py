@@ -8,7 +8,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, LogNorm, Normalize, PowerNorm
 from matplotlib.ticker import Locator, LogLocator, MaxNLocator
 
-from manyways.arrays import Array
+from manyways.arrays import Array, Floats
 from manyways.plots import style
 from manyways.results.field import Field
 
@@ -25,6 +25,12 @@ class Scale:
     label: str
     ticks: Sequence[float]
     corridor: bool = False
+
+    def shown(self, field: Field) -> Floats:
+        """NaN where the map should show through."""
+        values = field.values
+        faint = values == 0 if field.is_use else values > self.colours.get_clim()[1]
+        return np.where(faint | np.isinf(values), np.nan, values)
 
     def tick_labels(self) -> list[str]:
         labels = [style.short_number(tick, 6) for tick in self.ticks]

@@ -17,6 +17,10 @@ DEAR_GROUND = "#d6e2c9"
 ROUTE = "#d9480f"
 WINNER = "#fb8c1e"
 RIVAL = "#14357a"
+RIVALS = {"best": (WINNER, 5.0), "shortest": (RIVAL, 1.4)}  # colours and widths: both show where they meet
+LEADER = "#4cc3f5"  # beside heat
+RUNNER_UP = "#c4e7f7"
+HOVERED = "#12b886"
 
 SMALL_TYPE = 9
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # a user's "$" is a dollar sign

@@ -139,6 +139,11 @@ class Space(ABC):
         changed.__setstate__(fields)
         return changed
 
+    def _repr_html_(self) -> str:
+        from manyways.plots.notebook import html_of
+
+        return html_of(self)
+
     def __getstate__(self) -> dict[str, Any]:
         """Everything but what is derived, so that copies and pickles work it out again."""
         return {
