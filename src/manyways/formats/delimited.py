@@ -1,6 +1,7 @@
 """Delimited text as people save it, to columns of text."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -63,19 +64,20 @@ class Layout:
         """Arrow is fast, but misreads a quote after a space, lets an open one swallow rows, and knows no lines."""
         with open_bytes(self.path) as stream:
             content = stream.read()
-        quoted = b'"' in content
-        if quoted and (content.count(b'"') % 2 or f'{self.delimiter} "'.encode() in content):
+        body = max((end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", content), self.header_line)), default=0)
+        quoted, spaced = (content.find(mark, body) >= 0 for mark in (b'"', b" "))
+        if quoted and (content.count(b'"', body) % 2 or (spaced and f'{self.delimiter} "'.encode() in content)):
             return None
         keys = list(map(str, range(len(self.names))))
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(content),
-            pyarrow.csv.ReadOptions(skip_rows=self.header_line, column_names=keys),
+            pa.py_buffer(content)[body:],
+            pyarrow.csv.ReadOptions(column_names=keys),
             pyarrow.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
         )
-        if quoted and any(pc.any(pc.match_substring_regex(cells, "[\r\n]")).as_py() for cells in table.columns):
+        if quoted and any(_has_line_break(chunk) for cells in table.columns for chunk in cells.chunks):
             return None
-        padded = not content.isascii() or b" " in content or (self.delimiter != "\t" and b"\t" in content)
+        padded = spaced or not content.isascii() or (self.delimiter != "\t" and b"\t" in content)
         columns = [pc.utf8_trim_whitespace(cells) if padded else cells for cells in table.columns]
         if not all(pc.min(pc.binary_length(cells)).as_py() == 0 for cells in columns):
             return columns
@@ -103,6 +105,11 @@ class Layout:
             counts = f"The header on line {self.header_line} has {width} columns, but this row has {len(cells)}"
             raise file_error(self.path, f"{counts}. {advice}", line)
         return cells + [""] * (width - len(cells))
+
+
+def _has_line_break(chunk: Any) -> bool:
+    letters = bytes(chunk.buffers()[2] or b"")
+    return b"\n" in letters or b"\r" in letters
 
 
 def _sample(lines: list[str], delimiter: str) -> list[Record]:
