@@ -1,9 +1,13 @@
 """Timing, and the rows that suites report."""
 
+import ctypes
+import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -56,6 +60,20 @@ def agree(condition: bool, what: str) -> None:
         raise SystemExit(f"The answers differ: {what}")
 
 
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Discard what a peer's compiled code prints."""
+    kept = os.dup(1)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            ctypes.CDLL(None).fflush(None)
+            os.dup2(kept, 1)
+            os.close(kept)
+
+
 def extra_memory(setup: str, work: str) -> float:
     """Bytes by which `work` raises the peak resident memory of a new process that has run `setup`. Linux only."""
     program = f"""
@@ -67,3 +85,9 @@ before = status("VmRSS")
 print(status("VmHWM") - before)
 """
     return float(subprocess.run([sys.executable, "-c", program], check=True, capture_output=True).stdout)
+
+
+def each_once(work: Callable[..., Any], trips: Sequence[Any]) -> tuple[float, list[Any]]:
+    """The mean seconds of `work(start, goal)` over one pass of the trips, and the results."""
+    seconds, results = timed(lambda: [work(*trip) for trip in trips], 1)
+    return seconds / len(trips), results

@@ -4,23 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from manyways import plots as plots
+    from manyways import scores as scores
     from manyways.errors import InputError as InputError
     from manyways.errors import ManywaysError as ManywaysError
     from manyways.errors import NoRouteError as NoRouteError
     from manyways.formats.movingai import read_scenario as read_scenario
     from manyways.formats.read import read as read
     from manyways.formats.save import save as save
-    from manyways.results.field import Field as Field
-    from manyways import plots as plots
-    from manyways import scores as scores
     from manyways.optimizing.optimize import optimize as optimize
     from manyways.results.choice import Choice as Choice
-    from manyways.scoring.algebra import batched as batched
+    from manyways.results.field import Field as Field
     from manyways.results.overlap import overlap as overlap
     from manyways.results.route import Route as Route
     from manyways.results.routes import Routes as Routes
     from manyways.sampling.alternatives import alternatives as alternatives
     from manyways.sampling.sample import sample as sample
+    from manyways.scoring.algebra import batched as batched
     from manyways.search.corridor import corridor as corridor
     from manyways.search.distances import distances as distances
     from manyways.search.k_shortest import k_shortest as k_shortest
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from manyways.spaces.graph import Graph as Graph
     from manyways.spaces.grid import Grid as Grid
     from manyways.spaces.places import XY as XY
+    from manyways.spaces.places import AnyOf as AnyOf
     from manyways.spaces.places import LatLon as LatLon
     from manyways.spaces.space import Space as Space
 
@@ -35,6 +36,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `manyways --help` does not wait for NumPy and Numba.
 _HOMES = {
+    "AnyOf": "spaces.places",
     "Field": "results.field",
     "Graph": "spaces.graph",
     "Grid": "spaces.grid",

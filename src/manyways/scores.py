@@ -2,8 +2,32 @@
 
 from manyways.scoring.algebra import Score
 from manyways.scoring.expression import parse
-from manyways.scoring.ready import arrival, climb, cost, limit, longest_run, miss, peak, reliable, total, turns, turns_over
+from manyways.scoring.ready import (
+    arrival,
+    climb,
+    cost,
+    limit,
+    longest_run,
+    miss,
+    peak,
+    reliable,
+    total,
+    turns,
+    turns_over,
+)
 
 __all__ = [
-    "Score", "arrival", "climb", "cost", "limit", "longest_run", "miss", "parse", "peak", "reliable", "total", "turns", "turns_over",
+    "Score",
+    "arrival",
+    "climb",
+    "cost",
+    "limit",
+    "longest_run",
+    "miss",
+    "parse",
+    "peak",
+    "reliable",
+    "total",
+    "turns",
+    "turns_over",
 ]

@@ -4,27 +4,24 @@ import math
 
 from manyways.arrays import Ids
 from manyways.kernels import FINISHED, PAUSED
-from manyways.kernels.compiler import kernel
-from manyways.kernels.frontier import EXPANDED, OPEN, Frontier, Heuristic, improve, restart
+from manyways.kernels.compiler import quick_kernel
+from manyways.kernels.frontier import BEYOND_ROUNDING, EXPANDED, OPEN, Frontier, Heuristic, clear, improve, open_start
 from manyways.kernels.heap import ABSENT, remove
 from manyways.kernels.layout import SpaceArrays, arc_cost, arc_head, arcs_from, step_along
 
-RESUME = -1
 
-# The same steps summed in another order differ by rounding, which is no reason to expand a vertex again.
-_BEYOND_ROUNDING = 1.0 - 2.0**-46
-
-
-@kernel
+@quick_kernel
 def best_first(
-    space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, start: int, limit: float, work: int, trace: Ids
+    space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, starts: Ids, limit: float, work: int, trace: Ids
 ) -> int:
-    """Search from `start`, or RESUME. Returns the goal vertex, PAUSED, or FINISHED if no route is within `limit`.
+    """Search from `starts`, or with none resume. Returns the goal vertex, PAUSED, or FINISHED if none is in `limit`.
 
     `trace` is empty, or has room for `work` vertices and receives those that this call expands.
     """
-    if start != RESUME:
-        restart(space, heuristic, frontier, start)
+    if len(starts):
+        clear(frontier)
+    for start in starts:
+        open_start(space, heuristic, frontier, start)
     size, expanded, outcome = frontier.counts[OPEN], 0, FINISHED
     while size > 0 and frontier.open.key[0] <= limit:
         if work <= 0:
@@ -45,7 +42,7 @@ def best_first(
             head = arc_head(space, tail, arc)
             cost, known = so_far + arc_cost(space, tail, arc, head), frontier.cost[head]
             if cost < known and (
-                known == math.inf or cost < known * _BEYOND_ROUNDING or frontier.open.slot[head] != ABSENT
+                known == math.inf or cost < known * BEYOND_ROUNDING or frontier.open.slot[head] != ABSENT
             ):
                 size = improve(space, heuristic, frontier, size, head, cost, step_along(space, tail, arc))
     frontier.counts[OPEN] = size

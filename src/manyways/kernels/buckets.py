@@ -3,6 +3,9 @@
 A bucket holds a narrow band of costs, in any order. A vertex that improves after its turn simply gets another,
 so the result is exact at any width. Costs beyond the ring wait in a heap. If too many turns are repeated the
 buckets narrow, until at worst the heap does all the ordering.
+
+On a large grid, a front that spans every row misses the cache at each step. There the turns go by **bands** of cost,
+and within a band by **strips** of rows.
 """
 
 import math
@@ -10,20 +13,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.arrays import Floats, Ids, Ints
+from manyways.arrays import Flags, Floats, Ids, Ints
 from manyways.kernels import FINISHED, NEEDS_ROOM, PAUSED
-from manyways.kernels.compiler import helper, kernel
-from manyways.kernels.frontier import REACHED, Heuristic, estimate
+from manyways.kernels.compiler import chosen_by_type, helper, kernel, quick_kernel
+from manyways.kernels.frontier import EXPANDED, REACHED, Heuristic, estimate
 from manyways.kernels.heap import Heap, new_heap, remove, sift_up
+from manyways.kernels.landmarks import Heights, greatest_fall
 from manyways.kernels.layout import SpaceArrays, arc_cost, arc_head, arcs_from, step_along
 
-RING = 1024
+RING = 2048
+STRIPS = 16
+_BUCKETS_PER_BAND = 32
 _END = 0  # entry 0 is never used, and ends every list
-_NARROWING = 16.0
+_NARROWING = float(STRIPS)
 _MOST_BUCKETS_PER_COST = 1e308
 
-CURRENT, IN_RING, IN_HEAP, FREE, USED, CREDIT = range(6)
-ORIGIN, PER_COST = range(2)
+CURRENT, IN_RING, IN_HEAP, FREE, USED, CREDIT, STRIP_BITS = range(7)
+ORIGIN, PER_COST, LIMIT, PER_BAND = range(4)
 
 
 class Tree(NamedTuple):
@@ -32,37 +38,43 @@ class Tree(NamedTuple):
     cost: Floats  # inf until reached
     step: Ids
     reached: Ids
-    counts: Ints  # REACHED
+    counts: Ints  # REACHED, EXPANDED
     mark: Ids  # by vertex, for whoever reads the tree
 
 
+class Aim(NamedTuple):
+    """Unless `is_goal` is empty, vertices take their turns in A*'s order, and a goal lowers the limit."""
+
+    is_goal: Flags
+    margin: float  # times the goal's cost. Below 1, what could only tie is passed over
+
+
 class Buckets(NamedTuple):
-    """A cost's bucket is (cost - ORIGIN) * PER_COST. Each bucket is a linked list of entries."""
+    """An entry's bucket is (priority - ORIGIN) * PER_COST. Each bucket is a linked list of entries."""
 
     first: Ids  # by bucket, modulo RING
     following: Ids  # by entry, in its bucket or in the list of FREE entries
     vertex: Ids  # by entry
-    key: Floats  # by entry
+    key: Floats  # by entry, its cost
+    priority: Floats  # by entry: its cost, and with an aim the estimate of what remains
     beyond: Heap  # of entries
     counts: Ints  # CURRENT bucket, entries IN_RING and IN_HEAP, first FREE entry, entries USED, CREDIT
-    scale: Floats  # ORIGIN, PER_COST
+    scale: Floats  # ORIGIN, PER_COST, LIMIT
 
 
-def new_buckets(sources: Ids, width: float) -> Buckets:
-    """A queue that holds `sources` at cost 0."""
-    count = len(sources)
-    entries = np.arange(count + 1, dtype=np.uint32)
-    buckets = Buckets(
-        first=np.zeros(RING, np.uint32),
-        following=np.roll(entries, 1),
-        vertex=sources[entries.astype(np.intp) - 1],
-        key=np.zeros(count + 1),
-        beyond=new_heap(count + 1),
-        counts=np.array([0, count, 0, _END, count + 1, RING]),
-        scale=np.array([0.0, min(1.0 / width, _MOST_BUCKETS_PER_COST)]),
+def new_buckets() -> Buckets:
+    """Reusable, once a search has FINISHED."""
+    entries = np.empty(0, np.uint32)
+    return Buckets(
+        np.zeros(RING, np.uint32),
+        entries,
+        entries,
+        np.empty(0),
+        np.empty(0),
+        new_heap(0),
+        np.zeros(7, np.int64),
+        np.zeros(4),
     )
-    buckets.first[0] = count
-    return with_more_room(buckets)
 
 
 def with_more_room(buckets: Buckets) -> Buckets:
@@ -73,6 +85,7 @@ def with_more_room(buckets: Buckets) -> Buckets:
         following=longer(buckets.following),
         vertex=longer(buckets.vertex),
         key=longer(buckets.key),
+        priority=longer(buckets.priority),
         beyond=Heap(*map(longer, buckets.beyond)),
     )
 
@@ -84,9 +97,29 @@ def _link(buckets: Buckets, bucket: int, entry: Any) -> None:
     buckets.first[place] = entry
 
 
+@quick_kernel
+def sow(buckets: Buckets, roots: Ids, width: float, limit: float) -> None:
+    """Queue `roots` at cost 0. There are more entries than roots."""
+    for entry in range(1, len(roots) + 1):
+        buckets.vertex[entry], buckets.key[entry], buckets.priority[entry] = roots[entry - 1], 0.0, 0.0
+        _link(buckets, 0, entry)
+    counts, scale = buckets.counts, buckets.scale
+    counts[CURRENT], counts[IN_RING], counts[IN_HEAP], counts[FREE] = 0, len(roots), 0, _END
+    counts[USED], counts[CREDIT] = len(roots) + 1, RING + len(roots)
+    scale[PER_BAND] = 0.0
+    scale[ORIGIN], scale[PER_COST], scale[LIMIT] = 0.0, min(1.0 / width, _MOST_BUCKETS_PER_COST), limit
+
+
+def _plain_estimate(ahead: Heuristic, space: SpaceArrays, vertex: int) -> Any:
+    return estimate(space, ahead, vertex)
+
+
+_remaining = chosen_by_type({Heuristic: _plain_estimate, Heights: greatest_fall})
+
+
 @helper
 def _postpone(buckets: Buckets, entry: Any) -> None:
-    sift_up(buckets.beyond, buckets.counts[IN_HEAP], buckets.key[entry], entry)
+    sift_up(buckets.beyond, buckets.counts[IN_HEAP], buckets.priority[entry], entry)
     buckets.counts[IN_HEAP] += 1
 
 
@@ -100,6 +133,25 @@ def _narrow(buckets: Buckets) -> None:
             _postpone(buckets, entry)
             entry = buckets.following[entry]
     buckets.scale[PER_COST] = min(buckets.scale[PER_COST] * _NARROWING, _MOST_BUCKETS_PER_COST)
+    buckets.scale[PER_BAND] = 0.0
+    buckets.counts[IN_RING], buckets.counts[CREDIT] = 0, RING + buckets.counts[IN_HEAP]
+
+
+@kernel
+def go_by_strips(buckets: Buckets, strip_bits: int) -> None:
+    """From now on, or until the buckets narrow again. A vertex's strip is its number without `strip_bits`."""
+    per_band, credit = buckets.scale[PER_COST] / _BUCKETS_PER_BAND, buckets.counts[CREDIT]
+    _narrow(buckets)
+    buckets.scale[PER_BAND], buckets.counts[STRIP_BITS] = per_band, strip_bits
+    buckets.counts[CREDIT] += credit
+
+
+@helper
+def _in_strip(priority: float, strip: Any, now: float, per_band: float) -> Any:
+    """A priority, moved into the strip's share of its band. If that is past, into the share that has its turn."""
+    bands = priority * per_band
+    share = max(np.floor(bands) * STRIPS + strip, np.floor(now * per_band * STRIPS))
+    return (share + bands - np.floor(bands)) * (1 / STRIPS / per_band)
 
 
 @helper
@@ -113,9 +165,9 @@ def _admit(buckets: Buckets, current: int) -> int:
     return before - int(counts[IN_HEAP])
 
 
-@kernel
-def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic, limit: float, buckets: Buckets, work: int) -> int:
-    """Lower the tree's costs until they are least wherever cost plus `ahead` is within `limit`.
+@quick_kernel
+def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic | Heights, aim: Aim, buckets: Buckets, work: int) -> int:
+    """Lower the tree's costs until they are least wherever cost plus `ahead` is within the limit.
 
     Returns FINISHED, PAUSED, or NEEDS_ROOM for more entries.
     """
@@ -123,13 +175,14 @@ def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic, limit: float, bucke
     counts, scale = buckets.counts, buckets.scale
     current, in_ring, used, credit = counts[CURRENT], counts[IN_RING], counts[USED], counts[CREDIT]
     free = np.uint32(counts[FREE])
-    origin, per_cost = scale[ORIGIN], scale[PER_COST]
+    origin, per_cost, limit, per_band = scale[ORIGIN], scale[PER_COST], scale[LIMIT], scale[PER_BAND]
+    is_aimed, worth_it, turns = len(aim.is_goal) > 0, min(aim.margin, 1.0), 0
     outcome = PAUSED
     while work > 0:
         work -= 1
         if credit < 0:  # each vertex reached earns two turns
             _narrow(buckets)
-            in_ring, credit, per_cost = 0, RING + counts[IN_HEAP], scale[PER_COST]
+            in_ring, credit, per_cost, per_band = counts[IN_RING], counts[CREDIT], scale[PER_COST], scale[PER_BAND]
         place = np.uint32(current & (RING - 1))
         entry = buckets.first[place]
         if entry == _END:
@@ -143,7 +196,7 @@ def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic, limit: float, bucke
             in_ring += _admit(buckets, current)
             continue
 
-        tail, so_far = buckets.vertex[entry], buckets.key[entry]
+        tail, so_far, now = buckets.vertex[entry], buckets.key[entry], buckets.priority[entry]
         arcs = arcs_from(space, tail)
         if used + len(arcs) > len(buckets.key):
             outcome = NEEDS_ROOM
@@ -153,14 +206,18 @@ def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic, limit: float, bucke
         in_ring -= 1
         if so_far > cost[tail]:  # a cheaper entry has overtaken this one
             continue
-        if so_far + estimate(space, ahead, tail) > limit:
+        if (now if is_aimed and not per_band else so_far + _remaining(ahead, space, tail)) > limit:
+            continue
+        turns += 1
+        if is_aimed and aim.is_goal[tail]:
+            limit = scale[LIMIT] = min(limit, so_far * aim.margin)
             continue
         credit -= 1
         work -= len(arcs)
         for arc in arcs:
             head = arc_head(space, tail, arc)
             lower = so_far + arc_cost(space, tail, arc, head)
-            if lower < cost[head]:
+            if lower < cost[head] * worth_it:
                 is_new = cost[head] == math.inf
                 credit += 2 * is_new
                 cost[head] = lower
@@ -172,13 +229,17 @@ def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic, limit: float, bucke
                     entry, free = free, buckets.following[free]
                 else:
                     entry, used = np.uint32(used), used + 1
-                buckets.vertex[entry], buckets.key[entry] = head, lower
-                bucket = (lower - origin) * per_cost
+                priority = lower + _remaining(ahead, space, head) if is_aimed else lower
+                if per_band:
+                    priority = _in_strip(priority, head >> counts[STRIP_BITS], now, per_band)
+                buckets.vertex[entry], buckets.key[entry], buckets.priority[entry] = head, lower, priority
+                bucket = (priority - origin) * per_cost
                 if bucket < current + RING:
-                    _link(buckets, max(int(bucket), current), entry)
+                    _link(buckets, int(max(bucket, current)), entry)
                     in_ring += 1
                 else:
                     _postpone(buckets, entry)
     counts[CURRENT], counts[IN_RING], counts[USED], counts[CREDIT] = current, in_ring, used, credit
     counts[FREE], tree.counts[REACHED] = free, reached
+    tree.counts[EXPANDED] += turns
     return outcome

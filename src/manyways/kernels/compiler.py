@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.cpython.unsafe import numbers
 from numba.extending import overload, register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -31,6 +32,23 @@ def kernel(function: _Function) -> _Function:
         return cast(_Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
+def quick_kernel(function: _Function) -> _Function:
+    """A `kernel` for short calls, on which Numba would spend 3 µs finding out the type of each array in each tuple.
+
+    Its machine code is picked by the arguments' classes alone, so their arrays must never vary in dtype or layout.
+    """
+    dispatcher: Any = kernel(function)
+    by_classes: dict[tuple[type, ...], Callable[..., Any]] = {}
+
+    def call(*arguments: Any) -> Any:
+        classes = tuple(map(type, arguments))
+        if classes not in by_classes:
+            by_classes[classes] = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return by_classes[classes](*arguments)
+
+    return function if dispatcher is function else cast(_Function, call)
+
+
 def helper(function: _Function) -> _Function:
     """Let kernels call a function, inlined. From Python it stays a plain function."""
     return cast(_Function, register_jitable(**_INLINED)(function))
@@ -47,6 +65,16 @@ def chosen_by_type(variants: dict[type, Callable[..., Any]]) -> Callable[..., An
 
     overload(call, jit_options=_INLINED, strict=False)(choose)
     return call
+
+
+def trailing_zeros(word: Any) -> int:
+    """The position of the lowest set bit of a uint64 that has one. In a kernel it is one instruction."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+@overload(trailing_zeros, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_trailing_zeros(_: Any) -> Callable[[Any], Any]:
+    return lambda word: numba.int64(numbers.trailing_zeros(word))
 
 
 def on_first_compile(notify: Callable[[], None]) -> None:

@@ -5,12 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.arrays import Flags, Floats, Ids, Ints
-from manyways.kernels.compiler import helper, kernel
+from manyways.arrays import Array, Flags, Floats, Ids, Ints
+from manyways.kernels.compiler import helper, kernel, quick_kernel
 from manyways.kernels.heap import ABSENT, Heap, new_heap, sift_up
 from manyways.kernels.layout import SpaceArrays, step_cost, step_tail, straight_distance
 
 NO_STEP = 0xFFFFFFFF
+RESUME = -1
+
+# The same steps summed in another order differ by rounding, which is no reason to expand a vertex again.
+BEYOND_ROUNDING = 1.0 - 2.0**-46
+# Among equal f, A* should take the vertex nearest the goal. A hair more weight on h does that without a second key.
+TIE_BREAK = 1.0 + 2.0**-42
 OPEN, REACHED, EXPANDED = range(3)
 
 
@@ -20,6 +26,7 @@ class Frontier(NamedTuple):
     cost: Floats  # by vertex, from the start; inf until reached
     estimate: Floats  # by reached vertex, on to the goal
     step: Ids  # by reached vertex, the step that leads to it
+    bearings: Array  # uint8 by reached cell, for jump point search
     is_goal: Flags
     reached: Ids  # in order
     open: Heap
@@ -39,6 +46,7 @@ def new_frontier(vertices: int) -> Frontier:
         cost=np.full(vertices, np.inf),
         estimate=np.empty(vertices),
         step=np.empty(vertices, np.uint32),
+        bearings=np.empty(vertices, np.uint8),
         is_goal=np.zeros(vertices, np.bool_),
         reached=np.empty(vertices + 1, np.uint32),
         open=new_heap(vertices),
@@ -62,7 +70,7 @@ def clear(frontier: Frontier) -> None:
     frontier.counts[OPEN] = frontier.counts[REACHED] = frontier.counts[EXPANDED] = 0
 
 
-@kernel
+@quick_kernel
 def plant(frontier: Frontier, roots: Ids) -> None:
     """Begin a tree, which has no open set of its own, at `roots`."""
     clear(frontier)
@@ -95,11 +103,9 @@ def improve(
 
 
 @helper
-def restart(space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, start: int) -> None:
-    clear(frontier)
-    frontier.counts[OPEN] = improve(
-        space, heuristic, frontier, frontier.counts[OPEN], np.uint32(start), 0.0, np.uint32(NO_STEP)
-    )
+def open_start(space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, start: int) -> None:
+    size = frontier.counts[OPEN]
+    frontier.counts[OPEN] = improve(space, heuristic, frontier, size, np.uint32(start), 0.0, np.uint32(NO_STEP))
 
 
 @helper
@@ -150,7 +156,7 @@ def write_step_costs(space: SpaceArrays, steps: Ids, heads: Ids, costs: Floats) 
         costs[position] = step_cost(space, steps[position], heads[position])
 
 
-@kernel
+@quick_kernel
 def trace_back(space: SpaceArrays, frontier: Frontier, end: int) -> tuple[int, float]:
     """Write the route to `end` over the finished search's open set. Returns its length and cost."""
     length = route_length(space, frontier, end)

@@ -166,6 +166,13 @@ def least_cost_per_distance(graph: GraphArrays) -> float:
 
 
 @kernel
+def write_rows_and_columns(steps: Ids, goal: int, width: int, cells: Ints) -> None:
+    for position in range(len(cells)):
+        cell = steps[position] if position < len(steps) else np.uint32(goal)
+        cells[position, 0], cells[position, 1] = divmod(cell, np.uint32(width))
+
+
+@kernel
 def count_arcs(space: SpaceArrays, vertices: Ids) -> int:
     count = 0
     for vertex in vertices:

@@ -14,7 +14,17 @@ from manyways.arrays import Array, Ids, Ints
 from manyways.kernels import FINISHED, NEEDS_ROOM, PAUSED
 from manyways.kernels.compiler import helper, kernel
 from manyways.kernels.draws import Draws, seal, steps_used
-from manyways.kernels.frontier import EXPANDED, OPEN, Frontier, Heuristic, improve, restart, route_length, write_route
+from manyways.kernels.frontier import (
+    EXPANDED,
+    OPEN,
+    Frontier,
+    Heuristic,
+    clear,
+    improve,
+    open_start,
+    route_length,
+    write_route,
+)
 from manyways.kernels.heap import ARITY, Heap, remove
 from manyways.kernels.layout import SpaceArrays, arc_cost, arc_head, arcs_from, step_along
 from manyways.kernels.random import stream, uniform
@@ -119,7 +129,8 @@ def draw_softmax(
     counts = search.counts
     for draw in range(draws.done[0], len(draws.costs)):
         if not counts[UNDER_WAY]:
-            restart(space, heuristic, frontier, start)
+            clear(frontier)
+            open_start(space, heuristic, frontier, start)
             search.random[0] = stream(draws.key, draws.first + draw)
             counts[UNDER_WAY], counts[PATIENCE] = 1, _LEAST_PATIENCE
         room = draws.steps[steps_used(draws) :]

@@ -32,8 +32,15 @@ def list_splices(space: SpaceArrays, base: Ids, offsets: Ints, steps: Ids, posit
             meets = len(base) if at_goal else _position_on(space, base, position, step_tail(space, steps[index]))
             if meets < 0:
                 continue
-            if meets > left_base and (index - left_donor + meets - left_base > 2 or steps[left_donor] != base[left_base]):
-                splices[count, 0], splices[count, 1], splices[count, 2], splices[count, 3] = left_base, meets, left_donor, index
+            if meets > left_base and (
+                index - left_donor + meets - left_base > 2 or steps[left_donor] != base[left_base]
+            ):
+                splices[count, 0], splices[count, 1], splices[count, 2], splices[count, 3] = (
+                    left_base,
+                    meets,
+                    left_donor,
+                    index,
+                )
                 count += 1
             left_base, left_donor = meets, index
     return count

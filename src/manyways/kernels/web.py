@@ -76,7 +76,11 @@ def pull_through(strands: Strands, tariff: Tariff, joint_price: Array, label: Ar
                 own[lane] = min(own[lane], before[lane] + price)
         row = strand - 1
         fixed, cost, size = tariff.fixed[row], tariff.cost[row], tariff.size[row]
-        region, edge, luck = tariff.regions[tariff.region[row]], tariff.edges[tariff.edge[row]], tariff.luck[tariff.lot[row]]
+        region, edge, luck = (
+            tariff.regions[tariff.region[row]],
+            tariff.edges[tariff.edge[row]],
+            tariff.luck[tariff.lot[row]],
+        )
         for lane in range(lanes):
             own[lane] += fixed + cost * region[lane] + size * (edge[lane] + luck[lane])
 

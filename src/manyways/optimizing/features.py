@@ -64,12 +64,18 @@ class Features:
         sharpness[paths.offsets[:-1]] = 0
         by_step = np.hstack([self.step_totals(items, costs), sharpness[:, None] > np.arange(len(TURN_ANGLES))])
         by_region = np.bincount(walk.step_routes * regions + self.region_of[tails], costs, count * regions)
-        edges = Paths(paths.offsets, items, paths.costs) if self.on_graph else Paths(0 * paths.offsets, items[:0], paths.costs)
+        edges = (
+            Paths(paths.offsets, items, paths.costs)
+            if self.on_graph
+            else Paths(0 * paths.offsets, items[:0], paths.costs)
+        )
         districts = self.bumps @ by_region.reshape(count, regions).T
         return Description(np.add.reduceat(by_step, paths.offsets[:-1]), districts.T, edges)
 
     def step_totals(self, items: Ids, costs: Array) -> Floats:
-        attributes = [np.nan_to_num(values.take(items) / scale, posinf=0, neginf=0) for values, scale in self._attributes]
+        attributes = [
+            np.nan_to_num(values.take(items) / scale, posinf=0, neginf=0) for values, scale in self._attributes
+        ]
         return np.array([costs, np.ones(len(costs)), *attributes, *(values * costs for values in attributes)]).T
 
     def sharpness(self, items: Ids, tails: Ids, heads: Ids, before: Array | slice, after: Array | slice) -> Array:

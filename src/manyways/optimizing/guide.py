@@ -48,7 +48,9 @@ class Guide:
         lanes = min(2 * count + -2 * count % 8, MOST_LANES)
         guesses = self._guess(lanes)
         candidates = only_new(guesses)
-        self._boldness = min(1.4 * self._boldness, _MOST_BOLDNESS) if 2 * len(candidates) < lanes else max(self._boldness / 1.2, 1)
+        self._boldness = (
+            min(1.4 * self._boldness, _MOST_BOLDNESS) if 2 * len(candidates) < lanes else max(self._boldness / 1.2, 1)
+        )
 
         ranked = np.argsort(scores, kind="stable")
         donors = Paths.joined([guesses, scored.take(ranked[:_DONORS])])

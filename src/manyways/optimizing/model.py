@@ -77,13 +77,17 @@ class Model:
         seen, features, doubt = self._seen, self._features, doubt.astype(np.float32)
 
         def normal(rows: int, variance: Any) -> Array:
-            return _NORMALS[random.integers(0, len(_NORMALS), rows), : len(doubt)] * np.float32(np.sqrt(variance)) * doubt
+            return (
+                _NORMALS[random.integers(0, len(_NORMALS), rows), : len(doubt)] * np.float32(np.sqrt(variance)) * doubt
+            )
 
         sizes = [group.stop - group.start for group in features.district_groups]
         district_prior, edge_prior = self._gram_prior[:-1].repeat(sizes)[:, None], self._gram_prior[-1]
         edge_ids, uses = self._uses(seen.edges)
         districts, luck = normal(len(district_prior), district_prior), normal(_LOTS, edge_prior * features.on_graph)
-        imagined = seen.districts @ districts + uses @ luck[edge_ids % len(luck)] + normal(len(self._alpha), self._noise)
+        imagined = (
+            seen.districts @ districts + uses @ luck[edge_ids % len(luck)] + normal(len(self._alpha), self._noise)
+        )
         surprise = self._inverse @ imagined
         alpha, totals = self._alpha[:, None] - surprise, seen.totals - self._centre
         regions = features.bumps_over @ (districts + district_prior * (seen.districts.T @ alpha))
@@ -109,7 +113,9 @@ class Model:
         """For each group and then the noise: how much of the scores it explains, over how much it would by chance."""
         alpha, inverse, totals = self._alpha, self._inverse, self._seen.totals - self._centre
         explained = np.r_[(alpha @ totals) ** 2, self._grams @ alpha @ alpha, alpha @ alpha]
-        by_chance = np.r_[np.sum(totals * (inverse @ totals), axis=0), np.tensordot(self._grams, inverse), np.trace(inverse)]
+        by_chance = np.r_[
+            np.sum(totals * (inverse @ totals), axis=0), np.tensordot(self._grams, inverse), np.trace(inverse)
+        ]
         return explained / np.maximum(by_chance, 1e-300)
 
     def _update_variances(self) -> None:
@@ -127,7 +133,9 @@ class Model:
         """For each group of districts, and for the edges: the rows' features times the columns'. These end `rows`."""
         uses = self._uses(rows.edges)[1]
         by_edge = uses @ uses[uses.shape[0] - len(columns.totals) :].toarray().T
-        by_district = [rows.districts[:, group] @ columns.districts[:, group].T for group in self._features.district_groups]
+        by_district = [
+            rows.districts[:, group] @ columns.districts[:, group].T for group in self._features.district_groups
+        ]
         return np.stack([*by_district, by_edge])
 
     def _uses(self, routes: Paths) -> tuple[Ids, Any]:
@@ -138,4 +146,6 @@ class Model:
         column[edge_ids] = np.arange(len(edge_ids))
         columns = column.take(routes.steps)
         sizes = self._features.edge_sizes(edge_ids).take(columns).astype(np.float64)
-        return edge_ids, csr_array((sizes, columns, routes.offsets.astype(np.int32)), shape=(len(routes), len(edge_ids)))
+        return edge_ids, csr_array(
+            (sizes, columns, routes.offsets.astype(np.int32)), shape=(len(routes), len(edge_ids))
+        )

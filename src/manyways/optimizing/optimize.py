@@ -15,7 +15,7 @@ from manyways.results.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.sampling.workers import Progress
-from manyways.search.shortest import find_shortest
+from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
@@ -76,7 +76,9 @@ class _Ledger:
         self.scores: list[float] = []
         if earlier is not None:
             if not isinstance(earlier, Choice) or not _is_same_trip(earlier.routes.shortest, shortest):
-                raise InputError("resume takes an earlier result of optimize, between the same places in the same space.")
+                raise InputError(
+                    "resume takes an earlier result of optimize, between the same places in the same space."
+                )
             self.rounds, self.scores = [replace(earlier.routes.paths, extras={})], earlier.scores.tolist()
 
     def routes(self, paths: Paths) -> Routes:
@@ -92,7 +94,13 @@ def _is_same_trip(one: Route, other: Route) -> bool:
 
 
 def _search(
-    leg: Leg, ledger: _Ledger, score: ScoreFunction, budget: int, max_stretch: float, deadline: float, progress: Progress | None
+    leg: Leg,
+    ledger: _Ledger,
+    score: ScoreFunction,
+    budget: int,
+    max_stretch: float,
+    deadline: float,
+    progress: Progress | None,
 ) -> str:
     """Returns why it stopped."""
     shortest, earlier = ledger.shortest, len(ledger.scores)

@@ -28,5 +28,7 @@ class Targets:
         if not accepted.all():
             known, centred = targets[accepted], costs - costs[accepted].mean()
             slope = centred[accepted] @ known / (centred[accepted] @ centred[accepted] + 1e-12)
-            targets[~accepted] = (known.mean() + slope * centred[~accepted]).clip(known.min(), known.max() + 1) + _REJECTION
+            targets[~accepted] = (known.mean() + slope * centred[~accepted]).clip(
+                known.min(), known.max() + 1
+            ) + _REJECTION
         return np.asarray(2 * (targets - targets.mean()))

@@ -15,8 +15,8 @@ from manyways.optimizing.model import Prices
 from manyways.results.paths import Paths, offsets_of
 from manyways.sampling.corridor import CorridorSampler
 from manyways.sampling.sampler import Block
+from manyways.search.fastest import find_shortest
 from manyways.search.loops import without_needless_loops
-from manyways.search.shortest import find_shortest
 from manyways.spaces.graph import Graph
 
 _MOST_LINKS = 100_000  # a larger corridor is thinned to the steps that some draws take
@@ -41,7 +41,9 @@ class Web:
         costs /= features.unit
         self._totals, self._regions = features.step_totals(self._items, costs), features.region_of[tails]
         self._costs, self._sizes = costs.astype(np.float32), features.edge_sizes(self._items)
-        self._sharpness = features.sharpness(self._items, tails, heads[1:], before.astype(np.int64) - 1, after) * (before > 0)
+        self._sharpness = features.sharpness(self._items, tails, heads[1:], before.astype(np.int64) - 1, after) * (
+            before > 0
+        )
 
     def cheapest(self, prices: Prices) -> Paths:
         """A route for each lane."""
@@ -52,7 +54,9 @@ class Web:
         fixed = (self._totals @ prices.totals[: -len(TURN_ANGLES)]).astype(np.float32)
         joints = np.r_[0, np.cumsum(turn_prices)].astype(np.float32).take(self._sharpness)
         rows = row.take(self._items), self._items % np.uint32(len(prices.luck))
-        tariff = Tariff(fixed, self._costs, self._regions, prices.regions, self._sizes, *rows, prices.edges, prices.luck)
+        tariff = Tariff(
+            fixed, self._costs, self._regions, prices.regions, self._sizes, *rows, prices.edges, prices.luck
+        )
         label = np.empty((len(self._strands.step), lanes), np.float32)
         label[0] = 0
         pull_through(self._strands, tariff, joints, label)
@@ -82,14 +86,23 @@ class Web:
             shortest = find_shortest(leg)
         except NoRouteError:  # a thin corridor's diagonal steps need the cells beside it
             return None
-        return Web(CorridorSampler(replace(self._request, leg=leg, shortest=shortest, limit=_RECENTRED_STRETCH * shortest.cost)), features)
+        return Web(
+            CorridorSampler(
+                replace(self._request, leg=leg, shortest=shortest, limit=_RECENTRED_STRETCH * shortest.cost)
+            ),
+            features,
+        )
 
 
 def _spin(sampler: CorridorSampler) -> tuple[Strands, Array]:
     """The strands, and for each joint the position among them, not counting strand 0, of the one that it leads to."""
     links = sampler.links
     count = int(links.first[-1] - links.first[0])
-    first, arrivals, link = np.empty(len(links.first), np.int64), np.empty(2 * count + 1, np.uint32), np.empty(count + 1, np.uint32)
+    first, arrivals, link = (
+        np.empty(len(links.first), np.int64),
+        np.empty(2 * count + 1, np.uint32),
+        np.empty(count + 1, np.uint32),
+    )
     link = link[1 : list_arrivals(links, _usable_steps(sampler, count), first, arrivals, link)]
 
     def arriving_at(visits: Ids) -> tuple[Array, Ids]:
@@ -98,7 +111,9 @@ def _spin(sampler: CorridorSampler) -> tuple[Strands, Array]:
         return offsets, arrivals[np.arange(offsets[-1]) + (first[visits] - offsets[:-1]).repeat(counts)]
 
     offsets, before = arriving_at(links.source[link])
-    strands = Strands(np.r_[0, offsets], before, np.r_[np.uint32(NO_STEP), links.step[link]], arriving_at(sampler.ends)[1])
+    strands = Strands(
+        np.r_[0, offsets], before, np.r_[np.uint32(NO_STEP), links.step[link]], arriving_at(sampler.ends)[1]
+    )
     return strands, np.arange(len(link)).repeat(np.diff(offsets))
 
 
@@ -107,6 +122,9 @@ def _usable_steps(sampler: CorridorSampler, links: int) -> Flags:
     step_count = shortest.space.network.step_count
     if links <= _MOST_LINKS:
         return np.ones(step_count, np.bool_)
-    usable, count = np.zeros(step_count, np.bool_), int(np.clip(_THINNING_STEPS // len(shortest.steps), *_THINNING_DRAWS))
+    usable, count = (
+        np.zeros(step_count, np.bool_),
+        int(np.clip(_THINNING_STEPS // len(shortest.steps), *_THINNING_DRAWS)),
+    )
     usable[shortest.steps] = usable[sampler.draw(_THINNING_FIRST, count, Event()).steps] = True
     return usable

@@ -79,7 +79,7 @@ class Route(Geographic):
     @cached_property
     def nodes(self) -> Any:
         """From start to goal: a list of labels, or an `(L, 2)` array of cells."""
-        return self.space.places_at(self.indices)
+        return self.space.places_along(self.steps, self._goal)
 
     @cached_property
     def edges(self) -> Ints | None:

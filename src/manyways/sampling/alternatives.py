@@ -18,9 +18,9 @@ from manyways.results.walk import Walk
 from manyways.sampling.chain import Chain
 from manyways.sampling.corridor import CorridorSampler
 from manyways.sampling.workers import draw_in_parallel
+from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.loops import has_needless_loop
-from manyways.search.shortest import find_shortest
 from manyways.search.trees import both_trees, tree_within
 from manyways.search.trip import Leg, Trip
 from manyways.spaces.places import Place

@@ -13,8 +13,9 @@ from manyways.sampling.logit import Logit
 from manyways.sampling.sampler import Sampler
 from manyways.sampling.softmax import Softmax
 from manyways.sampling.workers import Progress, thread_count
+from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import UserHeuristic
-from manyways.search.shortest import find_shortest, leg_heuristic
+from manyways.search.shortest import leg_heuristic
 from manyways.search.trip import Leg, plan_trip
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space

@@ -9,8 +9,8 @@ from manyways.kernels import WORK_LIMIT
 from manyways.kernels.softmax import Search, draw_softmax
 from manyways.results.paths import Paths
 from manyways.sampling.sampler import Block, Request, Sampler
+from manyways.search.classic import find_route
 from manyways.search.loops import without_needless_loops
-from manyways.search.shortest import find_route
 
 
 class Softmax(Sampler):
@@ -35,5 +35,6 @@ class Softmax(Sampler):
 
     @staticmethod
     def when_certain(request: Request) -> tuple[Paths, None]:
-        route = find_route(request.leg, request.heuristic) if len(request.heuristic.table) else request.shortest
-        return Paths.single(route.steps, route.cost, expanded=route.expanded or 0), None
+        found = find_route(request.leg, request.heuristic)
+        route = found if len(request.heuristic.table) else request.shortest  # which ties with what A* found
+        return Paths.single(route.steps, route.cost, expanded=found.expanded or 0), None

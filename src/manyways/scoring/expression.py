@@ -17,7 +17,9 @@ _MAKERS: dict[str, Callable[..., Score]] = {
     for name in ("turns_over", "total", "peak", "climb", "longest_run", "miss", "reliable", "arrival", "limit")
 }
 _TAKE_SCORES = ("score", "of")
-_HELP = f"Use numbers, + - * /, attributes' names, {', '.join(_SCORES)}, and {', '.join(f'{name}()' for name in _MAKERS)}."
+_HELP = (
+    f"Use numbers, + - * /, attributes' names, {', '.join(_SCORES)}, and {', '.join(f'{name}()' for name in _MAKERS)}."
+)
 
 
 def parse(text: str) -> Score:
@@ -60,7 +62,9 @@ def _made(name: str, call: ast.Call) -> Score:
         given = signature.bind(*call.args, **{str(keyword.arg): keyword.value for keyword in call.keywords}).arguments
         return _MAKERS[name](**{key: (_score if key in _TAKE_SCORES else _value)(node) for key, node in given.items()})
     except TypeError as error:
-        raise InputError(f"{name}({', '.join(signature.parameters)}) cannot take {ast.unparse(call)!r}: {error}.") from None
+        raise InputError(
+            f"{name}({', '.join(signature.parameters)}) cannot take {ast.unparse(call)!r}: {error}."
+        ) from None
 
 
 def _value(node: ast.expr) -> Any:

@@ -24,7 +24,9 @@ Attribute = str | ArrayLike
 def _along(walk: Walk, attribute: Attribute) -> Array:
     values = walk.space.attr(attribute) if isinstance(attribute, str) else np.asarray(attribute)
     if values.shape != walk.space.costs.shape:
-        raise InputError(f"A score's array has shape {values.shape}, but the space's costs have {walk.space.costs.shape}.")
+        raise InputError(
+            f"A score's array has shape {values.shape}, but the space's costs have {walk.space.costs.shape}."
+        )
     return values.take(walk.items)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from manyways.arrays import Floats
 from manyways.results.route import stretch_of
-from manyways.search.shortest import find_shortest
+from manyways.search.fastest import find_shortest
 from manyways.search.trees import least_costs
 from manyways.search.trip import Leg
 from manyways.spaces.graph import Graph

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from manyways.arrays import Floats, frozen
 from manyways.errors import InputError
-from manyways.kernels.frontier import Heuristic
+from manyways.kernels.frontier import TIE_BREAK, Heuristic
+from manyways.search.trip import SEVERAL
 from manyways.spaces.grid import Grid
 from manyways.spaces.space import Space
 from manyways.spaces.values import as_floats
@@ -22,16 +23,12 @@ NO_HEURISTIC = Heuristic(_NO_TABLE, 0.0, 0)
 def make_heuristic(space: Space, goal: int, given: UserHeuristic = None) -> Heuristic:
     """The user's heuristic, checked; else the default, which comes from the data and never overestimates."""
     if given is None:
-        return Heuristic(_NO_TABLE, space.network.cost_per_distance, goal)
+        return NO_HEURISTIC if goal == SEVERAL else Heuristic(_NO_TABLE, space.network.cost_per_distance, goal)
     return table_heuristic(frozen(space.network.spread_to_vertices(_table(space, given))))
 
 
 def with_ties_broken(heuristic: Heuristic) -> Heuristic:
-    """Among equal f, A* should take the node nearest the goal.
-
-    Weighting h by a hair more than the rounding error of a sum does that without a second key.
-    """
-    return Heuristic(heuristic.table, heuristic.scale * (1.0 + 2.0**-42), heuristic.goal)
+    return Heuristic(heuristic.table, heuristic.scale * TIE_BREAK, heuristic.goal)
 
 
 def table_heuristic(by_vertex: Floats) -> Heuristic:

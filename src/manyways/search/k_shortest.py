@@ -11,15 +11,15 @@ import numpy as np
 from manyways import checks
 from manyways.arrays import Ids, frozen
 from manyways.kernels import FINISHED
-from manyways.kernels.best_first import RESUME
 from manyways.kernels.frontier import Frontier, Heuristic, trace_back
 from manyways.kernels.spurs import begin_spur, bound_spurs
 from manyways.results.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
+from manyways.search.classic import NO_VERTICES, run_best_first
+from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import table_heuristic, with_ties_broken
 from manyways.search.loops import has_needless_loop
-from manyways.search.shortest import find_shortest, run_best_first
 from manyways.search.trees import tree_to_goal
 from manyways.search.trip import Leg
 from manyways.spaces.places import Place
@@ -87,7 +87,7 @@ def _in_order(leg: Leg, shortest: Route, frontier: Frontier, onward: Heuristic, 
         taken = network.vertices_left(route.steps[position + 1 : position + 2]).tolist() or [route.end]
         used = (*(route.used if position == route.leaves_at else ()), (int(route.steps[position]), taken[0]))
         begin_spur(arrays, with_ties_broken(onward), frontier, route.steps[: position + 1], np.array(used))
-        end, _ = run_best_first(arrays, frontier, RESUME, onward, limit)
+        end, _ = run_best_first(arrays, frontier, NO_VERTICES, onward, limit)
         if end != FINISHED:
             length, cost = trace_back(arrays, frontier, end)
             heapq.heappush(

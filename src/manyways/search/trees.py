@@ -8,16 +8,21 @@ import numpy as np
 
 from manyways.arrays import Floats, Ids, frozen
 from manyways.kernels import FINISHED, NEEDS_ROOM, WORK_LIMIT
-from manyways.kernels.buckets import Tree, new_buckets, spread, with_more_room
-from manyways.kernels.frontier import REACHED, Heuristic, plant
-from manyways.kernels.layout import SpaceArrays
+from manyways.kernels.buckets import STRIPS, Aim, Buckets, Tree, go_by_strips, new_buckets, sow, spread, with_more_room
+from manyways.kernels.frontier import REACHED, Frontier, Heuristic, plant
+from manyways.kernels.landmarks import Heights
+from manyways.kernels.layout import GridArrays, SpaceArrays
 from manyways.search.heuristics import NO_HEURISTIC, make_heuristic, table_heuristic
 from manyways.search.trip import Leg
 from manyways.spaces.network import Network
 
-_MARGIN = 1 + 1e-9  # so that rounding cuts off nothing that is just within a limit
+MARGIN = 1 + 1e-9  # so that rounding cuts off nothing that is just within a limit
 _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for what is built from it
+_STRIPS_FROM = 600_000  # cells
 _UNUSED = np.empty(0, np.uint32)
+_AIMLESS = Aim(np.empty(0, np.bool_), 1.0)
+_AIMED_WIDTH = 0.5  # an estimate that is any good brings priorities closer together than costs
+_spare_buckets: list[Buckets] = []
 
 
 def least_costs(network: Network, arrays: SpaceArrays, roots: Ids, limit: float = math.inf) -> Floats:
@@ -32,9 +37,8 @@ def least_costs(network: Network, arrays: SpaceArrays, roots: Ids, limit: float 
 def tree_within(network: Network, arrays: SpaceArrays, roots: Ids, ahead: Heuristic, limit: float) -> Iterator[Tree]:
     """Exact wherever cost plus `ahead` is within `limit`, and too high elsewhere. It costs what it touches."""
     frontier = network.borrow_frontier()
-    plant(frontier, roots)
-    tree = Tree(frontier.cost, frontier.step, frontier.reached, frontier.counts, frontier.open.slot)
-    _grow(network, arrays, tree, roots, ahead, limit * _MARGIN)
+    tree = _planted(frontier, roots)
+    _grow(network, arrays, tree, roots, ahead, limit * MARGIN)
     yield tree
     if tree.counts[REACHED] <= _WORTH_KEEPING:
         network.give_back(frontier)
@@ -61,8 +65,42 @@ def both_trees(leg: Leg, limit: float) -> Iterator[tuple[Tree, Tree]]:
         yield from_start, to_goal
 
 
-def _grow(network: Network, arrays: SpaceArrays, tree: Tree, roots: Ids, ahead: Heuristic, limit: float) -> None:
-    buckets = new_buckets(roots, network.bucket_width)
-    while (outcome := spread(arrays, tree, ahead, limit, buckets, WORK_LIMIT)) != FINISHED:
+def grow_toward(leg: Leg, frontier: Frontier, ahead: Heuristic | Heights, aim: Aim) -> int:
+    """Search from the leg's starts until no cheaper goal can be found. Returns the cheapest, or FINISHED if none."""
+    network, starts, goals = leg.space.network, leg.starts, leg.goals
+    frontier.is_goal[goals] = True
+    _grow(network, network.forward, _planted(frontier, starts), starts, ahead, math.inf, aim)
+    frontier.is_goal[goals] = False
+    end = goals.item(frontier.cost[goals].argmin())
+    return end if frontier.cost[end] < math.inf else FINISHED
+
+
+def _planted(frontier: Frontier, roots: Ids) -> Tree:
+    plant(frontier, roots)
+    return Tree(frontier.cost, frontier.step, frontier.reached, frontier.counts, frontier.open.slot)
+
+
+def _grow(
+    network: Network,
+    arrays: SpaceArrays,
+    tree: Tree,
+    roots: Ids,
+    ahead: Heuristic | Heights,
+    limit: float,
+    aim: Aim = _AIMLESS,
+) -> None:
+    try:
+        buckets = _spare_buckets.pop()
+    except IndexError:
+        buckets = new_buckets()
+    while len(buckets.key) <= len(roots):
+        buckets = with_more_room(buckets)
+    sow(buckets, roots, network.bucket_width * (1.0 if aim is _AIMLESS else _AIMED_WIDTH), limit)
+    is_striped = not (isinstance(arrays, GridArrays) and network.vertex_count >= _STRIPS_FROM)
+    while (outcome := spread(arrays, tree, ahead, aim, buckets, WORK_LIMIT)) != FINISHED:
         if outcome == NEEDS_ROOM:
             buckets = with_more_room(buckets)
+        elif not is_striped:
+            go_by_strips(buckets, ((network.vertex_count - 1) // STRIPS).bit_length())
+            is_striped = True
+    _spare_buckets.append(buckets)

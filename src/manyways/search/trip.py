@@ -2,28 +2,47 @@
 
 from collections.abc import Callable, Iterable
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from manyways.arrays import Ids
 from manyways.errors import InputError, NoRouteError
 from manyways.results.route import Route
-from manyways.spaces.places import Place
+from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space, check_space
+
+SEVERAL = -1
 
 
 class Leg(NamedTuple):
     space: Space
-    start: int  # a vertex
-    goal: int  # a node
-    goals: Ids  # those of its vertices at which the leg may end
+    start: int  # a vertex, or SEVERAL
+    goal: int  # a node, or SEVERAL
+    any_of: tuple[Ids | None, Ids | None] = None, None  # the vertices that SEVERAL stands for, at each end
 
     @classmethod
     def between(cls, space: Space, start: Place, goal: Place) -> "Leg":
         check_space(space)
-        origin, target = space.index(start, "start"), space.index(goal, "goal")
-        return cls(space, origin, target, space.network.vertices_of(target))
+        return cls(space, space.index(start, "start"), space.index(goal, "goal"))
+
+    @classmethod
+    def between_any(cls, space: Space, start: Place | AnyOf, goal: Place | AnyOf) -> "Leg":
+        if not (isinstance(start, AnyOf) or isinstance(goal, AnyOf)):
+            return cls.between(space, start, goal)
+        check_space(space)
+        starts, goals = space.indices(start, "start"), space.indices(goal, "goal")
+        first, last = (int(nodes[0]) if len(nodes) == 1 else SEVERAL for nodes in (starts, goals))
+        return cls(space, first, last, (starts, space.network.vertices_of_any(goals)))
+
+    @property
+    def starts(self) -> Ids:
+        return cast(Ids, self.any_of[0]) if self.start == SEVERAL else np.array([self.start], np.uint32)
+
+    @property
+    def goals(self) -> Ids:
+        """The vertices at which the leg may end."""
+        return self.space.network.vertices_of(self.goal) if self.any_of[1] is None else self.any_of[1]
 
 
 class Trip(NamedTuple):
@@ -54,7 +73,9 @@ def plan_trip(whole: Leg, through: Iterable[Place] | None, search: Callable[[Leg
     for waypoint in stops[1:-1]:
         arrivals = space.network.arrivals(waypoint).items()
         trips = _extended(
-            trips, [(onward, whole._replace(goal=waypoint, goals=goals)) for onward, goals in arrivals], search
+            trips,
+            [(onward, whole._replace(goal=waypoint, any_of=(whole.any_of[0], goals))) for onward, goals in arrivals],
+            search,
         )
     return _extended(trips, [(whole.goal, whole)], search)[whole.goal]
 

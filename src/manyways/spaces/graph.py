@@ -158,15 +158,19 @@ class Graph(Space):
     def geographic(self) -> bool:
         return self._coordinates is not None and self._coordinates.geographic
 
-    @cached_property
+    @property
     def components(self) -> Array:
         """For each node, the number of its strongly connected component."""
-        return frozen(connectivity.components(self._wiring, self._costs, "strong"))
+        return self.network.survey().components
+
+    @property
+    def component_count(self) -> int:
+        return int(self.components.max(initial=-1)) + 1
 
     @cached_property
     def junctions(self) -> Flags:
         """For each node, whether edges in either direction join it to three other nodes or more."""
-        return frozen(connectivity.neighbor_counts(self._wiring) >= 3)
+        return frozen(connectivity.neighbor_counts(self.shape[0], *self.edge_ends) >= 3)
 
     def with_costs(self, costs: ArrayLike | str) -> Self:
         """A copy with other costs: one for each edge, or an attribute's name. What `without` closed stays so."""
@@ -213,10 +217,11 @@ class Graph(Space):
         return Lines.between(self.xy_at(starts), self.xy_at(ends), self._bends, edges, backward)
 
     def why_no_route(self, start: int, goal: int) -> str:
-        if self._weak_components[start] != self._weak_components[goal]:
-            closures = " Closed edges may be the cause." if np.any(self._costs == np.inf) else ""
-            return f"They lie in parts of the graph that no open edge joins.{closures}"
-        if len(self._wiring.extra_owners) and connectivity.reaches(self._wiring, self._costs, start, goal):
+        if self._wiring.parts[start] != self._wiring.parts[goal]:
+            return "They lie in parts of the graph that no edge joins."
+        if not self.network.survey().joins(start, goal):
+            return "Closed edges separate them."
+        if self.network.survey().leads(start, goal):
             rules = {
                 "crosses a zone, where routes may only start or end": self.zones,
                 "takes a banned turn": self._wiring.turns,
@@ -230,10 +235,6 @@ class Graph(Space):
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
         return f"<Graph: {len(self._labels):,} nodes, {len(self._costs):,} {kind} edges>"
-
-    @cached_property
-    def _weak_components(self) -> Array:
-        return connectivity.components(self._wiring, self._costs, "weak")
 
     @cached_property
     def _finder(self) -> NodeFinder:

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from manyways import checks
 from manyways.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.errors import InputError
-from manyways.kernels.layout import arc_cost, arc_head, arcs_from
+from manyways.kernels.layout import arc_cost, arc_head, arcs_from, write_rows_and_columns
 from manyways.spaces.georeference import Georeference, Transform
 from manyways.spaces.lattice import Lattice, Moves
 from manyways.spaces.places import XY, LatLon, Place
@@ -42,6 +42,8 @@ class Grid(Space):
     >>> Grid([[1, 1], [3, float("inf")]]).neighbors((0, 0))
     [((1, 0), 2.0), ((0, 1), 1.0)]
     """
+
+    network: Lattice
 
     def __init__(
         self,
@@ -121,6 +123,10 @@ class Grid(Space):
         """The cell that the map marks as the goal, such as a text maze's `G`."""
         return self._goal
 
+    @property
+    def component_count(self) -> int:
+        return len(np.unique(self.network.survey()[self._costs.ravel() < np.inf]))
+
     def with_costs(self, costs: ArrayLike | str) -> Self:
         """A copy with other costs: an array shaped like the grid, or the name of an attribute.
 
@@ -138,7 +144,9 @@ class Grid(Space):
         walls = _marked(self.shape, cells, "cell")
         costs = self._costs.copy()
         costs[walls] = np.inf
-        return self._changed(_costs=costs, _walls=walls if self._walls is None else walls | self._walls)
+        changed = self._changed(_costs=costs, _walls=walls if self._walls is None else walls | self._walls)
+        changed.network = self.network.with_blocked(costs, walls)
+        return changed
 
     def neighbors(self, place: Place) -> list[tuple[Cell, float]]:
         """`(cell, cost)` for each legal step: up, left, down, right, then the diagonals."""
@@ -146,12 +154,24 @@ class Grid(Space):
         heads = ((arc, int(arc_head(grid, tail, arc))) for arc in arcs_from(grid, tail))
         return [(self.place_at(head), float(arc_cost(grid, tail, arc, head))) for arc, head in heads]
 
+    def index_each(self, places: Any, role: str) -> Ids:
+        if _are_cells_inside(self.shape, places):
+            indices = np.ravel_multi_index(tuple(places.T), self.shape)
+            if np.all(self._costs.take(indices) < np.inf):
+                return indices.astype(np.uint32)
+        return super().index_each(places, role)
+
     def place_at(self, index: int) -> Cell:
         return divmod(int(index), self.shape[1])
 
     def places_at(self, indices: Ids) -> Ints:
         cells = np.empty((len(indices), 2), np.int64)
         np.divmod(indices, self.shape[1], out=(cells[:, 0], cells[:, 1]))
+        return cells
+
+    def places_along(self, steps: Ids, goal: int) -> Ints:
+        cells = np.empty((len(steps) + 1, 2), np.int64)
+        write_rows_and_columns(steps, goal, self._costs.shape[1], cells)
         return cells
 
     def xy_at(self, indices: Ids) -> Floats:
@@ -168,12 +188,13 @@ class Grid(Space):
         return Lattice(self._costs, self._moves)
 
     def _index(self, place: Place, role: str) -> int:
-        row, col = _cell_inside(self.shape, place, role)
-        if self._costs[row, col] == math.inf:
+        shape: Any = self._costs.shape
+        row, col = _cell_inside(shape, place, role)
+        if self._costs.item(row, col) == math.inf:
             swap_fits = col < self.shape[0] and row < self.shape[1] and self._costs[col, row] < math.inf
             hint = f" Cells are (row, col): did you mean ({col}, {row}), which is free?" if swap_fits else ""
             raise InputError(f"The {role} ({row}, {col}) is a blocked cell.{hint}")
-        return row * self.shape[1] + col
+        return int(row * shape[1] + col)
 
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
         return CellFinder(self._costs, self._georeference).nearest(point, role)
@@ -233,7 +254,8 @@ def _refuse_zeros_and_ones(costs: Floats) -> None:
 
 def _cell_inside(shape: tuple[int, int], place: Any, role: str) -> Cell:
     try:
-        row, col = map(operator.index, place)
+        row, col = place
+        row, col = operator.index(row), operator.index(col)
     except (TypeError, ValueError):
         raise InputError(f"The {role} must be a (row, col) pair of whole numbers, not {place!r}.") from None
     rows, cols = shape
@@ -247,6 +269,12 @@ def _cell_inside(shape: tuple[int, int], place: Any, role: str) -> Cell:
     return row, col
 
 
+def _are_cells_inside(shape: tuple[int, int], cells: Any) -> TypeGuard[Array]:
+    """Whether this is an array of cells, which can be checked all at once."""
+    is_pairs = isinstance(cells, np.ndarray) and cells.dtype.kind in "iu" and cells.shape[1:] == (2,)
+    return is_pairs and bool(np.all((cells >= 0) & (cells < shape)))
+
+
 def _marked(shape: tuple[int, int], cells: Any, role: str) -> Flags:
     if isinstance(cells, np.ndarray) and cells.dtype == np.bool_:
         if cells.shape != shape:
@@ -255,9 +283,8 @@ def _marked(shape: tuple[int, int], cells: Any, role: str) -> Flags:
     if not isinstance(cells, Iterable):
         raise InputError(f"Expected a list of (row, col) pairs, not {cells!r}.")
     marked = np.zeros(shape, np.bool_)
-    pairs: Any = cells if isinstance(cells, np.ndarray) else np.empty(0)
-    if pairs.dtype.kind in "iu" and pairs.shape[1:] == (2,) and np.all((pairs >= 0) & (pairs < shape)):
-        marked[pairs[:, 0], pairs[:, 1]] = True
+    if _are_cells_inside(shape, cells):
+        marked[cells[:, 0], cells[:, 1]] = True
     else:
         for cell in cells:
             marked[_cell_inside(shape, cell, role)] = True

@@ -38,6 +38,14 @@ class Network(ABC):
     def bucket_width(self) -> float:
         """A cost that few steps fall short of."""
 
+    @abstractmethod
+    def is_apart(self, start: int, goal: int) -> bool:
+        """Whether labels show, without a search, that no route leads from a vertex to a node."""
+
+    @abstractmethod
+    def survey(self) -> object:
+        """A search has failed that the labels let through. Make them exact, so that the next is spared."""
+
     @property
     def step_count(self) -> int:
         """Steps are numbered from 0 up to this."""
@@ -45,6 +53,12 @@ class Network(ABC):
 
     def vertices_of(self, node: int) -> Ids:
         return np.array([node], np.uint32)
+
+    def vertices_of_any(self, nodes: Ids) -> Ids:
+        return nodes
+
+    def node_of(self, vertex: int) -> int:
+        return vertex
 
     def nodes_of(self, vertices: Ids) -> Ids:
         return vertices

@@ -1,9 +1,12 @@
 """Ways to name a place by where it is."""
 
 import math
-from collections.abc import Hashable
+import reprlib
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from manyways.arrays import Array
 from manyways.errors import InputError
@@ -61,6 +64,18 @@ class Projected(XY):
 
     def __repr__(self) -> str:
         return f"{self.given}, which projects to ({self.x:.8g}, {self.y:.8g}),"
+
+
+class AnyOf:
+    """Several places, of which `shortest` and `distances` take the nearest. They may be a boolean mask over them all."""
+
+    def __init__(self, places: Iterable[Place]) -> None:
+        if isinstance(places, str | bytes) or not isinstance(places, Iterable):
+            raise InputError(f"AnyOf takes a list of places, such as AnyOf([{places!r}]).")
+        self.places = places.copy() if isinstance(places, np.ndarray) else tuple(places)
+
+    def __repr__(self) -> str:
+        return f"AnyOf({reprlib.repr(self.places)})"
 
 
 class Snap(NamedTuple):

@@ -13,8 +13,10 @@ from numpy.typing import ArrayLike
 from manyways.arrays import Array, Floats, Ids, frozen
 from manyways.errors import InputError
 from manyways.spaces.network import Network
-from manyways.spaces.places import XY, LatLon, Place, Projected, Snap
+from manyways.spaces.places import XY, AnyOf, LatLon, Place, Projected, Snap
 from manyways.spaces.projection import WGS84, is_geographic, transformed
+
+_SPECIAL_PLACES = LatLon, XY, AnyOf
 
 
 class Space(ABC):
@@ -84,9 +86,33 @@ class Space(ABC):
 
         `role` is what an error calls it.
         """
-        if isinstance(place, LatLon | XY):
-            return self._nearest(self._in_own_terms(place), role)[0]
-        return self._index(place, role)
+        if not isinstance(place, _SPECIAL_PLACES):
+            return self._index(place, role)
+        if isinstance(place, AnyOf):
+            raise InputError(f"The {role} must be one place here. Only shortest and distances take AnyOf.")
+        return self._nearest(self._in_own_terms(place), role)[0]
+
+    def indices(self, places: Place | AnyOf, role: str = "place") -> Ids:
+        """The distinct positions of a place, or of those in an `AnyOf`, in order."""
+        if not isinstance(places, AnyOf):
+            return np.array([self.index(places, role)], np.uint32)
+        listed = places.places
+        if isinstance(listed, np.ndarray) and listed.dtype == np.bool_:
+            if listed.shape != self.shape:
+                raise InputError(f"The mask of the {role}s has shape {listed.shape}, but needs {self.shape}.")
+            listed = self.places_at(np.flatnonzero(listed).astype(np.uint32))
+        if not len(listed):
+            raise InputError(f"AnyOf needs at least one {role}.")
+        return np.unique(self.index_each(listed, role))
+
+    def index_each(self, places: Any, role: str) -> Ids:
+        """`index`, for a list or an array of places."""
+        return np.array([self.index(place, role) for place in places], np.uint32)
+
+    @property
+    @abstractmethod
+    def component_count(self) -> int:
+        """Into how many parts it falls, within each of which every place can reach every other."""
 
     def snap(self, place: Place) -> Snap:
         """The node or cell that stands for a place, and the distance to it."""
@@ -102,6 +128,10 @@ class Space(ABC):
     @abstractmethod
     def places_at(self, indices: Ids) -> Any:
         """A list of node labels, or an `(L, 2)` array of cells."""
+
+    def places_along(self, steps: Ids, goal: int) -> Any:
+        """`places_at`, for all the nodes of a route."""
+        return self.places_at(np.append(self.network.nodes_left(steps), np.uint32(goal)))
 
     @abstractmethod
     def xy_at(self, indices: Ids) -> Floats:

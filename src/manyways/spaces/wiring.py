@@ -8,6 +8,8 @@ import numpy as np
 from manyways.arrays import Floats, Ids, frozen
 from manyways.kernels.frontier import Frontier
 from manyways.kernels.layout import GraphArrays, group_by_key, least_cost_per_distance
+from manyways.kernels.parts import label_nodes
+from manyways.spaces.connectivity import Reach
 from manyways.spaces.coordinates import Coordinates
 from manyways.spaces.network import Network
 from manyways.spaces.turns import Edges, beginnings, moves_after
@@ -58,6 +60,13 @@ class Wiring:
         return frozen(np.concatenate([np.arange(self.node_count, dtype=np.uint32), self.extra_owners]))
 
     @cached_property
+    def parts(self) -> Ids:
+        """For each node, a label that it shares with all that any edges join it to, open or not, either way."""
+        labels = np.arange(self.node_count, dtype=np.uint32)
+        label_nodes(self.tails, self.heads, labels)
+        return labels
+
+    @cached_property
     def forward(self) -> Arcs:
         tails, heads, edges = self.tails, self.heads, np.arange(len(self.tails), dtype=np.uint32)
         if not self.directed:
@@ -100,6 +109,7 @@ class WiredNetwork(Network):
         super().__init__(wiring.vertex_count, wiring.spare_frontiers)
         self.wiring = wiring
         self._costs = costs
+        self._reach: Reach | None = None
         self._spherical = coordinates is not None and coordinates.geographic
         self._points = frozen(np.empty((0, 3)) if coordinates is None else self.spread_to_vertices(coordinates.points))
 
@@ -119,6 +129,18 @@ class WiredNetwork(Network):
     def bucket_width(self) -> float:
         return typical_low_cost(self._costs)
 
+    def is_apart(self, start: int, goal: int) -> bool:
+        node = self.node_of(start)
+        if self._reach is not None:
+            return not self._reach.leads(node, goal)
+        return bool(self.wiring.parts.item(node) != self.wiring.parts.item(goal))
+
+    def survey(self) -> Reach:
+        if self._reach is None:
+            wiring, is_open = self.wiring, self._costs < np.inf
+            self._reach = Reach(wiring.node_count, wiring.tails[is_open], wiring.heads[is_open], wiring.directed)
+        return self._reach
+
     @property
     def step_count(self) -> int:
         return len(self.wiring.forward.head)
@@ -135,6 +157,16 @@ class WiredNetwork(Network):
         if len(vertices) == 1 or node in self.wiring.zones:
             return {node: vertices}
         return {int(vertex): np.array([vertex]) for vertex in vertices}
+
+    def vertices_of_any(self, nodes: Ids) -> Ids:
+        return (
+            np.flatnonzero(np.isin(self.wiring.owner, nodes)).astype(np.uint32)
+            if len(self.wiring.extra_owners)
+            else nodes
+        )
+
+    def node_of(self, vertex: int) -> int:
+        return vertex if vertex < self.wiring.node_count else int(self.wiring.owner[vertex])
 
     def nodes_of(self, vertices: Ids) -> Ids:
         return self.wiring.owner.take(vertices) if len(self.wiring.extra_owners) else vertices

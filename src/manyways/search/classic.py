@@ -1,0 +1,108 @@
+"""BFS, Dijkstra's search and A*, and what every search for one route does before and after."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from manyways.arrays import Ids
+from manyways.errors import NoRouteError
+from manyways.kernels import FINISHED, PAUSED, WORK_LIMIT
+from manyways.kernels.best_first import best_first
+from manyways.kernels.breadth_first import breadth_first
+from manyways.kernels.frontier import EXPANDED, Frontier, Heuristic, plant, trace_back
+from manyways.kernels.layout import SpaceArrays
+from manyways.results.route import Route
+from manyways.search.heuristics import with_ties_broken
+from manyways.search.trip import SEVERAL, Leg
+
+NO_VERTICES = np.empty(0, np.uint32)
+
+
+def searched(leg: Leg, search: Callable[..., Route | None], *arguments: Any) -> Route:
+    """Lend a search its state, unless the ends are known to lie apart. It returns `None` if it finds no route."""
+    network, route = leg.space.network, None
+    if SEVERAL in (leg.start, leg.goal) or not network.is_apart(leg.start, leg.goal):
+        frontier = network.borrow_frontier()
+        route = search(leg, frontier, *arguments)
+        network.give_back(frontier)
+        if route is None:
+            network.survey()
+    if route is None:
+        raise _no_route(leg)
+    return route
+
+
+def _no_route(leg: Leg) -> NoRouteError:
+    space = leg.space
+    start, goal = (int(space.network.nodes_of(vertices)[0]) for vertices in (leg.starts, leg.goals))
+    first = f"from {space.place_at(start)!r} to {space.place_at(goal)!r}"
+    ends = f"between any of the places, such as {first}" if SEVERAL in (leg.start, leg.goal) else first
+    return NoRouteError(f"There is no route {ends}. {space.why_no_route(start, goal)}")
+
+
+def route_found(
+    leg: Leg, frontier: Frontier, end: int, *, is_cheapest: bool = True, visited: list[Ids] | None = None
+) -> Route | None:
+    """The chain of parents to the vertex `end`, unless that is FINISHED."""
+    if end == FINISHED:
+        return None
+    network = leg.space.network
+    length, cost = trace_back(network.forward, frontier, end)
+    return Route(
+        leg.space,
+        frontier.open.item[:length].copy(),
+        network.node_of(end),
+        cost,
+        optimum=cost if is_cheapest or cost == 0 else None,
+        expanded=frontier.counts.item(EXPANDED),
+        visited=None if visited is None else network.nodes_of(np.concatenate(visited)),
+    )
+
+
+def find_route(leg: Leg, heuristic: Heuristic | None, *, trace: bool = False) -> Route:
+    """By A*, or without a heuristic breadth first."""
+    return searched(leg, _search, heuristic, trace)
+
+
+def _search(leg: Leg, frontier: Frontier, heuristic: Heuristic | None, trace: bool) -> Route | None:
+    arrays = leg.space.network.forward
+    frontier.is_goal[leg.goals] = True
+    if heuristic is None:
+        end, visited = run_breadth_first(arrays, frontier, leg.starts)
+    else:
+        end, visited = run_best_first(arrays, frontier, leg.starts, heuristic, trace=trace)
+    frontier.is_goal[leg.goals] = False
+    is_cheapest = heuristic is not None and not len(heuristic.table)
+    return route_found(leg, frontier, end, is_cheapest=is_cheapest, visited=visited if trace else None)
+
+
+def run_best_first(
+    arrays: SpaceArrays,
+    frontier: Frontier,
+    starts: Ids,
+    heuristic: Heuristic,
+    limit: float = np.inf,
+    *,
+    trace: bool = False,
+) -> tuple[int, list[Ids]]:
+    """The goal vertex or FINISHED, and the vertices expanded if they are traced. With no starts, it goes on."""
+    heuristic = with_ties_broken(heuristic)
+    buffer = np.empty(WORK_LIMIT, np.uint32) if trace else NO_VERTICES
+    visited, before, end = [], 0, PAUSED
+    while end == PAUSED:
+        end, starts = best_first(arrays, heuristic, frontier, starts, limit, WORK_LIMIT, buffer), NO_VERTICES
+        if trace:
+            visited.append(buffer[: frontier.counts[EXPANDED] - before].copy())
+            before = frontier.counts[EXPANDED]
+    return end, visited
+
+
+def run_breadth_first(arrays: SpaceArrays, frontier: Frontier, starts: Ids) -> tuple[int, list[Ids]]:
+    """As `run_best_first`. The frontier's costs count steps."""
+    depth, queue, counts = frontier.cost, frontier.reached, frontier.counts
+    plant(frontier, starts)
+    end = PAUSED
+    while end == PAUSED:
+        end = breadth_first(arrays, depth, frontier.step, frontier.is_goal, queue, counts, WORK_LIMIT)
+    return end, [queue[: counts[EXPANDED]]]

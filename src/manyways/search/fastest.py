@@ -1,0 +1,55 @@
+"""The fastest exact search for each kind of space. Its route is the one that "the shortest" always means."""
+
+from manyways.kernels import FINISHED, PAUSED, WORK_LIMIT
+from manyways.kernels.buckets import Aim
+from manyways.kernels.frontier import BEYOND_ROUNDING, EXPANDED, RESUME, Frontier
+from manyways.kernels.jumps import JumpGrid, jump_search
+from manyways.kernels.ties import settle_ties
+from manyways.results.route import Route
+from manyways.search.classic import find_route, route_found, searched
+from manyways.search.heuristics import make_heuristic
+from manyways.search.landmarks import landmarks_of
+from manyways.search.trees import MARGIN, grow_toward
+from manyways.search.trip import SEVERAL, Leg
+from manyways.spaces.lattice import Lattice
+from manyways.spaces.wiring import WiredNetwork
+
+_FEW_VERTICES = 512  # a heap finds the route before buckets are set up
+_JUMPS_AT_A_TIME = WORK_LIMIT // 256
+
+
+def find_shortest(leg: Leg) -> Route:
+    network = leg.space.network
+    if isinstance(network, Lattice) and network.jumps is not None and SEVERAL not in (leg.start, leg.goal):
+        return searched(leg, _by_jumps, network.jumps)
+    if network.vertex_count <= _FEW_VERTICES:
+        return find_route(leg, make_heuristic(leg.space, leg.goal))
+    return searched(leg, _on_graph if isinstance(network, WiredNetwork) else _on_grid, network)
+
+
+def _by_jumps(leg: Leg, frontier: Frontier, grid: JumpGrid) -> Route | None:
+    steps, cost = jump_search(grid, frontier, leg.start, leg.goal, _JUMPS_AT_A_TIME)
+    while steps == PAUSED:
+        steps, cost = jump_search(grid, frontier, RESUME, leg.goal, _JUMPS_AT_A_TIME)
+    if steps == FINISHED:
+        return None
+    return Route(leg.space, frontier.open.item[steps:0:-1].copy(), leg.goal, cost, cost, frontier.counts.item(EXPANDED))
+
+
+def _on_grid(leg: Leg, frontier: Frontier, network: Lattice) -> Route | None:
+    """Buckets in A*'s order. It passes over whatever could only tie."""
+    aim = Aim(frontier.is_goal, BEYOND_ROUNDING)
+    end = grow_toward(leg, frontier, make_heuristic(leg.space, leg.goal), aim)
+    return route_found(leg, frontier, end)
+
+
+def _on_graph(leg: Leg, frontier: Frontier, network: WiredNetwork) -> Route | None:
+    """Buckets, guided by whatever landmarks there are yet. It explores every tie, so they do not affect the route."""
+    landmarks, into = landmarks_of(network), network.wiring.backward
+    end = grow_toward(leg, frontier, landmarks.toward(leg.goals), Aim(frontier.is_goal, MARGIN))
+    if end != FINISHED:
+        end = settle_ties(network.forward, into.first, into.source, frontier, leg.goals, frontier.cost[end])
+    route = route_found(leg, frontier, end)
+    if route is not None and len(route.steps):
+        landmarks.note_search(network, route.expanded or 0, network.forward.tail[route.steps[len(route.steps) // 2]])
+    return route

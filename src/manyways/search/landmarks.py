@@ -1,0 +1,87 @@
+"""Landmarks, which a graph gains one at a time as it is searched, and which make later searches narrower."""
+
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from manyways.arrays import Floats, Ids
+from manyways.kernels.frontier import Heuristic
+from manyways.kernels.landmarks import FARTHEST, LANES, Heights
+from manyways.search.heuristics import NO_HEURISTIC
+from manyways.search.trees import least_costs
+from manyways.spaces.wiring import WiredNetwork
+
+_PRICE = 2.0  # sweeps of the graph that searches must have spent, for each landmark, which itself takes two
+_FEWEST_VERTICES, _MOST_VERTICES = 4096, 1 << 24
+
+
+class Landmarks:
+    """Threads read the lanes that were complete when they began, so only adding one needs the lock."""
+
+    def __init__(self) -> None:
+        self._lanes, self._spent, self._unit = 0, 0, 1.0
+        self._height = np.empty((0, LANES), np.float32)
+        self._remoteness = np.empty(0)  # the shortest round trip by a landmark; -1 where there is none
+        self._lock = Lock()
+
+    def toward(self, goals: Ids) -> Heights | Heuristic:
+        lanes = self._lanes
+        if not lanes:
+            return NO_HEURISTIC
+        goal_height = self._height[goals].max(axis=0)
+        goal_height[lanes:] = np.inf
+        return Heights(self._height, goal_height, self._unit)
+
+    def note_search(self, network: WiredNetwork, expanded: int, passed: int) -> None:
+        """`passed` is a vertex in the middle of the route that was found."""
+        self._spent += expanded
+        is_due = self._spent > _PRICE * network.vertex_count and self._lanes < LANES
+        if is_due and _FEWEST_VERTICES <= network.vertex_count <= _MOST_VERTICES and self._lock.acquire(blocking=False):
+            try:
+                self._spent = 0
+                if self._lanes < LANES:
+                    self._add(network, passed)
+            finally:
+                self._lock.release()
+
+    def _add(self, network: WiredNetwork, passed: int) -> None:
+        if not self._lanes:
+            self._remoteness = _round_trips(*_costs_from_and_to(network, passed))
+            if not self._remoteness.max() > 0:
+                return
+            self._unit = float(self._remoteness.max())
+            self._height = np.zeros((network.vertex_count, LANES), np.float32)
+        away, back = _costs_from_and_to(network, int(self._remoteness.argmax()))
+        round_trips = _round_trips(away, back)
+        self._remoteness = np.minimum(self._remoteness, round_trips) if self._lanes else round_trips
+        _lower_dead_ends(network, back)
+        with np.errstate(over="ignore"):
+            self._height[:, self._lanes] = -np.minimum(away / self._unit, FARTHEST)
+            self._height[:, self._lanes + 1] = (back / self._unit).clip(-FARTHEST, FARTHEST)
+        self._lanes += 2
+
+
+def _costs_from_and_to(network: WiredNetwork, vertex: int) -> tuple[Floats, Floats]:
+    root = np.array([vertex], np.uint32)
+    return least_costs(network, network.forward, root), least_costs(network, network.backward, root)
+
+
+def _round_trips(away: Floats, back: Floats) -> Floats:
+    return np.nan_to_num(away / 2 + back / 2, posinf=-1)
+
+
+def _lower_dead_ends(network: WiredNetwork, height: Floats) -> None:
+    """No way leads back from a zone, and a bound on the way to one would be lost. It takes the least valid height."""
+    graph = network.forward
+    is_dead_end = np.diff(graph.first_arc) == 0
+    arcs = np.flatnonzero(is_dead_end[graph.head] & (graph.cost < np.inf))
+    height[graph.head[arcs]] = -np.inf
+    np.maximum.at(height, graph.head[arcs], height[graph.tail[arcs]] - graph.cost[arcs])
+
+
+_BY_NETWORK: WeakKeyDictionary[WiredNetwork, Landmarks] = WeakKeyDictionary()
+
+
+def landmarks_of(network: WiredNetwork) -> Landmarks:
+    return _BY_NETWORK.get(network) or _BY_NETWORK.setdefault(network, Landmarks())
