@@ -5,7 +5,6 @@ import pytest
 import rasterio
 
 import manyways as mw
-from manyways.results.choice import Choice
 
 TRANSFORM = rasterio.Affine(30, 0, 500_000, 0, -20, 6_000_000)
 COSTS = np.random.default_rng(0).uniform(1, 3, (12, 17))
@@ -40,7 +39,7 @@ def test_a_field_comes_back_exactly(tmp_path):
 
 
 def test_a_route_or_a_winner_marks_its_cells(tmp_path):
-    choice = Choice.among(mw.sample(GRID, *ENDS, 16, seed=1), lambda route: -route.cost)
+    choice = mw.optimize(GRID, *ENDS, lambda route: -route.cost, budget=16, seed=1)
     for result, route in ((choice, choice.route), (choice.routes.shortest,) * 2):
         assert np.argwhere(saved(result, tmp_path)[0][0] == 1).tolist() == sorted(route.nodes.tolist())
 

@@ -41,7 +41,7 @@ def test_goal_out_of_reach(find):
     graph = mw.Graph([0, 2, 3], [1, 1, 4], [1, 1, 1])
     with pytest.raises(mw.NoRouteError, match="one-way"):
         find(graph, 0, 2)
-    with pytest.raises(mw.NoRouteError, match="no open edge joins"):
+    with pytest.raises(mw.NoRouteError, match="no edge joins"):
         find(graph, 0, 4)
 
 

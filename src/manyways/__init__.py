@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from manyways.search.corridor import corridor as corridor
     from manyways.search.distances import distances as distances
     from manyways.search.k_shortest import k_shortest as k_shortest
+    from manyways.search.matrix import matrix as matrix
     from manyways.search.shortest import shortest as shortest
     from manyways.spaces.graph import Graph as Graph
     from manyways.spaces.grid import Grid as Grid
@@ -31,12 +32,17 @@ if TYPE_CHECKING:
     from manyways.spaces.places import AnyOf as AnyOf
     from manyways.spaces.places import LatLon as LatLon
     from manyways.spaces.space import Space as Space
+    from manyways.studies.batch import batch as batch
+    from manyways.studies.study import Study as Study
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `manyways --help` does not wait for NumPy and Numba.
 _HOMES = {
     "AnyOf": "spaces.places",
+    "Study": "studies.study",
+    "batch": "studies.batch",
+    "matrix": "search.matrix",
     "Field": "results.field",
     "Graph": "spaces.graph",
     "Grid": "spaces.grid",

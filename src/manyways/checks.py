@@ -1,11 +1,14 @@
 """Checks of the plain options that public functions share."""
 
 import math
+import os
 import secrets
 from collections.abc import Collection
 from numbers import Integral, Real
 
 from manyways.errors import InputError
+
+MAX_THREADS = 1024
 
 
 def whole_number(name: str, value: object, *, least: int, most: float = math.inf) -> int:
@@ -26,6 +29,13 @@ def number(name: str, value: object, *, least: float = -math.inf, most: float = 
 def seed(value: object) -> int:
     """The user's seed, or a new one."""
     return secrets.randbits(32) if value is None else whole_number("seed", value, least=0)
+
+
+def thread_count(threads: object) -> int:
+    """The user's number, or one for each core."""
+    if threads is not None:
+        return whole_number("threads", threads, least=1, most=MAX_THREADS)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:

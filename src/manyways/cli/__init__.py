@@ -1,5 +1,6 @@
 """The command line. Each command imports the library only when it runs, so that `--help` is instant."""
 
-from manyways.cli.commands import main
+from manyways.cli import commands
+from manyways.cli.app import main
 
-__all__ = ["main"]
+__all__ = ["commands", "main"]

@@ -97,6 +97,7 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
     help="0 gives the shortest route; higher scatters more. Repeat it for a row of panels.",
 )
 @options.drawing
+@click.option("--unique", is_flag=True, help="Discard repeats.")
 @options.seed
 @options.threads
 @options.heat
@@ -150,3 +151,40 @@ def best(output: Output, **request: Any) -> None:
             output.deliver(partial, figures.of_choice(partial))
         raise
     output.deliver(found, figures.of_choice(found))
+
+
+@main.command()
+@click.option("-o", "--output", "out", required=True, metavar="DIR", help="The folder for routes and flows.")
+@click.option("-n", "n", type=int, help="At most this many routes a pair.  [default: 16, or 3 alternatives]")
+@click.option("--method", type=choice(*SAMPLERS, "alternatives", "shortest"), help="[default: corridor]")
+@click.option("-t", "--temperature", type=float, help="Higher scatters more.  [default: 0.5]")
+@options.drawing
+@click.option("--unique/--repeats", default=None, help="Whether to discard repeated draws.  [default: unique]")
+@click.option("--max-overlap", type=float, help="The most that any two alternatives may share.")
+@options.score(required=False)
+@click.option("--budget", type=int, help="With a score, the most routes to score for each pair.  [default: 256]")
+@click.option("--theta", type=float, help="How fast a route's share falls with its stretch.  [default: 10]")
+@click.option("--beta", type=float, help="How much overlap lowers a route's share.  [default: 1]")
+@click.option("--flows-only", is_flag=True, help="Store no routes.")
+@options.files("--flows", "files", purpose="Also write the flows as a picture, a table, a layer or a raster.")
+@options.seed
+@options.threads
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, in place of threads.")
+@click.option("--chunk-size", type=int, help="Pairs in each task. It changes no row.")
+@options.printing
+@options.a_map
+@click.argument("pairs", metavar="PAIRS")
+def batch(scheduler: str | None, output: Output, **request: Any) -> None:
+    """Find route sets and flows for a table of trips.
+
+    PAIRS is a table, a TNTP trips file or a Moving AI scenario. Run it again to go on where it stopped. If the map
+    has coordinates, it ends by drawing DIR/flows.png.
+    """
+    from manyways.cli.cluster import connected
+
+    with connected(scheduler) as client, terminal.progress_bar("Routing", "pairs") as progress:
+        study = mw.batch(client=client, progress=progress, **given(request))
+    facts = study.summary()
+    output.show(facts, [facts])
+    is_drawable = not isinstance(study.field.space, mw.Graph) or study.field.space.coords is not None
+    Output([*output.files, *[str(study.path / "flows.png")] * is_drawable]).save(study.field)

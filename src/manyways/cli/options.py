@@ -53,6 +53,7 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
     "--tail": ("The column of the node that each edge leaves.", {"metavar": "NAME"}),
     "--head": ("The column of the node that each edge enters.", {"metavar": "NAME"}),
     "--directed/--undirected": ("Whether a table's or a layer's edges are one-way.", {}),
+    "--oneway": ("The column that says which edges are one-way.", {"metavar": "NAME"}),
     "--layer": ("The layer of a GeoPackage.", {"metavar": "NAME"}),
     "--tolerance": ("Join lines whose vertices are this near.", {"type": float}),
     "--moves": ("Moves on a grid.  [default: 8; text mazes 4]", {"type": click.Choice([4, 8])}),
@@ -65,7 +66,10 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
 
 def _read_map(values: dict[str, Any]) -> None:
     names = (flag.split("/")[0].removeprefix("--").replace("-", "_") for flag in _READING)
-    values["space"] = space = mw.read(values.pop("path"), **given({name: values.pop(name) for name in names}))
+    reading = given({name: values.pop(name) for name in names})
+    if "oneway" in reading:
+        reading["directed"] = reading.pop("oneway")
+    values["space"] = space = mw.read(values.pop("path"), **reading)
     for role in ("start", "goal"):
         if role in values:
             values[role] = parse_end(space, values[role], role)
@@ -112,11 +116,9 @@ ends = _together(start, click.option("--to", "goal", metavar="PLACE", help="The 
 through = click.option("--through", metavar="PLACE", multiple=True, help="A waypoint. Repeat it for more, in order.")
 seed = click.option("--seed", type=int, help="The same seed gives the same routes.")
 threads = click.option("--threads", type=int, help="At most this many.  [default: one for each core]")
-max_stretch = click.option("--max-stretch", type=float, help="No route costs over this many times the shortest.")
 drawing = _together(
     click.option("--mean-stretch", type=float, help="In place of a temperature: 1.1 is 10% dearer on average."),
-    max_stretch,
-    click.option("--unique", is_flag=True, default=None, help="Discard repeats."),
+    click.option("--max-stretch", type=float, help="No route costs over this many times the shortest."),
 )
 printing = _together(
     click.option("--json", "as_json", is_flag=True, help="Print JSON for programs, in place of the table."),

@@ -1,7 +1,7 @@
 """How typed text becomes a place."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import manyways as mw
 from manyways.cli import terminal
@@ -22,17 +22,17 @@ def parse_end(space: "mw.Space", text: str | None, role: str) -> "Place":
 
 
 def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
+    from manyways.spaces.place_text import place_in
+
     if isinstance(space, mw.Graph) and text in space:
         return text
-    kind, _, numbers = text.strip().lower().rpartition(":")
-    parts = re.split(r"\s*,\s*|\s+", numbers.strip("()[] "))
-    if kind in ("latlon", "xy") and len(parts) == 2:
-        point: Any = mw.LatLon if kind == "latlon" else mw.XY
-        return _snapped(space, point(*parts), role)
-    if not kind and len(parts) == len(space.shape) and all(re.fullmatch(r"[-+]?\d+", part) for part in parts):
-        return int(parts[0]) if len(parts) == 1 else (int(parts[0]), int(parts[1]))
-    is_point = not kind and len(parts) == 2 and all(re.fullmatch(r"[-+]?[\d.]+", part) for part in parts)
-    advice = f"For a point, write latlon:{','.join(parts)} or xy:{','.join(parts)}" if is_point else f"Give {FORMS}"
+    place = place_in(text)
+    if isinstance(place, mw.LatLon | mw.XY):
+        return _snapped(space, place, role)
+    if isinstance(place, int if isinstance(space, mw.Graph) else tuple):
+        return place
+    is_point = re.fullmatch(r"[-+]?[\d.]+,[-+]?[\d.]+", text)
+    advice = f"For a point, write latlon:{text} or xy:{text}" if is_point else f"Give {FORMS}"
     raise mw.InputError(f"The {role} {text!r} is not a place on this map. {advice}.")
 
 

@@ -22,15 +22,15 @@ def show(columns: Sequence[Row]) -> None:
         click.echo("  ".join(map(str.ljust, cells, widths)).rstrip())
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: Any, digits: int = 5) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.7g}"
+        return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
     if isinstance(value, dict):
         return "; ".join(f"{count:,} {what}" for what, count in value.items()) or "nothing"
     if isinstance(value, list):
-        return ", ".join(map(_as_text, value)) or "none"
+        return ", ".join(_as_text(item, digits=8) for item in value) or "none"
     return "-" if value is None else "".join(char if char.isprintable() else "?" for char in str(value))
 
 

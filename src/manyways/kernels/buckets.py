@@ -19,7 +19,7 @@ from manyways.kernels.compiler import chosen_by_type, helper, kernel, quick_kern
 from manyways.kernels.frontier import EXPANDED, REACHED, Heuristic, estimate
 from manyways.kernels.heap import Heap, new_heap, remove, sift_up
 from manyways.kernels.landmarks import Heights, greatest_fall
-from manyways.kernels.layout import SpaceArrays, arc_cost, arc_head, arcs_from, step_along
+from manyways.kernels.layout import GraphArrays, GridArrays, SpaceArrays, arc_cost, arc_head, arcs_from, step_along
 
 RING = 2048
 STRIPS = 16
@@ -43,7 +43,7 @@ class Tree(NamedTuple):
 
 
 class Aim(NamedTuple):
-    """Unless `is_goal` is empty, vertices take their turns in A*'s order, and a goal lowers the limit."""
+    """With an aim, vertices take their turns in A*'s order, and a goal lowers the limit."""
 
     is_goal: Flags
     margin: float  # times the goal's cost. Below 1, what could only tie is passed over
@@ -115,6 +115,9 @@ def _plain_estimate(ahead: Heuristic, space: SpaceArrays, vertex: int) -> Any:
 
 
 _remaining = chosen_by_type({Heuristic: _plain_estimate, Heights: greatest_fall})
+_per_band = chosen_by_type(
+    {GraphArrays: lambda _, buckets: 0.0, GridArrays: lambda _, buckets: buckets.scale[PER_BAND]}
+)
 
 
 @helper
@@ -166,7 +169,9 @@ def _admit(buckets: Buckets, current: int) -> int:
 
 
 @quick_kernel
-def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic | Heights, aim: Aim, buckets: Buckets, work: int) -> int:
+def spread(
+    space: SpaceArrays, tree: Tree, ahead: Heuristic | Heights, aim: Aim | None, buckets: Buckets, work: int
+) -> int:
     """Lower the tree's costs until they are least wherever cost plus `ahead` is within the limit.
 
     Returns FINISHED, PAUSED, or NEEDS_ROOM for more entries.
@@ -175,14 +180,14 @@ def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic | Heights, aim: Aim,
     counts, scale = buckets.counts, buckets.scale
     current, in_ring, used, credit = counts[CURRENT], counts[IN_RING], counts[USED], counts[CREDIT]
     free = np.uint32(counts[FREE])
-    origin, per_cost, limit, per_band = scale[ORIGIN], scale[PER_COST], scale[LIMIT], scale[PER_BAND]
-    is_aimed, worth_it, turns = len(aim.is_goal) > 0, min(aim.margin, 1.0), 0
+    origin, per_cost, limit, per_band = scale[ORIGIN], scale[PER_COST], scale[LIMIT], _per_band(space, buckets)
+    worth_it, turns = 1.0 if aim is None else min(aim.margin, 1.0), 0
     outcome = PAUSED
     while work > 0:
         work -= 1
         if credit < 0:  # each vertex reached earns two turns
             _narrow(buckets)
-            in_ring, credit, per_cost, per_band = counts[IN_RING], counts[CREDIT], scale[PER_COST], scale[PER_BAND]
+            in_ring, credit, per_cost, per_band = counts[IN_RING], counts[CREDIT], scale[PER_COST], 0.0
         place = np.uint32(current & (RING - 1))
         entry = buckets.first[place]
         if entry == _END:
@@ -206,10 +211,10 @@ def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic | Heights, aim: Aim,
         in_ring -= 1
         if so_far > cost[tail]:  # a cheaper entry has overtaken this one
             continue
-        if (now if is_aimed and not per_band else so_far + _remaining(ahead, space, tail)) > limit:
+        if (now if aim is not None and not per_band else so_far + _remaining(ahead, space, tail)) > limit:
             continue
         turns += 1
-        if is_aimed and aim.is_goal[tail]:
+        if aim is not None and aim.is_goal[tail]:
             limit = scale[LIMIT] = min(limit, so_far * aim.margin)
             continue
         credit -= 1
@@ -229,7 +234,7 @@ def spread(space: SpaceArrays, tree: Tree, ahead: Heuristic | Heights, aim: Aim,
                     entry, free = free, buckets.following[free]
                 else:
                     entry, used = np.uint32(used), used + 1
-                priority = lower + _remaining(ahead, space, head) if is_aimed else lower
+                priority = lower if aim is None else lower + _remaining(ahead, space, head)
                 if per_band:
                     priority = _in_strip(priority, head >> counts[STRIP_BITS], now, per_band)
                 buckets.vertex[entry], buckets.key[entry], buckets.priority[entry] = head, lower, priority

@@ -54,14 +54,14 @@ def helper(function: _Function) -> _Function:
     return cast(_Function, register_jitable(**_INLINED)(function))
 
 
-def chosen_by_type(variants: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
+def chosen_by_type(variants: dict[type, Any]) -> Callable[..., Any]:
     """A helper that is one of `variants`, picked when compiling by its first argument's tuple class."""
 
     def call(*arguments: Any) -> Any:
         return variants[type(arguments[0])](*arguments)
 
     def choose(*arguments: Any) -> Callable[..., Any]:
-        return variants[arguments[0].instance_class]
+        return cast(Callable[..., Any], variants[arguments[0].instance_class])
 
     overload(call, jit_options=_INLINED, strict=False)(choose)
     return call

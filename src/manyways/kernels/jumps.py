@@ -203,7 +203,9 @@ def jump_search(grid: JumpGrid, frontier: Frontier, start: int, end: int, work: 
     if start != RESUME:
         clear(frontier)
         cell = _numbered(grid, start)
-        size = _offer(grid, frontier, np.int64(0), np.uint32(NO_STEP), cell, 0.0, _onward(grid, cell, 8), goal)
+        size = _offer(
+            grid, frontier, frontier.counts[OPEN], np.uint32(NO_STEP), cell, 0.0, _onward(grid, cell, 8), goal
+        )
     for _ in range(work):
         if size == 0:
             return FINISHED, 0.0

@@ -1,40 +1,43 @@
 """Pick one of a graph's cheapest routes from the costs alone, so that it does not matter how they were found."""
 
-from manyways.arrays import Floats, Ids
+import math
+
+from manyways.arrays import Ids
+from manyways.kernels import FINISHED
 from manyways.kernels.compiler import quick_kernel
-from manyways.kernels.frontier import NO_STEP, REACHED, Frontier
-from manyways.kernels.heap import ABSENT
+from manyways.kernels.frontier import NO_STEP, Frontier
 from manyways.kernels.layout import GraphArrays
 
 
 @quick_kernel
-def settle_ties(graph: GraphArrays, first_in: Ids, arcs_in: Ids, frontier: Frontier, goals: Ids, least: float) -> int:
-    """Make the chain of parents that of the cheapest route with the fewest steps. Returns the goal that it ends at.
+def settle_ties(graph: GraphArrays, first_in: Ids, arcs_in: Ids, frontier: Frontier, goals: Ids) -> int:
+    """Make the chain of parents that of the cheapest route with the fewest steps. Returns its goal, or FINISHED.
 
     It searches breadth first from the goals, back along the arcs that cheapest routes take. The arcs into vertex v are
-    `arcs_in[first_in[v]:first_in[v + 1]]`.
+    `arcs_in[first_in[v]:first_in[v + 1]]`. It borrows the marks of goals, and needs them all unset.
     """
-    cost: Floats = frontier.cost
-    onward, queue, size = frontier.open.slot, frontier.open.item, 0
-    for vertex in frontier.reached[: frontier.counts[REACHED]]:
-        onward[vertex] = ABSENT
+    cost, is_queued, onward, queue = frontier.cost, frontier.is_goal, frontier.open.slot, frontier.open.item
+    least, size, turn = math.inf, 0, 0
+    for goal in goals:
+        least = min(least, cost[goal])
+    if least == math.inf:
+        return FINISHED
     for goal in goals:
         if cost[goal] == least:
-            onward[goal], queue[size] = 0, goal
+            is_queued[goal], onward[goal], queue[size] = True, NO_STEP, goal
             size += 1
-    turn, goal_count = 0, size
     while frontier.step[queue[turn]] != NO_STEP:
         head = queue[turn]
         turn += 1
         for arc in arcs_in[first_in[head] : first_in[head + 1]]:
             tail = graph.tail[arc]
-            if cost[tail] + graph.cost[arc] == cost[head] and onward[tail] == ABSENT:
-                onward[tail], queue[size] = arc, tail
+            if cost[tail] + graph.cost[arc] == cost[head] and not is_queued[tail]:
+                is_queued[tail], onward[tail], queue[size] = True, arc, tail
                 size += 1
+    for vertex in queue[:size]:
+        is_queued[vertex] = False
     vertex = queue[turn]
-    for goal in queue[:goal_count]:
-        onward[goal] = ABSENT
-    while onward[vertex] != ABSENT:
+    while onward[vertex] != NO_STEP:
         frontier.step[graph.head[onward[vertex]]] = onward[vertex]
         vertex = graph.head[onward[vertex]]
     return int(vertex)

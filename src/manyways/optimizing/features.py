@@ -69,7 +69,7 @@ class Features:
             if self.on_graph
             else Paths(0 * paths.offsets, items[:0], paths.costs)
         )
-        districts = self.bumps @ by_region.reshape(count, regions).T
+        districts = np.asarray(self.bumps @ by_region.reshape(count, regions).T)
         return Description(np.add.reduceat(by_step, paths.offsets[:-1]), districts.T, edges)
 
     def step_totals(self, items: Ids, costs: Array) -> Floats:
@@ -94,7 +94,7 @@ class Features:
         return np.sqrt((self.item_costs(edges) + self._usual_step / 4) * self._usual_step).astype(np.float32)
 
     def _varying_attributes(self, items: Ids) -> list[tuple[Array, float]]:
-        found = []
+        found: list[tuple[Array, float]] = []
         for values in self.space.attrs.values():
             if values.dtype.kind in "biuf" and len(found) < _MOST_ATTRIBUTES:
                 inside = np.nan_to_num(values.take(items).astype(np.float64), posinf=0, neginf=0)

@@ -116,7 +116,7 @@ class Model:
         by_chance = np.r_[
             np.sum(totals * (inverse @ totals), axis=0), np.tensordot(self._grams, inverse), np.trace(inverse)
         ]
-        return explained / np.maximum(by_chance, 1e-300)
+        return np.asarray(explained / np.maximum(by_chance, 1e-300))
 
     def _update_variances(self) -> None:
         floors = np.repeat([_LEAST_VARIANCE / 10, _LEAST_VARIANCE], [len(self._centre), len(self._grams)])
@@ -124,7 +124,7 @@ class Model:
         self._noise = float(np.clip(self._noise * self._evidence[-1], _LEAST_NOISE, 1))
 
     def _covariance(self, rows: Description, columns: Description, products: Array) -> Floats:
-        covariance = ((rows.totals - self._centre) * self._totals_prior) @ (columns.totals - self._centre).T
+        covariance: Floats = ((rows.totals - self._centre) * self._totals_prior) @ (columns.totals - self._centre).T
         covariance += np.tensordot(self._gram_prior, products, 1)
         covariance += _OFFSET_VARIANCE
         return covariance

@@ -21,6 +21,6 @@ def splice(leg: Leg, base: Ids, donors: Paths, most: int, random: np.random.Gene
         np.concatenate([base[:begin], donors.steps[first:last], base[end:]])
         for begin, end, first, last in random.permutation(rows)[:most].tolist()
     ]
-    walk = Walk(leg.space, Paths.of(spliced, np.zeros(len(spliced))), leg.goal)
+    walk = Walk(leg.space, Paths.of(spliced, [0.0] * len(spliced)), leg.goal)
     costs = walk.total(walk.step_routes, walk.step_costs)
     return without_needless_loops(leg, Paths(walk.paths.offsets, walk.paths.steps, costs))

@@ -66,7 +66,7 @@ class Web:
         return without_needless_loops(leg, paths.take(np.flatnonzero(paths.costs < np.inf)))
 
     def recentred(self, prices: Prices) -> "Web | None":
-        """A web around the best route under lane 0's prices. A corridor's order suits the costs that it was made from."""
+        """A web around the best route under lane 0's prices. A corridor's order suits the costs it was made from."""
         features, space = self._features, self._features.space
         ends = space.edge_ends if isinstance(space, Graph) else (slice(None),)
         inside = np.logical_and.reduce([features.region_of[nodes] > 0 for nodes in ends])

@@ -1,11 +1,12 @@
 """`Choice`: the winner by a score, among the routes that it was chosen from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from manyways.arrays import Floats
-from manyways.results.judging import position_of_best
+from manyways.results.judging import ScoreFunction, position_of_best
+from manyways.results.paths import Paths
 from manyways.results.presentable import Presentable
 from manyways.results.route import Route
 from manyways.results.routes import Routes
@@ -22,6 +23,12 @@ class Choice(Presentable):
 
     routes: Routes
     stopped: str = "budget"
+
+    @classmethod
+    def among(cls, routes: Routes, score: ScoreFunction) -> "Choice":
+        """The shortest route and each distinct one of `routes`, scored: best-of-N, to plot or save like `optimize`."""
+        shortest = Paths.single(routes.shortest.steps, routes.shortest.cost)
+        return cls(replace(routes, paths=Paths.joined([shortest, routes.paths])).unique().scored(score))
 
     @property
     def scores(self) -> Floats:

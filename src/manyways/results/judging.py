@@ -26,7 +26,7 @@ def check_score(score: object) -> None:
 def judge(score: ScoreFunction, routes: "Routes") -> Iterator[float]:
     """Each route's score. A plain function is called only as the answers are taken."""
     if hasattr(score, "of_all") and len(routes):
-        return iter(checked_scores(score.of_all(routes), routes).tolist())
+        return map(float, checked_scores(score.of_all(routes), routes))
     return (_checked(score(route), route) for route in routes)
 
 

@@ -10,11 +10,11 @@ from manyways import checks
 from manyways.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.errors import InputError, NoRouteError
 from manyways.kernels.route_sets import count_users
+from manyways.results.judging import ScoreFunction, check_score, judge, position_of_best, undominated
 from manyways.results.likeness import Likeness
 from manyways.results.paths import Paths
-from manyways.results.route import Route, stretch_of
-from manyways.results.judging import ScoreFunction, check_score, judge, position_of_best, undominated
 from manyways.results.presentable import Geographic
+from manyways.results.route import Route, stretch_of
 from manyways.results.walk import Walk
 from manyways.spaces.graph import Graph
 from manyways.spaces.space import Space

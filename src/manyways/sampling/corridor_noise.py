@@ -1,5 +1,6 @@
 """The random changes of cost under which the corridor sampler finds its routes."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,10 +43,15 @@ _NO_STEP_FACTOR = np.ones((1, _LENGTH), np.float32)
 def make_noise(links: Links, crowding: Array, temperature: float, key: np.uint64, *, on_grid: bool) -> Noise:
     region, bumps = _lay_out(links, _GRID_FINEST if on_grid else 1.0, np.random.default_rng(key))
     strength = max(_STRONGEST / (1 + (_STRONGEST - 1) * 0.5 / temperature), _GENTLEST)
+    draw_strength, step_factor = _tables(strength, on_grid)
+    return Noise(region, bumps, _NORMAL, draw_strength, crowding, step_factor)
+
+
+@lru_cache(8)
+def _tables(strength: float, on_grid: bool) -> tuple[Array, Array]:
     if on_grid:
-        return Noise(region, bumps, _NORMAL, strength * _GRID_STRENGTH, crowding, _NO_STEP_FACTOR)
-    step_factor = (1 + min(strength, 1) * _TOLLS) * np.exp(strength * _EDGE_LOGS)
-    return Noise(region, bumps, _NORMAL, strength * _DRAW_STRENGTH, crowding, step_factor)
+        return strength * _GRID_STRENGTH, _NO_STEP_FACTOR
+    return strength * _DRAW_STRENGTH, (1 + min(strength, 1) * _TOLLS) * np.exp(strength * _EDGE_LOGS)
 
 
 def region_count(visits: int) -> int:

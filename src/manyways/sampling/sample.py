@@ -12,7 +12,7 @@ from manyways.sampling.corridor import CorridorSampler
 from manyways.sampling.logit import Logit
 from manyways.sampling.sampler import Sampler
 from manyways.sampling.softmax import Softmax
-from manyways.sampling.workers import Progress, thread_count
+from manyways.sampling.workers import Progress
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import UserHeuristic
 from manyways.search.shortest import leg_heuristic
@@ -68,7 +68,7 @@ def sample(
     n = checks.whole_number("n", n, least=1, most=MAX_ROUTES)
     temperature = checks.number("temperature", temperature, least=0)
     limit = kind.default_max_stretch if max_stretch is None else checks.number("max_stretch", max_stretch, least=1)
-    seed, threads = checks.seed(seed), thread_count(threads)
+    seed, threads = checks.seed(seed), checks.thread_count(threads)
     if heuristic is not None and kind is not Softmax:
         raise InputError(f"method={method!r} uses no heuristic. Leave it out, or use method='softmax'.")
     if mean_stretch is not None and temperature != DEFAULT_TEMPERATURE:

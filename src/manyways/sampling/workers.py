@@ -1,27 +1,17 @@
 """Share draws among threads."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
 from time import perf_counter
 
-from manyways import checks
 from manyways.results.paths import Paths
 from manyways.sampling.chain import Chain
 from manyways.sampling.sampler import Stopped
 
 Progress = Callable[[int, int], object]
 
-MAX_THREADS = 1024
 _BLOCK_SECONDS = 0.1  # long enough to hide a block's set-up, short enough to show progress
-
-
-def thread_count(threads: int | None) -> int:
-    """The user's number, or one for each core."""
-    if threads is not None:
-        return checks.whole_number("threads", threads, least=1, most=MAX_THREADS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Job:
@@ -47,6 +37,16 @@ class _Job:
             self.stop.set()
             raise
 
+    def share(self) -> None:
+        with ThreadPoolExecutor(self.threads - 1, "manyways") as pool:
+            try:
+                others = [pool.submit(self.work) for _ in range(self.threads - 1)]
+                self.work()
+                for other in others:
+                    other.result()
+            finally:
+                self.stop.set()
+
     def _report(self, count: int) -> None:
         with self.lock:
             self.done += count
@@ -65,12 +65,8 @@ class _Job:
 def draw_in_parallel(chain: Chain, draws: range, threads: int, progress: Progress | None) -> Paths:
     """The calling thread draws too."""
     job = _Job(chain, draws, min(threads, chain.most_threads, -(-len(draws) // chain.block)), progress)
-    with ThreadPoolExecutor(max(job.threads - 1, 1), "manyways") as pool:
-        try:
-            others = [pool.submit(job.work) for _ in range(job.threads - 1)]
-            job.work()
-            for other in others:
-                other.result()
-        finally:
-            job.stop.set()
+    if job.threads > 1:
+        job.share()
+    else:
+        job.work()
     return Paths.joined([job.blocks[first] for first in sorted(job.blocks)])

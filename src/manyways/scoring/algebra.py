@@ -80,7 +80,7 @@ def batched(function: Callable[[Routes], ArrayLike]) -> Score:
     return Score(name_of(function), function)
 
 
-def name_of(operand: Operand) -> str:
+def name_of(operand: object) -> str:
     return f"{operand:g}" if isinstance(operand, Real) else getattr(operand, "__name__", "score")
 
 

@@ -29,7 +29,7 @@ def step_directions(space: Space, items: Array, tails: Array, heads: Array) -> t
 
 def angles_between(arriving: Array, leaving: Array) -> Floats:
     """In degrees, from 0 to 180."""
-    return np.abs(np.angle(leaving * arriving.conj(), deg=True))
+    return np.asarray(np.abs(np.angle(leaving * arriving.conj(), deg=True)))
 
 
 def count_turns(walk: Walk, degrees: float) -> Floats:

@@ -141,6 +141,7 @@ def arrival(costs: Sequence[Attribute], times: ArrayLike, *, depart: float = 0.0
     clock, depart = as_floats("times", times), checks.number("depart", depart)
     if isinstance(costs, str) or clock.shape != (len(costs),) or not (len(clock) and np.all(np.diff(clock) > 0)):
         raise InputError("arrival needs a list of costs, and rising times: one for each.")
+    costs = tuple(costs)
     cycle = 0.0 if period is None else checks.number("period", period, least=np.nextafter(np.ptp(clock), math.inf))
 
     def of_all(routes: Routes) -> Floats:

@@ -1,5 +1,8 @@
 """The fastest exact search for each kind of space. Its route is the one that "the shortest" always means."""
 
+import math
+from collections.abc import Iterator
+
 from manyways.kernels import FINISHED, PAUSED, WORK_LIMIT
 from manyways.kernels.buckets import Aim
 from manyways.kernels.frontier import BEYOND_ROUNDING, EXPANDED, RESUME, Frontier
@@ -9,9 +12,10 @@ from manyways.results.route import Route
 from manyways.search.classic import find_route, route_found, searched
 from manyways.search.heuristics import make_heuristic
 from manyways.search.landmarks import landmarks_of
-from manyways.search.trees import MARGIN, grow_toward
+from manyways.search.trees import MARGIN, grow_toward, grow_whole
 from manyways.search.trip import SEVERAL, Leg
 from manyways.spaces.lattice import Lattice
+from manyways.spaces.space import Space
 from manyways.spaces.wiring import WiredNetwork
 
 _FEW_VERTICES = 512  # a heap finds the route before buckets are set up
@@ -27,6 +31,27 @@ def find_shortest(leg: Leg) -> Route:
     return searched(leg, _on_graph if isinstance(network, WiredNetwork) else _on_grid, network)
 
 
+def shortest_to_each(space: Space, start: int, goals: list[int]) -> Iterator[Route | None]:
+    """What `find_shortest` gives for each goal, from one tree. `None` leaves a goal to it: for lack of a route, or
+    because the space would break ties in another way.
+    """
+    network = space.network
+    if not isinstance(network, WiredNetwork) or network.vertex_count <= _FEW_VERTICES:
+        yield from [None] * len(goals)
+        return
+    frontier = network.borrow_frontier()
+    grow_whole(network, frontier, start)
+    for goal in goals:
+        leg = Leg(space, start, goal)
+        yield route_found(leg, frontier, _with_ties_settled(leg, frontier, network))
+    network.give_back(frontier)
+
+
+def _with_ties_settled(leg: Leg, frontier: Frontier, network: WiredNetwork) -> int:
+    into = network.wiring.backward
+    return settle_ties(network.forward, into.first, into.source, frontier, leg.goals)
+
+
 def _by_jumps(leg: Leg, frontier: Frontier, grid: JumpGrid) -> Route | None:
     steps, cost = jump_search(grid, frontier, leg.start, leg.goal, _JUMPS_AT_A_TIME)
     while steps == PAUSED:
@@ -39,17 +64,16 @@ def _by_jumps(leg: Leg, frontier: Frontier, grid: JumpGrid) -> Route | None:
 def _on_grid(leg: Leg, frontier: Frontier, network: Lattice) -> Route | None:
     """Buckets in A*'s order. It passes over whatever could only tie."""
     aim = Aim(frontier.is_goal, BEYOND_ROUNDING)
-    end = grow_toward(leg, frontier, make_heuristic(leg.space, leg.goal), aim)
-    return route_found(leg, frontier, end)
+    grow_toward(leg, frontier, make_heuristic(leg.space, leg.goal), aim)
+    end = leg.goals.item(frontier.cost[leg.goals].argmin())
+    return route_found(leg, frontier, end if frontier.cost[end] < math.inf else FINISHED)
 
 
 def _on_graph(leg: Leg, frontier: Frontier, network: WiredNetwork) -> Route | None:
     """Buckets, guided by whatever landmarks there are yet. It explores every tie, so they do not affect the route."""
-    landmarks, into = landmarks_of(network), network.wiring.backward
-    end = grow_toward(leg, frontier, landmarks.toward(leg.goals), Aim(frontier.is_goal, MARGIN))
-    if end != FINISHED:
-        end = settle_ties(network.forward, into.first, into.source, frontier, leg.goals, frontier.cost[end])
-    route = route_found(leg, frontier, end)
+    landmarks = landmarks_of(network)
+    grow_toward(leg, frontier, landmarks.toward(leg.goals), Aim(frontier.is_goal, MARGIN))
+    route = route_found(leg, frontier, _with_ties_settled(leg, frontier, network))
     if route is not None and len(route.steps):
         landmarks.note_search(network, route.expanded or 0, network.forward.tail[route.steps[len(route.steps) // 2]])
     return route

@@ -20,7 +20,6 @@ MARGIN = 1 + 1e-9  # so that rounding cuts off nothing that is just within a lim
 _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for what is built from it
 _STRIPS_FROM = 600_000  # cells
 _UNUSED = np.empty(0, np.uint32)
-_AIMLESS = Aim(np.empty(0, np.bool_), 1.0)
 _AIMED_WIDTH = 0.5  # an estimate that is any good brings priorities closer together than costs
 _spare_buckets: list[Buckets] = []
 
@@ -65,14 +64,17 @@ def both_trees(leg: Leg, limit: float) -> Iterator[tuple[Tree, Tree]]:
         yield from_start, to_goal
 
 
-def grow_toward(leg: Leg, frontier: Frontier, ahead: Heuristic | Heights, aim: Aim) -> int:
-    """Search from the leg's starts until no cheaper goal can be found. Returns the cheapest, or FINISHED if none."""
+def grow_toward(leg: Leg, frontier: Frontier, ahead: Heuristic | Heights, aim: Aim) -> None:
+    """Search from the leg's starts until no cheaper goal can be found."""
     network, starts, goals = leg.space.network, leg.starts, leg.goals
     frontier.is_goal[goals] = True
     _grow(network, network.forward, _planted(frontier, starts), starts, ahead, math.inf, aim)
     frontier.is_goal[goals] = False
-    end = goals.item(frontier.cost[goals].argmin())
-    return end if frontier.cost[end] < math.inf else FINISHED
+
+
+def grow_whole(network: Network, frontier: Frontier, start: int) -> None:
+    roots = np.array([start], np.uint32)
+    _grow(network, network.forward, _planted(frontier, roots), roots, NO_HEURISTIC, math.inf)
 
 
 def _planted(frontier: Frontier, roots: Ids) -> Tree:
@@ -87,7 +89,7 @@ def _grow(
     roots: Ids,
     ahead: Heuristic | Heights,
     limit: float,
-    aim: Aim = _AIMLESS,
+    aim: Aim | None = None,
 ) -> None:
     try:
         buckets = _spare_buckets.pop()
@@ -95,7 +97,7 @@ def _grow(
         buckets = new_buckets()
     while len(buckets.key) <= len(roots):
         buckets = with_more_room(buckets)
-    sow(buckets, roots, network.bucket_width * (1.0 if aim is _AIMLESS else _AIMED_WIDTH), limit)
+    sow(buckets, roots, network.bucket_width * (1.0 if aim is None else _AIMED_WIDTH), limit)
     is_striped = not (isinstance(arrays, GridArrays) and network.vertex_count >= _STRIPS_FROM)
     while (outcome := spread(arrays, tree, ahead, aim, buckets, WORK_LIMIT)) != FINISHED:
         if outcome == NEEDS_ROOM:

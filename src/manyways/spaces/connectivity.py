@@ -38,4 +38,4 @@ class Reach:
 
 def neighbor_counts(count: int, tails: Ids, heads: Ids) -> Array:
     onward = _adjacency(count, tails[tails != heads], heads[tails != heads])
-    return np.diff((onward + onward.T).tocsr().indptr)
+    return np.asarray(np.diff((onward + onward.T).tocsr().indptr))

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, TypeGuard
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -158,7 +158,7 @@ class Grid(Space):
         if _are_cells_inside(self.shape, places):
             indices = np.ravel_multi_index(tuple(places.T), self.shape)
             if np.all(self._costs.take(indices) < np.inf):
-                return indices.astype(np.uint32)
+                return np.asarray(indices, np.uint32)
         return super().index_each(places, role)
 
     def place_at(self, index: int) -> Cell:
@@ -269,7 +269,7 @@ def _cell_inside(shape: tuple[int, int], place: Any, role: str) -> Cell:
     return row, col
 
 
-def _are_cells_inside(shape: tuple[int, int], cells: Any) -> TypeGuard[Array]:
+def _are_cells_inside(shape: tuple[int, int], cells: Any) -> bool:
     """Whether this is an array of cells, which can be checked all at once."""
     is_pairs = isinstance(cells, np.ndarray) and cells.dtype.kind in "iu" and cells.shape[1:] == (2,)
     return is_pairs and bool(np.all((cells >= 0) & (cells < shape)))
@@ -284,7 +284,7 @@ def _marked(shape: tuple[int, int], cells: Any, role: str) -> Flags:
         raise InputError(f"Expected a list of (row, col) pairs, not {cells!r}.")
     marked = np.zeros(shape, np.bool_)
     if _are_cells_inside(shape, cells):
-        marked[cells[:, 0], cells[:, 1]] = True
+        marked[tuple(np.asarray(cells).T)] = True
     else:
         for cell in cells:
             marked[_cell_inside(shape, cell, role)] = True

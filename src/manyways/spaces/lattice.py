@@ -29,7 +29,8 @@ class Moves:
 
     def __init__(self, count: int, cut_corners: bool, lengths: Floats) -> None:
         self.count = count
-        self.cut_corners = cut_corners and count == MAX_MOVES
+        self.cut_corners = cut_corners
+        self.squeezes = cut_corners and count == MAX_MOVES
         self.lengths = lengths  # as in `Georeference`
         self.spare_frontiers: list[Frontier] = []
 
@@ -47,7 +48,7 @@ class Moves:
         legal = np.zeros(free.shape, np.uint8)
         for bit, (down, across) in enumerate(DIRECTIONS.tolist()):
             allowed = beside(down, across)
-            if down and across and not self.cut_corners:
+            if down and across and not self.squeezes:
                 allowed = allowed & beside(down, 0) & beside(0, across)
             legal |= allowed * np.uint8(1 << bit)
         legal *= free
@@ -98,7 +99,7 @@ class Lattice(Network):
         if not grid.rows_alike or np.any((grid.cell_cost > cost) & (grid.cell_cost < np.inf)):
             return None
         stops, height = np.zeros((4, self.vertex_count // 64 + 1), np.uint64), self.vertex_count // grid.width
-        onward = onward_table(self._moves.count, self._moves.cut_corners)
+        onward = onward_table(self._moves.count, self._moves.squeezes)
         jumps = JumpGrid(grid.moves, stops, onward, height, grid.width, grid.across, grid.down, grid.diagonal, cost)
         mark_stops(jumps, 0, height, 0, grid.width)
         return jumps

@@ -67,7 +67,7 @@ class Projected(XY):
 
 
 class AnyOf:
-    """Several places, of which `shortest` and `distances` take the nearest. They may be a boolean mask over them all."""
+    """Several places, of which `shortest` and `distances` take the nearest: a list, or a boolean mask."""
 
     def __init__(self, places: Iterable[Place]) -> None:
         if isinstance(places, str | bytes) or not isinstance(places, Iterable):

@@ -60,6 +60,14 @@ class Wiring:
         return frozen(np.concatenate([np.arange(self.node_count, dtype=np.uint32), self.extra_owners]))
 
     @cached_property
+    def extra_vertices(self) -> dict[int, list[int]]:
+        """By the nodes that own any."""
+        by_node: dict[int, list[int]] = {}
+        for vertex, node in enumerate(self.extra_owners.tolist(), self.node_count):
+            by_node.setdefault(node, []).append(vertex)
+        return by_node
+
+    @cached_property
     def parts(self) -> Ids:
         """For each node, a label that it shares with all that any edges join it to, open or not, either way."""
         labels = np.arange(self.node_count, dtype=np.uint32)
@@ -146,11 +154,7 @@ class WiredNetwork(Network):
         return len(self.wiring.forward.head)
 
     def vertices_of(self, node: int) -> Ids:
-        wiring = self.wiring
-        if not len(wiring.extra_owners):
-            return super().vertices_of(node)
-        low, high = wiring.extra_owners.searchsorted(np.array([node, node + 1], np.uint32)) + wiring.node_count
-        return np.array([node, *range(low, high)], np.uint32)
+        return np.array([node, *self.wiring.extra_vertices.get(node, ())], np.uint32)
 
     def arrivals(self, node: int) -> dict[int, Ids]:
         vertices = self.vertices_of(node)

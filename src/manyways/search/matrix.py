@@ -1,0 +1,82 @@
+"""`matrix`: least costs between many places."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from manyways import checks
+from manyways.arrays import Floats, Ids
+from manyways.errors import InputError
+from manyways.search.heuristics import NO_HEURISTIC
+from manyways.search.trees import tree_within
+from manyways.spaces.places import Place
+from manyways.spaces.space import Space, check_space
+
+MAX_ENTRIES = 1 << 31
+
+
+def matrix(
+    space: Space, starts: Iterable[Place], goals: Iterable[Place] | None = None, *, threads: int | None = None
+) -> Floats:
+    """The least cost from each of `starts`, by row, to each of `goals`, by column; `inf` where no route leads.
+
+    Args:
+        goals: By default the starts.
+        threads: At most this many; by default one for each core.
+
+    >>> from manyways import Graph
+    >>> matrix(Graph([0, 1], [1, 2], [1, 2]), [0, 2], [1, 2])
+    array([[ 1.,  3.],
+           [inf,  0.]])
+    """
+    check_space(space)
+    threads = checks.thread_count(threads)
+    rows = _indices(space, starts, "start")
+    columns = rows if goals is None else _indices(space, goals, "goal")
+    if len(rows) * len(columns) > MAX_ENTRIES:
+        raise InputError(f"A matrix of {len(rows):,} × {len(columns):,} is over the limit of {MAX_ENTRIES:,} entries.")
+    costs = np.empty((len(rows), len(columns)))
+    if len(np.unique(rows)) <= len(np.unique(columns)):
+        _fill(space, costs, rows, columns, threads, backward=False)
+    else:
+        _fill(space, costs.T, columns, rows, threads, backward=True)
+    return costs
+
+
+def _indices(space: Space, places: Any, role: str) -> Ids:
+    if isinstance(places, str | bytes) or not isinstance(places, Iterable):
+        raise InputError(f"{role}s must be a list of places, such as [{places!r}].")
+    return space.index_each(places, role)
+
+
+def _fill(space: Space, costs: Floats, roots: Ids, targets: Ids, threads: int, *, backward: bool) -> None:
+    """One tree for each distinct root. It grows only as far as the trees before it had to, if that is enough."""
+    if not costs.size:
+        return
+    network, reach = space.network, np.inf
+    arrays = network.backward if backward else network.forward
+
+    def ends(node: int, arriving: bool) -> Ids:
+        return network.vertices_of(node) if arriving else np.array([node], np.uint32)
+
+    wanted = [ends(node, arriving=not backward) for node in targets.tolist()]
+    vertices, firsts = np.concatenate(wanted), np.cumsum([0, *map(len, wanted[:-1])])
+
+    def row_within(root: int, limit: float) -> Floats:
+        with tree_within(network, arrays, ends(root, arriving=backward), NO_HEURISTIC, limit) as tree:
+            return np.minimum.reduceat(tree.cost[vertices], firsts)
+
+    def write_row(root: int) -> None:
+        nonlocal reach
+        limit = reach
+        row = row_within(root, limit)
+        if row.max() > limit:
+            row = row_within(root, np.inf)
+        costs[roots == root] = row
+        reach = max(2 * row.max(), limit if limit < np.inf else 0.0)
+
+    with ThreadPoolExecutor(threads, "manyways") as pool:
+        for some in np.array_split(np.unique(roots), len(roots) // (64 * threads) + 1):
+            list(pool.map(write_row, some.tolist()))

@@ -1,0 +1,1 @@
+"""Route sets and flows for whole tables of trips."""

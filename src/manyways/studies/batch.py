@@ -1,0 +1,67 @@
+"""`batch`: route sets and flows for many trips."""
+
+from typing import Any
+
+from manyways import checks
+from manyways.errors import InputError
+from manyways.extras import needing_extras
+from manyways.formats.files import FilePath, as_path
+from manyways.results.judging import ScoreFunction
+from manyways.sampling.workers import Progress
+from manyways.spaces.space import Space, check_space
+from manyways.studies.job import Job
+from manyways.studies.pairs import Pairs
+from manyways.studies.study import Study
+
+
+def batch(
+    space: Space,
+    pairs: Any,
+    out: FilePath,
+    *,
+    n: int | None = None,
+    method: str | None = None,
+    score: ScoreFunction | None = None,
+    seed: int | None = None,
+    theta: float = 10.0,
+    beta: float = 1.0,
+    flows_only: bool = False,
+    client: Any = None,
+    threads: int | None = None,
+    chunk_size: int | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Study:
+    """Find routes for every pair, share its demand among them, and store routes and flows in the folder `out`.
+
+    Run again with the same arguments, it does only what is missing. A pair with no route or a bad place is recorded
+    with its reason, and the rest go on.
+
+    Args:
+        pairs: A list of `(start, goal)` or `(start, goal, demand)`, a table, or the path of a table, a TNTP trips
+            file or a Moving AI scenario.
+        n: At most this many routes for each pair: by default 16, or 3 alternatives.
+        method: "corridor" (the default), "logit" or "softmax" to `sample`; "alternatives"; or "shortest".
+        score: In place of a method, `optimize` each pair and keep its winner. Threads call it at once.
+        seed: With a pair's position, it fixes that pair's routes. By default the folder's, or a new one.
+        theta, beta: A route's share is in proportion to its path size ** `beta` × exp(−`theta` × its stretch).
+        flows_only: Store no routes.
+        client: A `dask.distributed.Client` to run on, in place of `threads`.
+        chunk_size: Pairs in each task; by default as many as take a quarter of a second. It changes no row.
+        progress: Called with the pairs done and the pairs in all.
+        options: For `sample`: `temperature`, `mean_stretch`, `max_stretch`, `unique` (here true by default).
+            For `alternatives`: `max_stretch`, `max_overlap`. For `optimize`: `budget`, `max_stretch`.
+
+    Raises:
+        InputError: `out` holds a different job, a running one or other files; or it cannot be written.
+    """
+    check_space(space)
+    with needing_extras("A batch"):
+        from manyways.studies.run import run_job
+    if client is not None and threads is not None:
+        raise InputError("Give threads or a client, not both: a cluster has its own threads.")
+    if chunk_size is not None:
+        chunk_size = checks.whole_number("chunk_size", chunk_size, least=1)
+    job = Job.checked(space, method, n, options, score, theta, beta, flows_only)
+    path, threads = as_path("out", out), checks.thread_count(threads)
+    return run_job(job, Pairs.of(pairs, space), path, seed, client, threads, chunk_size, progress)

@@ -1,0 +1,98 @@
+"""Turn some pairs into rows and flows. A thread and a Dask worker run the same code."""
+
+from threading import Event
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from manyways.arrays import Array, Floats, Ints
+from manyways.kernels.path_size import path_sizes
+from manyways.results.paths import Paths, offsets_of
+from manyways.results.routes import Routes
+from manyways.results.walk import Walk
+from manyways.sampling.sampler import Stopped
+from manyways.studies.job import Job
+from manyways.studies.pairs import Pairs
+
+
+class Chunk(NamedTuple):
+    first: int
+    tables: dict[str, Any]  # PyArrow's, by the folder that each goes into
+    used: Ints  # edge ids, or positions in the flattened grid
+    flows: Floats
+    seconds: float
+
+    @property
+    def size(self) -> int:
+        return len(self.tables["pairs"])
+
+
+def run_chunk(job: Job, pairs: Pairs, stop: Event | None = None) -> Chunk:
+    def check_stop(*_: int) -> None:
+        if stop is not None and stop.is_set():
+            raise Stopped
+
+    began, by_offset = perf_counter(), dict(job.solve_each(pairs, check_stop))
+    outcomes = [by_offset[offset] for offset in range(len(pairs))]
+    counts = np.array([len(outcome) if isinstance(outcome, Routes) else 0 for outcome in outcomes])
+    optima = np.array([outcome.shortest.cost if isinstance(outcome, Routes) else np.nan for outcome in outcomes])
+    paths = Paths.joined([outcome.paths for outcome in outcomes if isinstance(outcome, Routes)] or [Paths.of([], [])])
+    walk, owners = Walk(job.space, paths, pairs.goals.repeat(counts)), np.arange(len(pairs)).repeat(counts)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        stretch = np.fmax(paths.costs / optima[owners], 1)
+    shares = _shares(job, walk, counts[counts > 0], stretch)
+    flows: Array = np.bincount(walk.items, (shares * pairs.demand[owners]).repeat(np.diff(walk.item_offsets)))
+    tables = {"pairs": _pair_table(job, pairs, outcomes, counts, optima)}
+    if not job.flows_only:
+        figures = {
+            "pair": pairs.first + owners,
+            "route": np.arange(len(paths)) - offsets_of(counts)[owners],
+            "cost": paths.costs,
+            "stretch": stretch,
+            "share": shares,
+        }
+        scores = {} if job.score is None else {"score": paths.extras.get("score", np.empty(0))}
+        tables["routes"] = pa.table(figures | scores | _items(walk))
+    used = np.flatnonzero(flows)
+    return Chunk(pairs.first, tables, used, flows[used], perf_counter() - began)
+
+
+def _shares(job: Job, walk: Walk, counts: Ints, stretch: Floats) -> Floats:
+    """Path-size logit: within a set, in proportion to size ** beta × exp(−theta × stretch)."""
+    if counts.max(initial=1) == 1:
+        return np.ones(len(counts))
+    costs, sets, sizes = job.space.costs, offsets_of(counts), np.empty(len(stretch))
+    weights = costs.take(walk.items) if walk.on_graph else walk.shared_among_items(walk.step_costs)
+    scratch = np.zeros(costs.size, np.uint32), np.zeros(costs.size)
+    path_sizes(sets, walk.item_offsets, walk.items, weights, *scratch, sizes)
+    utility = job.beta * np.log(sizes) - job.theta * np.minimum(stretch, 1e100)
+    odds = np.exp(utility - np.maximum.reduceat(utility, sets[:-1]).repeat(counts))
+    return np.asarray(odds / np.add.reduceat(odds, sets[:-1]).repeat(counts))
+
+
+def _items(walk: Walk) -> dict[str, Any]:
+    offsets = walk.item_offsets
+    if walk.on_graph:
+        return {"edges": pa.LargeListArray.from_arrays(offsets, walk.items.astype(np.int32))}
+    cells = pa.FixedSizeListArray.from_arrays(walk.space.places_at(walk.items).astype(np.int32).ravel(), 2)
+    return {"cells": pa.LargeListArray.from_arrays(offsets, cells)}
+
+
+def _pair_table(job: Job, pairs: Pairs, outcomes: list[Routes | str], counts: Ints, optima: Floats) -> Any:
+    def names(ends: Array) -> Any:
+        places = (None if index < 0 else job.space.place_at(index) for index in ends.tolist())
+        return pa.array([None if place is None else str(place) for place in places], pa.string())
+
+    columns = {
+        "pair": pairs.first + np.arange(len(pairs)),
+        "start": names(pairs.starts),
+        "goal": names(pairs.goals),
+        "demand": pairs.demand,
+        "routes": counts,
+        "shortest_cost": pa.array(optima, mask=counts == 0),
+        "problem": pa.array([outcome if isinstance(outcome, str) else None for outcome in outcomes], pa.string()),
+        "shortfall": pa.array([getattr(outcome, "shortfall", None) for outcome in outcomes], pa.string()),
+    }
+    return pa.table(columns)

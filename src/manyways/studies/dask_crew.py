@@ -1,0 +1,41 @@
+"""Run a study's chunks on a Dask cluster, whose workers need no shared disk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from distributed import Client, WorkerPlugin, get_worker
+
+from manyways.errors import InputError
+from manyways.studies.chunk import Chunk, run_chunk
+from manyways.studies.crews import Crew
+from manyways.studies.job import Job
+from manyways.studies.pairs import Pairs
+
+
+class _Briefing(WorkerPlugin):  # type: ignore[misc]
+    """The scheduler sends a plugin to each worker once, also to those that join or restart later."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
+def _run_on_worker(briefing: str, pairs: Pairs) -> Chunk:
+    return run_chunk(get_worker().plugins[briefing].job, pairs)
+
+
+def check_client(client: object) -> None:
+    if not isinstance(client, Client):
+        raise InputError(f"client must be a dask.distributed.Client, such as Client(address), not {client!r}.")
+
+
+@contextmanager
+def dask_crew(job: Job, client: Any, name: str) -> Iterator[Crew]:
+    """A later run under the same `name` replaces what a killed one left on the workers."""
+    client.register_plugin(_Briefing(job), name)
+    pool = client.get_executor(pure=False)
+    try:
+        yield Crew(lambda pairs: pool.submit(_run_on_worker, name, pairs), lambda: sum(client.nthreads().values()) or 1)
+    finally:
+        pool.shutdown(wait=False)
+        client.unregister_worker_plugin(name)

@@ -1,0 +1,126 @@
+"""`Job`: what a study does with each pair."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from manyways import checks
+from manyways.errors import InputError, NoRouteError
+from manyways.optimizing.optimize import optimize
+from manyways.results.judging import ScoreFunction, check_score
+from manyways.results.paths import Paths
+from manyways.results.route import Route
+from manyways.results.routes import MAX_ROUTES, Routes
+from manyways.sampling.alternatives import alternatives
+from manyways.sampling.sample import SAMPLERS, sample
+from manyways.search.fastest import shortest_to_each
+from manyways.search.shortest import shortest
+from manyways.spaces.graph import Graph
+from manyways.spaces.space import Space
+from manyways.studies.pairs import Pairs
+
+METHODS = (*SAMPLERS, "alternatives", "shortest")
+DRAWS, ALTERNATIVES = 16, 3
+
+_WORTH_A_TREE = 8  # pairs with one start
+_OPTIONS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
+    **dict.fromkeys(SAMPLERS, (sample, ("temperature", "mean_stretch", "max_stretch", "unique"))),
+    "alternatives": (alternatives, ("max_stretch", "max_overlap")),
+    "shortest": (shortest, ()),
+    "optimize": (optimize, ("budget", "max_stretch")),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    space: Space
+    method: str
+    n: int
+    options: dict[str, Any]
+    score: ScoreFunction | None
+    theta: float
+    beta: float
+    flows_only: bool
+    seed: int = 0
+
+    @classmethod
+    def checked(
+        cls,
+        space: Space,
+        method: str | None,
+        n: int | None,
+        options: dict[str, Any],
+        score: ScoreFunction | None,
+        theta: float,
+        beta: float,
+        flows_only: bool,
+    ) -> "Job":
+        if score is not None:
+            check_score(score)
+            if method not in (None, "optimize"):
+                raise InputError(f"With a score each pair is optimized, so leave out method={method!r}.")
+            method = "optimize"
+        else:
+            method = "corridor" if method in (None, "sample") else checks.one_of("method", method, METHODS)
+        function, allowed = _OPTIONS[method]
+        for name in options.keys() - set(allowed):
+            raise InputError(
+                f"{name} does not apply to a batch of {method!r}. These do: {', '.join(allowed) or 'none'}."
+            )
+        defaults = {name: inspect.signature(function).parameters[name].default for name in allowed}
+        usual = ALTERNATIVES if method == "alternatives" else DRAWS
+        n = usual if n is None else checks.whole_number("n", n, least=1, most=MAX_ROUTES)
+        job = cls(
+            space,
+            method,
+            1 if method in ("shortest", "optimize") else n,
+            defaults | ({"unique": True} if method in SAMPLERS else {}) | options,
+            score,
+            checks.number("theta", theta, least=0, most=1e6),
+            checks.number("beta", beta, least=0, most=100),
+            bool(flows_only),
+        )
+        # A trip that goes nowhere finds a wrong option before any file is made.
+        replace(job, space=Graph([0], [0], [1]), score=lambda _: 0).solve(0, 0, 0, None)
+        return job
+
+    def solve_each(self, pairs: Pairs, progress: Callable[[int, int], None]) -> Iterator[tuple[int, Routes | str]]:
+        """Each pair's offset, with its routes or why it has none. Pairs with one start come together."""
+        order = np.argsort(pairs.starts, kind="stable")
+        for group in np.split(order, np.flatnonzero(np.diff(pairs.starts[order])) + 1):
+            start, goals = int(pairs.starts[group[0]]), pairs.goals[group].tolist()
+            shared: Iterator[Route | None] = iter([None] * len(goals))
+            if self.method == "shortest" and len(goals) >= _WORTH_A_TREE and start >= 0:
+                shared = shortest_to_each(self.space, start, [max(goal, 0) for goal in goals])
+            for offset, goal, route in zip(group.tolist(), goals, shared, strict=True):
+                progress(0, 0)
+                if start < 0 or goal < 0:
+                    yield offset, pairs.problems[-start if start < 0 else -goal]
+                    continue
+                try:
+                    yield offset, _alone(route) if route else self.solve(start, goal, pairs.first + offset, progress)
+                except NoRouteError as error:
+                    yield offset, str(error)
+
+    def solve(self, start: int, goal: int, pair: int, progress: Callable[[int, int], None] | None) -> Routes:
+        trip, seed = (self.space, self.space.place_at(start), self.space.place_at(goal)), (self.seed << 32) + pair
+        if self.method == "shortest":
+            return _alone(shortest(*trip))
+        if self.method == "alternatives":
+            return alternatives(*trip, self.n, **self.options)
+        if self.method == "optimize" and self.score is not None:
+            choice = optimize(*trip, self.score, seed=seed, progress=progress, **self.options)
+            return choice.routes[[int(choice.scores.argmin())]]
+        drawn = sample(*trip, self.n, method=self.method, seed=seed, threads=1, progress=progress, **self.options)
+        paths = replace(drawn.paths, extras={})
+        if self.options["unique"] or not len(paths):  # a set to choose from holds the shortest route
+            paths = Paths.joined([Paths.single(drawn.shortest.steps, drawn.shortest.cost), paths])
+            paths = paths.take(paths.firsts()[: self.n])
+        return replace(drawn, paths=paths, shortfall=drawn.shortfall if len(paths) < self.n else None)
+
+
+def _alone(route: Route) -> Routes:
+    return Routes(route, Paths.single(route.steps, route.cost), "shortest")

@@ -1,0 +1,78 @@
+"""Take a job from wherever its folder has got to, to the end."""
+
+import hashlib
+import platform
+from dataclasses import replace
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from manyways import checks
+from manyways.extras import needing_extras
+from manyways.results.field import Field
+from manyways.sampling.workers import Progress
+from manyways.spaces.graph import Graph
+from manyways.studies.chunk import Chunk
+from manyways.studies.crews import Crew, chunks_in_order, thread_crew
+from manyways.studies.folder import Folder, stored_job
+from manyways.studies.identity import identity_of
+from manyways.studies.job import Job
+from manyways.studies.pairs import Pairs
+from manyways.studies.study import Study
+
+# A part is stored at this size, or after a share of the time so far: a kill costs little, and the files stay few.
+_PART_BYTES = 16 << 20
+_PART_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.1, 0.25, 30.0
+
+
+def run_job(
+    job: Job,
+    pairs: Pairs,
+    path: Path,
+    seed: int | None,
+    client: Any,
+    threads: int,
+    chunk_size: int | None,
+    progress: Progress | None,
+) -> Study:
+    job = replace(job, seed=checks.seed((stored_job(path) or {}).get("seed") if seed is None else seed))
+    if client is None:
+        hired = thread_crew(job, threads)
+    else:
+        with needing_extras("A batch on Dask"):
+            from manyways.studies.dask_crew import check_client, dask_crew
+        check_client(client)
+        where = hashlib.sha256(ascii((platform.node(), path.resolve())).encode()).hexdigest()[:16]
+        hired = dask_crew(job, client, f"manyways-{where}")
+    folder = Folder(path, job.space, identity_of(job, pairs))
+    with folder.claimed(), hired as crew:
+        for begin, end in folder.lost_parts():
+            folder.store(list(chunks_in_order(crew, pairs, begin, end, chunk_size)))
+        _do_the_rest(folder, crew, pairs, chunk_size, progress or (lambda *_: None))
+    flows = folder.flows.reshape(job.space.costs.shape)
+    return Study(path, job.seed, Field(job.space, flows, "flow", per_edge=isinstance(job.space, Graph)))
+
+
+def _do_the_rest(folder: Folder, crew: Crew, pairs: Pairs, chunk_size: int | None, progress: Progress) -> None:
+    began = monotonic()
+    due = began + _LEAST_SECONDS
+    waiting: list[Chunk] = []
+    progress(folder.done, len(pairs))
+    try:
+        for chunk in chunks_in_order(crew, pairs, folder.done, len(pairs), chunk_size):
+            waiting.append(chunk)
+            if monotonic() > due or sum(map(_bytes_in, waiting)) > _PART_BYTES:
+                part, waiting, storing = waiting, [], monotonic()
+                folder.store(part)
+                now = monotonic()
+                due = now + max(
+                    min(_PART_SHARE * (now - began), _MOST_SECONDS), (now - storing) / _PART_SHARE, _LEAST_SECONDS
+                )
+            progress(chunk.first + chunk.size, len(pairs))
+    finally:
+        if waiting:
+            folder.store(waiting)
+
+
+def _bytes_in(chunk: Chunk) -> int:
+    return int(sum(table.nbytes for table in chunk.tables.values()) + chunk.used.nbytes + chunk.flows.nbytes)
