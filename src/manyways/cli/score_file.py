@@ -5,10 +5,12 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 from manyways.errors import InputError
+from manyways.results.routes import Routes
 from manyways.scores import Score, parse
 
 
@@ -28,9 +30,17 @@ def load_score(text: str) -> Any:
     if not callable(function):
         defined = [key for key, value in names.items() if callable(value) and not key.startswith("_")]
         raise InputError(f"{path} has no function {name!r}. It has: {', '.join(defined) or 'none'}.")
-    if isinstance(function, Score):
+    if not isinstance(function, Score):
+        return _blamed_on(path)(function)
+    if not function.in_turn:
         return Score(function.__name__, _blamed_on(path)(function.of_all))
-    return _blamed_on(path)(function)
+
+    @wraps(function.of_all)
+    def in_turn(routes: Routes) -> Iterator[float]:
+        with _blamed_on(path):
+            yield from function.of_all(routes)
+
+    return Score(function.__name__, in_turn, in_turn=True)
 
 
 @contextmanager

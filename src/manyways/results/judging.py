@@ -9,6 +9,7 @@ import numpy as np
 from manyways.arrays import Floats
 from manyways.errors import InputError, NoRouteError
 from manyways.results.route import Route
+from manyways.spaces.values import as_floats
 
 if TYPE_CHECKING:
     from manyways.results.routes import Routes
@@ -23,18 +24,21 @@ def check_score(score: object) -> None:
         raise InputError(f"A score is a function from a Route to a number, not {score!r}.{advice}")
 
 
+def is_batched(score: object) -> bool:
+    """Whether all its answers come at once. Otherwise each is worked out only as it is taken."""
+    return hasattr(score, "of_all") and not getattr(score, "in_turn", False)
+
+
 def judge(score: ScoreFunction, routes: "Routes") -> Iterator[float]:
-    """Each route's score. A plain function is called only as the answers are taken."""
-    if hasattr(score, "of_all") and len(routes):
-        return map(float, checked_scores(score.of_all(routes), routes))
-    return (_checked(score(route), route) for route in routes)
+    """Each route's score. A plain function, alone or in a formula, is called only as the answers are taken."""
+    if not (hasattr(score, "of_all") and len(routes)):
+        return (_checked(score(route), route) for route in routes)
+    answers = score.of_all(routes)
+    return map(float, _checked_batch(answers, routes)) if is_batched(score) else map(_checked, answers, routes)
 
 
-def checked_scores(answer: Any, routes: "Routes") -> Floats:
-    try:
-        scores = np.array(answer, np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"A batched score must return numbers: {error}") from None
+def _checked_batch(answers: Any, routes: "Routes") -> Floats:
+    scores = as_floats("A batched score's answer", answers)
     if scores.shape not in ((len(routes),), (len(routes), 1)):
         raise InputError(f"A batched score was given {len(routes):,} routes, and returned shape {scores.shape}.")
     if np.isnan(scores).any():
@@ -45,7 +49,7 @@ def checked_scores(answer: Any, routes: "Routes") -> Floats:
 def _checked(value: Any, route: Route) -> float:
     try:
         number = math.nan if isinstance(value, str | bytes) else float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         number = math.nan
     if math.isnan(number):
         raise InputError(f"The score returned {value!r} for {route}. Return one number, or inf to reject it.")

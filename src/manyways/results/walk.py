@@ -14,7 +14,10 @@ from manyways.spaces.space import Space
 
 
 class Walk:
-    """A route's **items** are what its attributes belong to: its edges, or on a grid its cells, the goal too."""
+    """A route's **items** are what its attributes belong to: its edges, or on a grid its cells, the goal too.
+
+    `items` has those of all routes end to end, and `item_routes` says whose each is. `step_routes` does so for steps.
+    """
 
     def __init__(self, space: Space, paths: Paths, goals: int | Ints) -> None:
         """`goals` is the last node or cell of each route, or of all."""
@@ -68,11 +71,15 @@ class Walk:
         return by_cell
 
     def total(self, routes: Ints, values: Array) -> Floats:
+        """For each route, the sum of its values. `routes` says whose each value is."""
         return np.bincount(routes, values, len(self.paths)).astype(np.float64)
 
     def greatest(self, routes: Ints, values: Array) -> Floats:
-        """0 for a route that has no values."""
-        greatest = np.zeros(len(self.paths))
+        """Like `total`. 0 for a route that has no values."""
+        return self.reduced(np.maximum, routes, values)
+
+    def reduced(self, operation: np.ufunc, routes: Ints, values: Array) -> Floats:
+        results = np.zeros(len(self.paths))
         firsts = np.flatnonzero(np.diff(routes, prepend=-1))
-        greatest[routes[firsts]] = np.maximum.reduceat(values, firsts)
-        return greatest
+        results[routes[firsts]] = operation.reduceat(values, firsts)
+        return results

@@ -1,41 +1,44 @@
 """`Score`: a measure of whole routes that adds and multiplies."""
 
 import operator
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyways.arrays import Floats
 from manyways.errors import InputError
-from manyways.results.judging import ScoreFunction, check_score, checked_scores, judge
+from manyways.results.judging import ScoreFunction, check_score, is_batched, judge
 from manyways.results.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_LOOSER = {"+": ("", ""), "-": ("", "+-"), "*": ("+-", "+-"), "/": ("+-", "+-*/")}  # what needs brackets, either side
 
 
 class Score:
     """A score that is computed for many routes at once. Call it on a `Route`, or give it to `best` or `optimize`.
 
     It combines with numbers, other scores and plain functions through `+`, `-`, `*` and `/`. A route that any part
-    rejects stays rejected.
+    rejects stays rejected. With `in_turn`, `of_all` yields its answers one by one.
     """
 
     __array_ufunc__ = None  # so that a NumPy number on the left defers to us
 
-    def __init__(self, name: str, of_all: Callable[[Routes], ArrayLike]) -> None:
+    def __init__(self, name: str, of_all: Callable[[Routes], Any], *, in_turn: bool = False) -> None:
         self.__name__ = name
         self.of_all = of_all
+        self.in_turn = in_turn
 
     def __call__(self, route: Route) -> float:
         if not isinstance(route, Route):
             raise InputError(f"{self} takes one Route, not {route!r}. For many, use routes.scores(score).")
         alone = Routes(route, Paths.single(route.steps, route.cost), "given")
-        return float(checked_scores(self.of_all(alone), alone)[0])
+        return next(judge(self, alone))
 
     def __repr__(self) -> str:
         return self.__name__
@@ -81,13 +84,31 @@ def batched(function: Callable[[Routes], ArrayLike]) -> Score:
 
 
 def name_of(operand: object) -> str:
-    return f"{operand:g}" if isinstance(operand, Real) else getattr(operand, "__name__", "score")
+    return f"{float(operand):.12g}" if isinstance(operand, Real) else getattr(operand, "__name__", "score")
 
 
-def values_of(operand: Any, routes: Routes) -> Floats:
-    if isinstance(operand, Real):
-        return np.full(len(routes), float(operand))
-    return np.fromiter(judge(operand, routes), np.float64, len(routes))
+def derived(name: str, formula: Callable[..., Any], *operands: Operand) -> Score:
+    """A formula, for numbers and arrays alike, over other scores.
+
+    With a plain function among them it answers route by route, so that a failure loses none of that function's work.
+    """
+    in_turn = not all(isinstance(operand, Real) or is_batched(operand) for operand in operands)
+
+    def quietly(*values: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return formula(*values)
+
+    def of_all(routes: Routes) -> Any:
+        columns = [_values_of(operand, routes) for operand in operands]
+        if in_turn:
+            return map(float, map(quietly, *(map(np.float64, column) for column in columns)))
+        return quietly(*(np.fromiter(column, np.float64, len(routes)) for column in columns))
+
+    return Score(name, of_all, in_turn=in_turn)
+
+
+def _values_of(operand: Any, routes: Routes) -> Iterator[float]:
+    return repeat(float(operand), len(routes)) if isinstance(operand, Real) else judge(operand, routes)
 
 
 def combined(left: Operand, symbol: str, right: Operand) -> Score:
@@ -95,11 +116,17 @@ def combined(left: Operand, symbol: str, right: Operand) -> Score:
         if not isinstance(operand, Real):
             check_score(operand)
 
-    def of_all(routes: Routes) -> Floats:
-        one, other = values_of(left, routes), values_of(right, routes)
-        with np.errstate(all="ignore"):
-            return np.where((one == np.inf) | (other == np.inf), np.inf, _OPERATORS[symbol](one, other))
+    def formula(one: Any, other: Any) -> Any:
+        return np.where((one == np.inf) | (other == np.inf), np.inf, OPERATORS[symbol](one, other))
 
-    names = [name_of(operand) for operand in (left, right)]
-    bracketed = [f"({name})" if symbol != "+" and (" + " in name or " - " in name) else name for name in names]
-    return Score(f" {symbol} ".join(bracketed), of_all)
+    looser_on_left, looser_on_right = _LOOSER[symbol]
+    name = f"{_bracketed(left, looser_on_left)} {symbol} {_bracketed(right, looser_on_right)}"
+    return derived(name, formula, left, right)
+
+
+def _bracketed(operand: Operand, symbols: str) -> str:
+    """Its name, in brackets if one of `symbols` stands outside all of its own."""
+    name = outside = name_of(operand)
+    for _ in range(name.count("(")):
+        outside = re.sub(r"\([^()]*\)", "", outside)
+    return f"({name})" if any(f" {symbol} " in outside for symbol in symbols) else name

@@ -7,7 +7,7 @@ from typing import Any
 
 from manyways.errors import InputError
 from manyways.scoring import ready
-from manyways.scoring.algebra import Score, combined
+from manyways.scoring.algebra import OPERATORS, Score
 
 _MOST_CHARACTERS = 1000
 _SYMBOLS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
@@ -34,7 +34,7 @@ def parse(text: str) -> Score:
         score = _score(ast.parse(text.strip(), mode="eval").body)
     except InputError:
         raise
-    except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError, ArithmeticError):
         raise InputError(f"The score {text!r} is not a formula. {_HELP}") from None
     if not isinstance(score, Score):
         raise InputError(f"The score {text!r} is the same for every route. {_HELP}")
@@ -50,7 +50,7 @@ def _score(node: ast.expr) -> Any:
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return -_score(operand)
         case ast.BinOp(left=left, op=symbol, right=right) if type(symbol) in _SYMBOLS:
-            return combined(_score(left), _SYMBOLS[type(symbol)], _score(right))
+            return OPERATORS[_SYMBOLS[type(symbol)]](_score(left), _score(right))
         case ast.Call(func=ast.Name(id=name)) if name in _MAKERS:
             return _made(name, node)
     raise InputError(f"{ast.unparse(node)!r} cannot be part of a score. {_HELP}")

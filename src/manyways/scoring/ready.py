@@ -14,7 +14,7 @@ from manyways.kernels.timetable import arrive
 from manyways.results.judging import ScoreFunction, check_score
 from manyways.results.routes import Routes
 from manyways.results.walk import Walk
-from manyways.scoring.algebra import Score, name_of, values_of
+from manyways.scoring.algebra import Score, derived, name_of
 from manyways.scoring.headings import count_turns
 from manyways.spaces.values import as_floats
 
@@ -22,7 +22,12 @@ Attribute = str | ArrayLike
 
 
 def _along(walk: Walk, attribute: Attribute) -> Array:
-    values = walk.space.attr(attribute) if isinstance(attribute, str) else np.asarray(attribute)
+    if not isinstance(attribute, str):
+        values = np.asanyarray(attribute)  # with its mask
+    elif attribute == "cost" and attribute not in walk.space.attrs:
+        values = walk.space.costs
+    else:
+        values = walk.space.attr(attribute)
     if values.shape != walk.space.costs.shape:
         raise InputError(
             f"A score's array has shape {values.shape}, but the space's costs have {walk.space.costs.shape}."
@@ -32,21 +37,45 @@ def _along(walk: Walk, attribute: Attribute) -> Array:
 
 def _numbers(walk: Walk, attribute: Attribute) -> Floats:
     numbers = as_floats(f"The attribute {_name(attribute)}", _along(walk, attribute))
-    if np.isnan(numbers).any():
-        item = int(walk.items[np.isnan(numbers).argmax()])
-        where = f"edge {item}" if walk.on_graph else f"cell {walk.space.place_at(item)}"
-        raise InputError(f"The attribute {_name(attribute)} is missing (NaN) at {where}. Fill it in first.")
+    _refuse(walk, attribute, np.isnan(numbers), "missing (NaN)", "Fill it in first.")
     return numbers
 
 
+def _durations(walk: Walk, attribute: Attribute) -> Floats:
+    durations = _numbers(walk, attribute)
+    _refuse(walk, attribute, durations < 0, "negative", "Costs are 0 or more, and inf closes the way.")
+    return durations
+
+
+def _refuse(walk: Walk, attribute: Attribute, wrong: Array, fault: str, advice: str) -> None:
+    if wrong.any():
+        item = int(walk.items[wrong.argmax()])
+        where = f"edge {item}" if walk.on_graph else f"cell {walk.space.place_at(item)}"
+        raise InputError(f"The attribute {_name(attribute)} is {fault} at {where}. {advice}")
+
+
 def _name(attribute: Attribute) -> str:
-    return attribute if isinstance(attribute, str) else "array"
+    if not isinstance(attribute, str):
+        return "array"
+    return attribute if attribute.isidentifier() else repr(attribute)
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_spelled, value))}]"
+    return name_of(value) if isinstance(value, float) or callable(value) else str(value)
+
+
+def _call(maker: str, *arguments: Any, **options: Any) -> str:
+    """A score's name: the formula that makes it, without the options that are `None`."""
+    named = [f"{key}={_spelled(value)}" for key, value in options.items() if value is not None]
+    return f"{maker}({', '.join([*map(_spelled, arguments), *named])})"
 
 
 def turns_over(degrees: float) -> Score:
     """How often the heading changes by more than `degrees`: at any cell, or at a junction of three ways or more."""
     degrees = checks.number("degrees", degrees, least=0, most=180)
-    return Score(f"turns_over({degrees:g})", lambda routes: count_turns(routes.walk(), degrees))
+    return Score(_call("turns_over", degrees), lambda routes: count_turns(routes.walk(), degrees))
 
 
 cost = Score("cost", lambda routes: routes.costs)
@@ -60,7 +89,7 @@ def total(attribute: Attribute) -> Score:
         walk = routes.walk()
         return walk.total(walk.item_routes, _numbers(walk, attribute))
 
-    return Score(f"total({_name(attribute)})", of_all)
+    return Score(_call("total", _name(attribute)), of_all)
 
 
 def peak(attribute: Attribute) -> Score:
@@ -70,7 +99,7 @@ def peak(attribute: Attribute) -> Score:
         walk = routes.walk()
         return walk.greatest(walk.item_routes, _numbers(walk, attribute))
 
-    return Score(f"peak({_name(attribute)})", of_all)
+    return Score(_call("peak", _name(attribute)), of_all)
 
 
 def climb(attribute: Attribute) -> Score:
@@ -78,10 +107,11 @@ def climb(attribute: Attribute) -> Score:
 
     def of_all(routes: Routes) -> Floats:
         walk = routes.walk()
-        rises = np.diff(_numbers(walk, attribute)).clip(min=0)
-        return walk.total(walk.item_routes[1:], rises * (np.diff(walk.item_routes) == 0))
+        heights = _numbers(walk, attribute)
+        rising = np.flatnonzero((heights[1:] > heights[:-1]) & (np.diff(walk.item_routes) == 0))
+        return walk.total(walk.item_routes[rising], heights[rising + 1] - heights[rising])
 
-    return Score(f"climb({_name(attribute)})", of_all)
+    return Score(_call("climb", _name(attribute)), of_all)
 
 
 def longest_run(
@@ -94,32 +124,41 @@ def longest_run(
 ) -> Score:
     """The longest unbroken run on which an attribute is true, or else `equals`, is `above` or is `below` a value.
 
-    A run is measured in cost, or in the attribute `length`.
+    `equals` may list several values. A run is measured in cost, or in the attribute `length`.
     """
     low = -math.inf if above is None else checks.number("above", above)
     high = math.inf if below is None else checks.number("below", below)
     if equals is not None and (above, below) != (None, None):
         raise InputError("longest_run takes equals=, or above= and below=, but not both.")
+    if low >= high:
+        raise InputError(f"No value is both above {low:g} and below {high:g}. Swap them, for the values between.")
+    wanted = tuple(equals) if isinstance(equals, list | tuple | set | np.ndarray) else (equals,)
 
     def of_all(routes: Routes) -> Floats:
         walk = routes.walk()
         if equals is not None:
-            holds = _along(walk, attribute) == equals
+            values, holds = _along(walk, attribute), np.zeros(len(walk.items), np.bool_)
+            for value in wanted:
+                holds |= np.ma.filled(values == value, False)
         else:
             numbers = _numbers(walk, attribute)
-            holds = numbers != 0 if (above, below) == (None, None) else (low < numbers) & (numbers < high)
+            holds = numbers != 0 if (above, below) == (None, None) else np.ones(len(numbers), np.bool_)
+            holds &= (above is None or low < numbers) & (below is None or numbers < high)
         lengths = walk.shared_among_items(walk.step_costs) if length is None else _numbers(walk, length)
         begins = np.flatnonzero(~holds | (np.diff(walk.item_routes, prepend=-1) != 0))
         return walk.greatest(walk.item_routes[begins], np.add.reduceat(np.where(holds, lengths, 0), begins))
 
-    return Score(f"longest_run({_name(attribute)})", of_all)
+    spelled = tuple(repr(str(value)) if isinstance(value, str) else value for value in wanted)
+    condition = {"equals": spelled[0] if len(spelled) == 1 else spelled, "above": above, "below": below}
+    measure = None if length is None else _name(length)
+    return Score(_call("longest_run", _name(attribute), **condition, length=measure), of_all)
 
 
 def miss(target: float, of: ScoreFunction = cost) -> Score:
     """How far the cost, or another score such as `total("length")`, is from a target, either way."""
     target = checks.number("target", target)
     check_score(of)
-    return Score(f"miss({target:g}, {name_of(of)})", lambda routes: np.abs(values_of(of, routes) - target))
+    return derived(_call("miss", target, of), lambda values: abs(values - target), of)
 
 
 def reliable(deviation: Attribute, z: float = 2.0) -> Score:
@@ -128,9 +167,9 @@ def reliable(deviation: Attribute, z: float = 2.0) -> Score:
 
     def of_all(routes: Routes) -> Floats:
         walk = routes.walk()
-        return routes.costs + z * np.sqrt(walk.total(walk.item_routes, _numbers(walk, deviation) ** 2))
+        return routes.costs + z * walk.reduced(np.hypot, walk.item_routes, np.abs(_numbers(walk, deviation)))
 
-    return Score(f"reliable({_name(deviation)}, {z:g})", of_all)
+    return Score(_call("reliable", _name(deviation), z), of_all)
 
 
 def arrival(costs: Sequence[Attribute], times: ArrayLike, *, depart: float = 0.0, period: float | None = None) -> Score:
@@ -141,27 +180,34 @@ def arrival(costs: Sequence[Attribute], times: ArrayLike, *, depart: float = 0.0
     clock, depart = as_floats("times", times), checks.number("depart", depart)
     if isinstance(costs, str) or clock.shape != (len(costs),) or not (len(clock) and np.all(np.diff(clock) > 0)):
         raise InputError("arrival needs a list of costs, and rising times: one for each.")
+    if not np.isfinite([depart, *clock]).all():
+        raise InputError("arrival needs finite times, and a finite depart.")
     costs = tuple(costs)
-    cycle = 0.0 if period is None else checks.number("period", period, least=np.nextafter(np.ptp(clock), math.inf))
+    cycle = 0.0 if period is None else checks.number("period", period)
+    if period is not None and not np.ptp(clock) < cycle < math.inf:
+        raise InputError(f"All times must lie within one period of {cycle:g}. Leave out a last that repeats the first.")
 
     def of_all(routes: Routes) -> Floats:
         walk, arrivals = routes.walk(), np.empty(len(routes))
-        durations = np.column_stack([_numbers(walk, at_time) for at_time in costs])
+        durations = np.column_stack([_durations(walk, at_time) for at_time in costs])
         if not walk.on_graph:
             durations = (durations[walk.step_tails] + durations[walk.step_tails + 1]) / 2 * walk.step_lengths[:, None]
-        arrive(routes.paths.offsets, np.minimum(durations, 1e300), clock, cycle, depart, arrivals)
-        return np.where(arrivals < 1e250, arrivals, math.inf)  # a step that was closed at the time
+        arrive(routes.paths.offsets, durations, clock, cycle, depart, arrivals)
+        return np.where(np.isnan(arrivals), math.inf, arrivals)  # a step that was closed at the time
 
-    return Score("arrival", of_all)
+    name = _call("arrival", tuple(map(_name, costs)), tuple(clock.tolist()), depart=depart or None, period=period)
+    return Score(name, of_all)
 
 
 def limit(score: ScoreFunction, at_most: float = math.inf, *, at_least: float = -math.inf) -> Score:
     """0 where a score is within bounds, and `inf`, which rejects the route, elsewhere. Add it to another score."""
     check_score(score)
     high, low = checks.number("at_most", at_most), checks.number("at_least", at_least)
+    if low > high:
+        raise InputError(f"No score is both at most {high:g} and at least {low:g}.")
 
-    def of_all(routes: Routes) -> Floats:
-        values = values_of(score, routes)
+    def formula(values: Any) -> Any:
         return np.where((low <= values) & (values <= high) & (values < math.inf), 0.0, math.inf)
 
-    return Score(f"limit({name_of(score)})", of_all)
+    name = _call("limit", score, *[high] * (high < math.inf), at_least=low if low > -math.inf else None)
+    return derived(name, formula, score)
