@@ -3,14 +3,13 @@
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 from manyways.errors import InputError
-from manyways.results.routes import Routes
 from manyways.scores import Score, parse
 
 
@@ -31,16 +30,22 @@ def load_score(text: str) -> Any:
         defined = [key for key, value in names.items() if callable(value) and not key.startswith("_")]
         raise InputError(f"{path} has no function {name!r}. It has: {', '.join(defined) or 'none'}.")
     if not isinstance(function, Score):
-        return _blamed_on(path)(function)
-    if not function.in_turn:
-        return Score(function.__name__, _blamed_on(path)(function.of_all))
+        return _guarded(function, path, yields=False)
+    return Score(function.__name__, _guarded(function.of_all, path, yields=function.in_turn), in_turn=function.in_turn)
 
-    @wraps(function.of_all)
-    def in_turn(routes: Routes) -> Iterator[float]:
+
+def _guarded(function: Callable[[Any], Any], path: Path, *, yields: bool) -> Callable[[Any], Any]:
+    """Not `_blamed_on` as a decorator: that holds a generator, which cannot be sent to a cluster."""
+
+    def returning(argument: Any) -> Any:
         with _blamed_on(path):
-            yield from function.of_all(routes)
+            return function(argument)
 
-    return Score(function.__name__, in_turn, in_turn=True)
+    def yielding(argument: Any) -> Iterator[Any]:
+        with _blamed_on(path):
+            yield from function(argument)
+
+    return wraps(function)(yielding if yields else returning)
 
 
 @contextmanager
