@@ -43,4 +43,5 @@ def main(names: tuple[str, ...], write: bool) -> None:
         draw_chart(PAGE.read_text("utf-8"), PAGE.parent / "images" / "benchmarks.png")
 
 
-main()
+if __name__ == "__main__":
+    main()

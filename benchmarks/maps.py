@@ -80,6 +80,15 @@ def trips(space: mw.Space, count: int = 30, seed: int = 0) -> list[Trip]:
     return found
 
 
+def random_trips(graph: mw.Graph, count: int) -> list[Trip]:
+    """Distinct pairs of nodes that can reach each other, none of them a zone."""
+    start, random = trips(graph, 1)[0][0], np.random.default_rng(0)
+    round_trips = mw.distances(graph, start) + mw.distances(graph, start, reverse=True)
+    ends = np.array(graph.nodes)[(round_trips < np.inf) & ~is_zone(graph)]
+    drawn = random.choice(ends, (2 * count, 2)).tolist()
+    return list(dict.fromkeys((start, goal) for start, goal in drawn if start != goal))[:count]
+
+
 def is_zone(graph: mw.Graph) -> np.ndarray:
     return np.isin(np.arange(graph.shape[0]), [graph.index(zone) for zone in graph.zones])
 

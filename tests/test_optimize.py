@@ -326,3 +326,20 @@ def test_the_command_explains_a_failure(best, score, status, message):
     result = best(score)
     assert (result.exit_code, result.stdout) == (status, "")
     assert message in result.stderr
+
+
+def test_a_plain_function_in_a_formula_stops_at_the_time_limit(monkeypatch):
+    calls = []
+    monkeypatch.setattr("manyways.optimizing.optimize.monotonic", lambda: len(calls))
+    choice = mw.optimize(*TOWN, mw.scores.cost + (lambda route: calls.append(route) or 0), time_limit=2.5)
+    assert (len(choice.routes), choice.stopped) == (3, "time limit")
+
+
+def test_resuming_keeps_to_the_new_limit_and_the_same_rules():
+    space, start, goal = TOWN
+    earlier = mw.optimize(*TOWN, -mw.scores.cost, budget=40, max_stretch=3, seed=1)
+    assert mw.optimize(*TOWN, -mw.scores.cost, budget=5, max_stretch=1.01, resume=earlier).route.stretch <= 1.01
+    zone = next(node for node in earlier.route.nodes if node not in earlier.routes.shortest.nodes)
+    zoned = mw.Graph(*space.edge_ends, space.costs, directed=space.directed, coords=space.coords, zones=[zone])
+    with pytest.raises(mw.InputError, match="same space"):
+        mw.optimize(zoned, start, goal, -mw.scores.cost, resume=earlier)

@@ -60,3 +60,16 @@ def test_a_point_snaps_to_the_nearest_free_cell(grid, across, down):
 def test_a_point_far_outside_a_grid():
     with pytest.raises(mw.InputError, match="991 from the map"):
         mw.Grid(np.ones((10, 10))).snap(mw.XY(1000, 5))
+
+
+def test_a_one_way_stub_is_passed_over_from_further_than_an_island():
+    coords = {"a": (500_300, 150), "b": (500_300, 160)}
+    assert street_with([(3, "a"), ("a", "b")], coords).snap(mw.XY(500_300, 140)) == (3, 140)
+    assert street_with([("b", "a"), ("a", "b")], coords).snap(mw.XY(500_300, 140)) == ("a", 10)
+
+
+def test_a_failure_says_which_end_is_cut_off():
+    ring = mw.Graph([*range(200), 7, 300], [*range(1, 200), 0, 200, 301], np.ones(202))
+    for start, goal, message in ((200, 0, "start is in a piece of 1 node,"), (0, 300, "goal is in a piece of 2 nodes")):
+        with pytest.raises(mw.NoRouteError, match=message):
+            mw.shortest(ring, start, goal)

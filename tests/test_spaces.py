@@ -5,6 +5,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from hypothesis import given
 from oracles import arcs, trips
 
@@ -162,3 +163,14 @@ def test_from_successors():
     assert mw.shortest(mw.Graph.from_successors(1, lambda n: list(moves(n)), limit=20), 1, 20).cost == 5
     with pytest.raises(mw.InputError, match="limit=100"):
         mw.Graph.from_successors(0, lambda number: [number + 1], limit=100)
+
+
+def test_mirrored_entries_are_one_undirected_edge():
+    matrix = scipy.sparse.csr_array([[0, 1, 5], [1, 0, 2], [4, 0, 0]])
+    assert mw.Graph.from_scipy(matrix, directed=False).costs.tolist() == [1, 5, 2, 4]
+
+
+def test_a_grid_contains_its_free_cells():
+    grid = mw.Grid([[True, False]])
+    assert [cell in grid for cell in ((0, 0), (0, 1), (0, -1), "a")] == [True, False, False, False]
+    assert mw.distances(grid, mw.AnyOf(np.ones((1, 2), bool)))[0, 0] == 0

@@ -1,5 +1,7 @@
 """One shortest route on a road graph. We start from a new copy, so the making of landmarks is timed too."""
 
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -61,16 +63,15 @@ def with_routingkit(matrix: Any, xy: np.ndarray) -> Router:
     return lambda start, goal: query.run(start, goal).node_path
 
 
-def random_pairs(graph: mw.Graph, count: int) -> list[Any]:
-    joined = mw.distances(graph, start := maps.trips(graph, 1)[0][0]) + mw.distances(graph, start, reverse=True)
-    ends = np.flatnonzero((joined < np.inf) & ~maps.is_zone(graph))
-    return np.random.default_rng(0).choice(ends, (count, 2)).tolist()
+def runs_here(program: str) -> bool:
+    """A wheel built for another processor ends the process that uses it."""
+    return subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
 
 
-def compared(name: str) -> Iterator[Row]:
+def compared(name: str, preparing_peers: dict[str, Callable[..., Router]]) -> Iterator[Row]:
     graph = maps.load(name)
-    matrix, pairs = maps.as_scipy(graph), random_pairs(graph, PAIRS + MORE_PAIRS)
-    trips = [tuple(map(graph.place_at, pair)) for pair in pairs]
+    matrix, trips = maps.as_scipy(graph), maps.random_trips(graph, PAIRS + MORE_PAIRS)
+    pairs = [tuple(map(graph.index, trip)) for trip in trips]
     each_once(partial(mw.shortest, graph), trips[:30])  # loads the kernels
     fresh = graph.with_costs(graph.costs)
     ours, _ = each_once(lambda *trip: mw.shortest(fresh, *trip).nodes, trips[:PAIRS])
@@ -87,7 +88,7 @@ def compared(name: str) -> Iterator[Row]:
     best = min(times, key=times.get)
     yield versus(f"{name}, the first {PAIRS} pairs", ours, best, times[best], 4)
     yield versus(f"{name}, the next {MORE_PAIRS}", later, best, times[best], 4)
-    for peer, prepare in (("pandana", with_pandana), ("routingkit-cch", with_routingkit)):
+    for peer, prepare in preparing_peers.items():
         preparing, router = timed(partial(prepare, matrix, graph.coords), 1)
         theirs = time_of(peer, router, PAIRS)
         queries = max(preparing - PAIRS * (ours - later), 0) / (later - theirs)
@@ -96,5 +97,9 @@ def compared(name: str) -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
+    preparing_peers = {"pandana": with_pandana, "routingkit-cch": with_routingkit}
+    if not runs_here("import routingkit_cch as cch; cch.compute_order_inertial(2, [0], [1], [0, 1], [0, 1])"):
+        del preparing_peers["routingkit-cch"]
+        yield Row("routingkit-cch", "", "its wheel does not run on this processor", "", "", None)
     for name in ("Chicago Regional", "Sydney", "New York"):
-        yield from compared(name)
+        yield from compared(name, preparing_peers)

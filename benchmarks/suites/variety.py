@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import manyways as mw
-from benchmarks import maps
+from benchmarks import maps, peers
 from benchmarks.harness import Row
 
 MOST_OVERLAP = {"Sydney": 0.45, "New York": 0.45, "Berlin 1,024²": 0.6, maps.TRIANGULATION: 0.45}
@@ -24,6 +24,25 @@ def has_detour(route: mw.Route) -> bool:
     return False
 
 
+def has_three(graph: mw.Graph, edge_lists: list[np.ndarray]) -> bool:
+    """Whether, cheapest first, three routes pass the default limits of `alternatives` on stretch and overlap."""
+    chosen: list[np.ndarray] = []
+    for edges in sorted(edge_lists, key=lambda edges: graph.costs[edges].sum()):
+        within = not chosen or graph.costs[edges].sum() <= 1.25 * graph.costs[chosen[0]].sum()
+        shared = (graph.costs[np.intersect1d(edges, other)].sum() / graph.costs[other].sum() for other in chosen)
+        chosen += [edges] * bool(within and all(share <= 0.7 for share in shared))
+    return len(chosen) >= 3
+
+
+def trips_with_three(name: str) -> Row:
+    graph = maps.load(name)
+    trips = maps.trips(graph)
+    ours = sum(len(mw.alternatives(graph, *trip)) == 3 for trip in trips)
+    theirs = sum(has_three(graph, routes) for routes in peers.aequilibrae(graph, trips, "lp", 256)[1])
+    job = f"Trips with three `alternatives`, {name}"
+    return Row(job, f"{ours} of {len(trips)}", f"link penalty, {theirs}", "", "as many", ours >= theirs)
+
+
 def run() -> Iterator[Row]:
     for name, most_overlap in MOST_OVERLAP.items():
         space = maps.load(name)
@@ -34,3 +53,4 @@ def run() -> Iterator[Row]:
         yield Row(f"Mean stretch, {name}", f"{stretch:.3f}", "", "", "1.03 to 1.15", bool(1.03 <= stretch <= 1.15))
         yield Row(f"Mean overlap, {name}", f"{overlap:.2f}", "", "", f"≤ {most_overlap}", bool(overlap <= most_overlap))
         yield Row(f"Routes without a detour, {name}", f"{sensible:.1%}", "", "", "≥ 95%", bool(sensible >= 0.95))
+    yield from map(trips_with_three, ("Chicago Regional", "Sydney", maps.STREETS))

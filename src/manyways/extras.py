@@ -1,5 +1,6 @@
 """Libraries that only some features need."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,6 +25,6 @@ def needing_extras(purpose: str) -> Iterator[None]:
             raise
         extra = _EXTRA_OF[library]
         raise InputError(
-            f'{purpose} needs {library}, which is not installed. Run pip install "manyways[{extra}]", '
-            f'or in a checkout pip install ".[{extra}]".'
+            f"{purpose} needs {library}, which is not installed. Install the extra manyways[{extra}]: "
+            f'in a checkout, run {sys.executable} -m pip install ".[{extra}]"'
         ) from None

@@ -10,8 +10,6 @@ from manyways.cli.app import main
 from manyways.cli.options import choice, given
 from manyways.cli.output import Output
 
-SAMPLERS = ("corridor", "logit", "softmax")
-
 
 @main.command()
 @options.results
@@ -85,16 +83,14 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 @options.ends
 @options.through
 @click.option("-n", "n", default=128, show_default=True, help="How many routes to draw.")
-@click.option("--method", type=choice(*SAMPLERS), help="How to draw them.  [default: corridor]")
+@click.option("--method", type=str.lower, metavar="NAME", help="corridor (the default), logit or softmax.")
 @click.option(
     "-t",
     "--temperature",
     "temperatures",
     type=float,
     multiple=True,
-    default=[0.5],
-    show_default=True,
-    help="0 gives the shortest route; higher scatters more. Repeat it for a row of panels.",
+    help="0 gives the shortest route; higher scatters more. Repeat it for a row of panels.  [default: 0.5]",
 )
 @options.drawing
 @click.option("--unique", is_flag=True, help="Discard repeats.")
@@ -105,10 +101,12 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 @options.a_map
 def sample(temperatures: tuple[float, ...], seed: int | None, output: Output, **request: Any) -> None:
     """Draw many routes, and map where they go."""
+    if temperatures and request["mean_stretch"] is not None:
+        raise mw.InputError("Give --mean-stretch or --temperature, not both.")
     sets = []
-    for temperature in temperatures:
+    for temperature in temperatures or [None]:
         with terminal.progress_bar("Drawing", "draws") as progress:
-            sets.append(mw.sample(temperature=temperature, seed=seed, progress=progress, **given(request)))
+            sets.append(mw.sample(seed=seed, progress=progress, **given(request | {"temperature": temperature})))
         seed = sets[-1].seed
     output.deliver(sets[0] if len(sets) == 1 else sets, [figures.of_routes(routes) for routes in sets])
 
@@ -156,7 +154,7 @@ def best(output: Output, **request: Any) -> None:
 @main.command()
 @click.option("-o", "--output", "out", required=True, metavar="DIR", help="The folder for routes and flows.")
 @click.option("-n", "n", type=int, help="At most this many routes a pair.  [default: 16, or 3 alternatives]")
-@click.option("--method", type=choice(*SAMPLERS, "alternatives", "shortest"), help="[default: corridor]")
+@click.option("--method", type=str.lower, metavar="NAME", help="One of sample's, alternatives, or shortest.")
 @click.option("-t", "--temperature", type=float, help="Higher scatters more.  [default: 0.5]")
 @options.drawing
 @click.option("--unique/--repeats", default=None, help="Whether to discard repeated draws.  [default: unique]")

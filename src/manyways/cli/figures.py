@@ -78,7 +78,7 @@ def of_choice(choice: "mw.Choice") -> list[Figures]:
     rivals = (("best", int(choice.scores.argmin())), ("shortest", 0))
     return [
         {"route": name, "score": float(choice.scores[call]), **_among_rivals(choice.routes[call])}
-        | {"scored": f"{call + 1} of {len(choice.routes)}"}
+        | {"found_at": f"call {call + 1} of {len(choice.routes)}"}
         for name, call in rivals
     ]
 

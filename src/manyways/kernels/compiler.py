@@ -19,13 +19,14 @@ _INLINED = {**_OPTIONS, "forceinline": True}
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+_CHECKED = "_checked" * bool(vars(numba.config)["BOUNDSCHECK"])  # Numba's cache would mix the two kinds of code
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls, on first use, and keep the machine code on disk."""
     # Numba names cache files after the function and watches its file alone. With the digest in the name,
     # a change to any helper or tuple starts a new cache.
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += f"_{_DIGEST}{_CHECKED}"
     try:
         return cast(_Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # no cache folder is writable

@@ -14,8 +14,8 @@ from manyways.results.paths import Paths
 from manyways.sampling.corridor import CorridorSampler
 
 _DOUBT = 0.15, 1.3  # the range over the lanes, as a share of the model's own
-_MOST_BOLDNESS = 10.0
-_FIRST_RECENTRING, _RECENTRING_GROWTH = 48, 2.5  # in routes scored
+_MOST_BOLDNESS, _MOST_DARING = 10.0, 5.0
+_FIRST_RECENTRING, _RECENTRING_GAP, _SETTLED = 48, 90, 200  # in routes scored
 _DONORS = 32
 _BASES = 3
 
@@ -31,7 +31,8 @@ class Guide:
         self._model, self._targets = Model(self._features, self._features.describe(first)), Targets()
         self._home = Web(sampler, self._features)
         self._webs = [self._home]
-        self._seen, self._recentre_at = len(first), float(_FIRST_RECENTRING)
+        self._seen, self._recentre_at = len(first), _FIRST_RECENTRING
+        self._best, self._daring = np.inf, 1.0  # raised, in waves, while the best score stands still
         self._boldness = 1.0  # raised while guesses repeat what is known
         self._thrift = 0.0  # a price on cost, raised while guesses break the limit on stretch
 
@@ -45,6 +46,8 @@ class Guide:
     def suggest(self, scored: Paths, scores: Floats, count: int, only_new: Callable[[Paths], Paths]) -> Paths:
         """Up to `count` routes. `scored` are those that were added and kept."""
         self._model.fit(self._targets.of(scores, scored.costs / self._features.unit))
+        is_new_wave = scores.min() < self._best or self._daring > _MOST_DARING
+        self._best, self._daring = scores.min(), 1.0 if is_new_wave else 1.6 * self._daring
         lanes = min(2 * count + -2 * count % 8, MOST_LANES)
         guesses = self._guess(lanes)
         candidates = only_new(guesses)
@@ -63,14 +66,17 @@ class Guide:
                 break
         if len(candidates) <= count:
             return candidates
-        return candidates.take(self._model.most_promising(self._features.describe(candidates), count))
+        return candidates.take(self._model.most_promising(self._features.describe(candidates), count, self._daring))
 
     def _guess(self, lanes: int) -> Paths:
-        prices = self._model.guess(np.r_[0, self._boldness * np.geomspace(*_DOUBT, lanes - 1)], self._random)
+        prices = self._model.guess(
+            np.r_[0, max(self._boldness, self._daring) * np.geomspace(*_DOUBT, lanes - 1)], self._random
+        )
         self._webs.reverse()  # the recentred web fits the model, and the first one keeps all else within reach
         if self._seen >= self._recentre_at:
-            self._webs = [self._home.recentred(prices) or self._home, self._home]
-            self._recentre_at = _RECENTRING_GROWTH * self._seen
+            lane = 0 if self._seen < _SETTLED else int(self._random.integers(lanes))  # later, a doubtful guess
+            self._webs = [self._home.recentred(prices, lane) or self._home, self._home]
+            self._recentre_at = self._seen + _RECENTRING_GAP
         prices.regions[:] += self._thrift * self._random.exponential(size=lanes).astype(np.float32)
         guesses = self._webs[0].cheapest(prices)
         too_long = np.sum(guesses.costs <= self._limit) < 0.6 * lanes

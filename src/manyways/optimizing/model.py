@@ -95,7 +95,7 @@ class Model:
         edges = np.vstack([0 * doubt, uses.T @ (edge_prior * alpha)], dtype=np.float32)
         return Prices(self._totals_prior * (self._alpha @ totals), regions.astype(np.float32), edge_ids, edges, luck)
 
-    def most_promising(self, candidates: Description, count: int) -> Ints:
+    def most_promising(self, candidates: Description, count: int, daring: float) -> Ints:
         """Those that may well be good. Each pick lessens the doubt about those like it, so that they differ."""
         products = self._products(self._seen.followed_by(candidates), candidates)
         seen = len(self._alpha)
@@ -104,9 +104,11 @@ class Model:
         expected, picks = self._alpha @ cross, np.empty(count, np.int64)
         for turn in range(count):
             variances = covariance.diagonal().clip(min=0)
-            picks[turn] = pick = np.argmin(expected - _OPTIMISM * np.sqrt(variances))
+            picks[turn] = pick = np.argmin(expected - daring * _OPTIMISM * np.sqrt(variances))
             expected[pick] = np.inf
-            covariance -= covariance[pick, :, None] * (covariance[pick] / (variances[pick] + self._noise))
+            most = np.sqrt(variances * variances[pick])  # rounding can exceed it, and would then grow at each pick
+            shared = covariance[pick].clip(-most, most)
+            covariance -= shared[:, None] * (shared / (variances[pick] + self._noise))
         return picks
 
     def _weigh_evidence(self) -> Floats:

@@ -10,13 +10,14 @@ from manyways import checks
 from manyways.errors import InputError
 from manyways.optimizing.proposer import Proposer
 from manyways.results.choice import Choice
-from manyways.results.judging import ScoreFunction, check_score, judge, position_of_best
+from manyways.results.judging import ScoreFunction, check_score, is_batched, judge, position_of_best
 from manyways.results.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.sampling.workers import Progress
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg
+from manyways.spaces.fingerprint import fingerprint
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 
@@ -57,7 +58,7 @@ def optimize(
     budget = checks.whole_number("budget", budget, least=1, most=MAX_BUDGET)
     max_stretch = checks.number("max_stretch", max_stretch, least=1)
     deadline = math.inf if time_limit is None else began + checks.number("time_limit", time_limit, least=0)
-    ledger = _Ledger(find_shortest(leg), checks.seed(seed), resume)
+    ledger = _Ledger(find_shortest(leg), checks.seed(seed), resume, max_stretch)
     try:
         choice = ledger.choice(_search(leg, ledger, score, budget, max_stretch, deadline, progress))
         position_of_best(choice.scores)
@@ -70,7 +71,7 @@ def optimize(
 class _Ledger:
     """The routes handed to the score, and as many answers as it has given."""
 
-    def __init__(self, shortest: Route, seed: int, earlier: Choice | None) -> None:
+    def __init__(self, shortest: Route, seed: int, earlier: Choice | None, max_stretch: float) -> None:
         self.shortest, self.seed = shortest, seed
         self.rounds: list[Paths] = [Paths.of([], [])]
         self.scores: list[float] = []
@@ -79,7 +80,8 @@ class _Ledger:
                 raise InputError(
                     "resume takes an earlier result of optimize, between the same places in the same space."
                 )
-            self.rounds, self.scores = [replace(earlier.routes.paths, extras={})], earlier.scores.tolist()
+            kept = earlier.routes[earlier.routes.stretch <= max_stretch].paths
+            self.rounds, self.scores = [replace(kept, extras={})], kept.extras["score"].tolist()
 
     def routes(self, paths: Paths) -> Routes:
         return Routes(self.shortest, paths, "optimize", seed=self.seed)
@@ -90,7 +92,9 @@ class _Ledger:
 
 
 def _is_same_trip(one: Route, other: Route) -> bool:
-    return one == other and (one.space is other.space or np.array_equal(one.space.costs, other.space.costs))
+    return one == other and (
+        one.space is other.space or fingerprint(one.space, scored=True) == fingerprint(other.space, scored=True)
+    )
 
 
 def _search(
@@ -117,7 +121,7 @@ def _search(
             ledger.scores.append(answer)
             if progress is not None:
                 progress(len(ledger.scores) - earlier, budget)
-            if monotonic() > deadline and not hasattr(score, "of_all"):
+            if monotonic() > deadline and not is_batched(score):
                 return "time limit"
         proposer.learn(paths, np.array(ledger.scores[-len(paths) :]))
     return "budget"

@@ -65,18 +65,18 @@ class Web:
         paths = block.paths()
         return without_needless_loops(leg, paths.take(np.flatnonzero(paths.costs < np.inf)))
 
-    def recentred(self, prices: Prices) -> "Web | None":
-        """A web around the best route under lane 0's prices. A corridor's order suits the costs it was made from."""
+    def recentred(self, prices: Prices, lane: int) -> "Web | None":
+        """A web around the best route under a lane's prices. A corridor's order suits the costs it was made from."""
         features, space = self._features, self._features.space
         ends = space.edge_ends if isinstance(space, Graph) else (slice(None),)
         inside = np.logical_and.reduce([features.region_of[nodes] > 0 for nodes in ends])
         items = np.flatnonzero(inside & (space.costs.ravel() < np.inf)).astype(np.uint32)
         costs = features.item_costs(items)
         fitted = features.step_totals(items, costs) @ prices.totals[: -len(TURN_ANGLES)]
-        fitted += costs * prices.regions[features.region_of[ends[0]][items], 0]
+        fitted += costs * prices.regions[features.region_of[ends[0]][items], lane]
         all_costs = np.full(space.costs.size, np.inf)
         all_costs[items] = fitted
-        all_costs[prices.edge_ids] += features.edge_sizes(prices.edge_ids) * prices.edges[1:, 0]
+        all_costs[prices.edge_ids] += features.edge_sizes(prices.edge_ids) * prices.edges[1:, lane]
         rate = all_costs[items].sum() / (costs.sum() or 1.0)
         if not 0 < rate < np.inf:
             return None

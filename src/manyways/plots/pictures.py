@@ -91,7 +91,7 @@ def figure_of(result: object, *, title: str | None = None, whole_map: bool = Fal
     A list of `Routes` gives panels, and a `Choice` has its history beside its map.
     """
     page = Page(new_figure=off_screen, with_chart=isinstance(result, Choice))
-    if isinstance(result, list | tuple):
+    if isinstance(result, list | tuple) and not (result and isinstance(result[0], Route)):
         return _panels(result, page, None, title, whole_map)
     figure = _figure(_draw(result, page, title=title, whole_map=whole_map))
     if isinstance(result, Choice):
@@ -105,6 +105,10 @@ def _draw(
     match result:
         case Route():
             return _route(result, page, title, whole_map)
+        case Routes(temperature=None) if 0 < len(result) <= len(style.FEW):
+            return _few(result, page, title, whole_map)
+        case [Route() as first, *others] if len(others) < len(style.FEW):
+            return _few([first, *others], page, title, whole_map)
         case Routes():
             return _heat_maps([result], page, [title], whole_map, colorbar)[0]
         case Field():
@@ -113,7 +117,9 @@ def _draw(
             return _choice(result, page, title, whole_map)
         case Space():
             return _space(result, page, title)
-    advice = "For a list of Routes, use plot_panels" if isinstance(result, list | tuple) else "Give routes or a Field"
+    advice = "Give routes, or for an array of values, mw.Field(space, values)"
+    if isinstance(result, list | tuple):
+        advice = f"A list may hold up to {len(style.FEW)} of Route. For a list of Routes, use plot_panels"
     raise InputError(f"There is no picture of a {type(result).__name__}. {advice}.")
 
 
@@ -218,6 +224,23 @@ def _panels(
     if title:
         axes[0].figure.suptitle(title, **style.LITERAL)
     return _figure(axes[0])
+
+
+def _few(routes: Sequence[Route], page: Page, title: str | None, whole_map: bool) -> Axes:
+    """Each in its own colour, and thinner than the one before, so that all show where they meet."""
+    canvas = canvas_of(routes[0].space)
+    if any(checked(route, Route).space.shape != routes[0].space.shape for route in routes):
+        raise InputError("The routes of one picture must be on the same map.")
+    view = view_of(canvas, [route.indices for route in routes], whole_map)
+    canvas.open(page.axes_for(view, bar=False, lines=len(routes) // 2 + 3)[0], view)
+    canvas.draw_map()
+    for number, (route, width) in enumerate(zip(routes, np.linspace(2 + len(routes), 1.6, len(routes)), strict=True)):
+        label = f"{number}: cost {style.short_number(route.cost, 5)}"
+        canvas.draw_route(route, style.FEW[number], width, label, halo=number == 0)
+    canvas.mark_ends(*routes[0].indices[[0, -1]])
+    add_legend(canvas.ax, columns=2)
+    add_title(canvas.ax, title, style.counted(len(routes), "route"))
+    return canvas.ax
 
 
 def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> Axes:

@@ -18,6 +18,7 @@ ROUTE = "#d9480f"
 WINNER = "#fb8c1e"
 RIVAL = "#14357a"
 RIVALS = {"best": (WINNER, 5.0), "shortest": (RIVAL, 1.4)}  # colours and widths: both show where they meet
+FEW = ("#56b4e9", "#e69f00", "#14357a", "#009e73", "#d55e00", "#cc79a7")  # after Okabe and Ito
 LEADER = "#4cc3f5"  # beside heat
 RUNNER_UP = "#c4e7f7"
 HOVERED = "#12b886"

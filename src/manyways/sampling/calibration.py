@@ -50,7 +50,5 @@ def calibrate(chain_at: Callable[[float], Chain], mean_stretch: float, threads: 
             break
     if is_within(_ACCEPTABLE):
         return nearest(), None
-    return nearest(), (
-        f"mean_stretch={mean_stretch:g} is out of reach here: the nearest is about {1 + excess[nearest()]:.3g}, "
-        f"at temperature {nearest():.3g}."
-    )
+    reached = 1 + excess[nearest()]
+    return nearest(), f"mean_stretch={mean_stretch:g} is out of reach here: the nearest is about {reached:.3g}."

@@ -20,7 +20,7 @@ class Kind(NamedTuple):
 
 
 # They take turns. No one kind serves every score: gentle draws keep straight, rough ones find local gains, and on a
-# network with one trunk road only a toll on it brings other ways up. Fitted by the `candidates` benchmark's method.
+# network with one trunk road only a toll on it brings other ways up. The `choosing` benchmark measures the mix.
 KINDS = (Kind(0.2, 0.01, 0.0), Kind(0.35, 0.02, 1.8), Kind(0.62, 0.08, 0.7), Kind(0.42, 0.3, 0.9))
 _GRID_REGIONS, _GRID_FINEST = 0.55, 0.3  # grids have one kind, whose smallest bumps are low
 _SPREAD = 0.35  # the standard deviation of the log of a draw's strength

@@ -39,7 +39,11 @@ def _table(space: Space, given: Any) -> Floats:
     is_open = space.costs.ravel() < np.inf if isinstance(space, Grid) else np.ones(space.shape, np.bool_)
     if callable(given):
         table = np.zeros(len(is_open))
-        values = [given(space.place_at(index)) for index in np.flatnonzero(is_open).tolist()]
+        try:
+            values = [given(space.place_at(index)) for index in np.flatnonzero(is_open).tolist()]
+        except TypeError as error:
+            error.add_note("A heuristic takes one place. For one that takes two, pass lambda place: h(place, goal).")
+            raise
         estimates = as_floats("The heuristic's values", values)
         if estimates.ndim != 1:
             raise InputError(f"The heuristic must return one number for a place, not {values[0]!r}.")

@@ -13,7 +13,7 @@ from manyways.spaces.labels import as_labels
 Arguments = dict[str, Any]
 
 
-def scipy_arguments(matrix: Any, nodes: Iterable[Hashable] | None) -> Arguments:
+def scipy_arguments(matrix: Any, nodes: Iterable[Hashable] | None, directed: bool) -> Arguments:
     if not hasattr(matrix, "tocoo"):
         raise InputError(
             f"from_scipy needs a SciPy sparse matrix, not a {type(matrix).__name__}. For a dense one in which "
@@ -25,7 +25,12 @@ def scipy_arguments(matrix: Any, nodes: Iterable[Hashable] | None) -> Arguments:
     if len(labels) != matrix.shape[0]:
         raise InputError(f"nodes has {len(labels):,} labels, but the matrix has {matrix.shape[0]:,} rows.")
     entries = matrix.tocoo()
-    return {"tails": labels[entries.row], "heads": labels[entries.col], "costs": entries.data, "nodes": labels}
+    rows, cols, costs = entries.row, entries.col, entries.data
+    if not directed:
+        edges = np.column_stack([np.minimum(rows, cols), np.maximum(rows, cols), costs])
+        kept = np.sort(np.unique(edges, axis=0, return_index=True)[1])
+        rows, cols, costs = rows[kept], cols[kept], costs[kept]
+    return {"tails": labels[rows], "heads": labels[cols], "costs": costs, "nodes": labels}
 
 
 def frame_arguments(frame: Any, tail: str | None, head: str | None, cost: str | None) -> Arguments:

@@ -16,7 +16,7 @@ from manyways.spaces.labels import Labels, as_labels
 from manyways.spaces.places import XY, LatLon, Place
 from manyways.spaces.projection import WGS84, as_crs, is_geographic
 from manyways.spaces.shapes import Lines
-from manyways.spaces.snapping import NodeFinder
+from manyways.spaces.snapping import LARGEST_ISLAND, NodeFinder
 from manyways.spaces.space import Space
 from manyways.spaces.turns import checked_turns
 from manyways.spaces.values import as_attrs, as_floats, check_costs
@@ -95,12 +95,19 @@ class Graph(Space):
         `cost` names an edge attribute; `None` gives each edge cost 1. Edge attributes become `attrs`, and the
         node attributes `x` and `y`, or `pos`, become coordinates. Other options go to `Graph`.
         """
+        if "weight" in options or callable(cost):
+            raise InputError("from_networkx takes the name of an edge attribute as cost=, such as cost='length'.")
         return cls(**networkx_arguments(G, cost) | options)
 
     @classmethod
     def from_scipy(cls, matrix: Any, **options: Any) -> Self:
-        """A square sparse matrix. Each stored entry, even a zero, is an edge from its row to its column."""
-        return cls(**adapters.scipy_arguments(matrix, options.pop("nodes", None)) | options)
+        """A square sparse matrix. Each stored entry, even a zero, is an edge from its row to its column.
+
+        With `directed=False`, two entries that mirror each other are one edge.
+        """
+        return cls(
+            **adapters.scipy_arguments(matrix, options.pop("nodes", None), options.get("directed", True)) | options
+        )
 
     @classmethod
     def from_frame(
@@ -218,7 +225,7 @@ class Graph(Space):
 
     def why_no_route(self, start: int, goal: int) -> str:
         if self._wiring.parts[start] != self._wiring.parts[goal]:
-            return "They lie in parts of the graph that no edge joins."
+            return "They lie in parts of the graph that no edge joins." + _on_an_island(self._wiring.parts, start, goal)
         if not self.network.survey().joins(start, goal):
             return "Closed edges separate them."
         if self.network.survey().leads(start, goal):
@@ -227,7 +234,7 @@ class Graph(Space):
                 "takes a banned turn": self._wiring.turns,
             }
             return f"Every way between them {' or '.join(rule for rule, cases in rules.items() if cases)}."
-        return "They are joined, but one-way edges run the wrong way."
+        return "They are joined, but one-way edges run the wrong way." + _on_an_island(self.components, start, goal)
 
     def __contains__(self, label: object) -> bool:
         return self._labels.find(label) >= 0
@@ -283,6 +290,18 @@ class Graph(Space):
                 f"edges takes ids from 0 to {len(self._costs) - 1}, as route.edges gives them, not {wrong.item(0)!r}."
             )
         return ids
+
+
+def _on_an_island(labels: Array, start: int, goal: int) -> str:
+    """Which end is to blame, if one lies in a tiny part of a large graph."""
+    size, role = min(
+        (int(np.count_nonzero(labels == labels[end])), role) for end, role in ((start, "start"), (goal, "goal"))
+    )
+    if size > LARGEST_ISLAND or len(labels) <= 2 * LARGEST_ISLAND:
+        return ""
+    return (
+        f" The {role} is in a piece of {size} node{'s' * (size > 1)}, as at the rim of an extract: try a place nearby."
+    )
 
 
 def check_graph_size(nodes: int, edges: int) -> None:

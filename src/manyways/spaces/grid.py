@@ -180,6 +180,13 @@ class Grid(Space):
     def why_no_route(self, start: int, goal: int) -> str:
         return "Blocked cells separate them."
 
+    def __contains__(self, cell: object) -> bool:
+        """Whether it is a free cell."""
+        try:
+            return self._index(cell, "cell") >= 0
+        except InputError:
+            return False
+
     def __repr__(self) -> str:
         free = np.count_nonzero(self._costs < np.inf)
         return f"<Grid: {self.shape[0]:,} × {self.shape[1]:,} cells, {free:,} free, {self.moves} moves>"
@@ -195,6 +202,9 @@ class Grid(Space):
             hint = f" Cells are (row, col): did you mean ({col}, {row}), which is free?" if swap_fits else ""
             raise InputError(f"The {role} ({row}, {col}) is a blocked cell.{hint}")
         return int(row * shape[1] + col)
+
+    def _open_among(self, mask: Array) -> Array:
+        return mask & (self._costs < np.inf)
 
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
         return CellFinder(self._costs, self._georeference).nearest(point, role)
@@ -257,7 +267,10 @@ def _cell_inside(shape: tuple[int, int], place: Any, role: str) -> Cell:
         row, col = place
         row, col = operator.index(row), operator.index(col)
     except (TypeError, ValueError):
-        raise InputError(f"The {role} must be a (row, col) pair of whole numbers, not {place!r}.") from None
+        hint = " Where a list of cells is wanted, write [(row, col)]." if isinstance(place, int) else ""
+        if isinstance(place, list | set) and any(isinstance(part, tuple) for part in place):
+            hint = " For the nearest of several, use mw.AnyOf(cells)."
+        raise InputError(f"The {role} must be a (row, col) pair of whole numbers, not {place!r}.{hint}") from None
     rows, cols = shape
     if not (0 <= row < rows and 0 <= col < cols):
         swap_fits = 0 <= col < rows and 0 <= row < cols

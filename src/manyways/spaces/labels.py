@@ -143,6 +143,8 @@ class Labels:
             advice = f"Did you mean the text {str(label)!r}?"
         elif isinstance(label, tuple | list) and len(label) == 2 and self._whole:
             advice += " For a point, write LatLon(lat, lon) or XY(x, y)."
+        if isinstance(label, list | set) and label and all(self.find(part) >= 0 for part in label):
+            advice = "For the nearest of several, use mw.AnyOf(nodes)."
         return InputError(f"The {role} {label!r} is not a node of this graph. {advice}")
 
     @cached_property

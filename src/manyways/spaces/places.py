@@ -69,9 +69,9 @@ class Projected(XY):
 class AnyOf:
     """Several places, of which `shortest` and `distances` take the nearest: a list, or a boolean mask."""
 
-    def __init__(self, places: Iterable[Place]) -> None:
-        if isinstance(places, str | bytes) or not isinstance(places, Iterable):
-            raise InputError(f"AnyOf takes a list of places, such as AnyOf([{places!r}]).")
+    def __init__(self, places: Iterable[Place], *more: Place) -> None:
+        if more or isinstance(places, str | bytes) or not isinstance(places, Iterable):
+            raise InputError(f"AnyOf takes a list of places, such as AnyOf({[places, *more]!r}).")
         self.places = places.copy() if isinstance(places, np.ndarray) else tuple(places)
 
     def __repr__(self) -> str:

@@ -15,8 +15,9 @@ from manyways.spaces.projection import WGS84, transformed
 from manyways.spaces.wiring import Wiring
 
 _MARGIN = 0.25  # of the map's diagonal: a point further out is a mistake
-_LARGEST_ISLAND = 64  # nodes
-_NEARLY_AS_CLOSE = 1.5
+LARGEST_ISLAND = 64  # nodes
+# Times the distance, plus so many usual edges. A stub hangs on the network, but a river may lie before an island.
+_NEARLY_AS_CLOSE_TO_A_STUB, _NEARLY_AS_CLOSE_TO_AN_ISLAND = (2.0, 2.0), (1.5, 0.5)
 _EDGE_SAMPLE = 1024
 _SLIMMEST_CELL = 1e-6  # of its height: at a pole a cell has no width
 
@@ -114,9 +115,9 @@ class NodeFinder:
 
     def __init__(self, coordinates: Coordinates, wiring: Wiring, component: Array, is_open: Flags) -> None:
         self._coordinates = coordinates
-        self._is_open = is_open
+        self._is_open, self._parts = is_open, wiring.parts
         sizes = np.bincount(component)
-        self._is_tiny = ((sizes <= _LARGEST_ISLAND) & (2 * sizes < sizes.max()))[component]
+        self._is_tiny = ((sizes <= LARGEST_ISLAND) & (2 * sizes < sizes.max()))[component]
         every = len(wiring.tails) // _EDGE_SAMPLE + 1
         points = coordinates.points
         lengths = coordinates.distance(points[wiring.tails[::every]], points[wiring.heads[::every]])
@@ -134,7 +135,9 @@ class NodeFinder:
             raise self._explain(point, role, xy, distance)
         if self._is_tiny[node] and np.any(self._is_open & ~self._is_tiny):
             main_node, main_distance = self._query(self._main_nodes, xy)
-            if main_distance <= _NEARLY_AS_CLOSE * distance + self._usual_edge / 2:
+            is_joined = self._parts[node] == self._parts[main_node]
+            factor, edges = _NEARLY_AS_CLOSE_TO_A_STUB if is_joined else _NEARLY_AS_CLOSE_TO_AN_ISLAND
+            if main_distance <= factor * distance + edges * self._usual_edge:
                 return main_node, main_distance
         return node, distance
 

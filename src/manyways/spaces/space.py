@@ -100,9 +100,9 @@ class Space(ABC):
         if isinstance(listed, np.ndarray) and listed.dtype == np.bool_:
             if listed.shape != self.shape:
                 raise InputError(f"The mask of the {role}s has shape {listed.shape}, but needs {self.shape}.")
-            listed = self.places_at(np.flatnonzero(listed).astype(np.uint32))
+            listed = self.places_at(np.flatnonzero(self._open_among(listed)).astype(np.uint32))
         if not len(listed):
-            raise InputError(f"AnyOf needs at least one {role}.")
+            raise InputError(f"AnyOf needs at least one {role} that is open.")
         return np.unique(self.index_each(listed, role))
 
     def index_each(self, places: Any, role: str) -> Ids:
@@ -158,6 +158,9 @@ class Space(ABC):
     @abstractmethod
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]: ...
 
+    def _open_among(self, mask: Array) -> Array:
+        return mask
+
     def _in_own_terms(self, point: LatLon | XY) -> LatLon | XY:
         if isinstance(point, XY) or self._crs is None or is_geographic(self._crs):
             return point
@@ -192,6 +195,6 @@ class Space(ABC):
 def check_space(space: object) -> None:
     if not isinstance(space, Space):
         raise InputError(
-            f"Expected a Grid or a Graph, not a {type(space).__name__}. Make one with mw.Grid(array), "
+            f"Expected a Grid or a Graph, not a {type(space).__module__.partition('.')[0]}.{type(space).__name__}. Make one with mw.Grid(array), "
             "mw.Graph.from_networkx(G), mw.Graph.from_scipy(matrix) or mw.read(path)."
         )

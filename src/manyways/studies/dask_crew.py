@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pickle import PicklingError
 from typing import Any
 
 from distributed import Client, WorkerPlugin, get_worker
@@ -32,7 +33,11 @@ def check_client(client: object) -> None:
 @contextmanager
 def dask_crew(job: Job, client: Any, name: str) -> Iterator[Crew]:
     """A later run under the same `name` replaces what a killed one left on the workers."""
-    client.register_plugin(_Briefing(job), name)
+    try:
+        client.register_plugin(_Briefing(job), name)
+    except (TypeError, PicklingError, ImportError, AttributeError) as error:
+        advice = "They need the same manyways, and a score that pickles and whose imports they have"
+        raise InputError(f"Cannot send the job to the Dask workers: {error}. {advice}.") from error
     pool = client.get_executor(pure=False)
     try:
         yield Crew(lambda pairs: pool.submit(_run_on_worker, name, pairs), lambda: sum(client.nthreads().values()) or 1)

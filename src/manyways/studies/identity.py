@@ -1,7 +1,6 @@
 """What makes two runs the same job, so that one may go on where the other stopped."""
 
 import dis
-import hashlib
 import inspect
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -12,19 +11,17 @@ from typing import Any
 import numpy as np
 
 from manyways.scoring.algebra import Score, name_of
-from manyways.spaces.graph import Graph
-from manyways.spaces.grid import Grid
-from manyways.spaces.space import Space
+from manyways.spaces.fingerprint import digest, fingerprint
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs
 
 
 def identity_of(job: Job, pairs: Pairs) -> dict[str, Any]:
     """Plain values for the manifest, each under the name by which a message calls it."""
-    score = job.score and f"{name_of(job.score)} ({_digest(_facts_of(job.score, set()))})"
+    score = job.score and f"{name_of(job.score)} ({digest(_facts_of(job.score, set()))})"
     return {
-        "map": _digest(_facts_of_space(job.space, scored=job.score is not None)),
-        "pairs": f"{len(pairs)} ({_digest([pairs.starts, pairs.goals, pairs.demand])})",
+        "map": fingerprint(job.space, scored=job.score is not None),
+        "pairs": f"{len(pairs)} ({digest([pairs.starts, pairs.goals, pairs.demand])})",
         "method": job.method,
         "n": job.n,
         **{name: None if value is None else np.asarray(value).item() for name, value in job.options.items()},
@@ -34,26 +31,6 @@ def identity_of(job: Job, pairs: Pairs) -> dict[str, Any]:
         "flows_only": job.flows_only,
         "seed": job.seed,
     }
-
-
-def _digest(facts: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for fact in facts:
-        if isinstance(fact, np.ndarray):
-            digest.update(repr(fact.tolist()).encode() if fact.dtype == object else np.ascontiguousarray(fact).data)
-        else:
-            digest.update(ascii(fact).encode())
-    return digest.hexdigest()[:16]
-
-
-def _facts_of_space(space: Space, *, scored: bool) -> Iterator[Any]:
-    yield from (space.shape, space.costs)
-    if isinstance(space, Grid):
-        yield from (space.moves, space.cut_corners, space.georeference.lengths)
-    if isinstance(space, Graph):
-        yield from (*space.edge_ends, space.directed, space.network.wiring.zones, space.banned_turns, space.coords)
-    for name in sorted(space.attrs) if scored else ():
-        yield from (name, space.attrs[name])
 
 
 def _facts_of(value: Any, seen: set[int]) -> Iterator[Any]:

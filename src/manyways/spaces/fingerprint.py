@@ -1,0 +1,36 @@
+"""Tell whether two spaces are the same, also across processes. Stored batches hold these digests."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from manyways.spaces.graph import Graph
+from manyways.spaces.grid import Grid
+from manyways.spaces.space import Space
+
+
+def fingerprint(space: Space, *, scored: bool) -> str:
+    """Of all that decides routes; if they are `scored`, of the attributes too."""
+    return digest(_facts_of_space(space, scored=scored))
+
+
+def digest(facts: Iterable[Any]) -> str:
+    hasher = hashlib.sha256()
+    for fact in facts:
+        if isinstance(fact, np.ndarray):
+            hasher.update(repr(fact.tolist()).encode() if fact.dtype == object else np.ascontiguousarray(fact).data)
+        else:
+            hasher.update(ascii(fact).encode())
+    return hasher.hexdigest()[:16]
+
+
+def _facts_of_space(space: Space, *, scored: bool) -> Iterator[Any]:
+    yield from (space.shape, space.costs)
+    if isinstance(space, Grid):
+        yield from (space.moves, space.cut_corners, space.georeference.lengths)
+    if isinstance(space, Graph):
+        yield from (*space.edge_ends, space.directed, space.network.wiring.zones, space.banned_turns, space.coords)
+    for name in sorted(space.attrs) if scored else ():
+        yield from (name, space.attrs[name])
