@@ -44,7 +44,7 @@ def draws(space, start, goal, n=16, temperature=0.5):
 
 def routes_of(*routes):
     paths = Paths.joined([Paths.single(route.steps, route.cost) for route in routes])
-    return mw.Routes(routes[0], paths, "chosen")
+    return mw.Routes(routes[0], paths, "corridor", temperature=0.5)
 
 
 def diamond_routes():
@@ -431,3 +431,12 @@ assert "matplotlib.pyplot" not in sys.modules
 def test_wrong_arguments_are_explained(call, message):
     with pytest.raises(mw.InputError, match=message):
         call(diamond_routes())
+
+
+def test_a_few_routes_that_were_not_drawn_get_a_colour_each(ax, tmp_path):
+    routes = mw.k_shortest(DIAMOND, "a", "d", 2)
+    pixels = render(routes.plot(ax).figure)
+    for route, colour in zip(routes, style.FEW, strict=False):
+        assert shows(pixels, ax, route.xy[:2].mean(axis=0), colour)
+    mw.save(list(routes), tmp_path / "two.png")
+    assert (tmp_path / "two.png").stat().st_size

@@ -239,7 +239,7 @@ for extension in ("csv", "geojson", "gpx", "json", "html", "parquet", "gpkg"):
         print(str(error).split('"')[1])
 """
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True, text=True)
-    assert done.stdout.split() == ["manyways[html]", "manyways[table]", "manyways[geo]"]
+    assert done.stdout.split() == [".[html]", ".[table]", ".[geo]"]
     assert len(list(tmp_path.iterdir())) == 4
 
 

@@ -7,7 +7,6 @@ whether the score cares for turns, for an attribute, for districts, or for singl
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
 from scipy.sparse import csr_array
 
 from manyways.arrays import Array, Floats, Ids, Ints
@@ -65,9 +64,7 @@ class Model:
             self._totals_prior, self._gram_prior = np.split(self._variances * self._scales, [len(self._centre)])
             covariance = self._covariance(self._seen, self._seen, self._grams)
             covariance.flat[:: len(targets) + 1] += self._noise + 1e-10 * covariance.max()
-            lower = dpotri(dpotrf(covariance.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
-            self._inverse = lower + lower.T
-            self._inverse.flat[:: len(targets) + 1] /= 2
+            self._inverse = np.linalg.inv(covariance)
             self._alpha = self._inverse @ targets
             self._evidence = self._weigh_evidence()
             self._fits += 1

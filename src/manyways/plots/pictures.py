@@ -108,7 +108,7 @@ def _draw(
         case Routes(temperature=None) if 0 < len(result) <= len(style.FEW):
             return _few(result, page, title, whole_map)
         case [Route() as first, *others] if len(others) < len(style.FEW):
-            return _few([first, *others], page, title, whole_map)
+            return _few([first, *cast(list[Route], others)], page, title, whole_map)
         case Routes():
             return _heat_maps([result], page, [title], whole_map, colorbar)[0]
         case Field():

@@ -194,7 +194,8 @@ class Space(ABC):
 
 def check_space(space: object) -> None:
     if not isinstance(space, Space):
+        kind = f"{type(space).__module__.partition('.')[0]}.{type(space).__name__}".removeprefix("builtins.")
         raise InputError(
-            f"Expected a Grid or a Graph, not a {type(space).__module__.partition('.')[0]}.{type(space).__name__}. Make one with mw.Grid(array), "
+            f"Expected a Grid or a Graph, not a {kind}. Make one with mw.Grid(array), "
             "mw.Graph.from_networkx(G), mw.Graph.from_scipy(matrix) or mw.read(path)."
         )
