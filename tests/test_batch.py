@@ -316,7 +316,8 @@ def test_anaheim(data, tmp_path):
 
 
 @given(graphs() | grids(), st.data())
-def test_matrix(space, data):
+def test_matrix(monkeypatch, space, data):
+    monkeypatch.setattr("manyways.search.matrix._WORTH_REDUCING", data.draw(st.sampled_from([0, 100])))
     starts, goals = (data.draw(st.lists(st.sampled_from(places(space)), max_size=5)) for _ in "12")
     expected = [[bellman_ford(space, start)[goal] for goal in goals] for start in starts]
     found = mw.matrix(space, starts, goals, threads=data.draw(st.sampled_from([1, 2])))
@@ -330,3 +331,12 @@ def test_matrix_among_near_and_far_places():
         np.array([mw.distances(TOWN, start)[goals] for start in starts])
     )
     assert np.diag(mw.matrix(TOWN, near)).tolist() == [0] * 8
+
+
+def test_a_large_matrix_with_one_way_edges_zones_and_banned_turns():
+    tails, heads = np.r_[TOWN.edge_ends[0], TOWN.edge_ends[1][::2]], np.r_[TOWN.edge_ends[1], TOWN.edge_ends[0][::2]]
+    turns = [(edge, int(np.argmax(tails == heads[edge]))) for edge in range(0, 900, 9) if heads[edge] in tails]
+    graph = mw.Graph(tails, heads, np.r_[TOWN.costs, TOWN.costs[::2]], zones=range(20), banned_turns=turns)
+    expected = np.array([mw.distances(graph, start)[:150] for start in range(160)])
+    assert mw.matrix(graph, range(160), range(150)) == pytest.approx(expected)
+    assert mw.matrix(graph, range(140), range(150)) == pytest.approx(expected[:140])

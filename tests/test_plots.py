@@ -44,7 +44,7 @@ def draws(space, start, goal, n=16, temperature=0.5):
 
 def routes_of(*routes):
     paths = Paths.joined([Paths.single(route.steps, route.cost) for route in routes])
-    return mw.Routes(routes[0], paths, "corridor", temperature=0.5)
+    return mw.Routes(routes[0], paths, "chosen")
 
 
 def diamond_routes():
@@ -159,7 +159,7 @@ def test_a_field_on_a_graph_leaves_unreachable_nodes_grey(ax):
 
 
 def test_heat_on_a_graph_colours_each_edge_by_its_share_with_the_hottest_on_top(ax):
-    heat = diamond_routes().plot(ax).collections[-1]
+    heat = plot_heat(diamond_routes(), ax).collections[-1]
     assert heat.get_array().tolist() == [0.25, 0.75]
     pixels = render(ax.figure)
     assert shows(pixels, ax, (0.5, 0.5), heat_colour(0.75))

@@ -32,10 +32,15 @@ def dask_time(graph: mw.Graph, pairs: list[maps.Trip], workers: int) -> float:
         return batch_time(graph, pairs, n=ROUTES, client=client)
 
 
+def demand_matrix(pairs: list[maps.Trip]) -> Any:
+    from aequilibrae.matrix import from_df
+
+    return from_df(pd.DataFrame(pairs, columns=["start", "goal"]).assign(trips=1.0), "start", "goal", sparse=True)
+
+
 def aequilibrae_time(graph: mw.Graph, pairs: list[maps.Trip], algorithm: str) -> float:
     choice = peers.route_choice(graph, pairs, algorithm, ROUTES, cores=2)
-    index = pd.MultiIndex.from_tuples(pairs, names=["origin id", "destination id"])
-    choice.add_demand(pd.DataFrame({"trips": 1.0}, index))
+    choice.set_demand(demand_matrix(pairs))
     choice.prepare()
     return timed(lambda: choice.execute(perform_assignment=True), 1)[0]
 

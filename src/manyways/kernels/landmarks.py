@@ -8,22 +8,20 @@ from manyways.arrays import Array
 from manyways.kernels.layout import SpaceArrays
 
 LANES = 16  # one cache line
-FARTHEST = 4.0  # units
-_ROUNDING = np.float32(FARTHEST * 2.0**-21)
+HIGHEST, UNUSED = 1 << 28, 1 << 30
+_ROUNDING = 2
 
 
 class Heights(NamedTuple):
-    """No arc costs less than `unit` times the fall in height from its tail to its head, in any lane."""
+    """No way costs less than `unit` times its fall in height, in any lane. Whole numbers, so that lanes vectorise."""
 
-    height: Array  # float32 (vertices, LANES)
-    goal_height: Array  # float32 (LANES,); inf where a lane is not in use
+    height: Array  # int32 (vertices, LANES), from -HIGHEST to HIGHEST
+    goal_height: Array  # int32 (LANES,), or UNUSED
     unit: float
 
 
 def greatest_fall(heights: Heights, space: SpaceArrays, vertex: int) -> Any:
-    height, goal = heights.height[vertex], heights.goal_height
-    one = other = _ROUNDING  # two chains, which run side by side
-    for lane in range(LANES // 2):
-        one = max(one, height[lane] - goal[lane])
-        other = max(other, height[lane + LANES // 2] - goal[lane + LANES // 2])
-    return heights.unit * (max(one, other) - _ROUNDING)
+    height, fall = heights.height[vertex], np.int32(_ROUNDING)
+    for lane in range(LANES):
+        fall = max(fall, np.int32(height[lane] - heights.goal_height[lane]))
+    return heights.unit * (fall - _ROUNDING)

@@ -7,7 +7,7 @@ import numpy as np
 
 from manyways.arrays import Floats, Ids
 from manyways.kernels.frontier import Heuristic
-from manyways.kernels.landmarks import FARTHEST, LANES, Heights
+from manyways.kernels.landmarks import HIGHEST, LANES, UNUSED, Heights
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.trees import least_costs
 from manyways.spaces.wiring import WiredNetwork
@@ -21,7 +21,7 @@ class Landmarks:
 
     def __init__(self) -> None:
         self._lanes, self._spent, self._unit = 0, 0, 1.0
-        self._height = np.empty((0, LANES), np.float32)
+        self._height = np.empty((0, LANES), np.int32)
         self._remoteness = np.empty(0)  # the shortest round trip by a landmark; -1 where there is none
         self._lock = Lock()
 
@@ -30,7 +30,7 @@ class Landmarks:
         if not lanes:
             return NO_HEURISTIC
         goal_height = self._height[goals].max(axis=0)
-        goal_height[lanes:] = np.inf
+        goal_height[lanes:] = UNUSED
         return Heights(self._height, goal_height, self._unit)
 
     def note_search(self, network: WiredNetwork, expanded: int, passed: int) -> None:
@@ -48,17 +48,17 @@ class Landmarks:
     def _add(self, network: WiredNetwork, passed: int) -> None:
         if not self._lanes:
             self._remoteness = _round_trips(*_costs_from_and_to(network, passed))
-            if not self._remoteness.max() > 0:
+            self._unit = 4 * float(self._remoteness.max() / HIGHEST)  # costs beyond that are cut down, which is safe
+            if not self._unit > 0:
                 return
-            self._unit = float(self._remoteness.max())
-            self._height = np.zeros((network.vertex_count, LANES), np.float32)
+            self._height = np.zeros((network.vertex_count, LANES), np.int32)
         away, back = _costs_from_and_to(network, int(self._remoteness.argmax()))
         round_trips = _round_trips(away, back)
         self._remoteness = np.minimum(self._remoteness, round_trips) if self._lanes else round_trips
         _lower_dead_ends(network, back)
         with np.errstate(over="ignore"):
-            self._height[:, self._lanes] = -np.minimum(away / self._unit, FARTHEST)
-            self._height[:, self._lanes + 1] = (back / self._unit).clip(-FARTHEST, FARTHEST)
+            for lane, height in enumerate((-away, back), self._lanes):
+                self._height[:, lane] = (height / self._unit).clip(-HIGHEST, HIGHEST)
         self._lanes += 2
 
 

@@ -9,12 +9,17 @@ import numpy as np
 from manyways import checks
 from manyways.arrays import Floats, Ids
 from manyways.errors import InputError
+from manyways.kernels import WORK_LIMIT
 from manyways.search.heuristics import NO_HEURISTIC
+from manyways.search.reduction import reduced
 from manyways.search.trees import tree_within
+from manyways.spaces.graph import Graph
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_space
 
 MAX_ENTRIES = 1 << 31
+
+_WORTH_REDUCING = 128  # trees
 
 
 def matrix(
@@ -38,6 +43,8 @@ def matrix(
     if len(rows) * len(columns) > MAX_ENTRIES:
         raise InputError(f"A matrix of {len(rows):,} × {len(columns):,} is over the limit of {MAX_ENTRIES:,} entries.")
     costs = np.empty((len(rows), len(columns)))
+    if not costs.size:
+        return costs
     if len(np.unique(rows)) <= len(np.unique(columns)):
         _fill(space, costs, rows, columns, threads, backward=False)
     else:
@@ -53,30 +60,34 @@ def _indices(space: Space, places: Any, role: str) -> Ids:
 
 def _fill(space: Space, costs: Floats, roots: Ids, targets: Ids, threads: int, *, backward: bool) -> None:
     """One tree for each distinct root. It grows only as far as the trees before it had to, if that is enough."""
-    if not costs.size:
-        return
     network, reach = space.network, np.inf
-    arrays = network.backward if backward else network.forward
 
     def ends(node: int, arriving: bool) -> Ids:
         return network.vertices_of(node) if arriving else np.array([node], np.uint32)
 
+    sources = {root: ends(root, arriving=backward) for root in np.unique(roots).tolist()}
     wanted = [ends(node, arriving=not backward) for node in targets.tolist()]
     vertices, firsts = np.concatenate(wanted), np.cumsum([0, *map(len, wanted[:-1])])
+    if isinstance(space, Graph) and len(sources) >= _WORTH_REDUCING:
+        smaller, position = reduced(space.network.forward, np.concatenate([vertices, *sources.values()]))
+        network, vertices = smaller.network, position[vertices]
+        sources = {root: position[own] for root, own in sources.items()}
+    arrays = network.backward if backward else network.forward
 
     def row_within(root: int, limit: float) -> Floats:
-        with tree_within(network, arrays, ends(root, arriving=backward), NO_HEURISTIC, limit) as tree:
+        with tree_within(network, arrays, sources[root], NO_HEURISTIC, limit) as tree:
             return np.minimum.reduceat(tree.cost[vertices], firsts)
 
-    def write_row(root: int) -> None:
+    def write_rows(some: list[int]) -> None:
         nonlocal reach
-        limit = reach
-        row = row_within(root, limit)
-        if row.max() > limit:
-            row = row_within(root, np.inf)
-        costs[roots == root] = row
-        reach = max(2 * row.max(), limit if limit < np.inf else 0.0)
+        for root in some:
+            limit = reach
+            row = row_within(root, limit)
+            if row.max() > limit:
+                row = row_within(root, np.inf)
+            costs[roots == root] = row
+            reach = max(2 * row.max(), limit if limit < np.inf else 0.0)
 
+    size = min(WORK_LIMIT // network.vertex_count, len(sources) // (4 * threads)) + 1
     with ThreadPoolExecutor(threads, "manyways") as pool:
-        for some in np.array_split(np.unique(roots), len(roots) // (64 * threads) + 1):
-            list(pool.map(write_row, some.tolist()))
+        list(pool.map(write_rows, map(np.ndarray.tolist, np.array_split(list(sources), -(-len(sources) // size)))))
