@@ -15,7 +15,7 @@ import numpy as np
 
 from manyways.arrays import Flags, Floats, Ids, Ints
 from manyways.kernels import FINISHED, NEEDS_ROOM, PAUSED
-from manyways.kernels.compiler import chosen_by_type, helper, kernel, quick_kernel
+from manyways.kernels.compiler import brief_quick_kernel, chosen_by_type, helper, kernel, quick_kernel
 from manyways.kernels.frontier import EXPANDED, REACHED, Heuristic, estimate
 from manyways.kernels.heap import Heap, new_heap, remove, sift_up
 from manyways.kernels.landmarks import Heights, greatest_fall
@@ -97,7 +97,7 @@ def _link(buckets: Buckets, bucket: int, entry: Any) -> None:
     buckets.first[place] = entry
 
 
-@quick_kernel
+@brief_quick_kernel
 def sow(buckets: Buckets, roots: Ids, width: float, limit: float) -> None:
     """Queue `roots` at cost 0. There are more entries than roots."""
     for entry in range(1, len(roots) + 1):

@@ -22,23 +22,28 @@ _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdi
 _CHECKED = "_checked" * bool(vars(numba.config)["BOUNDSCHECK"])  # Numba's cache would mix the two kinds of code
 
 
-def kernel(function: _Function) -> _Function:
+def kernel(function: _Function, *, nogil: bool = True) -> _Function:
     """Compile a function that Python calls, on first use, and keep the machine code on disk."""
     # Numba names cache files after the function and watches its file alone. With the digest in the name,
     # a change to any helper or tuple starts a new cache.
     function.__qualname__ += f"_{_DIGEST}{_CHECKED}"
     try:
-        return cast(_Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        return cast(_Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
     except RuntimeError:  # no cache folder is writable
-        return cast(_Function, numba.njit(nogil=True, **_OPTIONS)(function))
+        return cast(_Function, numba.njit(nogil=nogil, **_OPTIONS)(function))
 
 
-def quick_kernel(function: _Function) -> _Function:
+def brief_kernel(function: _Function) -> _Function:
+    """A `kernel` that keeps Python's lock, since handing it to another thread would take longer than the call."""
+    return kernel(function, nogil=False)
+
+
+def quick_kernel(function: _Function, *, nogil: bool = True) -> _Function:
     """A `kernel` for short calls, on which Numba would spend 3 µs finding out the type of each array in each tuple.
 
     Its machine code is picked by the arguments' classes alone, so their arrays must never vary in dtype or layout.
     """
-    dispatcher: Any = kernel(function)
+    dispatcher: Any = kernel(function, nogil=nogil)
     by_classes: dict[tuple[type, ...], Callable[..., Any]] = {}
 
     def call(*arguments: Any) -> Any:
@@ -48,6 +53,10 @@ def quick_kernel(function: _Function) -> _Function:
         return by_classes[classes](*arguments)
 
     return function if dispatcher is function else cast(_Function, call)
+
+
+def brief_quick_kernel(function: _Function) -> _Function:
+    return quick_kernel(function, nogil=False)
 
 
 def helper(function: _Function) -> _Function:

@@ -11,7 +11,7 @@ import numpy as np
 
 from manyways.arrays import Array, Ids
 from manyways.kernels import FINISHED, NEEDS_ROOM
-from manyways.kernels.compiler import helper, kernel
+from manyways.kernels.compiler import brief_kernel, helper, kernel
 from manyways.kernels.corridor_graph import Links
 from manyways.kernels.corridor_noise import Bumps
 from manyways.kernels.draws import Draws, seal, steps_used
@@ -55,7 +55,7 @@ def _place(lanes: Lanes, number: int) -> Any:
     return np.uint32((anywhere & -_KINDS) + lanes.offset)
 
 
-@kernel
+@brief_kernel
 def raise_bumps(noise: Noise, lanes: Lanes) -> None:
     """Fill in each region's factor."""
     bumps, count = noise.bumps, lanes.factor.shape[1]

@@ -15,7 +15,7 @@ import numpy as np
 from manyways.arrays import Array, Floats, Ids, Ints
 from manyways.kernels import FINISHED, NEEDS_ROOM, PAUSED
 from manyways.kernels.buckets import Tree
-from manyways.kernels.compiler import helper, kernel
+from manyways.kernels.compiler import brief_kernel, helper, kernel
 from manyways.kernels.frontier import NO_STEP, REACHED
 from manyways.kernels.layout import (
     GraphArrays,
@@ -61,7 +61,7 @@ def _is_inside(corridor: Corridor, vertex: int) -> Any:
     return corridor.from_start.cost[vertex] + corridor.to_goal.cost[vertex] <= corridor.limit
 
 
-@kernel
+@brief_kernel
 def list_inside(corridor: Corridor, vertices: Ids) -> int:
     """List the corridor's vertices, and unset the marks. Returns how many there are."""
     count = 0
@@ -115,7 +115,7 @@ def _is_goal(corridor: Corridor, vertex: int) -> Any:
     return corridor.to_goal.cost[vertex] == 0.0 and corridor.to_goal.step[vertex] == NO_STEP
 
 
-@kernel
+@brief_kernel
 def place_visits(corridor: Corridor, visits: Ids) -> None:
     for position in range(len(visits)):
         marks = corridor.from_start.mark if visits[position] & 1 else corridor.to_goal.mark

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manyways.arrays import Array, Floats, Ids, Ints
-from manyways.kernels.compiler import kernel
+from manyways.kernels.compiler import brief_kernel, kernel
 from manyways.kernels.corridor_graph import Links
 
 _FAR = 1 << 30
@@ -53,7 +53,7 @@ def list_borders(links: Links, region: Array, neighbors: Array, degree: Ids) -> 
                 degree[one] += 1
 
 
-@kernel
+@brief_kernel
 def lay_bumps(
     neighbors: Array, degree: Ids, centres: Ints, sizes: Floats, finest: float, bumps: Bumps, hops: Ids, total: Floats
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyways.arrays import Array, Flags, Floats, Ids, Ints
-from manyways.kernels.compiler import helper, kernel, quick_kernel
+from manyways.kernels.compiler import brief_quick_kernel, helper, kernel
 from manyways.kernels.heap import ABSENT, Heap, new_heap, sift_up
 from manyways.kernels.layout import SpaceArrays, step_cost, step_tail, straight_distance
 
@@ -70,7 +70,7 @@ def clear(frontier: Frontier) -> None:
     frontier.counts[OPEN] = frontier.counts[REACHED] = frontier.counts[EXPANDED] = 0
 
 
-@quick_kernel
+@brief_quick_kernel
 def plant(frontier: Frontier, roots: Ids) -> None:
     """Begin a tree, which has no open set of its own, at `roots`."""
     clear(frontier)
@@ -156,7 +156,7 @@ def write_step_costs(space: SpaceArrays, steps: Ids, heads: Ids, costs: Floats) 
         costs[position] = step_cost(space, steps[position], heads[position])
 
 
-@quick_kernel
+@brief_quick_kernel
 def trace_back(space: SpaceArrays, frontier: Frontier, end: int) -> tuple[int, float]:
     """Write the route to `end` over the finished search's open set. Returns its length and cost."""
     length = route_length(space, frontier, end)

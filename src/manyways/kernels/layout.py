@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from manyways.arrays import Array, Floats, Ids, Ints
-from manyways.kernels.compiler import chosen_by_type, helper, kernel
+from manyways.kernels.compiler import brief_kernel, chosen_by_type, helper, kernel
 
 MAX_MOVES = 8
 
@@ -165,14 +165,14 @@ def least_cost_per_distance(graph: GraphArrays) -> float:
     return least if least < math.inf else 0.0
 
 
-@kernel
+@brief_kernel
 def write_rows_and_columns(steps: Ids, goal: int, width: int, cells: Ints) -> None:
     for position in range(len(cells)):
         cell = steps[position] if position < len(steps) else np.uint32(goal)
         cells[position, 0], cells[position, 1] = divmod(cell, np.uint32(width))
 
 
-@kernel
+@brief_kernel
 def count_arcs(space: SpaceArrays, vertices: Ids) -> int:
     count = 0
     for vertex in vertices:

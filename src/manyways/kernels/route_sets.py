@@ -3,7 +3,7 @@
 import numpy as np
 
 from manyways.arrays import Floats, Ids, Ints
-from manyways.kernels.compiler import helper, kernel
+from manyways.kernels.compiler import brief_kernel, helper, kernel
 from manyways.kernels.random import scramble
 
 
@@ -17,7 +17,7 @@ def _same(one: Ids, other: Ids) -> bool:
     return differences == 0
 
 
-@kernel
+@brief_kernel
 def find_twins(offsets: Ints, items: Ids, table: Ints, twin: Ints) -> None:
     """Set `twin[i]` to the first route that equals route i. `table` is -1, its size a roomy power of two."""
     mask = len(table) - 1
@@ -34,7 +34,7 @@ def find_twins(offsets: Ints, items: Ids, table: Ints, twin: Ints) -> None:
         twin[route] = table[place]
 
 
-@kernel
+@brief_kernel
 def gather(offsets: Ints, items: Ids, chosen: Ints, gathered: Ids) -> None:
     """Copy the chosen routes, end to end."""
     filled = 0

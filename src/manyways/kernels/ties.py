@@ -4,12 +4,12 @@ import math
 
 from manyways.arrays import Ids
 from manyways.kernels import FINISHED
-from manyways.kernels.compiler import quick_kernel
+from manyways.kernels.compiler import brief_quick_kernel
 from manyways.kernels.frontier import NO_STEP, Frontier
 from manyways.kernels.layout import GraphArrays
 
 
-@quick_kernel
+@brief_quick_kernel
 def settle_ties(graph: GraphArrays, first_in: Ids, arcs_in: Ids, frontier: Frontier, goals: Ids) -> int:
     """Make the chain of parents that of the cheapest route with the fewest steps. Returns its goal, or FINISHED.
 

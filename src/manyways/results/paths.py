@@ -66,7 +66,10 @@ class Paths:
         return Paths(offsets, steps, self.costs[chosen], {name: of[chosen] for name, of in self.extras.items()})
 
     def first(self, count: int) -> "Paths":
-        return self if len(self) <= count else self.take(np.arange(count))
+        if len(self) <= count:
+            return self
+        extras = {name: column[:count] for name, column in self.extras.items()}
+        return Paths(self.offsets[: count + 1], self.steps[: self.offsets[count]].copy(), self.costs[:count], extras)
 
     def twins(self) -> Ints:
         """For each path, the first one that is equal to it."""
@@ -76,10 +79,10 @@ class Paths:
 
     def firsts(self) -> Ints:
         """The first occurrence of each distinct path."""
-        return np.flatnonzero(self.twins() == np.arange(len(self)))
+        return (self.twins() == np.arange(len(self))).nonzero()[0]
 
 
 def offsets_of(lengths: Ints) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:])
     return offsets

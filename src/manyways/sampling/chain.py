@@ -50,6 +50,7 @@ class Chain:
         ]
         self.is_certain = all(isinstance(sampler, _Certain) for sampler in self._samplers)
         self.block = max(sampler.block for sampler in self._samplers)
+        self.has_cheap_blocks = all(sampler.has_cheap_blocks for sampler in self._samplers)
         self.most_threads = min(sampler.most_threads for sampler in self._samplers)
 
     def draw(self, first: int, count: int, stop: Event) -> Paths:

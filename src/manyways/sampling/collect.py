@@ -17,7 +17,7 @@ def collect(chain: Chain, n: int, *, unique: bool, threads: int, progress: Progr
     found = attempts = too_long = 0
     while found < n and attempts < most_attempts:
         end = attempts + _next_round(n, found, attempts)
-        if unique and 2 * (end - attempts) >= chain.block:
+        if unique and (chain.has_cheap_blocks or 2 * (end - attempts) >= chain.block):
             end += -end % chain.block
         draws = range(attempts, min(end, most_attempts))
         drawn = draw_in_parallel(chain, draws, threads, progress)

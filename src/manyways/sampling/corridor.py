@@ -16,6 +16,7 @@ from manyways.spaces.grid import Grid
 
 LANE_MEMORY = 1 << 30  # bytes, over all threads
 _FEWEST_LANES = 4
+_FEW_VISITS = 4000
 _VECTOR = 8  # lanes: fewer take as long
 _REACH = 5.0  # times the temperature: more stretch than the luckiest draw could gain
 
@@ -34,6 +35,7 @@ class CorridorSampler(Sampler):
         self._visits = len(self.links.first) - 1
         lanes = LANE_MEMORY // (np.float32().nbytes * self._visits)
         self.block = min(GROUP, 1 << max(lanes // 2, _FEWEST_LANES).bit_length() - 1)
+        self.has_cheap_blocks = self._visits < _FEW_VISITS
         self.most_threads = max(1, lanes // self.block)
 
     def draw(self, first: int, count: int, stop: Event) -> Paths:

@@ -61,21 +61,28 @@ def region_count(visits: int) -> int:
 def _lay_out(links: Links, finest: float, random: np.random.Generator) -> tuple[Array, Bumps]:
     visits = len(links.first) - 1
     regions, region = region_count(visits), np.empty(visits, np.uint16)
-    seeds = _one_in_each_share(regions, visits, random)
+    seeds = _one_in_each_share((regions,), visits, random)
     seeds[0] = 0
     grow_regions(links, seeds, region, np.empty(visits, np.uint32))
     neighbors, degree = np.zeros((regions, regions), np.uint16), np.zeros(regions, np.uint32)
     list_borders(links, region, neighbors, degree)
 
-    counts = [count for count in _BUMP_COUNTS if count < regions]
-    centres = np.concatenate([*(_one_in_each_share(count, regions, random) for count in counts), np.arange(regions)])
-    sizes = np.repeat([*(_BUMP_COVER * regions / count for count in counts), 1.0], [*counts, regions])
+    counts = tuple(count for count in _BUMP_COUNTS if count < regions)
+    centres = _one_in_each_share((*counts, regions), regions, random)
+    sizes = np.array([*(_BUMP_COVER * regions / count for count in counts), 1.0]).repeat([*counts, regions])
     room = regions * (sum(counts) + 1)
     bumps = Bumps(np.zeros(len(centres) + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32))
     lay_bumps(neighbors, degree, centres, sizes, finest, bumps, np.empty(regions, np.uint32), np.empty(regions))
     return region, bumps
 
 
-def _one_in_each_share(count: int, among: int, random: np.random.Generator) -> Ints:
-    bounds = np.arange(count + 1) * among // count
-    return bounds[:-1] + (random.random(count) * (bounds[1:] - bounds[:-1])).astype(np.int64)
+def _one_in_each_share(counts: tuple[int, ...], among: int, random: np.random.Generator) -> Ints:
+    """For each count in turn, a random number from each of that many equal shares of `range(among)`."""
+    share, count = _shares(counts)
+    first = share * among // count
+    return np.asarray(first + random.random(len(first)) * ((share + 1) * among // count - first), np.int64)
+
+
+@lru_cache(_MOST_REGIONS)
+def _shares(counts: tuple[int, ...]) -> tuple[Ints, Ints]:
+    return np.concatenate([np.arange(count) for count in counts]), np.repeat(counts, counts)

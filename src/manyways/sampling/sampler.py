@@ -37,6 +37,7 @@ class Sampler(ABC):
 
     default_max_stretch: ClassVar[float] = np.inf
     block = 1  # draws are cheapest in whole multiples of this
+    has_cheap_blocks = False  # a whole one costs less than coming back for more draws
     most_threads = 1 << 30
 
     def __init__(self, request: Request) -> None:

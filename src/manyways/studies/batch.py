@@ -13,6 +13,8 @@ from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs
 from manyways.studies.study import Study
 
+_WORTH_THREADS = 4096  # vertices: on fewer, threads lose more in waiting for Python's lock than they gain
+
 
 def batch(
     space: Space,
@@ -47,6 +49,7 @@ def batch(
         theta, beta: A route's share is in proportion to its path size ** `beta` × exp(−`theta` × its stretch).
         flows_only: Store no routes.
         client: A `dask.distributed.Client` to run on, in place of `threads`.
+        threads: By default one for each core, or on a map of a few thousand nodes, where more are slower, just one.
         chunk_size: Pairs in each task; by default as many as take a quarter of a second. It changes no row.
         progress: Called with the pairs done and the pairs in all.
         options: For `sample`: `temperature`, `mean_stretch`, `max_stretch`, `unique` (here true by default).
@@ -63,5 +66,7 @@ def batch(
     if chunk_size is not None:
         chunk_size = checks.whole_number("chunk_size", chunk_size, least=1)
     job = Job.checked(space, method, n, options, score, theta, beta, flows_only)
+    if threads is None and score is None and method != "softmax" and space.network.vertex_count < _WORTH_THREADS:
+        threads = 1
     path, threads = as_path("out", out), checks.thread_count(threads)
     return run_job(job, Pairs.of(pairs, space), path, seed, client, threads, chunk_size, progress)
