@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -23,6 +24,7 @@ from oracles import bellman_ford, graphs, grids, places, triangulation
 import manyways as mw
 from manyways.cli import main
 from manyways.studies import folder, run
+from manyways.threads import thread_pool
 
 TOWN = triangulation(600)[0]
 PAIRS = [
@@ -238,6 +240,7 @@ def test_ctrl_c_keeps_what_was_done_and_a_deleted_part_is_made_again(whole, tmp_
     with pytest.raises(KeyboardInterrupt):
         mw.batch(TOWN, PAIRS, tmp_path, n=6, seed=3, chunk_size=10, progress=interrupt)
     min((tmp_path / "routes").iterdir()).unlink()
+    max((tmp_path / "pairs").iterdir()).write_bytes(b"PAR1")
     reported = []
     study = mw.batch(TOWN, PAIRS, tmp_path, n=6, progress=lambda done, _: reported.append(done))
     assert reported[0] == 30
@@ -340,3 +343,53 @@ def test_a_large_matrix_with_one_way_edges_zones_and_banned_turns():
     expected = np.array([mw.distances(graph, start)[:150] for start in range(160)])
     assert mw.matrix(graph, range(160), range(150)) == pytest.approx(expected)
     assert mw.matrix(graph, range(140), range(150)) == pytest.approx(expected[:140])
+
+
+@pytest.mark.parametrize(
+    ("program", "old", "new"),
+    [
+        ("W = 1\ndef score(route): return sum(W * edge for edge in route.edges)", "W = 1", "W = 2"),
+        ("def score(route): return route.nodes[1] in {2, 4}", "4}", "5}"),
+        ("class M:\n  def rate(self, route): return +route.cost\nscore = M().rate", "+", "-"),
+        ("class M:\n  def __call__(self, route): return +route.cost\nscore = M()", "+", "-"),
+    ],
+)
+def test_an_edited_score_is_another_job(tmp_path, program, old, new):
+    def start(text):
+        exec(text, names := {})
+        return mw.batch(TOWN, PAIRS[:1], tmp_path, score=names["score"], budget=2).seed
+
+    assert start(program) == start(program)
+    with pytest.raises(mw.InputError, match="its score is"):
+        start(program.replace(old, new))
+
+
+def test_a_job_that_fails_at_once_leaves_the_folder_free(tmp_path):
+    with pytest.raises(mw.InputError, match="cots"):
+        mw.batch(TOWN, PAIRS[:1], tmp_path, score=mw.scores.parse("cots"))
+    assert mw.batch(TOWN, {(0, 1): 3}, tmp_path).summary()["demand"] == 3
+
+
+def test_a_study_keeps_its_own_files_and_finds_them_from_anywhere(whole, tmp_path, monkeypatch):
+    for own in ("flows.parquet", "routes/more.parquet"):
+        with pytest.raises(mw.InputError, match="belongs to the batch"):
+            whole.save(whole.path / own)
+    monkeypatch.chdir(tmp_path)
+    study = mw.batch(TOWN, [(0, 1), (0, "here")], "out")
+    with pytest.raises(mw.InputError, match="its pairs is"):
+        mw.batch(TOWN, [(0, 1), (0, "there")], "out")
+    monkeypatch.chdir(whole.path)
+    assert study.summary()["pairs"] == 2
+
+
+def test_threads_stop_with_their_pool():
+    def forever():
+        started.set()
+        while True:
+            mw.sample(TOWN, 0, 1, 1, threads=1)
+
+    started = threading.Event()
+    with thread_pool(1) as pool:
+        running = pool.submit(forever)
+        started.wait()
+    assert running.exception() is not None

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from oracles import bellman_ford, check_routes, graphs, grids, nodes_of, places, trips
 
 import manyways as mw
-from manyways.search import classic, fastest, landmarks
+from manyways.search import classic, fastest, landmarks, trees
 
 RULES = [{"moves": 4}, {"moves": 8}, {"moves": 8, "cut_corners": True}]
 
@@ -133,7 +133,13 @@ def test_an_unreachable_goal_needs_no_search(monkeypatch):
             mw.shortest(*learned_from_one_failure)
     monkeypatch.delattr(fastest, "jump_search")
     monkeypatch.delattr(classic, "best_first")
-    for trip in ((walled, (0, 0), (0, 2)), (closed, (1, 0), (2, 2)), (apart, 0, 3), (one_way, 1, 0)):
+    for trip in (
+        (walled, (0, 0), (0, 2)),
+        (closed, (1, 0), (2, 2)),
+        (apart, 0, 3),
+        (apart, 0, mw.AnyOf([2, 3])),
+        (one_way, 1, 0),
+    ):
         with pytest.raises(mw.NoRouteError):
             mw.shortest(*trip)
 
@@ -180,3 +186,18 @@ def test_any_of_with_waypoints_masks_and_reverse():
 def test_any_of_mistakes(call, message):
     with pytest.raises(mw.InputError, match=message):
         call(mw.Grid(np.ones((3, 3))))
+
+
+@pytest.mark.parametrize(
+    "values", [[1, 5, math.inf], [0.001, 0.002, 1e303], [1e-308, 50, 50], [1e-316, 3e-316, 2e-316]]
+)
+def test_strips_change_no_cost(monkeypatch, values):
+    costs = np.random.default_rng(5).choice(values, (60, 60), p=[0.45, 0.45, 0.1])
+    costs[:2, :2] = costs[-2:, -2:] = values[0]
+    grid = mw.Grid(costs)
+    expected = mw.distances(grid, (0, 0))
+    assert expected[-1, -1] == pytest.approx(mw.shortest(grid, (0, 0), (59, 59), method="dijkstra").cost, abs=0)
+    monkeypatch.setattr(trees, "_STRIPS_FROM", 0)
+    monkeypatch.setattr(trees, "WORK_LIMIT", 100)
+    assert np.array_equal(mw.distances(grid, (0, 0)), expected)
+    assert mw.shortest(grid, (0, 0), (59, 59)).cost == pytest.approx(expected[-1, -1], abs=0)

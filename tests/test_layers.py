@@ -11,7 +11,7 @@ from manyways.kernels.route_sets import count_users
 
 SOURCE = Path(__file__).resolve().parents[1] / "src" / "manyways"
 HOUSE = [
-    "__init__ arrays errors checks extras",
+    "__init__ arrays errors checks extras threads",
     "kernels",
     "spaces",
     "results",

@@ -38,6 +38,11 @@ def thread_count(threads: object) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def callback(name: str, value: object) -> None:
+    if value is not None and not callable(value):
+        raise InputError(f"{name} takes a function, such as lambda done, total: print(done), not {value!r}.")
+
+
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from manyways.cli import terminal
 from manyways.errors import InputError
 from manyways.extras import needing_extras
 
@@ -21,4 +22,6 @@ def connected(address: str | None) -> Iterator[Any]:
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
+        if not client.nthreads():
+            terminal.note(f"Waiting for workers to join {address}.")
         yield client

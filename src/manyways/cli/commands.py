@@ -1,5 +1,6 @@
 """One thin function for each command. Each imports the library only when it runs."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -164,7 +165,13 @@ def best(output: Output, **request: Any) -> None:
 @click.option("--theta", type=float, help="How fast a route's share falls with its stretch.  [default: 10]")
 @click.option("--beta", type=float, help="How much overlap lowers a route's share.  [default: 1]")
 @click.option("--flows-only", is_flag=True, help="Store no routes.")
-@options.files("--flows", "files", purpose="Also write the flows as a picture, a table, a layer or a raster.")
+@click.option(
+    "--flows",
+    "files",
+    metavar="FILE",
+    multiple=True,
+    help="Also write the flows as a picture, a table, a layer or a raster.",
+)
 @options.seed
 @options.threads
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, in place of threads.")
@@ -179,10 +186,17 @@ def batch(scheduler: str | None, output: Output, **request: Any) -> None:
     has coordinates, it ends by drawing DIR/flows.png.
     """
     from manyways.cli.cluster import connected
+    from manyways.formats.save import check_destination
+    from manyways.studies.study import check_is_not_own
 
+    folder = Path(request["out"])
+    for path in output.files:
+        check_is_not_own(folder, check_destination(path, new_folder=folder))
     with connected(scheduler) as client, terminal.progress_bar("Routing", "pairs") as progress:
         study = mw.batch(client=client, progress=progress, **given(request))
     facts = study.summary()
     output.show(facts, [facts])
+    if facts["failed"] == facts["pairs"]:
+        raise mw.NoRouteError(f"No pair has a route. The reasons are in {folder / 'pairs'}.")
     is_drawable = not isinstance(study.field.space, mw.Graph) or study.field.space.coords is not None
-    Output([*output.files, *[str(study.path / "flows.png")] * is_drawable]).save(study.field)
+    Output([*output.files, *[str(folder / "flows.png")] * is_drawable]).save(study.field)

@@ -57,12 +57,12 @@ def save(result: object, path: str | PathLike[str], *, heat: bool = False) -> No
             raise InputError(f"Cannot write {path}: {error}") from None
 
 
-def check_destination(path: str | PathLike[str]) -> Path:
+def check_destination(path: str | PathLike[str], *, new_folder: Path | None = None) -> Path:
     """Refuse a file that `save` could not write, before any work is spent on what goes into it."""
     path = as_path("path", path)
     if path.suffix.lower() not in WRITERS:
         raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(WRITERS)}.")
-    if not os.path.isdir(path.parent):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
+    if path.parent != new_folder and not os.path.isdir(path.parent):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if os.path.isdir(path):  # noqa: PTH112
         raise InputError(f"Cannot write {path}: it is a folder.")

@@ -26,7 +26,7 @@ STRIPS = 16
 _BUCKETS_PER_BAND = 32
 _END = 0  # entry 0 is never used, and ends every list
 _NARROWING = float(STRIPS)
-_MOST_BUCKETS_PER_COST = 1e308
+_MOST_BANDS = 2.0**48  # beyond it, rounding leaves no room for strips
 
 CURRENT, IN_RING, IN_HEAP, FREE, USED, CREDIT, STRIP_BITS = range(7)
 ORIGIN, PER_COST, LIMIT, PER_BAND = range(4)
@@ -107,7 +107,7 @@ def sow(buckets: Buckets, roots: Ids, width: float, limit: float) -> None:
     counts[CURRENT], counts[IN_RING], counts[IN_HEAP], counts[FREE] = 0, len(roots), 0, _END
     counts[USED], counts[CREDIT] = len(roots) + 1, RING + len(roots)
     scale[PER_BAND] = 0.0
-    scale[ORIGIN], scale[PER_COST], scale[LIMIT] = 0.0, min(1.0 / width, _MOST_BUCKETS_PER_COST), limit
+    scale[ORIGIN], scale[PER_COST], scale[LIMIT] = 0.0, 1.0 / width, limit
 
 
 def _plain_estimate(ahead: Heuristic, space: SpaceArrays, vertex: int) -> Any:
@@ -135,7 +135,7 @@ def _narrow(buckets: Buckets) -> None:
         while entry != _END:
             _postpone(buckets, entry)
             entry = buckets.following[entry]
-    buckets.scale[PER_COST] = min(buckets.scale[PER_COST] * _NARROWING, _MOST_BUCKETS_PER_COST)
+    buckets.scale[PER_COST] *= _NARROWING
     buckets.scale[PER_BAND] = 0.0
     buckets.counts[IN_RING], buckets.counts[CREDIT] = 0, RING + buckets.counts[IN_HEAP]
 
@@ -153,6 +153,8 @@ def go_by_strips(buckets: Buckets, strip_bits: int) -> None:
 def _in_strip(priority: float, strip: Any, now: float, per_band: float) -> Any:
     """A priority, moved into the strip's share of its band. If that is past, into the share that has its turn."""
     bands = priority * per_band
+    if not bands < _MOST_BANDS:
+        return priority
     share = max(np.floor(bands) * STRIPS + strip, np.floor(now * per_band * STRIPS))
     return (share + bands - np.floor(bands)) * (1 / STRIPS / per_band)
 
@@ -162,7 +164,8 @@ def _admit(buckets: Buckets, current: int) -> int:
     """Move the entries that are due from the heap to the current bucket. Returns how many."""
     heap, counts, scale = buckets.beyond, buckets.counts, buckets.scale
     before: int = counts[IN_HEAP]
-    while counts[IN_HEAP] and (heap.key[0] - scale[ORIGIN]) * scale[PER_COST] < current + 1:
+    # PER_COST may be infinite, and then the product is NaN for the very entries that are due.
+    while counts[IN_HEAP] and not (heap.key[0] - scale[ORIGIN]) * scale[PER_COST] >= current + 1:
         _link(buckets, current, remove(heap, counts[IN_HEAP], 0))
         counts[IN_HEAP] -= 1
     return before - int(counts[IN_HEAP])

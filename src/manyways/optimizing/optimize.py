@@ -20,6 +20,7 @@ from manyways.search.trip import Leg
 from manyways.spaces.fingerprint import fingerprint
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
+from manyways.threads import check_stop
 
 MAX_BUDGET = 1_000_000
 
@@ -58,6 +59,7 @@ def optimize(
     budget = checks.whole_number("budget", budget, least=1, most=MAX_BUDGET)
     max_stretch = checks.number("max_stretch", max_stretch, least=1)
     deadline = math.inf if time_limit is None else began + checks.number("time_limit", time_limit, least=0)
+    checks.callback("progress", progress)
     ledger = _Ledger(find_shortest(leg), checks.seed(seed), resume, max_stretch)
     try:
         choice = ledger.choice(_search(leg, ledger, score, budget, max_stretch, deadline, progress))
@@ -119,6 +121,7 @@ def _search(
         ledger.rounds.append(paths)
         for answer in judge(score, ledger.routes(paths)):
             ledger.scores.append(answer)
+            check_stop()
             if progress is not None:
                 progress(len(ledger.scores) - earlier, budget)
             if monotonic() > deadline and not is_batched(score):

@@ -2,7 +2,6 @@
 
 import math
 from functools import cached_property
-from threading import Event
 
 import numpy as np
 
@@ -57,7 +56,7 @@ class Proposer:
             paths = self._guide.suggest(self._paths, self._scores, count, self._only_new)
         for _ in range(_TRIES):
             if len(paths) < count:
-                paths = self._only_new(Paths.joined([paths, self._sampler.draw(self._drawn, _DRAWS, Event())]))
+                paths = self._only_new(Paths.joined([paths, self._sampler.draw(self._drawn, _DRAWS)]))
                 self._drawn += _DRAWS
         if not len(paths):
             paths = self._only_new(cheapest_routes(self._leg, self._shortest, tried + count, self._max_stretch))

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from threading import Event
 
 import numpy as np
 
@@ -48,7 +47,7 @@ class Web:
     def cheapest(self, prices: Prices) -> Paths:
         """A route for each lane."""
         leg, lanes, turn_prices = self._features.leg, prices.regions.shape[1], prices.totals[-len(TURN_ANGLES) :]
-        network, block = leg.space.network, Block(self._request, 0, lanes, Event())
+        network, block = leg.space.network, Block(self._request, 0, lanes)
         row = np.zeros(leg.space.costs.size, np.uint32)
         row[prices.edge_ids] = np.arange(1, len(prices.edge_ids) + 1)
         fixed = (self._totals @ prices.totals[: -len(TURN_ANGLES)]).astype(np.float32)
@@ -126,5 +125,5 @@ def _usable_steps(sampler: CorridorSampler, links: int) -> Flags:
         np.zeros(step_count, np.bool_),
         int(np.clip(_THINNING_STEPS // len(shortest.steps), *_THINNING_DRAWS)),
     )
-    usable[shortest.steps] = usable[sampler.draw(_THINNING_FIRST, count, Event()).steps] = True
+    usable[shortest.steps] = usable[sampler.draw(_THINNING_FIRST, count).steps] = True
     return usable

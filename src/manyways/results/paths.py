@@ -79,7 +79,7 @@ class Paths:
 
     def firsts(self) -> Ints:
         """The first occurrence of each distinct path."""
-        return (self.twins() == np.arange(len(self))).nonzero()[0]
+        return np.flatnonzero(self.twins() == np.arange(len(self)))
 
 
 def offsets_of(lengths: Ints) -> Ints:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from threading import Event
 
 import numpy as np
 
@@ -20,7 +19,7 @@ class _Certain(Sampler):
         super().__init__(request)
         self._path, self._use = kind.when_certain(request)
 
-    def draw(self, first: int, count: int, stop: Event) -> Paths:
+    def draw(self, first: int, count: int) -> Paths:
         return self._path.take(np.zeros(count, np.int64))
 
     def expected_use(self) -> Use | None:
@@ -53,8 +52,8 @@ class Chain:
         self.has_cheap_blocks = all(sampler.has_cheap_blocks for sampler in self._samplers)
         self.most_threads = min(sampler.most_threads for sampler in self._samplers)
 
-    def draw(self, first: int, count: int, stop: Event) -> Paths:
-        return Paths.end_to_end([sampler.draw(first, count, stop) for sampler in self._samplers])
+    def draw(self, first: int, count: int) -> Paths:
+        return Paths.end_to_end([sampler.draw(first, count) for sampler in self._samplers])
 
     def expected_use(self) -> tuple[Use, ...]:
         return tuple(use for sampler in self._samplers if (use := sampler.expected_use()) is not None)

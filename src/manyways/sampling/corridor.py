@@ -1,7 +1,6 @@
 """The corridor sampler: each draw is a near-cheapest route under its own smooth random change of costs."""
 
 from functools import partial
-from threading import Event
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from manyways.sampling.corridor_noise import make_noise, region_count
 from manyways.sampling.sampler import Block, Request, Sampler
 from manyways.search.loops import without_needless_loops
 from manyways.spaces.grid import Grid
+from manyways.threads import check_stop
 
 LANE_MEMORY = 1 << 30  # bytes, over all threads
 _FEWEST_LANES = 4
@@ -38,8 +38,8 @@ class CorridorSampler(Sampler):
         self.has_cheap_blocks = self._visits < _FEW_VISITS
         self.most_threads = max(1, lanes // self.block)
 
-    def draw(self, first: int, count: int, stop: Event) -> Paths:
-        block, links, noise, leg = Block(self.request, first, count, stop), self.links, self.noise, self.request.leg
+    def draw(self, first: int, count: int) -> Paths:
+        block, links, noise, leg = Block(self.request, first, count), self.links, self.noise, self.request.leg
         width = min(self.block, count + -count % _VECTOR)
         factor, label = (np.empty((rows, width), np.float32) for rows in (region_count(self._visits), self._visits))
         label[0] = 0
@@ -48,7 +48,7 @@ class CorridorSampler(Sampler):
             lanes = Lanes(self.request.key, *divmod(first + done, GROUP), factor, label)
             raise_bumps(noise, lanes)
             for begin in range(1, self._visits, WORK_LIMIT // 4):
-                block.check_stop()
+                check_stop()
                 relax(links, noise, lanes, begin, min(begin + WORK_LIMIT // 4, self._visits))
             done = min(done + min(width, GROUP - lanes.offset), count)
             block.fill(partial(trace_lanes, leg.space.network.forward, links, noise, lanes, self.ends, leg.goal, done))

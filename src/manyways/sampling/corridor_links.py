@@ -12,6 +12,7 @@ from manyways.results.route import Route
 from manyways.search.trees import both_trees
 from manyways.search.trip import Leg
 from manyways.spaces.graph import Graph
+from manyways.threads import check_stop
 
 _STAGES = 24
 _TIES = 1 + 1e-10  # a route as dear as the limit is inside it, however its sum rounds
@@ -33,6 +34,7 @@ def link_corridor(leg: Leg, shortest: Route, limit: float) -> tuple[Links, Array
         progress, outcome = np.array([len(visits)]), None
         while outcome != FINISHED:
             outcome = graph.link_visits(backward, corridor, *scale, visits, alias, links, progress, WORK_LIMIT)
+            check_stop()
             if outcome == NEEDS_ROOM:
                 links = _with_room(links.first, links, 3 * len(links.source) // 2)
         links = links._replace(first=links.first[: graph.drop_unreached(links, alias) + 1])

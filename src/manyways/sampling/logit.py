@@ -1,7 +1,6 @@
 """The logit sampler: one search from the goal, then each route in time linear in its length."""
 
 import sys
-from threading import Event
 
 import numpy as np
 
@@ -39,8 +38,8 @@ class Logit(Sampler):
                 span = begin, min(begin + WORK_LIMIT, count)
                 weigh_choices(network.forward, tree, order, span, scale, log_total, self._choices)
 
-    def draw(self, first: int, count: int, stop: Event) -> Paths:
-        leg, block, log_probability = self.request.leg, Block(self.request, first, count, stop), np.empty(count)
+    def draw(self, first: int, count: int) -> Paths:
+        leg, block, log_probability = self.request.leg, Block(self.request, first, count), np.empty(count)
         arguments = leg.space.network.forward, self._choices, self._start, leg.goal, log_probability
         block.fill(lambda draws: draw_logit(*arguments, draws, WORK_LIMIT))
         return block.paths(log_probability=log_probability)

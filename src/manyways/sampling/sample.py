@@ -68,6 +68,7 @@ def sample(
     n = checks.whole_number("n", n, least=1, most=MAX_ROUTES)
     temperature = checks.number("temperature", temperature, least=0)
     limit = kind.default_max_stretch if max_stretch is None else checks.number("max_stretch", max_stretch, least=1)
+    checks.callback("progress", progress)
     seed, threads = checks.seed(seed), checks.thread_count(threads)
     if heuristic is not None and kind is not Softmax:
         raise InputError(f"method={method!r} uses no heuristic. Leave it out, or use method='softmax'.")

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from threading import Event
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from manyways.results.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import Use
 from manyways.search.trip import Leg
+from manyways.threads import check_stop
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,6 @@ class Request:
     limit: float  # no dearer route is of use
     heuristic: Heuristic
     key: np.uint64  # from the seed
-
-
-class Stopped(Exception):
-    """Ends a thread whose draws are no longer wanted."""
 
 
 class Sampler(ABC):
@@ -44,8 +40,8 @@ class Sampler(ABC):
         self.request = request
 
     @abstractmethod
-    def draw(self, first: int, count: int, stop: Event) -> Paths:
-        """Draws `first` to `first + count - 1`. Threads call it at once; it raises `Stopped` soon after `stop`."""
+    def draw(self, first: int, count: int) -> Paths:
+        """Draws `first` to `first + count - 1`. Threads call it at once, so long work calls `check_stop`."""
 
     def expected_use(self) -> Use | None:
         """The sampler's exact law, if it knows it."""
@@ -60,25 +56,20 @@ class Sampler(ABC):
 class Block:
     """Draws in the making, with as much room for their steps as a kernel asks for."""
 
-    def __init__(self, request: Request, first: int, count: int, stop: Event, spare_steps: int = 0) -> None:
+    def __init__(self, request: Request, first: int, count: int, spare_steps: int = 0) -> None:
         steps = np.empty(spare_steps + count * (3 * len(request.shortest.steps) // 2 + 4), np.uint32)
         self._draws = Draws(
             request.key, first, np.zeros(count + 1, np.int64), steps, np.empty(count), np.zeros(1, np.int64)
         )
-        self._stop = stop
 
     def fill(self, kernel: Callable[[Draws], int]) -> None:
         while (outcome := kernel(self._draws)) != FINISHED:
-            self.check_stop()
+            check_stop()
             if outcome == NEEDS_ROOM:
                 draws = self._draws
                 steps, filled = np.empty(2 * len(draws.steps), np.uint32), draws.offsets[draws.done[0]]
                 steps[:filled] = draws.steps[:filled]
                 self._draws = draws._replace(steps=steps)
-
-    def check_stop(self) -> None:
-        if self._stop.is_set():
-            raise Stopped
 
     def paths(self, **extras: Array) -> Paths:
         draws = self._draws

@@ -1,7 +1,6 @@
 """Softmax A*: one search for each route."""
 
 import sys
-from threading import Event
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from manyways.search.loops import without_needless_loops
 
 
 class Softmax(Sampler):
-    def draw(self, first: int, count: int, stop: Event) -> Paths:
+    def draw(self, first: int, count: int) -> Paths:
         request, leg = self.request, self.request.leg
         network = leg.space.network
         coldness = min(1.0 / request.temperature, sys.float_info.max)
@@ -24,7 +23,7 @@ class Softmax(Sampler):
             random=np.zeros(1, np.uint64),
             counts=np.zeros(2, np.int64),
         )
-        block = Block(request, first, count, stop, spare_steps=network.vertex_count)
+        block = Block(request, first, count, spare_steps=network.vertex_count)
         frontier = network.borrow_frontier()
         frontier.is_goal[leg.goals] = True
         arguments = network.forward, request.heuristic, frontier, leg.start, coldness, search

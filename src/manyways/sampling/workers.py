@@ -1,13 +1,12 @@
 """Share draws among threads."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from threading import Event, Lock
+from threading import Lock
 from time import perf_counter
 
 from manyways.results.paths import Paths
 from manyways.sampling.chain import Chain
-from manyways.sampling.sampler import Stopped
+from manyways.threads import check_stop, thread_pool
 
 Progress = Callable[[int, int], object]
 
@@ -21,31 +20,27 @@ class _Job:
         self.chain, self.left, self.threads, self.progress = chain, draws, threads, progress
         self.done, self.total = draws.start, draws.stop
         self.blocks: dict[int, Paths] = {}
-        self.stop, self.lock = Event(), Lock()
+        self.lock = Lock()
 
     def work(self) -> None:
         size = 1
         try:
             while block := self._claim(size):
+                check_stop()
                 began = perf_counter()
-                self.blocks[block.start] = self.chain.draw(block.start, len(block), self.stop)
+                self.blocks[block.start] = self.chain.draw(block.start, len(block))
                 size = max(1, int(len(block) * _BLOCK_SECONDS / (perf_counter() - began + 1e-9)))
                 self._report(len(block))
-        except Stopped:
-            pass
-        except BaseException:
-            self.stop.set()
-            raise
+        finally:
+            with self.lock:
+                self.left = range(0)  # after a failure, the others need not go on
 
     def share(self) -> None:
-        with ThreadPoolExecutor(self.threads - 1, "manyways") as pool:
-            try:
-                others = [pool.submit(self.work) for _ in range(self.threads - 1)]
-                self.work()
-                for other in others:
-                    other.result()
-            finally:
-                self.stop.set()
+        with thread_pool(self.threads - 1) as pool:
+            others = [pool.submit(self.work) for _ in range(self.threads - 1)]
+            self.work()
+            for other in others:
+                other.result()
 
     def _report(self, count: int) -> None:
         with self.lock:
@@ -59,7 +54,7 @@ class _Job:
                 size = min(size, len(self.left) // (2 * self.threads) + 1)
             size += -(self.left.start + size) % self.chain.block
             block, self.left = self.left[:size], self.left[size:]
-        return range(0) if self.stop.is_set() else block
+        return block
 
 
 def draw_in_parallel(chain: Chain, draws: range, threads: int, progress: Progress | None) -> Paths:

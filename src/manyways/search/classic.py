@@ -22,7 +22,7 @@ NO_VERTICES = np.empty(0, np.uint32)
 def searched(leg: Leg, search: Callable[..., Route | None], *arguments: Any) -> Route:
     """Lend a search its state, unless the ends are known to lie apart. It returns `None` if it finds no route."""
     network, route = leg.space.network, None
-    if SEVERAL in (leg.start, leg.goal) or not network.is_apart(leg.start, leg.goal):
+    if not (_are_all_apart(leg) if SEVERAL in (leg.start, leg.goal) else network.is_apart(leg.start, leg.goal)):
         frontier = network.borrow_frontier()
         route = search(leg, frontier, *arguments)
         network.give_back(frontier)
@@ -31,6 +31,12 @@ def searched(leg: Leg, search: Callable[..., Route | None], *arguments: Any) -> 
     if route is None:
         raise _no_route(leg)
     return route
+
+
+def _are_all_apart(leg: Leg) -> bool:
+    network = leg.space.network
+    ones, others = (network.parts[network.nodes_of(vertices)] for vertices in (leg.starts, leg.goals))
+    return not np.isin(ones, others).any()
 
 
 def _no_route(leg: Leg) -> NoRouteError:

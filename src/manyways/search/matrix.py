@@ -1,7 +1,6 @@
 """`matrix`: least costs between many places."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,19 @@ from manyways import checks
 from manyways.arrays import Floats, Ids
 from manyways.errors import InputError
 from manyways.kernels import WORK_LIMIT
+from manyways.kernels.frontier import REACHED
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.reduction import reduced
 from manyways.search.trees import tree_within
 from manyways.spaces.graph import Graph
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_space
+from manyways.threads import check_stop, thread_pool
 
 MAX_ENTRIES = 1 << 31
 
 _WORTH_REDUCING = 128  # trees
+_FIRST_REACH, _GROWTH = 64.0, 3.0  # in cheap steps
 
 
 def matrix(
@@ -59,8 +61,9 @@ def _indices(space: Space, places: Any, role: str) -> Ids:
 
 
 def _fill(space: Space, costs: Floats, roots: Ids, targets: Ids, threads: int, *, backward: bool) -> None:
-    """One tree for each distinct root. It grows only as far as the trees before it had to, if that is enough."""
-    network, reach = space.network, np.inf
+    """One tree for each distinct root. It grows as far as the trees before it had to, and further if need be."""
+    network, target_parts = space.network, space.network.parts[targets]
+    reach = _FIRST_REACH * network.bucket_width
 
     def ends(node: int, arriving: bool) -> Ids:
         return network.vertices_of(node) if arriving else np.array([node], np.uint32)
@@ -74,20 +77,24 @@ def _fill(space: Space, costs: Floats, roots: Ids, targets: Ids, threads: int, *
         sources = {root: position[own] for root, own in sources.items()}
     arrays = network.backward if backward else network.forward
 
-    def row_within(root: int, limit: float) -> Floats:
-        with tree_within(network, arrays, sources[root], NO_HEURISTIC, limit) as tree:
-            return np.minimum.reduceat(tree.cost[vertices], firsts)
+    def write_row(root: int) -> None:
+        nonlocal reach
+        limit, may_reach = reach, target_parts == space.network.parts[root]
+        while True:
+            with tree_within(network, arrays, sources[root], NO_HEURISTIC, limit) as tree:
+                row = np.minimum.reduceat(tree.cost[vertices], firsts)
+                farthest = float(row.max(where=may_reach, initial=0.0))
+                pruned = 0.0 if farthest <= limit else float(tree.cost[tree.reached[: tree.counts[REACHED]]].max())
+            if pruned <= limit:
+                break
+            limit = min(farthest, max(_GROWTH * limit, pruned))
+        costs[roots == root], reach = row, max(reach, limit, 1.5 * farthest if farthest < np.inf else 0.0)
 
     def write_rows(some: list[int]) -> None:
-        nonlocal reach
         for root in some:
-            limit = reach
-            row = row_within(root, limit)
-            if row.max() > limit:
-                row = row_within(root, np.inf)
-            costs[roots == root] = row
-            reach = max(2 * row.max(), limit if limit < np.inf else 0.0)
+            check_stop()
+            write_row(root)
 
     size = min(WORK_LIMIT // network.vertex_count, len(sources) // (4 * threads)) + 1
-    with ThreadPoolExecutor(threads, "manyways") as pool:
+    with thread_pool(threads) as pool:
         list(pool.map(write_rows, map(np.ndarray.tolist, np.array_split(list(sources), -(-len(sources) // size)))))

@@ -15,6 +15,7 @@ from manyways.kernels.layout import GridArrays, SpaceArrays
 from manyways.search.heuristics import NO_HEURISTIC, make_heuristic, table_heuristic
 from manyways.search.trip import Leg
 from manyways.spaces.network import Network
+from manyways.threads import check_stop
 
 MARGIN = 1 + 1e-9  # so that rounding cuts off nothing that is just within a limit
 _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for what is built from it
@@ -100,6 +101,7 @@ def _grow(
     sow(buckets, roots, network.bucket_width * (1.0 if aim is None else _AIMED_WIDTH), limit)
     is_striped = not (isinstance(arrays, GridArrays) and network.vertex_count >= _STRIPS_FROM)
     while (outcome := spread(arrays, tree, ahead, aim, buckets, WORK_LIMIT)) != FINISHED:
+        check_stop()
         if outcome == NEEDS_ROOM:
             buckets = with_more_room(buckets)
         elif not is_striped:

@@ -104,14 +104,11 @@ class Lattice(Network):
         mark_stops(jumps, 0, height, 0, grid.width)
         return jumps
 
-    def is_apart(self, start: int, goal: int) -> bool:
-        return bool(self._parts.item(start) != self._parts.item(goal))
-
     def survey(self) -> Ids:
         """For each cell, a label that it shares with all that it can reach."""
         if not self._parts_are_exact:
-            self._parts, self._parts_are_exact = self._labelled(), True
-        return self._parts
+            self.parts, self._parts_are_exact = self._labelled(), True
+        return self.parts
 
     def with_blocked(self, costs: Floats, blocked: Flags) -> "Lattice":
         """The lattice of `costs`, which are ours but for `blocked`. Only the block of cells round those is redone."""
@@ -128,7 +125,7 @@ class Lattice(Network):
         moves[top:bottom, left:right] = redone[: bottom - top, : right - left]
         changed = copy.copy(self)
         changed._arrays = self._arrays._replace(cell_cost=frozen(costs.ravel()), moves=frozen(moves.ravel()))
-        changed._parts, changed._parts_are_exact = self._parts, False  # what was apart still is
+        changed.parts, changed._parts_are_exact = self.parts, False  # what was apart still is
         for derived in ("cost_per_distance", "bucket_width", "jumps"):
             vars(changed).pop(derived, None)
         if self.jumps is not None:
@@ -137,7 +134,7 @@ class Lattice(Network):
         return changed
 
     @cached_property
-    def _parts(self) -> Ids:
+    def parts(self) -> Ids:
         return self._labelled()
 
     def _labelled(self) -> Ids:

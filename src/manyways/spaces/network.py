@@ -38,9 +38,15 @@ class Network(ABC):
     def bucket_width(self) -> float:
         """A cost that few steps fall short of."""
 
+    @property
     @abstractmethod
+    def parts(self) -> Ids:
+        """A label for each node. No route joins two whose labels differ."""
+
     def is_apart(self, start: int, goal: int) -> bool:
         """Whether labels show, without a search, that no route leads from a vertex to a node."""
+        parts = self.parts
+        return bool(parts.item(start) != parts.item(goal))
 
     @abstractmethod
     def survey(self) -> object:

@@ -139,9 +139,11 @@ class WiredNetwork(Network):
 
     def is_apart(self, start: int, goal: int) -> bool:
         node = self.node_of(start)
-        if self._reach is not None:
-            return not self._reach.leads(node, goal)
-        return bool(self.wiring.parts.item(node) != self.wiring.parts.item(goal))
+        return super().is_apart(node, goal) if self._reach is None else not self._reach.leads(node, goal)
+
+    @property
+    def parts(self) -> Ids:
+        return self.wiring.parts
 
     def survey(self) -> Reach:
         if self._reach is None:

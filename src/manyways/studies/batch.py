@@ -40,8 +40,8 @@ def batch(
     with its reason, and the rest go on.
 
     Args:
-        pairs: A list of `(start, goal)` or `(start, goal, demand)`, a table, or the path of a table, a TNTP trips
-            file or a Moving AI scenario.
+        pairs: A list of `(start, goal)` or `(start, goal, demand)`; a mapping from `(start, goal)` to demand; a table;
+            or the path of a table, a TNTP trips file or a Moving AI scenario.
         n: At most this many routes for each pair: by default 16, or 3 alternatives.
         method: "corridor" (the default), "logit" or "softmax" to `sample`; "alternatives"; or "shortest".
         score: In place of a method, `optimize` each pair and keep its winner. Threads call it at once.
@@ -65,8 +65,9 @@ def batch(
         raise InputError("Give threads or a client, not both: a cluster has its own threads.")
     if chunk_size is not None:
         chunk_size = checks.whole_number("chunk_size", chunk_size, least=1)
+    checks.callback("progress", progress)
     job = Job.checked(space, method, n, options, score, theta, beta, flows_only)
     if threads is None and score is None and method != "softmax" and space.network.vertex_count < _WORTH_THREADS:
         threads = 1
-    path, threads = as_path("out", out), checks.thread_count(threads)
+    path, threads = as_path("out", out).absolute(), checks.thread_count(threads)
     return run_job(job, Pairs.of(pairs, space), path, seed, client, threads, chunk_size, progress)

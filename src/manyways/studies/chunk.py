@@ -1,6 +1,5 @@
 """Turn some pairs into rows and flows. A thread and a Dask worker run the same code."""
 
-from threading import Event
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -12,7 +11,6 @@ from manyways.kernels.path_size import path_sizes
 from manyways.results.paths import Paths, offsets_of
 from manyways.results.routes import Routes
 from manyways.results.walk import Walk
-from manyways.sampling.sampler import Stopped
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs
 
@@ -29,12 +27,8 @@ class Chunk(NamedTuple):
         return len(self.tables["pairs"])
 
 
-def run_chunk(job: Job, pairs: Pairs, stop: Event | None = None) -> Chunk:
-    def check_stop(*_: int) -> None:
-        if stop is not None and stop.is_set():
-            raise Stopped
-
-    began, by_offset = perf_counter(), dict(job.solve_each(pairs, check_stop))
+def run_chunk(job: Job, pairs: Pairs) -> Chunk:
+    began, by_offset = perf_counter(), dict(job.solve_each(pairs))
     outcomes = [by_offset[offset] for offset in range(len(pairs))]
     counts = np.array([len(outcome) if isinstance(outcome, Routes) else 0 for outcome in outcomes])
     optima = np.array([outcome.shortest.cost if isinstance(outcome, Routes) else np.nan for outcome in outcomes])

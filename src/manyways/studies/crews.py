@@ -2,14 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
-from threading import Event
 from typing import NamedTuple
 
 from manyways.studies.chunk import Chunk, run_chunk
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs
+from manyways.threads import thread_pool
 
 _CHUNK_SECONDS = 0.25  # long enough to hide the cost of sending one, short enough to keep memory small
 _LARGEST_CHUNK = 4096
@@ -23,12 +23,8 @@ class Crew(NamedTuple):
 
 @contextmanager
 def thread_crew(job: Job, threads: int) -> Iterator[Crew]:
-    pool, stop = ThreadPoolExecutor(threads, "manyways"), Event()
-    try:
-        yield Crew(lambda pairs: pool.submit(run_chunk, job, pairs, stop), lambda: threads)
-    finally:
-        stop.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+    with thread_pool(threads, wait=False) as pool:  # a user's score may be slow to return
+        yield Crew(lambda pairs: pool.submit(run_chunk, job, pairs), lambda: threads)
 
 
 def chunks_in_order(crew: Crew, pairs: Pairs, begin: int, end: int, chunk_size: int | None) -> Iterator[Chunk]:

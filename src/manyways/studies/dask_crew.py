@@ -1,11 +1,14 @@
 """Run a study's chunks on a Dask cluster, whose workers need no shared disk."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from pickle import PicklingError
 from typing import Any
 
-from distributed import Client, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed.client import ClosedClientError
+from distributed.comm import CommClosedError
 
 from manyways.errors import InputError
 from manyways.studies.chunk import Chunk, run_chunk
@@ -41,6 +44,12 @@ def dask_crew(job: Job, client: Any, name: str) -> Iterator[Crew]:
     pool = client.get_executor(pure=False)
     try:
         yield Crew(lambda pairs: pool.submit(_run_on_worker, name, pairs), lambda: sum(client.nthreads().values()) or 1)
+    except (OSError, CancelledError, ClosedClientError, KilledWorker) as error:
+        if client.status == "running" and not isinstance(error, KilledWorker | CancelledError | CommClosedError):
+            raise  # the score's own
+        raise InputError(f"The Dask cluster failed: {error!r}. Run the batch again to go on.") from error
     finally:
         pool.shutdown(wait=False)
-        client.unregister_worker_plugin(name)
+        if client.status == "running":
+            with suppress(OSError, ClosedClientError):
+                client.unregister_worker_plugin(name)

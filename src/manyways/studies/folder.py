@@ -7,7 +7,7 @@ lists the parts that it sums, commits them. They are then moved into view, by th
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -72,14 +72,26 @@ class Folder:
         with held:
             with _reporting(self.path):
                 self._recover()
-            yield
+            try:
+                yield
+            except BaseException:
+                self._vacate_if_empty()
+                raise
+
+    def _vacate_if_empty(self) -> None:
+        """A job that fails at once, as with a mistyped score, must not bar the folder to the corrected one."""
+        if not (self.path / _FLOWS).exists():
+            with suppress(OSError):
+                for kind in self._kinds:
+                    (self.path / kind).rmdir()
+                (self.path / _MANIFEST).unlink()
 
     def lost_parts(self) -> list[tuple[int, int]]:
-        """The first and last pairs, the last left out, of committed parts whose files someone has deleted."""
+        """The first and last pairs, the last left out, of committed parts whose files were deleted or cut short."""
         files = {
             span: [self.path / kind / _part_name(*span) for kind in self._kinds] for span in pairwise(self._bounds)
         }
-        return [span for span, paths in files.items() if not all(path.exists() for path in paths)]
+        return [span for span, paths in files.items() if not all(map(_is_whole, paths))]
 
     def store(self, chunks: list[Chunk]) -> None:
         """Chunks in order: the next part, or one that was lost."""
@@ -160,6 +172,14 @@ class Folder:
                 draft.replace(self.path / kind / name)
             else:
                 draft.unlink()
+
+
+def _is_whole(part: Path) -> bool:
+    try:
+        pq.read_metadata(part)
+    except (FileNotFoundError, ValueError):
+        return False
+    return True
 
 
 def _part_name(begin: int, end: int) -> str:

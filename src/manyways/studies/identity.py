@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Iterable, Iterator
 from functools import partial
 from numbers import Number
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -19,9 +19,11 @@ from manyways.studies.pairs import Pairs
 def identity_of(job: Job, pairs: Pairs) -> dict[str, Any]:
     """Plain values for the manifest, each under the name by which a message calls it."""
     score = job.score and f"{name_of(job.score)} ({digest(_facts_of(job.score, set()))})"
+    ends = np.union1d(pairs.starts, pairs.goals)
+    names = [job.space.place_at(end) if end >= 0 else pairs.problems[-end].place for end in ends.tolist()]
     return {
         "map": fingerprint(job.space, scored=job.score is not None),
-        "pairs": f"{len(pairs)} ({digest([pairs.starts, pairs.goals, pairs.demand])})",
+        "pairs": f"{len(pairs)} ({digest([pairs.starts, pairs.goals, pairs.demand, *names])})",
         "method": job.method,
         "n": job.n,
         **{name: None if value is None else np.asarray(value).item() for name, value in job.options.items()},
@@ -47,6 +49,10 @@ def _parts_of(value: Any) -> Iterable[Any]:
     match value:
         case tuple():
             return value
+        case frozenset():
+            return sorted(value, key=ascii)
+        case MethodType():
+            return [value.__func__]
         case Score():
             return [value.of_all]
         case partial():
@@ -56,11 +62,25 @@ def _parts_of(value: Any) -> Iterable[Any]:
         case FunctionType() if hasattr(value, "__wrapped__"):
             return [inspect.unwrap(value)]
         case FunctionType():
-            outside = inspect.getclosurevars(value)
-            if value.__module__.startswith("manyways."):  # our own code may change with the version
-                return [value.__qualname__, *(read for _, read in sorted(outside.nonlocals.items()))]
-            changed = {step.argval for step in dis.get_instructions(value) if step.opname.startswith("STORE_")}
-            names = {**outside.globals, **outside.nonlocals}
-            read = [names[name] for name in sorted(names) if name not in changed]
-            return [value.__code__, *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values(), *read]
-    return [type(value).__name__]
+            return _parts_of_function(value)
+    return [type(value).__name__, *([type(value).__call__] if callable(value) and not isinstance(value, type) else [])]
+
+
+def _parts_of_function(function: FunctionType) -> list[Any]:
+    enclosed = dict(inspect.getclosurevars(function).nonlocals)
+    if str(function.__module__).startswith("manyways."):  # our own code may change with the version
+        return [function.__qualname__, *(enclosed[name] for name in sorted(enclosed))]
+    steps = list(_instructions(function.__code__))
+    known = {
+        step.argval: function.__globals__.get(step.argval) for step in steps if step.opname == "LOAD_GLOBAL"
+    } | enclosed
+    changed = {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_DEREF")}
+    read = [known[name] for name in sorted(known.keys() - changed)]
+    return [function.__code__, *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values(), *read]
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _instructions(inner)

@@ -21,6 +21,7 @@ from manyways.search.shortest import shortest
 from manyways.spaces.graph import Graph
 from manyways.spaces.space import Space
 from manyways.studies.pairs import Pairs
+from manyways.threads import check_stop
 
 METHODS = (*SAMPLERS, "alternatives", "shortest")
 DRAWS, ALTERNATIVES = 16, 3
@@ -63,6 +64,8 @@ class Job:
             if method not in (None, "optimize"):
                 raise InputError(f"With a score each pair is optimized, so leave out method={method!r}.")
             method = "optimize"
+        elif method == "optimize":
+            raise InputError("To optimize each pair, give a score.")
         else:
             method = "corridor" if method in (None, "sample") else checks.one_of("method", method, METHODS)
         function, allowed = _OPTIONS[method]
@@ -84,10 +87,10 @@ class Job:
             bool(flows_only),
         )
         # A trip that goes nowhere finds a wrong option before any file is made.
-        replace(job, space=Graph([0], [0], [1]), score=lambda _: 0).solve(0, 0, 0, None)
+        replace(job, space=Graph([0], [0], [1]), score=lambda _: 0).solve(0, 0, 0)
         return job
 
-    def solve_each(self, pairs: Pairs, progress: Callable[[int, int], None]) -> Iterator[tuple[int, Routes | str]]:
+    def solve_each(self, pairs: Pairs) -> Iterator[tuple[int, Routes | str]]:
         """Each pair's offset, with its routes or why it has none. Pairs with one start come together."""
         order = np.argsort(pairs.starts, kind="stable")
         for group in np.split(order, np.flatnonzero(np.diff(pairs.starts[order])) + 1):
@@ -96,25 +99,25 @@ class Job:
             if self.method == "shortest" and len(goals) >= _WORTH_A_TREE and start >= 0:
                 shared = shortest_to_each(self.space, start, [max(goal, 0) for goal in goals])
             for offset, goal, route in zip(group.tolist(), goals, shared, strict=True):
-                progress(0, 0)
+                check_stop()
                 if start < 0 or goal < 0:
-                    yield offset, pairs.problems[-start if start < 0 else -goal]
+                    yield offset, pairs.problems[-start if start < 0 else -goal].reason
                     continue
                 try:
-                    yield offset, _alone(route) if route else self.solve(start, goal, pairs.first + offset, progress)
+                    yield offset, _alone(route) if route else self.solve(start, goal, pairs.first + offset)
                 except NoRouteError as error:
                     yield offset, str(error)
 
-    def solve(self, start: int, goal: int, pair: int, progress: Callable[[int, int], None] | None) -> Routes:
+    def solve(self, start: int, goal: int, pair: int) -> Routes:
         trip, seed = (self.space, self.space.place_at(start), self.space.place_at(goal)), (self.seed << 32) + pair
         if self.method == "shortest":
             return _alone(shortest(*trip))
         if self.method == "alternatives":
             return alternatives(*trip, self.n, **self.options)
         if self.method == "optimize" and self.score is not None:
-            choice = optimize(*trip, self.score, seed=seed, progress=progress, **self.options)
+            choice = optimize(*trip, self.score, seed=seed, **self.options)
             return choice.routes[[int(choice.scores.argmin())]]
-        drawn = sample(*trip, self.n, method=self.method, seed=seed, threads=1, progress=progress, **self.options)
+        drawn = sample(*trip, self.n, method=self.method, seed=seed, threads=1, **self.options)
         paths = replace(drawn.paths, extras={})
         if self.options["unique"] or not len(paths):  # a set to choose from holds the shortest route
             paths = Paths.joined([Paths.single(drawn.shortest.steps, drawn.shortest.cost), paths])

@@ -1,8 +1,9 @@
 """`Pairs`: a study's trips, as positions in its space."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,14 +18,19 @@ from manyways.spaces.values import as_floats
 MAX_PAIRS = 1 << 31
 
 
+class Problem(NamedTuple):
+    place: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class Pairs:
-    """The pairs from `first` on. An end of -k is a bad place, which `problems[k]` explains."""
+    """The pairs from `first` on. An end of -k is a bad place, which is `problems[k]`."""
 
     starts: Ints
     goals: Ints
     demand: Floats
-    problems: dict[int, str]
+    problems: dict[int, Problem]
     first: int = 0
 
     @classmethod
@@ -32,7 +38,7 @@ class Pairs:
         trips = _as_trips(source, space)
         if not 0 < len(trips) <= MAX_PAIRS:
             raise InputError(f"A batch takes from 1 to {MAX_PAIRS:,} pairs, not {len(trips):,}.")
-        problems: dict[int, str] = {}
+        problems: dict[int, Problem] = {}
         starts, goals = _located(space, trips.starts, "start", problems), _located(space, trips.goals, "goal", problems)
         return cls(starts, goals, np.ascontiguousarray(trips.demand), problems)
 
@@ -48,6 +54,8 @@ class Pairs:
 def _as_trips(source: Any, space: Space) -> Trips:
     if isinstance(source, Scenario):
         source = [trip[:2] for trip in source.trips]
+    if isinstance(source, Mapping) and all(isinstance(key, tuple) for key in source):
+        source = [(*pair, demand) for pair, demand in source.items()]
     if isinstance(source, str | os.PathLike) or column_names(source) is not None:
         return read_trips(source, space)
     starts, goals, amounts = [], [], []
@@ -70,7 +78,7 @@ def _as_trips(source: Any, space: Space) -> Trips:
     return Trips(starts, goals, demands)
 
 
-def _located(space: Space, places: Array | list[Any], role: str, problems: dict[int, str]) -> Ints:
+def _located(space: Space, places: Array | list[Any], role: str, problems: dict[int, Problem]) -> Ints:
     """Each distinct place is looked up once."""
     known: dict[Any, int] = {}
 
@@ -78,7 +86,7 @@ def _located(space: Space, places: Array | list[Any], role: str, problems: dict[
         try:
             return space.index(place, role)
         except InputError as error:
-            problems[len(problems) + 1] = str(error)
+            problems[len(problems) + 1] = Problem(ascii(place), str(error))
             return -len(problems)
 
     def locate(place: Any) -> int:

@@ -1,12 +1,12 @@
 """`Study`: a finished batch."""
 
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from manyways.arrays import Floats
 from manyways.errors import InputError
+from manyways.formats.files import FilePath, as_path
 from manyways.results.field import Field
 
 if TYPE_CHECKING:
@@ -60,8 +60,9 @@ class Study:
         """Draw the flows on the map."""
         return self.field.plot(ax, **options)
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the flows as a picture, a table, a layer or a raster."""
+        check_is_not_own(self.path, path)
         self.field.save(path)
 
     def __repr__(self) -> str:
@@ -71,4 +72,13 @@ class Study:
     def _dataset(self, kind: str) -> Any:
         from pyarrow.dataset import dataset
 
-        return dataset([str(part) for part in sorted((self.path / kind).glob("pairs-*.parquet"))])
+        parts = sorted((self.path / kind).glob("pairs-*.parquet"))
+        if not parts:
+            raise InputError(f"{self.path / kind} is gone or empty. Run the batch again.")
+        return dataset(list(map(str, parts)))
+
+
+def check_is_not_own(folder: FilePath, path: FilePath) -> None:
+    own, target = Path(folder).resolve(), as_path("path", path).resolve()
+    if target in (own / "flows.parquet", own / "manifest.json") or target.parent in (own / "routes", own / "pairs"):
+        raise InputError(f"Cannot write {path}: that place belongs to the batch itself. Choose another name.")
