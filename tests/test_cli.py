@@ -67,6 +67,20 @@ def test_pictures(run, tmp_path, command):
     assert "<svg" in (tmp_path / "a.svg").read_text()
 
 
+def test_what_a_score_prints_stays_out_of_the_json(run, tmp_path):
+    (tmp_path / "loud.py").write_text(
+        "print('loading')\ndef score(route):\n    print('hello')\n    return route.cost\n"
+    )
+    assert record(run("best maze.txt --score loud.py:score --json"))["best"]["score"] == 8
+
+
+def test_alternatives_corridor_and_heat(run, tmp_path):
+    assert record(run("alternatives maze.txt -k 2 --max-stretch 2 --max-overlap 1 --json"))["summary"]["routes"] == 2
+    assert "cells within 1%   9" in run("corridor maze.txt").stdout
+    assert run("sample maze.txt --through 2,0 --unique --method logit --heat heat.csv").exit_code == 0
+    assert "\n2,0," in (tmp_path / "heat.csv").read_text()
+
+
 def test_demo(run, tmp_path):
     results = record(run("demo --json"))
     cool, warm, hot = (result["summary"] for result in results if result.get("method") == "softmax")
@@ -88,6 +102,9 @@ def test_demo(run, tmp_path):
         ("route maze.txt --to 1,1", 2, "blocked"),
         ("route missing.map", 2, "missing.map"),
         ("route maze.txt -o a.docx", 2, "must end in"),
+        ("route maze.txt --coords c.csv -o c.csv", 2, "one of the inputs"),
+        ("sample maze.txt -t 0.5 --mean-stretch 1.1", 2, "not both"),
+        ("best maze.txt --score cost+", 2, "not a formula"),
         ("sample maze.txt -n 0", 2, "n must be"),
         ("best maze.txt --score my.py:high", 2, "low, broken"),
         ("best maze.txt --score other.py:low", 2, "other.py"),

@@ -87,3 +87,9 @@ def test_other_samplers_know_no_law():
     assert routes[0].probability is None
     with pytest.raises(mw.InputError, match="logit"):
         routes.expected_heat()
+
+
+@pytest.mark.parametrize("costs", [[0, 1, 1, 0], [1, 0, 0, 1], [0, 0, 5, 5]])
+def test_free_steps_at_the_start_lose_no_side_of_a_diamond(costs):
+    diamond = mw.Graph(list("aabc"), list("bcdd"), costs, directed=False)
+    assert mw.sample(diamond, "a", "d", method="logit").expected_heat() == pytest.approx([0.5] * 4)

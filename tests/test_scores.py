@@ -395,3 +395,10 @@ def test_a_choice_among_routes_begins_with_the_shortest(sampled):
     assert (rescored.score, rescored.seed) == (-sampled.costs.max(), 1)
     with pytest.raises(mw.NoRouteError, match="rejected all 3"):
         _ = mw.Choice.among(THREE, limit(cost, 0)).route
+
+
+def test_ready_scores_are_the_same_in_blocks(monkeypatch):
+    routes = mw.sample(mw.Grid(np.ones((9, 9))), (0, 0), (8, 5), 40, seed=1)
+    at_once = routes.scores(mw.scores.turns)
+    monkeypatch.setattr("manyways.scoring.ready._STEPS_AT_A_TIME", 30)
+    assert np.array_equal(routes.scores(mw.scores.turns), at_once)

@@ -139,3 +139,10 @@ def test_zones_are_ends_but_never_crossed():
     assert mw.distances(graph, 1).tolist() == [0, 1, 9]
     with pytest.raises(mw.NoRouteError, match="zone"):
         mw.shortest(graph.without(edges=[2]), 1, 3)
+
+
+def test_stretch_is_against_the_true_optimum_after_any_search():
+    graph = mw.Graph([0, 1, 0], [1, 2, 2], [1, 1, 3])
+    assert mw.shortest(graph, 0, 2, method="bfs").stretch == 1.5
+    assert mw.shortest(graph, 0, 2, heuristic=[0, 9, 0]).stretch == 1.5
+    assert mw.shortest(graph, 0, 2, method="bfs", through=iter([1])).stretch == 1

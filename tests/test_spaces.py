@@ -174,3 +174,11 @@ def test_a_grid_contains_its_free_cells():
     grid = mw.Grid([[True, False]])
     assert [cell in grid for cell in ((0, 0), (0, 1), (0, -1), "a")] == [True, False, False, False]
     assert mw.distances(grid, mw.AnyOf(np.ones((1, 2), bool)))[0, 0] == 0
+
+
+def test_a_mask_of_nodes_is_not_read_as_labels():
+    chain = mw.Graph([0, 1, 2], [1, 2, 3], [1, 1, 1])
+    for mask in ([False, False, False, True], np.arange(4) == 3):
+        assert chain.without(nodes=mask).costs.tolist() == [1, 1, math.inf]
+    with pytest.raises(mw.InputError, match="mask"):
+        chain.without(nodes=[True])

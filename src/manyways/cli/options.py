@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import manyways as mw
+from manyways.cli import terminal
 from manyways.cli.output import Output
 from manyways.cli.places import FORMS, parse_end, parse_place
 
@@ -66,6 +67,7 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
 
 def _read_map(values: dict[str, Any]) -> None:
     names = (flag.split("/")[0].removeprefix("--").replace("-", "_") for flag in _READING)
+    values["output"].spare(values["path"], values["coords"], values.get("pairs"))
     reading = given({name: values.pop(name) for name in names})
     if "oneway" in reading:
         reading["directed"] = reading.pop("oneway")
@@ -96,7 +98,8 @@ def _gather_output(values: dict[str, Any]) -> None:
 def _loaded_score(_context: click.Context, _parameter: click.Parameter, text: str | None) -> Any:
     from manyways.cli.score_file import load_score
 
-    return None if text is None else load_score(text)
+    with terminal.stdout_reserved():
+        return None if text is None else load_score(text)
 
 
 def score(*, required: bool) -> Decorator:

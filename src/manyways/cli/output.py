@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
 
 import click
 
@@ -14,6 +16,11 @@ class Output:
     files: Sequence[str] = ()
     heat_files: Sequence[str] = ()
     as_json: bool = False
+
+    def spare(self, *inputs: str | None) -> None:
+        for path, source in product((*self.files, *self.heat_files), filter(None, inputs)):
+            if Path(path).resolve() == Path(source).expanduser().resolve():
+                raise mw.InputError(f"Cannot write {path}: it is one of the inputs. Choose another name.")
 
     def deliver(self, result: object, table: Sequence[terminal.Row]) -> None:
         self.show(result, table)

@@ -53,7 +53,7 @@ def _blamed_on(path: Path) -> Iterator[None]:
     """Turn a fault in the user's code into one message with its line."""
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         where = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"The score failed in {where}: {type(error).__name__}: {error}") from error

@@ -1,7 +1,8 @@
 """What people see: tables on stdout; progress and notes on stderr."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from typing import Any
 
 import click
@@ -11,6 +12,11 @@ Row = Mapping[str, Any]
 
 def note(message: str) -> None:
     click.echo(message, err=True)
+
+
+def stdout_reserved() -> AbstractContextManager[Any]:
+    """What a user's score prints goes to stderr, so that stdout holds the result alone."""
+    return redirect_stdout(sys.stderr)
 
 
 def show(columns: Sequence[Row]) -> None:
@@ -39,7 +45,7 @@ def progress_bar(label: str, unit: str) -> Iterator[Callable[[int, int], None]]:
     """Shown on a terminal only, once the work has taken half a second."""
     from tqdm import tqdm
 
-    with tqdm(desc=label, unit=f" {unit}", delay=0.5, leave=False, disable=None, miniters=1) as bar:
+    with stdout_reserved(), tqdm(desc=label, unit=f" {unit}", delay=0.5, leave=False, disable=None, miniters=1) as bar:
 
         def advance(done: int, total: int) -> None:
             bar.total = total

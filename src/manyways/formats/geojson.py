@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,11 @@ from manyways.results.route import Route
 
 def write(result: object, path: Path) -> None:
     layer = layer_of(result)
-    collection = _collection(layer, [_on_earth(xy) for xy in layer.shapes_on_earth()])
-    path.write_text(json.dumps(collection, allow_nan=False, separators=(",", ":")) + "\n", encoding="utf-8")
+    with path.open("w", encoding="utf-8") as file:
+        file.write('{"type":"FeatureCollection","features":[')
+        for number, feature in enumerate(_features(layer, map(_on_earth, layer.shapes_on_earth()))):
+            file.write("," * (number > 0) + json.dumps(feature, allow_nan=False, separators=(",", ":")))
+        file.write("]}\n")
 
 
 def geo_interface(result: object) -> dict[str, Any]:
@@ -27,20 +31,14 @@ def geo_interface(result: object) -> dict[str, Any]:
         geometries = [_on_earth(xy) for xy in layer.shapes_on_earth()]
     else:  # `hasattr` calls this too, so it must not raise
         geometries = [_geometry(xy) for xy in layer.shapes()] if layer.located else [None] * len(layer.routes)
-    collection = _collection(layer, geometries)
-    return dict(collection["features"][0]) if isinstance(result, Route) else collection
+    features = list(_features(layer, geometries))
+    return features[0] if isinstance(result, Route) else {"type": "FeatureCollection", "features": features}
 
 
-def _collection(layer: Layer, geometries: list[Any]) -> dict[str, Any]:
-    features = [
-        {
-            "type": "Feature",
-            "properties": {name: None if value in (math.inf, -math.inf) else value for name, value in row.items()},
-            "geometry": geometry,
-        }
-        for row, geometry in zip(layer.rows(), geometries, strict=True)
-    ]
-    return {"type": "FeatureCollection", "features": features}
+def _features(layer: Layer, geometries: Iterable[Any]) -> Iterator[dict[str, Any]]:
+    for row, geometry in zip(layer.rows(), geometries, strict=True):
+        properties = {name: None if value in (math.inf, -math.inf) else value for name, value in row.items()}
+        yield {"type": "Feature", "properties": properties, "geometry": geometry}
 
 
 def _geometry(xy: Floats) -> dict[str, Any]:

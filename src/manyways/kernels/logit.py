@@ -40,11 +40,13 @@ def _is_free(space: SpaceArrays, tree: Tree, tail: int, arc: int, head: int) -> 
 
 
 @helper
-def _order_level(forward: SpaceArrays, backward: SpaceArrays, tree: Tree, level: Ids, ready: Ids, able: Ids) -> None:
+def _order_level(
+    forward: SpaceArrays, backward: SpaceArrays, tree: Tree, start: int, level: Ids, ready: Ids, able: Ids
+) -> None:
     """Sort equally distant vertices so that free steps lead to earlier ones.
 
     A vertex waits for all that its free steps lead to. If all wait, a cycle is to blame, and the one goes first that
-    has been able to for longest. Its mark counts what it waits for.
+    has been able to for longest, unless it is the start, to which no step need lead. Its mark counts what it waits for.
     """
     ready_count = able_count = 0
     for tail in level:
@@ -62,8 +64,10 @@ def _order_level(forward: SpaceArrays, backward: SpaceArrays, tree: Tree, level:
         if next_ready < ready_count:
             head, next_ready = ready[next_ready], next_ready + 1
         else:
-            while tree.mark[able[next_able]] == _PLACED:
-                next_able += 1
+            while tree.mark[able[next_able]] == _PLACED or (able[next_able] == start and next_able + 1 < able_count):
+                if able[next_able] == start and tree.mark[start] != _PLACED:
+                    able[next_able], able[next_able + 1] = able[next_able + 1], able[next_able]
+                next_able += tree.mark[able[next_able]] == _PLACED
             head = able[next_able]
         level[position], tree.mark[head] = head, _PLACED
         for arc in arcs_from(backward, head):
@@ -76,13 +80,15 @@ def _order_level(forward: SpaceArrays, backward: SpaceArrays, tree: Tree, level:
 
 
 @kernel
-def order_levels(forward: SpaceArrays, backward: SpaceArrays, tree: Tree, order: Ids, ready: Ids, able: Ids) -> None:
+def order_levels(
+    forward: SpaceArrays, backward: SpaceArrays, tree: Tree, start: int, order: Ids, ready: Ids, able: Ids
+) -> None:
     """Finish an order that is sorted by cost, and mark each vertex with its position."""
     begin = 0
     for end in range(1, len(order) + 1):
         if end == len(order) or tree.cost[order[end]] != tree.cost[order[begin]]:
             if end - begin > 1:
-                _order_level(forward, backward, tree, order[begin:end], ready, able)
+                _order_level(forward, backward, tree, start, order[begin:end], ready, able)
             for position in range(begin, end):
                 tree.mark[order[position]] = position
             begin = end

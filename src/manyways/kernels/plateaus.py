@@ -3,15 +3,37 @@
 A plateau is a stretch of one that lies in both trees. The longer it is, the more of the route is a shortest way.
 """
 
+from typing import Any
+
 import numpy as np
 
 from manyways.arrays import Floats, Ids
 from manyways.kernels.buckets import Tree
-from manyways.kernels.compiler import kernel
-from manyways.kernels.frontier import NO_STEP, route_cost
+from manyways.kernels.compiler import helper, kernel
+from manyways.kernels.frontier import NO_STEP, REACHED, route_cost
 from manyways.kernels.layout import SpaceArrays, reversed_step, step_tail
 
 _ROUNDING = 1e-12
+
+
+@helper
+def _total(from_start: Tree, to_goal: Tree, vertex: Any) -> Any:
+    return from_start.cost[vertex] + to_goal.cost[vertex]
+
+
+@helper
+def _plateau_start(forward: SpaceArrays, from_start: Tree, to_goal: Tree, last: Any) -> Any:
+    """It is kept in the mark of each vertex on the way, since among ties many plateaus share a long stretch."""
+    floor, vertex = _total(from_start, to_goal, last) * (1 - _ROUNDING), last
+    while from_start.mark[vertex] == vertex and from_start.step[vertex] != NO_STEP:
+        before = step_tail(forward, from_start.step[vertex])
+        if _total(from_start, to_goal, before) < floor:
+            break
+        vertex = before
+    first = from_start.mark[vertex]
+    while last != vertex:
+        from_start.mark[last], last = first, step_tail(forward, from_start.step[last])
+    return first
 
 
 @kernel
@@ -19,17 +41,13 @@ def measure_plateaus(
     forward: SpaceArrays, backward: SpaceArrays, from_start: Tree, to_goal: Tree, vertices: Ids, lengths: Floats
 ) -> None:
     """The cost of the plateau that ends at each vertex: 0 if none does."""
+    for vertex in from_start.reached[: from_start.counts[REACHED]]:
+        from_start.mark[vertex] = vertex
     for position in range(len(vertices)):
         last = first = vertices[position]
-        total = from_start.cost[last] + to_goal.cost[last]
-        floor = total * (1 - _ROUNDING)
         onward = last if to_goal.step[last] == NO_STEP else step_tail(backward, to_goal.step[last])
-        if from_start.cost[onward] + to_goal.cost[onward] < floor:
-            while from_start.step[first] != NO_STEP:
-                before = step_tail(forward, from_start.step[first])
-                if from_start.cost[before] + to_goal.cost[before] < floor:
-                    break
-                first = before
+        if _total(from_start, to_goal, onward) < _total(from_start, to_goal, last) * (1 - _ROUNDING):
+            first = _plateau_start(forward, from_start, to_goal, last)
         lengths[position] = from_start.cost[last] - from_start.cost[first]
 
 

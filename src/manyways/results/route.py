@@ -1,7 +1,7 @@
 """`Route`: one way from a start to a goal."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -40,7 +40,7 @@ class Route(Geographic):
         steps: Ids,
         goal: int,
         cost: float,
-        optimum: float | None,
+        optimum: float | Callable[[], float],
         expanded: int | None = None,
         visited: Ids | None = None,
     ) -> None:
@@ -66,7 +66,7 @@ class Route(Geographic):
             np.concatenate([leg.steps for leg in legs]),
             legs[-1]._goal,
             cost,
-            optimum=None if any(leg._optimum is None for leg in legs) else cost,
+            optimum=cost,
             expanded=sum(leg.expanded or 0 for leg in legs),
             visited=np.concatenate(traces) if traces else None,
         )
@@ -111,9 +111,15 @@ class Route(Geographic):
         return Walk(self.space, Paths.single(self.steps, self.cost), self._goal).step_costs
 
     @property
-    def stretch(self) -> float | None:
-        """Cost over the least cost; `None` after BFS or the user's own heuristic, which do not find that."""
-        return None if self._optimum is None else float(stretch_of(np.array(self.cost), self._optimum))
+    def stretch(self) -> float:
+        """Cost over the least cost. After BFS or the user's own heuristic, the first look takes a search."""
+        if callable(self._optimum):
+            self._optimum = self._optimum()
+        return float(stretch_of(np.array(self.cost), self._optimum))
+
+    def measured_against(self, optimum: Callable[[], float]) -> "Route":
+        """For a route that may not be the cheapest: how to find the least cost, should it be wanted."""
+        return Route(self.space, self.steps, self._goal, self.cost, optimum, self.expanded, self._visited)
 
     @property
     def probability(self) -> float | None:

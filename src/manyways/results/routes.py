@@ -21,6 +21,8 @@ from manyways.spaces.space import Space
 
 MAX_ROUTES = 10_000_000
 
+_STEPS_TO_COMPARE, _FEWEST_TO_COMPARE = 1 << 21, 24  # in a summary; the second is of routes
+
 
 class Use(NamedTuple):
     """The exact chance that one leg of a route takes each of some steps."""
@@ -72,6 +74,8 @@ class Routes(Geographic, Sequence[Route]):
             if not -len(self) <= which < len(self):
                 raise IndexError(f"There is no route {which} among {len(self):,}.")
             return next(self._routes_at(np.array([int(which) % len(self)])))
+        if isinstance(which, str | float):
+            raise InputError(f"Routes takes a position, a slice or a mask, not {which!r}. See .costs and .to_frame().")
         return replace(self, paths=self.paths.take(np.ascontiguousarray(np.arange(len(self))[which])))
 
     def __iter__(self) -> Iterator[Route]:
@@ -151,7 +155,11 @@ class Routes(Geographic, Sequence[Route]):
         `mean_overlap` is over all pairs, repeats included, or in a large set over a sample of them. On a grid,
         `spread` is the mean distance of the routes from their mean route.
         """
-        stretch, likeness = self.stretch, self._likeness()
+        affordable = max(_STEPS_TO_COMPARE * len(self) // (len(self.paths.steps) + 1), _FEWEST_TO_COMPARE)
+        compared = (
+            self if len(self) <= affordable else self[np.random.default_rng(0).permutation(len(self))[:affordable]]
+        )
+        stretch, likeness = self.stretch, compared._likeness()
         spatial = {} if isinstance(self.space, Graph) else {"spread": likeness.spread() if len(self) else None}
         return {
             "routes": len(self),

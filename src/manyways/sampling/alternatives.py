@@ -25,13 +25,15 @@ from manyways.search.trees import both_trees, tree_within
 from manyways.search.trip import Leg, Trip
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
+from manyways.threads import check_stop
 
 MAX_ALTERNATIVES = 1000
 
 _VIAS_PER_ROUTE = 24
 _DRAWS_PER_ROUTE = 64
 _TOP_UP_TEMPERATURE = 0.5
-_SECOND_CHOICES = 32
+_MOST_STEPS = 1 << 20  # in one batch of candidates
+_SECOND_CHOICES = 100  # over k
 
 # A detour is pointless if it is at least this share of a route, and costs over this many times what it need.
 _NOTICEABLE, _ROUNDABOUT = 0.1, 2.0
@@ -69,6 +71,8 @@ def alternatives(
         f"Found {len(chosen):,} of the {k:,} routes asked for: no other was found within max_stretch={max_stretch:g} "
         f"and max_overlap={max_overlap:g}. Try raising either."
     )
+    if not len(shortest.steps):
+        shortfall = f"Found 1 of the {k:,} routes asked for: the start is the goal."
     return Routes(
         shortest, pool.take(np.array(chosen)), "alternatives", shortfall=shortfall if len(chosen) < k else None
     )
@@ -93,11 +97,12 @@ def _candidates(leg: Leg, shortest: Route, trees: tuple[Tree, Tree], k: int, max
             costs.append(cost)
         return Paths.of(steps, costs)
 
-    few = k * _VIAS_PER_ROUTE
+    affordable = max(_MOST_STEPS // len(shortest.steps), 2 * k)
+    few = min(k * _VIAS_PER_ROUTE, affordable)
     yield via_routes(vias[:few])
-    yield via_routes(vias[few : 8 * few])
+    yield via_routes(vias[few : few + min(7 * few, affordable)])
     chain = Chain(CorridorSampler, Trip([leg], [shortest]), [NO_HEURISTIC], _TOP_UP_TEMPERATURE, max_stretch, seed=0)
-    drawn = draw_in_parallel(chain, range(k * _DRAWS_PER_ROUTE), 1, None)
+    drawn = draw_in_parallel(chain, range(min(k * _DRAWS_PER_ROUTE, affordable)), 1, None)
     yield drawn.take(np.argsort(drawn.costs, kind="stable"))
 
 
@@ -111,7 +116,7 @@ def _choose(leg: Leg, pool: Paths, trees: tuple[Tree, Tree], k: int, max_overlap
         return list(rivals[likeness.overlaps(rivals, np.array(route)) <= max_overlap].tolist())
 
     eligible, best = unlike(0, list(range(1, len(pool)))), [0]
-    for skipped in range(min(_SECOND_CHOICES, len(eligible))):
+    for skipped in range(min(_SECOND_CHOICES // k + 1, len(eligible))):
         chosen, left = [0], eligible[skipped:]
         while left and len(chosen) < k:
             route, left = left[0], left[1:]
@@ -136,6 +141,7 @@ def _is_sensible(leg: Leg, path: Paths, trees: tuple[Tree, Tree]) -> bool:
         return False
     along = np.r_[0, np.cumsum(Walk(leg.space, path, leg.goal).step_costs)]
     from_start, to_goal = (tree.cost[vertices] for tree in trees)
+    check_stop()
     for begin in np.unique(along.searchsorted(np.linspace(0, along[-1], _STATIONS, endpoint=False))).tolist():
         section = along[begin:] - along[begin]
         at_least = np.maximum(from_start[begin:] - from_start[begin], to_goal[begin] - to_goal[begin:])

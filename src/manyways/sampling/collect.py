@@ -9,6 +9,8 @@ from manyways.sampling.workers import Progress, draw_in_parallel
 
 ATTEMPTS_PER_ROUTE = 20
 
+_LARGE_ROUND = 4096  # a round of no more than this or n draws takes no more memory than the result might
+
 
 def collect(chain: Chain, n: int, *, unique: bool, threads: int, progress: Progress | None) -> tuple[Paths, str | None]:
     """The first `n` draws that pass, in the order of their numbers, and why there are fewer if there are."""
@@ -16,7 +18,7 @@ def collect(chain: Chain, n: int, *, unique: bool, threads: int, progress: Progr
     kept: list[Paths] = []
     found = attempts = too_long = 0
     while found < n and attempts < most_attempts:
-        end = attempts + _next_round(n, found, attempts)
+        end = attempts + min(_next_round(n, found, attempts), max(n, _LARGE_ROUND))
         if unique and (chain.has_cheap_blocks or 2 * (end - attempts) >= chain.block):
             end += -end % chain.block
         draws = range(attempts, min(end, most_attempts))

@@ -24,7 +24,9 @@ class Logit(Sampler):
             order = np.sort(tree.reached[: tree.counts[REACHED]])
             order = order[tree.cost[order] <= tree.cost[leg.start]]
             order = order[np.argsort(tree.cost[order], kind="stable")]
-            order_levels(network.forward, network.backward, tree, order, *np.empty((2, len(order) + 1), np.uint32))
+            order_levels(
+                network.forward, network.backward, tree, leg.start, order, *np.empty((2, len(order) + 1), np.uint32)
+            )
             self._start = int(tree.mark[leg.start])
             count, room = self._start + 1, count_arcs(network.forward, order)
             self._choices = Choices(

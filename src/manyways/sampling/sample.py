@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from manyways import checks
 from manyways.errors import InputError
 from manyways.results.routes import MAX_ROUTES, Routes
@@ -69,6 +71,8 @@ def sample(
     temperature = checks.number("temperature", temperature, least=0)
     limit = kind.default_max_stretch if max_stretch is None else checks.number("max_stretch", max_stretch, least=1)
     checks.callback("progress", progress)
+    if not isinstance(unique, bool | np.bool_):
+        raise InputError(f"unique must be True or False, not {unique!r}.")
     seed, threads = checks.seed(seed), checks.thread_count(threads)
     if heuristic is not None and kind is not Softmax:
         raise InputError(f"method={method!r} uses no heuristic. Leave it out, or use method='softmax'.")

@@ -1,7 +1,7 @@
 """Ready scores. Wherever one takes an attribute's name, an array shaped like `space.costs` does as well."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from manyways.scoring.headings import count_turns
 from manyways.spaces.values import as_floats
 
 Attribute = str | ArrayLike
+
+_STEPS_AT_A_TIME = 1 << 19
 
 
 def _along(walk: Walk, attribute: Attribute) -> Array:
@@ -72,10 +74,22 @@ def _call(maker: str, *arguments: Any, **options: Any) -> str:
     return f"{maker}({', '.join([*map(_spelled, arguments), *named])})"
 
 
+def _by_walks(measure: Callable[[Walk], Floats]) -> Callable[[Routes], Floats]:
+    """In blocks, since a walk takes many times the memory of its routes."""
+
+    def of_all(routes: Routes) -> Floats:
+        size = _STEPS_AT_A_TIME * len(routes) // (len(routes.paths.steps) + 1) + 1
+        if size >= len(routes):
+            return measure(routes.walk())
+        return np.concatenate([measure(routes[first : first + size].walk()) for first in range(0, len(routes), size)])
+
+    return of_all
+
+
 def turns_over(degrees: float) -> Score:
     """How often the heading changes by more than `degrees`: at any cell, or at a junction of three ways or more."""
     degrees = checks.number("degrees", degrees, least=0, most=180)
-    return Score(_call("turns_over", degrees), lambda routes: count_turns(routes.walk(), degrees))
+    return Score(_call("turns_over", degrees), _by_walks(lambda walk: count_turns(walk, degrees)))
 
 
 cost = Score("cost", lambda routes: routes.costs)
@@ -85,8 +99,8 @@ turns = Score("turns", turns_over(30).of_all)
 def total(attribute: Attribute) -> Score:
     """The sum of an attribute over the route's edges or cells."""
 
-    def of_all(routes: Routes) -> Floats:
-        walk = routes.walk()
+    @_by_walks
+    def of_all(walk: Walk) -> Floats:
         return walk.total(walk.item_routes, _numbers(walk, attribute))
 
     return Score(_call("total", _name(attribute)), of_all)
@@ -95,8 +109,8 @@ def total(attribute: Attribute) -> Score:
 def peak(attribute: Attribute) -> Score:
     """The greatest value of an attribute on the route."""
 
-    def of_all(routes: Routes) -> Floats:
-        walk = routes.walk()
+    @_by_walks
+    def of_all(walk: Walk) -> Floats:
         return walk.greatest(walk.item_routes, _numbers(walk, attribute))
 
     return Score(_call("peak", _name(attribute)), of_all)
@@ -105,8 +119,8 @@ def peak(attribute: Attribute) -> Score:
 def climb(attribute: Attribute) -> Score:
     """The sum of the rises of an attribute, such as height, from each edge or cell to the next."""
 
-    def of_all(routes: Routes) -> Floats:
-        walk = routes.walk()
+    @_by_walks
+    def of_all(walk: Walk) -> Floats:
         heights = _numbers(walk, attribute)
         rising = np.flatnonzero((heights[1:] > heights[:-1]) & (np.diff(walk.item_routes) == 0))
         return walk.total(walk.item_routes[rising], heights[rising + 1] - heights[rising])
@@ -134,8 +148,8 @@ def longest_run(
         raise InputError(f"No value is both above {low:g} and below {high:g}. Swap them, for the values between.")
     wanted = tuple(equals) if isinstance(equals, list | tuple | set | np.ndarray) else (equals,)
 
-    def of_all(routes: Routes) -> Floats:
-        walk = routes.walk()
+    @_by_walks
+    def of_all(walk: Walk) -> Floats:
         if equals is not None:
             values, holds = _along(walk, attribute), np.zeros(len(walk.items), np.bool_)
             for value in wanted:
@@ -165,9 +179,9 @@ def reliable(deviation: Attribute, z: float = 2.0) -> Score:
     """Cost plus `z` standard deviations, when each edge or cell varies on its own by the attribute `deviation`."""
     z = checks.number("z", z)
 
-    def of_all(routes: Routes) -> Floats:
-        walk = routes.walk()
-        return routes.costs + z * walk.reduced(np.hypot, walk.item_routes, np.abs(_numbers(walk, deviation)))
+    @_by_walks
+    def of_all(walk: Walk) -> Floats:
+        return walk.paths.costs + z * walk.reduced(np.hypot, walk.item_routes, np.abs(_numbers(walk, deviation)))
 
     return Score(_call("reliable", _name(deviation), z), of_all)
 
@@ -187,12 +201,13 @@ def arrival(costs: Sequence[Attribute], times: ArrayLike, *, depart: float = 0.0
     if period is not None and not np.ptp(clock) < cycle < math.inf:
         raise InputError(f"All times must lie within one period of {cycle:g}. Leave out a last that repeats the first.")
 
-    def of_all(routes: Routes) -> Floats:
-        walk, arrivals = routes.walk(), np.empty(len(routes))
+    @_by_walks
+    def of_all(walk: Walk) -> Floats:
+        arrivals = np.empty(len(walk.paths))
         durations = np.column_stack([_durations(walk, at_time) for at_time in costs])
         if not walk.on_graph:
             durations = (durations[walk.step_tails] + durations[walk.step_tails + 1]) / 2 * walk.step_lengths[:, None]
-        arrive(routes.paths.offsets, durations, clock, cycle, depart, arrivals)
+        arrive(walk.paths.offsets, durations, clock, cycle, depart, arrivals)
         return np.where(np.isnan(arrivals), math.inf, arrivals)  # a step that was closed at the time
 
     name = _call("arrival", tuple(map(_name, costs)), tuple(clock.tolist()), depart=depart or None, period=period)

@@ -47,9 +47,7 @@ def _no_route(leg: Leg) -> NoRouteError:
     return NoRouteError(f"There is no route {ends}. {space.why_no_route(start, goal)}")
 
 
-def route_found(
-    leg: Leg, frontier: Frontier, end: int, *, is_cheapest: bool = True, visited: list[Ids] | None = None
-) -> Route | None:
+def route_found(leg: Leg, frontier: Frontier, end: int, *, visited: list[Ids] | None = None) -> Route | None:
     """The chain of parents to the vertex `end`, unless that is FINISHED."""
     if end == FINISHED:
         return None
@@ -60,7 +58,7 @@ def route_found(
         frontier.open.item[:length].copy(),
         network.node_of(end),
         cost,
-        optimum=cost if is_cheapest or cost == 0 else None,
+        optimum=cost,
         expanded=frontier.counts.item(EXPANDED),
         visited=None if visited is None else network.nodes_of(np.concatenate(visited)),
     )
@@ -79,8 +77,7 @@ def _search(leg: Leg, frontier: Frontier, heuristic: Heuristic | None, trace: bo
     else:
         end, visited = run_best_first(arrays, frontier, leg.starts, heuristic, trace=trace)
     frontier.is_goal[leg.goals] = False
-    is_cheapest = heuristic is not None and not len(heuristic.table)
-    return route_found(leg, frontier, end, is_cheapest=is_cheapest, visited=visited if trace else None)
+    return route_found(leg, frontier, end, visited=visited if trace else None)
 
 
 def run_best_first(

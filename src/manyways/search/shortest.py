@@ -1,6 +1,7 @@
 """`shortest`: one route."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from manyways import checks
 from manyways.errors import InputError
@@ -45,10 +46,16 @@ def shortest(
     ['a', 'b', 'c']
     """
     whole = Leg.between_any(space, start, goal)
-    search: Callable[[Leg], Route] = find_shortest
-    if method != "auto" or heuristic is not None or trace:
-        search = _classic_search(whole, method, heuristic, trace)
-    return search(whole) if through is None else plan_trip(whole, through, search).route
+    if method == "auto" and heuristic is None and not trace:
+        return find_shortest(whole) if through is None else plan_trip(whole, through, find_shortest).route
+    through = list(through) if isinstance(through, Iterator) else through
+    route = plan_trip(whole, through, _classic_search(whole, method, heuristic, trace)).route
+    is_cheapest = method != "bfs" and heuristic is None
+    return route if is_cheapest else route.measured_against(partial(_least_cost, whole, through))
+
+
+def _least_cost(whole: Leg, through: Iterable[Place] | None) -> float:
+    return plan_trip(whole, through, find_shortest).route.cost
 
 
 def _classic_search(whole: Leg, method: str, heuristic: UserHeuristic, trace: bool) -> Callable[[Leg], Route]:

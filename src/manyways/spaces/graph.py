@@ -185,10 +185,15 @@ class Graph(Space):
         return self._changed(_costs=self._checked_costs(given), _unit=None)
 
     def without(self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), cells: None = None) -> Self:
-        """A copy in which these nodes, and the edges with these ids, are closed. Ids never shift."""
+        """A copy in which these nodes, and the edges with these ids, are closed; either may be a mask. Ids never shift."""
         if cells is not None:
             raise InputError("A graph has no cells. Use without(nodes=[...]) or without(edges=[...]).")
-        closed_nodes = self._labels.positions("nodes", as_labels("nodes", nodes))
+        labels = as_labels("nodes", nodes)
+        if len(labels) and all(isinstance(label, bool | np.bool_) for label in labels):
+            if labels.shape != self.shape:
+                raise InputError(f"A mask of nodes needs {self.shape[0]:,} values, not {len(labels):,}.")
+            labels = self._labels.values[labels.astype(np.bool_)]
+        closed_nodes = self._labels.positions("nodes", labels)
         closed = self._edge_ids(edges)
         if len(closed_nodes):
             tails, heads = self.edge_ends

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -243,6 +244,8 @@ def check_grid_shape(shape: tuple[int, ...]) -> None:
 
 
 def _as_cells(given: Any) -> Array:
+    if isinstance(given, str | PathLike):
+        raise InputError("A Grid is made from an array. For a file, use mw.read(path).")
     try:
         array: Array = np.asanyarray(given)
     except ValueError:
