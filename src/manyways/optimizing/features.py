@@ -73,10 +73,14 @@ class Features:
         return Description(np.add.reduceat(by_step, paths.offsets[:-1]), districts.T, edges)
 
     def step_totals(self, items: Ids, costs: Array) -> Floats:
-        attributes = [
-            np.nan_to_num(values.take(items) / scale, posinf=0, neginf=0) for values, scale in self._attributes
-        ]
-        return np.array([costs, np.ones(len(costs)), *attributes, *(values * costs for values in attributes)]).T
+        count = len(self._attributes)
+        totals = np.empty((2 + 2 * count, len(costs)))
+        totals[0], totals[1], attributes = costs, 1, totals[2 : 2 + count]
+        for row, (values, scale) in zip(attributes, self._attributes, strict=True):
+            row[:] = values.take(items) / scale
+        attributes[~np.isfinite(attributes)] = 0
+        np.multiply(attributes, costs, out=totals[2 + count :])
+        return totals.T
 
     def sharpness(self, items: Ids, tails: Ids, heads: Ids, before: Array | slice, after: Array | slice) -> Array:
         """How many of TURN_ANGLES the turn from each step `before` to the step `after` exceeds."""

@@ -28,7 +28,8 @@ class Guide:
 
     def __init__(self, sampler: CorridorSampler, first: Paths, random: np.random.Generator) -> None:
         self._features, self._random, self._limit = Features(sampler), random, sampler.request.limit
-        self._model, self._targets = Model(self._features, self._features.describe(first)), Targets()
+        self._last_picks = first, self._features.describe(first)
+        self._model, self._targets = Model(self._features, self._last_picks[1]), Targets()
         self._home = Web(sampler, self._features)
         self._webs = [self._home]
         self._seen, self._recentre_at = len(first), _FIRST_RECENTRING
@@ -37,7 +38,8 @@ class Guide:
         self._thrift = 0.0  # a price on cost, raised while guesses break the limit on stretch
 
     def add(self, paths: Paths) -> None:
-        self._model.add(self._features.describe(paths))
+        known, description = self._last_picks
+        self._model.add(description if paths is known else self._features.describe(paths))
         self._seen += len(paths)
 
     def keep(self, rows: Ints) -> None:
@@ -66,7 +68,10 @@ class Guide:
                 break
         if len(candidates) <= count:
             return candidates
-        return candidates.take(self._model.most_promising(self._features.describe(candidates), count, self._daring))
+        description = self._features.describe(candidates)
+        picks = self._model.most_promising(description, count, self._daring)
+        self._last_picks = candidates.take(picks), description.take(picks)
+        return self._last_picks[0]
 
     def _guess(self, lanes: int) -> Paths:
         prices = self._model.guess(

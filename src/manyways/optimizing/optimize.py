@@ -111,10 +111,11 @@ def _search(
     """Returns why it stopped."""
     shortest, earlier = ledger.shortest, len(ledger.scores)
     proposer = Proposer(leg, shortest, max_stretch, np.random.default_rng([ledger.seed, earlier]))
-    proposer.learn(ledger.rounds[0], np.array(ledger.scores))
     while (calls := len(ledger.scores) - earlier) < budget:
         if ledger.scores and monotonic() > deadline:
             return "time limit"
+        latest = ledger.rounds[-1]
+        proposer.learn(latest, np.array(ledger.scores[len(ledger.scores) - len(latest) :]))
         paths = proposer.propose(budget - calls)
         if not len(paths):
             return "no routes left"
@@ -126,5 +127,4 @@ def _search(
                 progress(len(ledger.scores) - earlier, budget)
             if monotonic() > deadline and not is_batched(score):
                 return "time limit"
-        proposer.learn(paths, np.array(ledger.scores[-len(paths) :]))
     return "budget"
