@@ -16,6 +16,7 @@ from manyways.sampling.corridor import CorridorSampler
 _DOUBT = 0.15, 1.3  # the range over the lanes, as a share of the model's own
 _MOST_BOLDNESS, _MOST_DARING = 10.0, 5.0
 _FIRST_RECENTRING, _RECENTRING_GAP, _SETTLED = 48, 90, 200  # in routes scored
+_MOST_CAUTION = 0.75  # of a round
 _DONORS = 32
 _BASES = 3
 
@@ -59,19 +60,36 @@ class Guide:
 
         ranked = np.argsort(scores, kind="stable")
         donors = Paths.joined([guesses, scored.take(ranked[:_DONORS])])
-        base, wanted = ranked[0], 3 * count // 2
+        cautious = self._near_the_best(scored, scores, donors, count, only_new)
+        count, base = count - len(cautious), ranked[0]
+        wanted, good = 3 * count // 2, ranked[: min(len(ranked) // 4 + 1, np.sum(scores < np.inf))]
         for _ in range(_BASES):
             splices = only_new(splice(self._features.leg, scored.steps_of(base), donors, 2 * wanted, self._random))
             candidates = only_new(Paths.joined([candidates, splices.first(wanted)]))
-            base, wanted = self._random.choice(ranked[: len(ranked) // 4 + 1]), 2 * count - len(candidates)
+            base, wanted = self._random.choice(good), 2 * count - len(candidates)
             if wanted <= 0:
                 break
-        if len(candidates) <= count:
-            return candidates
-        description = self._features.describe(candidates)
-        picks = self._model.most_promising(description, count, self._daring)
-        self._last_picks = candidates.take(picks), description.take(picks)
-        return self._last_picks[0]
+        if len(candidates) > count:
+            description = self._features.describe(candidates)
+            picks = self._model.most_promising(description, count, self._daring)
+            candidates = candidates.take(picks)
+            self._last_picks = candidates, description.take(picks)
+        return only_new(Paths.joined([cautious, candidates])) if len(cautious) else candidates
+
+    def _near_the_best(
+        self, scored: Paths, scores: Floats, donors: Paths, count: int, only_new: Callable[[Paths], Paths]
+    ) -> Paths:
+        """Rejections teach the model little. The more there are, the more calls go to small changes of the best route,
+        toward a lower cost unless the scores fall as cost rises.
+        """
+        accepted, best = scores < np.inf, int(scores.argmin())
+        wanted = int(_MOST_CAUTION * count * (1 - accepted.mean()))
+        if not wanted:
+            return Paths.of([], [])
+        donors = Paths.joined([donors, scored.take(self._random.permutation(len(scored))[:_DONORS])])
+        near = only_new(splice(self._features.leg, scored.steps_of(best), donors, 6 * wanted, self._random))
+        dearer_is_better = scored.costs[best] > np.median(scored.costs[accepted])
+        return near.take(np.flatnonzero((near.costs > scored.costs[best]) == dearer_is_better)[:wanted])
 
     def _guess(self, lanes: int) -> Paths:
         prices = self._model.guess(
