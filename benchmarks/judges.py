@@ -216,9 +216,9 @@ class Problems(Arcs):
         return (self._by_ends(np.random.default_rng(4).random) < 0.1).astype(np.int64)
 
 
-def regret(best_scores: list[float], problems: list[Problem]) -> tuple[float, int]:
+def regret(found_and_optimum: list[tuple[float, float]]) -> tuple[float, int]:
     """The mean of found ÷ optimum − 1, and apart from it the number of trips with no feasible route."""
-    excess = np.array(best_scores) / [optimum for _, optimum, _ in problems] - 1
+    excess = np.array([found / optimum - 1 for found, optimum in found_and_optimum])
     if excess.min() < -1e-9:
         raise SystemExit("A route beats the supposed optimum.")
     return float(np.ma.masked_invalid(excess).mean() or 0), int(np.isinf(excess).sum())

@@ -1,8 +1,13 @@
 """How near the true optimum we come, on scores for which `judges` can compute it."""
 
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -14,28 +19,33 @@ from benchmarks.judges import Problem, Problems, regret
 ROADS = ("Chicago Regional", "Sydney", maps.STREETS)
 GRIDS = ("Berlin 256²", "den520d")
 RIVAL, DRAWN = "AequilibraE's 256", "drawn"
-Found = dict[tuple[str, object], list[float]]  # by score and way of searching, the best score on each trip
+Outcome = tuple[str, float, dict[object, float]]  # a score's name, its optimum, and the best by each way of searching
 
 
-def search(names: tuple[str, ...], scores: tuple[str, ...], budgets: tuple[int, ...], draws: int):
-    found: Found = {}
-    posed: dict[str, list[Problem]] = {score: [] for score in scores}
-    for name in names:
-        space = maps.load(name)
-        trips, problems = maps.trips(space), Problems(space)
-        rivals = peers.aequilibrae(space, trips, "lp", 256)[1] if isinstance(space, mw.Graph) else None
-        for number, trip in enumerate(trips):
-            lists = {DRAWN: list(map(problems.of, mw.sample(space, *trip, draws, unique=True, seed=number)))}
-            lists |= {RIVAL: rivals[number]} if rivals else {}
-            for score in scores:
-                posed[score].append(problem := problems.pose(score, trip))
-                best = {way: min(map(problem[0], routes)) for way, routes in lists.items()}
-                best |= {budget: optimized(problems, trip, problem, budget, number) for budget in budgets}
-                for way, value in best.items():
-                    found.setdefault((score, way), []).append(value)
+def outcomes_on(
+    name: str, scores: tuple[str, ...], budgets: tuple[int, ...], draws: int, share: slice
+) -> list[Outcome]:
+    space, outcomes = maps.load(name), []
+    trips, problems = maps.trips(space), Problems(space)
+    rivals = peers.aequilibrae(space, trips, "lp", 256)[1] if isinstance(space, mw.Graph) else None
+    for number, trip in list(enumerate(trips))[share]:
+        lists = {DRAWN: list(map(problems.of, mw.sample(space, *trip, draws, unique=True, seed=number)))}
+        lists |= {RIVAL: rivals[number]} if rivals else {}
+        for score in scores:
+            problem = problems.pose(score, trip)
+            best = {way: min(map(problem[0], routes)) for way, routes in lists.items()}
+            best |= {budget: optimized(problems, trip, problem, budget, number) for budget in budgets}
+            outcomes.append((score, problem[1], best))
+    return outcomes
+
+
+def search(names: tuple[str, ...], *settings: Any) -> Callable[..., tuple[float, int]]:
+    """Gives the regret of a way of searching, on the named scores or on all. Nothing here is timed."""
+    with patch.dict(os.environ, OPENBLAS_NUM_THREADS="1"), ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        halves = [pool.submit(outcomes_on, name, *settings, slice(half, None, 2)) for name in names for half in (0, 1)]
+        outcomes = [outcome for half in halves for outcome in half.result()]
     return lambda way, *some: regret(
-        [value for score in some or scores for value in found[score, way]],
-        [problem for score in some or scores for problem in posed[score]],
+        [(best[way], optimum) for score, optimum, best in outcomes if score in (some or [score])]
     )
 
 

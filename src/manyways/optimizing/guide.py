@@ -7,7 +7,8 @@ import numpy as np
 from manyways.arrays import Floats, Ints
 from manyways.optimizing.features import Features
 from manyways.optimizing.model import MOST_LANES, Model
-from manyways.optimizing.splices import splice
+from manyways.optimizing.repricing import Repricer
+from manyways.optimizing.splices import splice, with_true_costs
 from manyways.optimizing.targets import Targets
 from manyways.optimizing.web import Web
 from manyways.results.paths import Paths
@@ -17,6 +18,7 @@ _DOUBT = 0.15, 1.3  # the range over the lanes, as a share of the model's own
 _MOST_BOLDNESS, _MOST_DARING = 10.0, 5.0
 _FIRST_RECENTRING, _RECENTRING_GAP, _SETTLED = 48, 90, 200  # in routes scored
 _MOST_CAUTION = 0.75  # of a round
+_THOROUGH_FROM, _EDGES_TO_REPRICE = 256, 5_000_000  # routes scored; and edges in each round from then on
 _DONORS = 32
 _BASES = 3
 
@@ -32,7 +34,7 @@ class Guide:
         self._last_picks = first, self._features.describe(first)
         self._model, self._targets = Model(self._features, self._last_picks[1]), Targets()
         self._home = Web(sampler, self._features)
-        self._webs = [self._home]
+        self._webs, self._repricer = [self._home], Repricer(self._features)
         self._seen, self._recentre_at = len(first), _FIRST_RECENTRING
         self._best, self._daring = np.inf, 1.0  # raised, in waves, while the best score stands still
         self._boldness = 1.0  # raised while guesses repeat what is known
@@ -98,10 +100,15 @@ class Guide:
         self._webs.reverse()  # the recentred web fits the model, and the first one keeps all else within reach
         if self._seen >= self._recentre_at:
             lane = 0 if self._seen < _SETTLED else int(self._random.integers(lanes))  # later, a doubtful guess
-            self._webs = [self._home.recentred(prices, lane) or self._home, self._home]
+            for route in self._repricer.cheapest(prices, [lane]):
+                self._webs = [self._home.around(route), self._home]
             self._recentre_at = self._seen + _RECENTRING_GAP
         prices.regions[:] += self._thrift * self._random.exponential(size=lanes).astype(np.float32)
         guesses = self._webs[0].cheapest(prices)
-        too_long = np.sum(guesses.costs <= self._limit) < 0.6 * lanes
+        if self._seen >= _THOROUGH_FROM and self._features.on_graph:
+            searches = min(lanes // 3, _EDGES_TO_REPRICE // len(self._features.space.costs))
+            found = self._repricer.cheapest(prices, np.linspace(0, lanes - 1, searches, dtype=int))
+            guesses = Paths.joined([with_true_costs(self._features.leg, [route.steps for route in found]), guesses])
+        too_long = np.sum(guesses.costs <= self._limit) < 0.6 * max(lanes, len(guesses))
         self._thrift = min(2 * self._thrift + 1, 1e9) if too_long else 0.7 * self._thrift
         return guesses

@@ -21,6 +21,10 @@ def splice(leg: Leg, base: Ids, donors: Paths, most: int, random: np.random.Gene
         np.concatenate([base[:begin], donors.steps[first:last], base[end:]])
         for begin, end, first, last in random.permutation(rows)[:most].tolist()
     ]
-    walk = Walk(leg.space, Paths.of(spliced, [0.0] * len(spliced)), leg.goal)
+    return with_true_costs(leg, spliced)
+
+
+def with_true_costs(leg: Leg, steps: list[Ids]) -> Paths:
+    walk = Walk(leg.space, Paths.of(steps, [0.0] * len(steps)), leg.goal)
     costs = walk.total(walk.step_routes, walk.step_costs)
     return without_needless_loops(leg, Paths(walk.paths.offsets, walk.paths.steps, costs))

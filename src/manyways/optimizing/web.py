@@ -6,21 +6,18 @@ from functools import partial
 import numpy as np
 
 from manyways.arrays import Array, Flags, Ids
-from manyways.errors import NoRouteError
 from manyways.kernels.frontier import NO_STEP, write_step_costs
 from manyways.kernels.web import Strands, Tariff, list_arrivals, pull_through, trace_strands
 from manyways.optimizing.features import TURN_ANGLES, Features
 from manyways.optimizing.model import Prices
 from manyways.results.paths import Paths, offsets_of
+from manyways.results.route import Route
 from manyways.sampling.corridor import CorridorSampler
 from manyways.sampling.sampler import Block
-from manyways.search.fastest import find_shortest
 from manyways.search.loops import without_needless_loops
-from manyways.spaces.graph import Graph
 
 _MOST_LINKS = 100_000  # a larger corridor is thinned to the steps that some draws take
 _THINNING_STEPS, _THINNING_DRAWS = 300_000, (64, 512)
-_LEAST_RATE = 0.2  # of the true cost: a search needs prices above 0
 _RECENTRED_STRETCH = 1.4
 _THINNING_FIRST = 1 << 20  # the number of the first such draw
 
@@ -64,33 +61,10 @@ class Web:
         paths = block.paths()
         return without_needless_loops(leg, paths.take(np.flatnonzero(paths.costs < np.inf)))
 
-    def recentred(self, prices: Prices, lane: int) -> "Web | None":
-        """A web around the best route under a lane's prices. A corridor's order suits the costs it was made from."""
-        features, space = self._features, self._features.space
-        ends = space.edge_ends if isinstance(space, Graph) else (slice(None),)
-        inside = np.logical_and.reduce([features.region_of[nodes] > 0 for nodes in ends])
-        items = np.flatnonzero(inside & (space.costs.ravel() < np.inf)).astype(np.uint32)
-        costs = features.item_costs(items)
-        fitted = features.step_totals(items, costs) @ prices.totals[: -len(TURN_ANGLES)]
-        fitted += costs * prices.regions[features.region_of[ends[0]][items], lane]
-        all_costs = np.full(space.costs.size, np.inf)
-        all_costs[items] = fitted
-        all_costs[prices.edge_ids] += features.edge_sizes(prices.edge_ids) * prices.edges[1:, lane]
-        rate = all_costs[items].sum() / (costs.sum() or 1.0)
-        if not 0 < rate < np.inf:
-            return None
-        all_costs[items] = np.maximum(all_costs[items] / rate, _LEAST_RATE * costs)
-        leg = features.leg._replace(space=space.with_costs(all_costs.reshape(space.costs.shape)))
-        try:
-            shortest = find_shortest(leg)
-        except NoRouteError:  # a thin corridor's diagonal steps need the cells beside it
-            return None
-        return Web(
-            CorridorSampler(
-                replace(self._request, leg=leg, shortest=shortest, limit=_RECENTRED_STRETCH * shortest.cost)
-            ),
-            features,
-        )
+    def around(self, route: Route) -> "Web":
+        """A web for the cheapest route under other costs. A corridor's order suits the costs it was made from."""
+        leg, limit = self._request.leg._replace(space=route.space), _RECENTRED_STRETCH * route.cost
+        return Web(CorridorSampler(replace(self._request, leg=leg, shortest=route, limit=limit)), self._features)
 
 
 def _spin(sampler: CorridorSampler) -> tuple[Strands, Array]:
