@@ -28,20 +28,18 @@ def scratch_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, request, tmp_path):
-    """Blocks run in order, on one set of names. A page's `<!-- data: FILE... -->` lays public maps beside them."""
+    """Blocks run in order, on one set of names. `<!-- data: FILE... -->` lays public maps beside those after it."""
     text, names = page.read_text("utf-8"), {}
-    for files in re.findall(r"<!-- data: (.+?) -->", text):
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    for files, language, code in re.findall(r"(?ms)<!-- data: (.+?) -->|^```(python|sh)\n(.*?)^```", text):
         for file in files.split():
             (tmp_path / Path(file).name).symlink_to(request.getfixturevalue("data") / file)
-    for language, code in re.findall(r"(?ms)^```(python|sh)\n(.*?)^```", text):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
-            continue
         for line in re.findall(r"(?m)^manyways (.*)", code.replace("\\\n", " ")):
             result = CliRunner().invoke(main, shlex.split(line, comments=True))
             assert result.exit_code == 0, (line, result.output)
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
 
 
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: path.name)

@@ -32,6 +32,7 @@ class Route(Geographic):
     """
 
     log_probability: float | None = None
+    _nodes: Any = None
     score: float | None = None
 
     def __init__(
@@ -76,10 +77,12 @@ class Route(Geographic):
         """The position of each node in `graph.nodes`, or of each cell in the flattened grid."""
         return frozen(np.append(self.space.network.nodes_left(self.steps), np.uint32(self._goal)))
 
-    @cached_property
+    @property
     def nodes(self) -> Any:
         """From start to goal: a list of labels, or an `(L, 2)` array of cells."""
-        return self.space.places_along(self.steps, self._goal)
+        if self._nodes is None:  # by hand, since cached_property's lock would add a tenth to a short query
+            self._nodes = self.space.places_along(self.steps, self._goal)
+        return self._nodes
 
     @cached_property
     def edges(self) -> Ints | None:

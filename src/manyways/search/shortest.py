@@ -45,7 +45,8 @@ def shortest(
     >>> shortest(Graph("a b a".split(), "b c c".split(), [1, 1, 3]), "a", "c").nodes
     ['a', 'b', 'c']
     """
-    whole = Leg.between_any(space, start, goal)
+    has_choice = isinstance(start, AnyOf) or isinstance(goal, AnyOf)
+    whole = Leg.between_any(space, start, goal) if has_choice else Leg.between(space, start, goal)
     if method == "auto" and heuristic is None and not trace:
         return find_shortest(whole) if through is None else plan_trip(whole, through, find_shortest).route
     through = list(through) if isinstance(through, Iterator) else through

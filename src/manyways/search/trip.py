@@ -28,8 +28,6 @@ class Leg(NamedTuple):
 
     @classmethod
     def between_any(cls, space: Space, start: Place | AnyOf, goal: Place | AnyOf) -> "Leg":
-        if not (isinstance(start, AnyOf) or isinstance(goal, AnyOf)):
-            return cls.between(space, start, goal)
         check_space(space)
         starts, goals = space.indices(start, "start"), space.indices(goal, "goal")
         first, last = (int(nodes[0]) if len(nodes) == 1 else SEVERAL for nodes in (starts, goals))

@@ -185,7 +185,7 @@ class Graph(Space):
         return self._changed(_costs=self._checked_costs(given), _unit=None)
 
     def without(self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), cells: None = None) -> Self:
-        """A copy in which these nodes, and the edges with these ids, are closed; either may be a mask. Ids never shift."""
+        """A copy in which these nodes and edge ids, or those in a boolean array, are closed. Ids never shift."""
         if cells is not None:
             raise InputError("A graph has no cells. Use without(nodes=[...]) or without(edges=[...]).")
         labels = as_labels("nodes", nodes)
