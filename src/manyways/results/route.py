@@ -75,7 +75,7 @@ class Route(Geographic):
     @cached_property
     def indices(self) -> Ids:
         """The position of each node in `graph.nodes`, or of each cell in the flattened grid."""
-        return frozen(np.append(self.space.network.nodes_left(self.steps), np.uint32(self._goal)))
+        return frozen(self.space.network.nodes_along(self.steps, self._goal))
 
     @property
     def nodes(self) -> Any:

@@ -5,9 +5,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from manyways.arrays import Floats, Ids
+from manyways.arrays import Floats, Ids, Ints
 from manyways.kernels.frontier import Heuristic
 from manyways.kernels.landmarks import HIGHEST, LANES, UNUSED, Heights
+from manyways.kernels.layout import GraphArrays
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.trees import least_costs
 from manyways.spaces.wiring import WiredNetwork
@@ -23,6 +24,7 @@ class Landmarks:
         self._lanes, self._spent, self._unit = 0, 0, 1.0
         self._height = np.empty((0, LANES), np.int32)
         self._remoteness = np.empty(0)  # the shortest round trip by a landmark; -1 where there is none
+        self._last_arcs: Ints = np.empty(0, np.int64)
         self._lock = Lock()
 
     def toward(self, goals: Ids) -> Heights | Heuristic:
@@ -51,11 +53,12 @@ class Landmarks:
             self._unit = 4 * float(self._remoteness.max() / HIGHEST)  # costs beyond that are cut down, which is safe
             if not self._unit > 0:
                 return
+            self._last_arcs = _arcs_into_dead_ends(network.forward)
             self._height = np.zeros((network.vertex_count, LANES), np.int32)
         away, back = _costs_from_and_to(network, int(self._remoteness.argmax()))
         round_trips = _round_trips(away, back)
         self._remoteness = np.minimum(self._remoteness, round_trips) if self._lanes else round_trips
-        _lower_dead_ends(network, back)
+        _lower_dead_ends(network.forward, self._last_arcs, back)
         with np.errstate(over="ignore"):
             for lane, height in enumerate((-away, back), self._lanes):
                 self._height[:, lane] = (height / self._unit).clip(-HIGHEST, HIGHEST)
@@ -68,14 +71,17 @@ def _costs_from_and_to(network: WiredNetwork, vertex: int) -> tuple[Floats, Floa
 
 
 def _round_trips(away: Floats, back: Floats) -> Floats:
-    return np.nan_to_num(away / 2 + back / 2, posinf=-1)
+    lengths = away / 2 + back / 2
+    lengths[lengths == np.inf] = -1
+    return lengths
 
 
-def _lower_dead_ends(network: WiredNetwork, height: Floats) -> None:
+def _arcs_into_dead_ends(graph: GraphArrays) -> Ints:
+    return np.flatnonzero((np.diff(graph.first_arc) == 0).take(graph.head) & (graph.cost < np.inf))
+
+
+def _lower_dead_ends(graph: GraphArrays, arcs: Ints, height: Floats) -> None:
     """No way leads back from a zone, and a bound on the way to one would be lost. It takes the least valid height."""
-    graph = network.forward
-    is_dead_end = np.diff(graph.first_arc) == 0
-    arcs = np.flatnonzero(is_dead_end[graph.head] & (graph.cost < np.inf))
     height[graph.head[arcs]] = -np.inf
     np.maximum.at(height, graph.head[arcs], height[graph.tail[arcs]] - graph.cost[arcs])
 

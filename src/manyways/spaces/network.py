@@ -82,6 +82,11 @@ class Network(ABC):
     def nodes_left(self, steps: Ids) -> Ids:
         return self.nodes_of(self.vertices_left(steps))
 
+    def nodes_along(self, steps: Ids, goal: int) -> Ids:
+        nodes = np.empty(len(steps) + 1, np.uint32)
+        nodes[:-1], nodes[-1] = self.nodes_left(steps), goal
+        return nodes
+
     def last_vertex(self, steps: Ids, goal: int) -> int:
         """Where a route to the node `goal` ends."""
         return goal

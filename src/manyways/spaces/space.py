@@ -131,7 +131,7 @@ class Space(ABC):
 
     def places_along(self, steps: Ids, goal: int) -> Any:
         """`places_at`, for all the nodes of a route."""
-        return self.places_at(np.append(self.network.nodes_left(steps), np.uint32(goal)))
+        return self.places_at(self.network.nodes_along(steps, goal))
 
     @abstractmethod
     def xy_at(self, indices: Ids) -> Floats:
