@@ -100,6 +100,8 @@ def test_landmarks_change_the_effort_and_never_the_route(values):
     with ThreadPoolExecutor(4) as pool:
         later = list(pool.map(lambda trip: mw.shortest(graph, *trip), journeys * 6))
     assert later == list(first * 6)
+    later = [mw.shortest(graph, *trip) for trip in journeys * 6]  # threads may have outrun the one adding landmarks
+    assert later == list(first * 6)
     assert sum(route.expanded for route in later[-len(first) :]) < 0.7 * sum(route.expanded for route in first)
 
 

@@ -51,7 +51,7 @@ def length(cells: Any) -> float:
 
 def our_cells(grid: mw.Grid, trips: list[Any]) -> tuple[float, list[float]]:
     """Like the peers, we are timed up to a list of every cell."""
-    mw.shortest(grid, *trips[0])
+    length(mw.shortest(grid, *trips[0]).nodes)  # loads the kernels
     seconds, routes = each_once(lambda *trip: mw.shortest(grid, *trip).nodes, trips)
     return seconds, [length(cells) for cells in routes]
 
