@@ -1,12 +1,11 @@
 """`Choice`: the winner by a score, among the routes that it was chosen from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from manyways.arrays import Floats
 from manyways.results.judging import ScoreFunction, position_of_best
-from manyways.results.paths import Paths
 from manyways.results.presentable import Presentable
 from manyways.results.route import Route
 from manyways.results.routes import Routes
@@ -27,8 +26,7 @@ class Choice(Presentable):
     @classmethod
     def among(cls, routes: Routes, score: ScoreFunction) -> "Choice":
         """The shortest route and each distinct one of `routes`, scored: best-of-N, to plot or save like `optimize`."""
-        shortest = Paths.single(routes.shortest.steps, routes.shortest.cost)
-        return cls(replace(routes, paths=Paths.joined([shortest, routes.paths])).unique().scored(score))
+        return cls(routes.with_shortest_first().scored(score))
 
     @property
     def scores(self) -> Floats:

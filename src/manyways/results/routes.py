@@ -49,6 +49,11 @@ class Routes(Geographic, Sequence[Route]):
     shortfall: str | None = None
     law: tuple[Use, ...] = ()
 
+    @classmethod
+    def alone(cls, route: Route, method: str) -> "Routes":
+        """One route, as its own shortest."""
+        return cls(route, Paths.single(route.steps, route.cost), method)
+
     @property
     def space(self) -> Space:
         return self.shortest.space
@@ -106,6 +111,11 @@ class Routes(Geographic, Sequence[Route]):
     def unique(self) -> "Routes":
         """The first occurrence of each distinct route, in order."""
         return self[self.paths.firsts()]
+
+    def with_shortest_first(self) -> "Routes":
+        """The shortest route, and then the other distinct ones, without what their sampler knew of them."""
+        shortest = Paths.single(self.shortest.steps, self.shortest.cost)
+        return replace(self, paths=Paths.joined([shortest, self.paths])).unique()
 
     def diverse(self, k: int) -> "Routes":
         """The cheapest route, and then, one at a time, whichever overlaps least with its likest among those chosen."""

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from manyways.errors import InputError
 from manyways.results.judging import ScoreFunction, check_score, is_batched, judge
-from manyways.results.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 
@@ -37,7 +36,7 @@ class Score:
     def __call__(self, route: Route) -> float:
         if not isinstance(route, Route):
             raise InputError(f"{self} takes one Route, not {route!r}. For many, use routes.scores(score).")
-        alone = Routes(route, Paths.single(route.steps, route.cost), "given")
+        alone = Routes.alone(route, "given")
         return next(judge(self, alone))
 
     def __repr__(self) -> str:

@@ -22,7 +22,7 @@ def corridor(space: Space, start: Place, goal: Place) -> Floats:
     array([1. , 1. , 1.5])
     """
     leg, network = Leg.between(space, start, goal), space.network
-    from_start = least_costs(network, network.forward, np.array([leg.start], np.uint32))
+    from_start = least_costs(network, network.forward, leg.starts)
     optimum = float(from_start[leg.goals].min())
     if optimum == np.inf:
         find_shortest(leg)  # raises, saying why

@@ -57,9 +57,9 @@ def tree_to_goal(leg: Leg, limit: float, ahead: Heuristic | None = None) -> Iter
 @contextmanager
 def both_trees(leg: Leg, limit: float) -> Iterator[tuple[Tree, Tree]]:
     """Costs from the start and on to the goal, for every vertex on a route that costs `limit` or less."""
-    network, start = leg.space.network, np.array([leg.start], np.uint32)
+    network = leg.space.network
     with (
-        tree_within(network, network.forward, start, make_heuristic(leg.space, leg.goal), limit) as from_start,
+        tree_within(network, network.forward, leg.starts, make_heuristic(leg.space, leg.goal), limit) as from_start,
         tree_to_goal(leg, limit, table_heuristic(frozen(from_start.cost.view()))) as to_goal,
     ):
         yield from_start, to_goal

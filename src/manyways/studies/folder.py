@@ -121,11 +121,13 @@ class Folder:
     def _check_job(self) -> bool:
         """Whether the folder already holds this job."""
         stored = stored_job(self.path)
-        for name, ours in self._job.items() if stored else ():
-            if stored and stored.get(name) != ours:
+        if stored is None:
+            return False
+        for name, ours in self._job.items():
+            if stored.get(name) != ours:
                 differs = f"its {name} is {stored.get(name)}, and this one's is {ours}"
                 raise InputError(f"{self.path} holds a different job: {differs}. {_ELSEWHERE}")
-        return stored is not None
+        return True
 
     def _recover(self) -> None:
         if not self._check_job():

@@ -11,7 +11,6 @@ from manyways import checks
 from manyways.errors import InputError, NoRouteError
 from manyways.optimizing.optimize import optimize
 from manyways.results.judging import ScoreFunction, check_score
-from manyways.results.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.sampling.alternatives import alternatives
@@ -104,14 +103,15 @@ class Job:
                     yield offset, pairs.problems[-start if start < 0 else -goal].reason
                     continue
                 try:
-                    yield offset, _alone(route) if route else self.solve(start, goal, pairs.first + offset)
+                    pair = pairs.first + offset
+                    yield offset, Routes.alone(route, self.method) if route else self.solve(start, goal, pair)
                 except NoRouteError as error:
                     yield offset, str(error)
 
     def solve(self, start: int, goal: int, pair: int) -> Routes:
         trip, seed = (self.space, self.space.place_at(start), self.space.place_at(goal)), (self.seed << 32) + pair
         if self.method == "shortest":
-            return _alone(shortest(*trip))
+            return Routes.alone(shortest(*trip), self.method)
         if self.method == "alternatives":
             return alternatives(*trip, self.n, **self.options)
         if self.method == "optimize" and self.score is not None:
@@ -120,10 +120,5 @@ class Job:
         drawn = sample(*trip, self.n, method=self.method, seed=seed, threads=1, **self.options)
         paths = replace(drawn.paths, extras={})
         if self.options["unique"] or not len(paths):  # a set to choose from holds the shortest route
-            paths = Paths.joined([Paths.single(drawn.shortest.steps, drawn.shortest.cost), paths])
-            paths = paths.take(paths.firsts()[: self.n])
+            paths = drawn.with_shortest_first().paths.first(self.n)
         return replace(drawn, paths=paths, shortfall=drawn.shortfall if len(paths) < self.n else None)
-
-
-def _alone(route: Route) -> Routes:
-    return Routes(route, Paths.single(route.steps, route.cost), "shortest")
