@@ -21,3 +21,19 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the public maps are not in ../shared/data")
     return DATA
+
+
+@pytest.fixture(params=["as it is", "as if large"])
+def every_search(request, monkeypatch):
+    """Small maps take a short cut past the buckets, landmarks and ties of real ones. This runs a test both ways."""
+    if request.param == "as if large":
+        request.getfixturevalue("as_if_large")
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    monkeypatch.setattr("manyways.search.fastest._FEW_VERTICES", 0)
+    monkeypatch.setattr("manyways.search.landmarks._FEWEST_VERTICES", 0)
+    monkeypatch.setattr("manyways.search.landmarks._PRICE", 0)
+    monkeypatch.setattr("manyways.search.matrix._WORTH_REDUCING", 0)
+    monkeypatch.setattr("manyways.studies.job._WORTH_A_TREE", 1)

@@ -20,12 +20,13 @@ def graphs(draw, most_nodes=8, costs=COSTS):
     node = st.integers(0, count - 1)
     edges = draw(st.lists(st.tuples(node, node, costs), min_size=count, max_size=3 * count))
     point = st.tuples(st.integers(-5, 5), st.integers(-5, 5))
+    directed, coords = draw(st.booleans()), draw(st.none() | st.lists(point, min_size=count, max_size=count))
     return mw.Graph(
         *zip(*edges, strict=True),
-        directed=draw(st.booleans()),
+        directed=directed,
         nodes=range(count),
-        coords=draw(st.none() | st.lists(point, min_size=count, max_size=count)),
-        geographic=draw(st.booleans()),
+        coords=coords,
+        geographic=draw(st.booleans()) and coords is not None,
         zones=draw(st.sets(node, max_size=2)),
     )
 
@@ -36,10 +37,11 @@ def grids(draw, most_side=5):
     values = draw(st.sampled_from([COSTS, st.sampled_from([1.0, 1.0, 1.0, math.inf])]))
     costs = np.array(draw(st.lists(values, min_size=rows * cols, max_size=rows * cols))).reshape(rows, cols)
     costs[0, 0] = 1.0
+    moves = draw(st.sampled_from([4, 8]))
     return mw.Grid(
         costs,
-        moves=draw(st.sampled_from([4, 8])),
-        cut_corners=draw(st.booleans()),
+        moves=moves,
+        cut_corners=draw(st.booleans()) and moves == 8,
         nodata=math.nan,
         cell_size=draw(st.sampled_from([1.0, 30.0, (1.0, 2.5)])),
     )

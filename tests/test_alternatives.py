@@ -25,7 +25,7 @@ import manyways as mw
 
 
 @given(trips(graphs(6) | grids(3)), st.integers(1, 40))
-def test_k_shortest_matches_enumeration(trip, k):
+def test_k_shortest_matches_enumeration(every_search, trip, k):
     costs = sorted(all_routes(*trip).values())[:k]
     if costs:
         routes = mw.k_shortest(*trip, k)
@@ -47,7 +47,7 @@ def test_k_shortest_equals_networkx(seed):
 
 
 @given(trips(graphs(9) | grids(7)), st.sampled_from([1, 1.25, 3, math.inf]), st.sampled_from([0, 0.7, 1]))
-def test_alternatives_keep_their_limits(trip, max_stretch, max_overlap):
+def test_alternatives_keep_their_limits(every_search, trip, max_stretch, max_overlap):
     space, start, goal = trip
     if bellman_ford(space, start)[goal] < math.inf:
         routes = mw.alternatives(*trip, 4, max_stretch=max_stretch, max_overlap=max_overlap)

@@ -2,7 +2,6 @@ import errno
 import json
 import math
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -23,7 +22,8 @@ from oracles import bellman_ford, graphs, grids, places, triangulation
 
 import manyways as mw
 from manyways.cli import main
-from manyways.studies import folder, run
+from manyways.scores import cost, total
+from manyways.studies import run
 from manyways.threads import thread_pool
 
 TOWN = triangulation(600)[0]
@@ -81,9 +81,11 @@ def test_shares_and_flows_equal_a_plain_calculation(tmp_path, theta, beta):
 @pytest.mark.parametrize("method", ["corridor", "logit", "softmax", "alternatives", "shortest"])
 @settings(max_examples=12)
 @given(graphs().filter(lambda graph: graph.directed))
-def test_flow_is_conserved_on_odd_graphs(tmp_path_factory, method, graph):
+def test_flow_is_conserved_on_odd_graphs(every_search, tmp_path_factory, method, graph):
     pairs = [(start, goal, 1.0 + start) for start in graph.nodes[:3] for goal in graph.nodes[-3:]]
-    study = mw.batch(graph, pairs, tmp_path_factory.mktemp("odd"), n=3, method=method, seed=0)
+    study = mw.batch(
+        graph, pairs, tmp_path_factory.mktemp("odd"), n=1 if method == "shortest" else 3, method=method, seed=0
+    )
     balance, (tails, heads) = np.zeros(graph.shape), graph.edge_ends
     for (start, goal, demand), problem in zip(pairs, study.pairs().problem.notna(), strict=True):
         assert problem == (bellman_ford(graph, start)[goal] == math.inf)
@@ -147,6 +149,10 @@ def test_bad_pairs_are_recorded_and_the_rest_go_on(tmp_path):
         ([(1, 2, -1)], {}, "demand -1"),
         (PAIRS, {"temperature": -1}, "temperature"),
         (PAIRS, {"max_overlap": 0.5}, "does not apply"),
+        (PAIRS, {"method": "shortest", "n": 5}, "n does not apply"),
+        (PAIRS, {"method": "shortest", "theta": 1}, "theta does not apply"),
+        (PAIRS, {"score": cost, "n": 5}, "n does not apply"),
+        (PAIRS, {"temperature": 0.5, "mean_stretch": 1.1}, "not both"),
         (PAIRS, {"method": "fast"}, "method"),
         (PAIRS, {"score": "cost"}, "parse"),
         (PAIRS, {"client": "localhost"}, "Client"),
@@ -177,26 +183,43 @@ def test_a_different_job_is_refused_untouched(whole, change, named):
     assert contents(whole.path) == before
 
 
-def test_a_score_is_known_by_what_it_reads_and_not_by_what_it_counts(tmp_path):
-    def weighing(weight):
-        calls = 0
+def test_a_ready_formula_is_known_by_its_text_and_arrays(tmp_path):
+    def start(score, **options):
+        return mw.batch(TOWN, PAIRS[:1], tmp_path, score=score, budget=4, **options).seed
 
-        def score(route):
-            nonlocal calls
-            calls += 1
-            return route.cost + weight * len(route.edges)
+    tolls = np.ones(len(TOWN.costs))
+    assert start(cost + 0.3 * total(tolls)) == start(cost + 0.3 * total(tolls.copy()))
+    for other in (cost + 0.3 * total(tolls * 2), cost + (0.1 + 0.2) * total(tolls), cost, lambda route: route.cost):
+        with pytest.raises(mw.InputError, match=r"its score is cost \+ 0.3 \* total\(array\)"):
+            start(other, resume=True)
 
-        return score
 
-    def start(score, name):
-        return mw.batch(TOWN, PAIRS[:1], tmp_path / name, score=score, budget=4)
+@pytest.mark.parametrize(
+    "kind", [lambda plain: plain, lambda plain: cost + plain, lambda plain: mw.batched(lambda routes: [plain(0)])]
+)
+def test_any_other_score_needs_the_users_word(tmp_path, kind):
+    def start(**options):
+        score = kind(lambda route: settings["weight"])
+        return mw.batch(TOWN, PAIRS[:1], tmp_path, score=score, budget=1, **options).seed
 
-    used = weighing(1)
-    assert start(used, "a").seed == start(used, "a").seed == start(weighing(1), "a").seed
-    start(mw.scores.cost + mw.scores.limit(mw.scores.turns, 50), "b")
-    for other, name in ((weighing(2), "a"), (mw.scores.cost + mw.scores.limit(mw.scores.turns, 60), "b")):
-        with pytest.raises(mw.InputError, match="its score is"):
-            start(other, name)
+    settings = {"weight": 1}
+    seed, before = start(), contents(tmp_path)
+    with pytest.raises(mw.InputError, match=r"resume=True \(--resume\)"):
+        start()
+    assert contents(tmp_path) == before
+    assert start(resume=True) == seed
+
+
+def test_a_scored_batch_takes_any_attribute(tmp_path):
+    attrs = {"built": np.array(["2001-02-03"], "datetime64[D]"), "wait": np.array([5], "timedelta64[s]"), 7: ["x"]}
+    assert mw.batch(mw.Graph([0], [1], [2], attrs=attrs), [(0, 1)], tmp_path, score=cost).routes().score[0] == 2
+
+
+@pytest.mark.parametrize("name", [".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep"])
+def test_a_file_managers_litter_leaves_a_folder_empty(tmp_path, name):
+    (tmp_path / name).write_text("kept")
+    assert mw.batch(TOWN, PAIRS[:1], tmp_path).finished
+    assert (tmp_path / name).read_text() == "kept"
 
 
 @pytest.mark.parametrize("name", ["thesis.docx", "manifest.json", "routes"])
@@ -267,15 +290,6 @@ def test_sigkill(whole, tmp_path):
     assert contents(tmp_path / "routes").items() > written.items()
 
 
-def test_a_folder_of_format_1_opens_and_goes_on(tmp_path):
-    shutil.copytree(Path(__file__).with_name("stored") / "batch-1", tmp_path / "out")
-    graph = mw.Graph([0, 1, 0], [1, 2, 2], [1, 1, 2.5])
-    study = mw.batch(graph, [(0, 2, 10), (2, 0), (0, 1, 3)], tmp_path / "out", method="alternatives", theta=0)
-    assert study.flows.tolist() == [8, 5, 5]
-    assert list(map(list, study.routes().edges)) == [[0, 1], [2], [0]]
-    assert folder.VERSION == 1
-
-
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
@@ -309,6 +323,8 @@ def test_the_command(client, tmp_path, monkeypatch):
         assert json.loads(result.stdout).items() >= {"pairs": 2, "failed": 1, "demand": 5}.items()
         assert Path(out, "flows.png").exists()
     assert pd.read_csv("flows.csv").flow.max() == pytest.approx(4)
+    again = "batch maze.txt trips.csv -o b --score my.py:low"
+    assert [CliRunner().invoke(main, (again + more).split()).exit_code for more in ("", " --resume")] == [2, 0]
 
 
 def test_anaheim(data, tmp_path):
@@ -343,25 +359,6 @@ def test_a_large_matrix_with_one_way_edges_zones_and_banned_turns():
     expected = np.array([mw.distances(graph, start)[:150] for start in range(160)])
     assert mw.matrix(graph, range(160), range(150)) == pytest.approx(expected)
     assert mw.matrix(graph, range(140), range(150)) == pytest.approx(expected[:140])
-
-
-@pytest.mark.parametrize(
-    ("program", "old", "new"),
-    [
-        ("W = 1\ndef score(route): return sum(W * edge for edge in route.edges)", "W = 1", "W = 2"),
-        ("def score(route): return route.nodes[1] in {2, 4}", "4}", "5}"),
-        ("class M:\n  def rate(self, route): return +route.cost\nscore = M().rate", "+", "-"),
-        ("class M:\n  def __call__(self, route): return +route.cost\nscore = M()", "+", "-"),
-    ],
-)
-def test_an_edited_score_is_another_job(tmp_path, program, old, new):
-    def start(text):
-        exec(text, names := {})
-        return mw.batch(TOWN, PAIRS[:1], tmp_path, score=names["score"], budget=2).seed
-
-    assert start(program) == start(program)
-    with pytest.raises(mw.InputError, match="its score is"):
-        start(program.replace(old, new))
 
 
 def test_a_job_that_fails_at_once_leaves_the_folder_free(tmp_path):

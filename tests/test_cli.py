@@ -4,9 +4,11 @@ import subprocess
 import sys
 
 import matplotlib.image
+import PIL.Image
 import pytest
 from click.testing import CliRunner
 
+import manyways as mw
 from manyways.cli import main
 
 MAZE = "S..#...\n.#...#.\n...#..G\n"
@@ -102,7 +104,7 @@ def test_demo(run, tmp_path):
         ("route maze.txt --to 1,1", 2, "blocked"),
         ("route missing.map", 2, "missing.map"),
         ("route maze.txt -o a.docx", 2, "must end in"),
-        ("route maze.txt --coords c.csv -o c.csv", 2, "one of the inputs"),
+        ("route roads.gr --oneway a --undirected", 2, "not both"),
         ("sample maze.txt -t 0.5 --mean-stretch 1.1", 2, "not both"),
         ("best maze.txt --score cost+", 2, "not a formula"),
         ("sample maze.txt -n 0", 2, "n must be"),
@@ -138,5 +140,71 @@ def test_help_and_import_load_nothing_heavy():
 
 
 def test_uncompiled_kernels_draw_the_same_routes(run):
-    line = "sample maze.txt -n 10 --seed 1 --json"
-    assert json.loads(python("-m", "manyways", *line.split(), NUMBA_DISABLE_JIT="1").stdout) == record(run(line))
+    line = "sample maze.txt -n 70 --seed 1 --json"  # more than one group of draws
+    uncompiled = python("-m", "manyways", *line.split(), NUMBA_DISABLE_JIT="1")
+    assert (json.loads(uncompiled.stdout), uncompiled.stderr) == (record(run(line)), "")
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_damaged_or_unwritable_cache_costs_only_a_compilation(tmp_path, pattern):
+    def compiles():
+        program = "import manyways as mw; from manyways.kernels.compiler import on_first_compile;"
+        program += "on_first_compile(lambda: print('compiling')); print(mw.Graph([0], [1], [2]).neighbors(0))"
+        lines = python("-c", program, NUMBA_CACHE_DIR=str(tmp_path)).stdout.splitlines()
+        assert lines[-1] == "[(1, 2.0)]"
+        return len(lines) > 1
+
+    assert compiles()
+    for file in tmp_path.rglob(pattern):
+        file.write_bytes(file.read_bytes()[:40])
+    assert compiles() and not compiles()
+    for file in list(tmp_path.rglob(pattern)):
+        file.unlink()
+        file.mkdir()  # no file can be read or written there, even by root
+    assert compiles()
+
+
+@pytest.fixture
+def inputs(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "edges.csv").write_text("from,to,cost\n1,2,3\n")
+    (tmp_path / "nodes.csv").write_text("id,x,y\n1,0,0\n2,3,0\n")
+    (tmp_path / "trips.csv").write_text("from,to\n1,2\n")
+    (tmp_path / "map.yaml").write_text(
+        "image: map.png\nresolution: 1\norigin: [0, 0, 0]\noccupied_thresh: 0.65\nfree_thresh: 0.2\n"
+    )
+    PIL.Image.new("L", (3, 3), 255).save(tmp_path / "map.png")
+    (tmp_path / "soft.csv").symlink_to("edges.csv")
+    (tmp_path / "hard.csv").hardlink_to(tmp_path / "edges.csv")
+    (tmp_path / "score.csv").symlink_to("my.py")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    yield
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "route map.yaml --from 0,0 --to 2,2 -o map.png",
+        "distances edges.csv --from 1 -o fine.csv -o nodes.csv",
+        "distances edges.csv --from 1 --output=~/edges.csv",
+        "distances soft.csv --from 1 -o ./edges.csv",
+        "sample edges.csv --from 1 --to 2 --heat soft.csv",
+        "route edges.csv --from 1 --to 2 -o hard.csv",
+        "best maze.txt --score my.py:low -o score.csv",
+        "batch edges.csv trips.csv -o out --flows trips.csv",
+        "batch edges.csv trips.csv -o out --flows nodes.csv",
+    ],
+)
+def test_no_input_is_written_over(run, inputs, line):
+    result = run(line)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "one of the inputs" in result.stderr
+
+
+def test_nor_from_python(inputs, tmp_path_factory):
+    graph = mw.read("edges.csv").without(edges=[])
+    study = mw.batch(graph, "trips.csv", tmp_path_factory.mktemp("out"))
+    for result, name in ((mw.shortest(graph, 1, 2), "nodes.csv"), (study, "trips.csv"), (study, "hard.csv")):
+        with pytest.raises(mw.InputError, match="one of the inputs"):
+            result.save(name)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from oracles import bellman_ford, check_routes, graphs, grids, nodes_of, places, trips
 
 import manyways as mw
-from manyways.search import classic, fastest, landmarks, trees
+from manyways.search import classic, fastest, trees
 
 RULES = [{"moves": 4}, {"moves": 8}, {"moves": 8, "cut_corners": True}]
 
@@ -56,13 +56,6 @@ def test_jumps(rules, blocked, shape):
                 at = random.integers(0, len(cells) - 1, 8) if len(cells) > 1 else []
                 assert all(cells[step + 1] in dict(grid.neighbors(cells[step])) for step in at)
                 assert route.cost == sum(route.step_costs.tolist())
-
-
-@pytest.fixture
-def as_if_large(monkeypatch):
-    monkeypatch.setattr(fastest, "_FEW_VERTICES", 0)
-    monkeypatch.setattr(landmarks, "_FEWEST_VERTICES", 0)
-    monkeypatch.setattr(landmarks, "_PRICE", 0)
 
 
 @given(trips(graphs(12) | grids(7)))

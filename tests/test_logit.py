@@ -36,7 +36,7 @@ def heat_of(space, law):
 
 
 @given(trips(graphs(costs=POSITIVE) | grids(3).filter(lambda grid: grid.costs.all())), st.sampled_from([0.1, 1, 30]))
-def test_probabilities_and_heat_match_enumeration(trip, temperature):
+def test_probabilities_and_heat_match_enumeration(every_search, trip, temperature):
     space, start, goal = trip
     if 0 < bellman_ford(space, start)[goal] < math.inf:
         routes, law = logit(*trip, temperature=temperature), enumerated_law(*trip, temperature)
@@ -52,7 +52,7 @@ def test_frequencies_match_enumeration(trip):
 
 
 @given(trips(graphs(costs=st.sampled_from([0.0, 0.0, 1.0]))))
-def test_with_free_edges_it_is_still_a_law_that_holds_a_shortest_route(trip):
+def test_with_free_edges_it_is_still_a_law_that_holds_a_shortest_route(every_search, trip):
     space, start, goal = trip
     if bellman_ford(space, start)[goal] < math.inf:
         routes = logit(*trip, 5000, temperature=100).unique()

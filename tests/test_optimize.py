@@ -75,7 +75,7 @@ def test_a_score_that_wants_detours_keeps_to_max_stretch(trip, max_stretch):
 
 @settings(max_examples=100)
 @given(trips(graphs() | grids(most_side=3)), st.sampled_from([1, 1.5, 4, INF]))
-def test_a_small_space_is_searched_to_the_end(trip, max_stretch):
+def test_a_small_space_is_searched_to_the_end(every_search, trip, max_stretch):
     costs = all_routes(*trip)
     if not costs:
         with pytest.raises(mw.NoRouteError):
@@ -152,7 +152,7 @@ def test_no_coordinates_odd_attributes_and_zones():
 
 
 @given(graphs_with_turns())
-def test_banned_turns_on_small_graphs(graph):
+def test_banned_turns_on_small_graphs(every_search, graph):
     if mw.distances(graph, 0)[4] < INF:
         routes = checked((graph, 0, 4), whim, 40, 4, loop_free=False).routes
         assert all(is_legal(graph, route.edges.tolist()) and not has_needless_loop(route) for route in routes)

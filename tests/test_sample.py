@@ -16,7 +16,7 @@ pytestmark = pytest.mark.parametrize("method", SAMPLERS)
 
 
 @given(trip=trips(), temperature=st.sampled_from([0, 1e-9, 0.5, 3, 1e9, math.inf]))
-def test_every_route_is_real(method, trip, temperature):
+def test_every_route_is_real(every_search, method, trip, temperature):
     space, start, goal = trip
     least = bellman_ford(space, start)[goal]
     if least < math.inf:
@@ -91,7 +91,7 @@ def test_a_mean_stretch_out_of_reach_says_what_was_reachable(method):
 
 
 @given(trip=trips(), data=st.data())
-def test_waypoints(method, trip, data):
+def test_waypoints(every_search, method, trip, data):
     space, start, goal = trip
     through = data.draw(st.lists(st.sampled_from(places(space)), max_size=3))
     stops = [start, *through, goal]

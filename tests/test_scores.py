@@ -1,6 +1,7 @@
 """Ready scores against slow versions, their arithmetic and their text, and choosing among given routes."""
 
 import math
+import pickle
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ from oracles import graphs, grids, nodes_of, triangulation, trips
 
 import manyways as mw
 from manyways import scores
+from manyways.results.dominance import undominated
 from manyways.scores import arrival, climb, cost, limit, longest_run, miss, parse, peak, reliable, total, turns
 
 INF = math.inf
@@ -402,3 +404,33 @@ def test_ready_scores_are_the_same_in_blocks(monkeypatch):
     at_once = routes.scores(mw.scores.turns)
     monkeypatch.setattr("manyways.scoring.ready._STEPS_AT_A_TIME", 30)
     assert np.array_equal(routes.scores(mw.scores.turns), at_once)
+
+
+@pytest.mark.parametrize("columns", [3, 4, 5])
+@pytest.mark.parametrize("levels", [6, 1000])
+def test_a_large_front_against_all_pairs(columns, levels):
+    random = np.random.default_rng(columns)
+    table = random.integers(0, levels, (1500, columns)).astype(float)
+    table[:, -1] = random.integers(0, 3, len(table)) - table[:, :-1].sum(axis=1)  # so that many are on the front
+    distinct, firsts = np.unique(table, axis=0, return_index=True)
+    is_beaten = np.all(distinct[None] <= distinct[:, None], axis=2).sum(axis=1) > 1
+    assert undominated(table).tolist() == firsts[~is_beaten].tolist()
+
+
+def test_a_score_of_one_route_sees_what_it_would_among_many():
+    stretch, optimum = mw.batched(lambda routes: routes.stretch), mw.batched(lambda routes: [routes.shortest.cost])
+    assert [stretch(route) for route in THREE] == THREE.stretch.tolist() == [1, 1.5, 2]
+    assert optimum(THREE[2]) == 2
+    line = mw.Grid([[9, 1, 1, 1]])
+    fewest_steps = mw.shortest(line, (0, 1), mw.AnyOf([(0, 0), (0, 3)]), method="bfs")
+    assert (stretch(fewest_steps), peak("cost")(fewest_steps)) == (2.5, 9)
+
+
+def test_a_score_is_a_tree():
+    score = cost + 30 * turns - limit(total("toll"), 2) / 4
+    assert score.parts == (cost + 30 * turns, limit(total("toll"), 2) / 4)
+    assert score.terms() == [(1, cost), (30, turns), (-0.25, limit(total("toll"), 2))]
+    assert (cost * turns).terms() == [(1, cost * turns)]
+    assert {score, parse("cost + 30*turns - limit(toll, 2)/4"), pickle.loads(pickle.dumps(score))} == {score}
+    assert total([1, 2]) == total(np.array([1, 2])) != total([1, 3])
+    assert score.is_ready and not (score + toll).is_ready and cost + toll == cost + toll != cost + len

@@ -33,7 +33,7 @@ def test_textbook_maze():
 
 
 @given(trips(), st.sampled_from(["auto", "astar", "dijkstra", "bfs"]))
-def test_shortest_agrees_with_bellman_ford(trip, method):
+def test_shortest_agrees_with_bellman_ford(every_search, trip, method):
     space, start, goal = trip
     least = bellman_ford(space, start, count_steps=method == "bfs")[goal]
     if least == math.inf:

@@ -2,10 +2,11 @@
 
 import math
 import pickle
+from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import check_routes
 
@@ -14,14 +15,18 @@ from manyways.sampling.sample import SAMPLERS
 
 
 @st.composite
-def graphs_with_turns(draw):
+def graphs_with_turns(draw, costs=(0, 1, 1, 2, 3), most_streets=7):
+    """With ties, free and closed edges, one-way streets, parallel edges, self-loops, and sometimes a zone."""
     node = st.integers(0, 4)
-    streets = draw(st.lists(st.tuples(node, node, st.integers(1, 3)), min_size=4, max_size=7))
-    edges = streets + [(head, tail, cost) for tail, head, cost in streets]
+    streets = draw(st.lists(st.tuples(node, node, st.sampled_from(costs)), min_size=4, max_size=most_streets))
+    edges = streets + [(head, tail, cost) for tail, head, cost in streets[draw(st.integers(0, 2)) :]]
     pairs = [(a, b) for a, first in enumerate(edges) for b, second in enumerate(edges) if first[1] == second[0]]
     triples = [(a, b, c) for a, b in pairs for other, c in pairs if other == b]
     turns = draw(st.lists(st.sampled_from(pairs) | st.sampled_from(triples), min_size=3, max_size=25))
-    return mw.Graph(*zip(*edges, strict=True), nodes=range(5), banned_turns=turns)
+    graph = mw.Graph(
+        *zip(*edges, strict=True), nodes=range(5), banned_turns=turns, zones=draw(st.sets(node, max_size=1))
+    )
+    return graph.without(edges=draw(st.sets(st.integers(0, len(edges) - 1), max_size=1)))
 
 
 def is_legal(graph, edges):
@@ -40,21 +45,41 @@ def least_cost(graph, stops):
     for state, cost in pending:
         if cost < least.get(state, math.inf):
             least[state], (count, node, recent) = cost, state
+            called_here = node in stops[max(count - 1, 0) : count]
             for edge in np.flatnonzero(tails == node).tolist():
-                if is_legal(graph, (*recent, edge)):
+                if (node not in graph.zones or called_here) and is_legal(graph, (*recent, edge)):
                     onward = made(count, heads[edge]), heads[edge], (*recent, edge)[-2:]
                     pending.append((onward, cost + graph.costs[edge]))
     return min((cost for (count, *_), cost in least.items() if count == len(stops)), default=math.inf)
 
 
-def has_needless_loop(route):
-    nodes, edges = route.nodes, route.edges.tolist()
-    loops = [(i, nodes.index(node, i + 1)) for i, node in enumerate(nodes) if node in nodes[i + 1 :]]
-    return any(is_legal(route.space, edges[:begin] + edges[end:]) for begin, end in loops)
+def has_needless_loop(graph, nodes, edges):
+    loops = [(i, j) for i, j in combinations(range(len(nodes)), 2) if nodes[i] == nodes[j]]
+    return any(is_legal(graph, edges[:begin] + edges[end:]) for begin, end in loops)
+
+
+def direct_routes(graph, start, goal):
+    """The cost of every legal route without a needless loop, by its edges."""
+    tails, heads = (ends.tolist() for ends in graph.edge_ends)
+    found, pending = {}, [([start], [])]
+    while pending:
+        nodes, edges = pending.pop()
+        if nodes[-1] == goal:
+            if not has_needless_loop(graph, nodes, edges):
+                found[tuple(edges)] = graph.costs[edges].sum()
+            continue
+        # No ban has over three edges, so a loop that is still needless two edges later stays so.
+        settled = [(i, j) for i, j in combinations(range(len(nodes) - 2), 2) if nodes[i] == nodes[j]]
+        if (edges and nodes[-1] in graph.zones) or any(is_legal(graph, edges[:i] + edges[j:]) for i, j in settled):
+            continue
+        for edge, tail in enumerate(tails):
+            if tail == nodes[-1] and graph.costs[edge] < math.inf and is_legal(graph, [*edges[-2:], edge]):
+                pending.append(([*nodes, heads[edge]], [*edges, edge]))
+    return found
 
 
 @given(graphs_with_turns(), st.lists(st.integers(0, 4), max_size=2))
-def test_every_route_is_legal_and_the_shortest_is_least(graph, through):
+def test_every_route_is_legal_and_the_shortest_is_least(every_search, graph, through):
     graph, least = pickle.loads(pickle.dumps(graph)), least_cost(graph, [0, *through, 4])
     if least == math.inf:
         with pytest.raises(mw.NoRouteError):
@@ -69,7 +94,81 @@ def test_every_route_is_legal_and_the_shortest_is_least(graph, through):
     for routes in sets:
         check_routes(routes, 0, 4, loop_free=False)
         assert all(is_legal(graph, route.edges.tolist()) for route in routes)
-        assert through or routes.method == "logit" or not any(map(has_needless_loop, routes))
+        assert through or not any(has_needless_loop(graph, route.nodes, route.edges.tolist()) for route in routes)
+
+
+@given(graphs_with_turns())
+def test_all_pairs_with_bans_buckets_landmarks_and_ties_together(as_if_large, graph):
+    least = [[least_cost(graph, [start, goal]) for goal in range(5)] for start in range(5)]
+    assert mw.matrix(graph, range(5), threads=1).tolist() == least
+    for start, goal in np.argwhere(np.isfinite(least)).tolist():
+        route = mw.shortest(graph, start, goal)
+        assert route.cost == least[start][goal]
+        assert route == mw.shortest(graph.with_costs(graph.costs), start, goal)  # which has no landmarks yet
+        assert is_legal(graph, route.edges.tolist())
+        assert not has_needless_loop(graph, route.nodes, route.edges.tolist())
+
+
+@settings(max_examples=250)
+@given(graphs_with_turns(most_streets=6))
+def test_k_shortest_lists_exactly_the_routes_without_a_needless_loop(graph):
+    if expected := direct_routes(graph, 0, 4):
+        found = mw.k_shortest(graph, 0, 4, len(expected) + 1)
+        assert found.costs.tolist() == sorted(expected.values())
+        assert {tuple(route.edges.tolist()): route.cost for route in found} == expected
+
+
+def one_way_town(random, side):
+    """Two-way streets in a square, where so many turns are banned that routes must go round blocks."""
+    node = np.arange(side**2).reshape(side, side)
+    ones, others = np.r_[node[:-1].ravel(), node[:, :-1].ravel()], np.r_[node[1:].ravel(), node[:, 1:].ravel()]
+    tails, heads = np.r_[ones, others], np.r_[others, ones]
+    pairs = np.argwhere(heads[:, None] == tails).tolist()
+    triples = [(a, b, c) for a, b in pairs for c in np.flatnonzero(tails == heads[b])]
+    bans = [turn for turn in pairs if random.random() < 0.3] + [turn for turn in triples if random.random() < 0.1]
+    return mw.Graph(tails, heads, random.choice([1, 1, 1, 1, 30, 40], len(tails)), banned_turns=bans)
+
+
+def test_the_logit_law_is_exact_without_needless_loops(monkeypatch):
+    random, changed = np.random.default_rng(0), 0
+    for _ in range(300):
+        graph = one_way_town(random, 3)
+        if mw.distances(graph, 0)[8] == math.inf:
+            continue
+        routes = mw.sample(graph, 0, 8, 4000, method="logit", temperature=50, seed=1)
+        with monkeypatch.context() as careless:
+            careless.setattr("manyways.sampling.logit.can_loop", lambda _: False)
+            looping = mw.sample(graph, 0, 8, 4000, method="logit", temperature=50, seed=1).unique()
+        assert sum(route.probability for route in looping) == pytest.approx(1)
+        law = {r: r.probability for r in looping if not has_needless_loop(graph, r.nodes, r.edges.tolist())}
+        law = {route: chance / sum(law.values()) for route, chance in law.items()}
+        assert {route: route.probability for route in routes.unique()} == pytest.approx(law)
+        assert routes.expected_heat() == pytest.approx(
+            sum(chance * np.isin(np.arange(24), route.edges) for route, chance in law.items())
+        )
+        changed += len(law) < len(looping)
+    assert changed > 5
+
+
+@pytest.mark.parametrize("ban", [("in", "aside"), ("in", "on", "round")], ids=["a turn", "a turn by way of an edge"])
+def test_endless_needless_loops_are_never_listed(ban):
+    """From the junction x, 2 ** 40 ways lead back to it."""
+    edges = {"in": ("start", "x"), "on": ("x", "y"), "out": ("y", "goal"), "round": ("y", "z"), "again": ("z", "y")}
+    edges |= {"aside": ("x", "nowhere"), "away": ("x", 0), "back": (40, "x")}
+    edges |= {(side, step): (step, step + 1) for step in range(40) for side in "ab"}
+    graph = mw.Graph(
+        *zip(*edges.values(), strict=True), np.ones(len(edges)), banned_turns=[map(list(edges).index, ban)]
+    )
+    routes = mw.k_shortest(graph, "start", "goal", 2)
+    assert [route.nodes for route in routes] == [["start", "x", "y", "goal"]]
+    assert mw.optimize(graph, "start", "goal", lambda route: -route.cost, max_stretch=99).stopped == "no routes left"
+
+
+def test_neighbours_in_helsinki(data):
+    city = mw.read(data / "osm/Helsinki.osm.pbf")
+    routes = mw.k_shortest(city, 313959319, 313959324, 2)
+    assert routes[0] == mw.shortest(city, 313959319, 313959324)
+    assert not any(has_needless_loop(city, route.nodes, route.edges.tolist()) for route in routes)
 
 
 def test_a_banned_turn_forces_a_loop_or_explains_the_lack_of_a_route():

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from manyways.studies.batch import batch as batch
     from manyways.studies.study import Study as Study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `manyways --help` does not wait for NumPy and Numba.
 _HOMES = {

@@ -1,6 +1,5 @@
 """One thin function for each command. Each imports the library only when it runs."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -102,8 +101,6 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 @options.a_map
 def sample(temperatures: tuple[float, ...], seed: int | None, output: Output, **request: Any) -> None:
     """Draw many routes, and map where they go."""
-    if temperatures and request["mean_stretch"] is not None:
-        raise mw.InputError("Give --mean-stretch or --temperature, not both.")
     sets = []
     for temperature in temperatures or [None]:
         with terminal.progress_bar("Drawing", "draws") as progress:
@@ -164,6 +161,7 @@ def best(output: Output, **request: Any) -> None:
 @click.option("--budget", type=int, help="With a score, the most routes to score for each pair.  [default: 256]")
 @click.option("--theta", type=float, help="How fast a route's share falls with its stretch.  [default: 10]")
 @click.option("--beta", type=float, help="How much overlap lowers a route's share.  [default: 1]")
+@click.option("--resume", is_flag=True, help="Go on in a used folder: the score in FILE.py has not changed.")
 @click.option("--flows-only", is_flag=True, help="Store no routes.")
 @click.option(
     "--flows",
@@ -186,10 +184,17 @@ def batch(scheduler: str | None, output: Output, **request: Any) -> None:
     has coordinates, it ends by drawing DIR/flows.png.
     """
     from manyways.cli.cluster import connected
+    from manyways.formats.files import as_path, noting_files
     from manyways.formats.save import check_destination
+    from manyways.formats.trips import read_trips
     from manyways.studies.study import check_is_not_own
 
-    folder = Path(request["out"])
+    folder, space = as_path("out", request["out"]), request["space"]
+    with noting_files() as trip_files:
+        request["pairs"] = read_trips(request["pairs"], space)
+    is_drawable = not isinstance(space, mw.Graph) or space.coords is not None
+    files = Output([*output.files, *[str(folder / "flows.png")] * is_drawable])
+    files.spare([*space.sources, *trip_files])
     for path in output.files:
         check_is_not_own(folder, check_destination(path, new_folder=folder))
     with connected(scheduler) as client, terminal.progress_bar("Routing", "pairs") as progress:
@@ -198,5 +203,4 @@ def batch(scheduler: str | None, output: Output, **request: Any) -> None:
     output.show(facts, [facts])
     if facts["failed"] == facts["pairs"]:
         raise mw.NoRouteError(f"No pair has a route. The reasons are in {folder / 'pairs'}.")
-    is_drawable = not isinstance(study.field.space, mw.Graph) or study.field.space.coords is not None
-    Output([*output.files, *[str(folder / "flows.png")] * is_drawable]).save(study.field)
+    files.save(study.field)

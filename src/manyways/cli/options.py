@@ -14,6 +14,8 @@ from manyways.cli.places import FORMS, parse_end, parse_place
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
+_SCORE_FILES = "manyways.score_files"
+
 
 def _together(*decorators: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
@@ -67,11 +69,13 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
 
 def _read_map(values: dict[str, Any]) -> None:
     names = (flag.split("/")[0].removeprefix("--").replace("-", "_") for flag in _READING)
-    values["output"].spare(values["path"], values["coords"], values.get("pairs"))
     reading = given({name: values.pop(name) for name in names})
     if "oneway" in reading:
+        if "directed" in reading:
+            raise mw.InputError("Give --oneway, or --directed or --undirected, not both.")
         reading["directed"] = reading.pop("oneway")
     values["space"] = space = mw.read(values.pop("path"), **reading)
+    values["output"].spare([*space.sources, *click.get_current_context().meta.get(_SCORE_FILES, ())])
     for role in ("start", "goal"):
         if role in values:
             values[role] = parse_end(space, values[role], role)
@@ -95,9 +99,10 @@ def _gather_output(values: dict[str, Any]) -> None:
     values["output"] = Output(values.pop("files", ()), values.pop("heat_files", ()), values.pop("as_json"))
 
 
-def _loaded_score(_context: click.Context, _parameter: click.Parameter, text: str | None) -> Any:
+def _loaded_score(context: click.Context, _parameter: click.Parameter, text: str | None) -> Any:
     from manyways.cli.score_file import load_score
 
+    context.meta[_SCORE_FILES] = [text.rpartition(":")[0]] if text else []
     with terminal.stdout_reserved():
         return None if text is None else load_score(text)
 

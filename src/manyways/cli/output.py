@@ -1,9 +1,8 @@
 """Where a command's result goes: a table or JSON on stdout, and files."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import product
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,10 +16,12 @@ class Output:
     heat_files: Sequence[str] = ()
     as_json: bool = False
 
-    def spare(self, *inputs: str | None) -> None:
-        for path, source in product((*self.files, *self.heat_files), filter(None, inputs)):
-            if Path(path).resolve() == Path(source).expanduser().resolve():
-                raise mw.InputError(f"Cannot write {path}: it is one of the inputs. Choose another name.")
+    def spare(self, inputs: Collection[Any]) -> None:
+        """Refuse to write over any of these files."""
+        from manyways.formats.save import check_is_no_input
+
+        for path in (*self.files, *self.heat_files):
+            check_is_no_input(path, inputs)
 
     def deliver(self, result: object, table: Sequence[terminal.Row]) -> None:
         self.show(result, table)

@@ -5,12 +5,13 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
 from manyways.errors import InputError
-from manyways.scores import Score, parse
+from manyways.scoring.algebra import as_score
+from manyways.scoring.expression import parse
 
 
 def load_score(text: str) -> Any:
@@ -29,23 +30,18 @@ def load_score(text: str) -> Any:
     if not callable(function):
         defined = [key for key, value in names.items() if callable(value) and not key.startswith("_")]
         raise InputError(f"{path} has no function {name!r}. It has: {', '.join(defined) or 'none'}.")
-    if not isinstance(function, Score):
-        return _guarded(function, path, yields=False)
-    return Score(function.__name__, _guarded(function.of_all, path, yields=function.in_turn), in_turn=function.in_turn)
+    return as_score(function).with_functions(partial(_guarded, path))
 
 
-def _guarded(function: Callable[[Any], Any], path: Path, *, yields: bool) -> Callable[[Any], Any]:
+def _guarded(path: Path, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """Not `_blamed_on` as a decorator: that holds a generator, which cannot be sent to a cluster."""
 
-    def returning(argument: Any) -> Any:
+    @wraps(function, updated=())
+    def guarded(argument: Any) -> Any:
         with _blamed_on(path):
             return function(argument)
 
-    def yielding(argument: Any) -> Iterator[Any]:
-        with _blamed_on(path):
-            yield from function(argument)
-
-    return wraps(function)(yielding if yields else returning)
+    return guarded
 
 
 @contextmanager

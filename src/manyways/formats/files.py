@@ -7,8 +7,9 @@ import lzma
 import operator
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -18,6 +19,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _QUOTED_LENGTH = 80
+_opened: ContextVar[dict[Path, None]] = ContextVar("opened")
 
 
 def as_path(name: str, given: FilePath) -> Path:
@@ -43,10 +45,21 @@ def find_beside(path: Path, *names: str) -> Path | None:
 
 
 @contextmanager
+def noting_files() -> Iterator[Collection[Path]]:
+    """The files that are opened within the block."""
+    token = _opened.set({})
+    try:
+        yield _opened.get()
+    finally:
+        _opened.reset(token)
+
+
+@contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """The decompressed content. Any failure to read it becomes an `InputError`."""
     try:
         with COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb") as stream:
+            _opened.get({})[path.resolve()] = None
             yield stream
     except UnicodeDecodeError:
         raise file_error(path, "This is not UTF-8 text. Check its extension, or save it as UTF-8.") from None

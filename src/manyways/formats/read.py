@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple, cast
 
 from manyways.extras import needing_extras
-from manyways.formats.files import COMPRESSIONS, FilePath, as_path, file_error, open_bytes, plain_name
+from manyways.formats.files import COMPRESSIONS, FilePath, as_path, file_error, noting_files, open_bytes, plain_name
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 
@@ -74,7 +74,11 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
     Raises:
         InputError: The file is missing, damaged or of another kind, or an option does not apply to it.
     """
-    file = as_path("path", path)
+    with noting_files() as files:
+        return _read(as_path("path", path), options).read_from(files)
+
+
+def _read(file: Path, options: dict[str, Any]) -> Grid | Graph:
     with open_bytes(file):  # a missing file or a folder is the first thing to report
         extension = plain_name(file).suffix
     if extension not in FORMATS:

@@ -3,8 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,7 @@ from types import ModuleType
 
 from manyways.errors import InputError
 from manyways.extras import needing_extras
-from manyways.formats.files import as_path
+from manyways.formats.files import FilePath, as_path
 from manyways.formats.layer import Heat, sets_in
 from manyways.results.choice import Choice
 from manyways.results.field import Field
@@ -43,6 +43,8 @@ def save(result: object, path: str | PathLike[str], *, heat: bool = False) -> No
             The other formats hold the heat of `Routes` anyway.
     """
     path = check_destination(path)
+    if path.suffix.lower() != ".gpkg":  # which only gains a layer
+        check_is_no_input(path, _sources_of(result))
     with needing_extras(f"Writing {path}"):
         try:
             if heat and not isinstance(result, Field) and path.suffix.lower() in _LAYER_WRITERS:
@@ -55,6 +57,21 @@ def save(result: object, path: str | PathLike[str], *, heat: bool = False) -> No
             raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
         except InputError as error:
             raise InputError(f"Cannot write {path}: {error}") from None
+
+
+def _sources_of(result: object) -> set[Path]:
+    if isinstance(result, list | tuple):
+        return set().union(*map(_sources_of, result))
+    space = getattr(result.routes if isinstance(result, Choice) else result, "space", None)
+    return set(getattr(space, "sources", ()))
+
+
+def check_is_no_input(path: FilePath, inputs: Iterable[FilePath]) -> None:
+    """Under any spelling, and through any link."""
+    for source in inputs:
+        with suppress(OSError):  # either does not exist
+            if as_path("path", path).samefile(as_path("path", source)):
+                raise InputError(f"Cannot write {path}: it is one of the inputs, {source}. Choose another name.")
 
 
 def check_destination(path: str | PathLike[str], *, new_folder: Path | None = None) -> Path:

@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.cpython.unsafe import numbers
 from numba.extending import overload, register_jitable
 
@@ -19,18 +22,37 @@ _INLINED = {**_OPTIONS, "forceinline": True}
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+_INTERPRETED = bool(vars(numba.config)["DISABLE_JIT"])
 _CHECKED = "_checked" * bool(vars(numba.config)["BOUNDSCHECK"])  # Numba's cache would mix the two kinds of code
+
+
+class _DisposableCache(FunctionCache):  # type: ignore[misc]
+    """A cache that is damaged, or cannot be written, costs a compilation and no more."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
 
 
 def kernel(function: _Function, *, nogil: bool = True) -> _Function:
     """Compile a function that Python calls, on first use, and keep the machine code on disk."""
+    if _INTERPRETED:  # as in machine code, whole numbers wrap round and division by zero gives inf
+        return np.errstate(all="ignore")(function)
     # Numba names cache files after the function and watches its file alone. With the digest in the name,
     # a change to any helper or tuple starts a new cache.
     function.__qualname__ += f"_{_DIGEST}{_CHECKED}"
-    try:
-        return cast(_Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
-    except RuntimeError:  # no cache folder is writable
-        return cast(_Function, numba.njit(nogil=nogil, **_OPTIONS)(function))
+    dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no cache folder is writable
+        dispatcher._cache = _DisposableCache(function)
+    return cast(_Function, dispatcher)
 
 
 def brief_kernel(function: _Function) -> _Function:
@@ -52,7 +74,7 @@ def quick_kernel(function: _Function, *, nogil: bool = True) -> _Function:
             by_classes[classes] = dispatcher.compile(tuple(map(numba.typeof, arguments)))
         return by_classes[classes](*arguments)
 
-    return function if dispatcher is function else cast(_Function, call)
+    return cast(_Function, dispatcher if _INTERPRETED else call)
 
 
 def brief_quick_kernel(function: _Function) -> _Function:

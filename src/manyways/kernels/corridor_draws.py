@@ -51,7 +51,8 @@ class Lanes(NamedTuple):
 @helper
 def _place(lanes: Lanes, number: int) -> Any:
     """Where in a table the lanes' numbers for one step or bump begin."""
-    anywhere = np.int64(stream(lanes.key, lanes.group * _STREAMS + number) >> np.uint64(64 - TABLE_BITS))
+    bits = stream(lanes.key, lanes.group * _STREAMS + int(np.int64(number)))
+    anywhere = np.int64(bits >> np.uint64(64 - TABLE_BITS))
     return np.uint32((anywhere & -_KINDS) + lanes.offset)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.arrays import Floats, Ids
+from manyways.arrays import Flags, Floats, Ids
 from manyways.kernels import FINISHED, NEEDS_ROOM, PAUSED
 from manyways.kernels.buckets import Tree
 from manyways.kernels.compiler import helper, kernel
@@ -95,37 +95,52 @@ def order_levels(
 
 
 @kernel
-def weigh_choices(
-    space: SpaceArrays,
-    tree: Tree,
-    order: Ids,
-    span: tuple[int, int],
-    scale: tuple[float, float],
-    log_total: Floats,
-    choices: Choices,
+def list_choices(
+    space: SpaceArrays, tree: Tree, order: Ids, span: tuple[int, int], scale: tuple[float, float], choices: Choices
 ) -> None:
-    """List the choices at a span of positions. `scale` is the usual cost of a step and the temperature."""
+    """Those at a span of positions, with their bare weights. `scale` is a step's usual cost and the temperature."""
     for position in range(span[0], span[1]):
-        tail, begin = order[position], np.int64(choices.first[position])
-        end, greatest, level = begin, -math.inf, tree.cost[tail]
+        tail, end = order[position], np.int64(choices.first[position])
+        level = tree.cost[tail]
         for arc in arcs_from(space, tail):
             head = arc_head(space, tail, arc)
             excess = tree.cost[head] + arc_cost(space, tail, arc, head) - level
             nearer = tree.cost[head] < level * _CLEARLY_LOWER or excess == 0.0
             if nearer and excess < math.inf and tree.mark[head] < position and tree.step[tail] != NO_STEP:
                 choices.leads_to[end], choices.step[end] = tree.mark[head], step_along(space, tail, arc)
-                choices.log_chance[end] = log_total[tree.mark[head]] - excess / scale[0] / scale[1]
-                greatest = max(greatest, choices.log_chance[end])
+                choices.log_chance[end] = -excess / scale[0] / scale[1]
                 end += 1
+        choices.first[position + 1] = end
+
+
+@kernel
+def mark_reachable(choices: Choices, is_reachable: Flags) -> None:
+    """Only the start, which is last, is marked at first."""
+    for position in range(len(is_reachable) - 1, -1, -1):
+        if is_reachable[position]:
+            for choice in range(choices.first[position], choices.first[position + 1]):
+                is_reachable[choices.leads_to[choice]] = True
+
+
+@kernel
+def weigh_choices(choices: Choices, span: tuple[int, int], log_total: Floats) -> None:
+    """Turn weights into chances, given `log_total`: by earlier position, the weight of all the routes on from it."""
+    for position in range(span[0], span[1]):
+        begin, end, greatest = choices.first[position], choices.first[position + 1], -math.inf
+        for choice in range(begin, end):
+            choices.log_chance[choice] += log_total[choices.leads_to[choice]]
+            greatest = max(greatest, choices.log_chance[choice])
+        if greatest == -math.inf:  # a goal, or a position that no route may take
+            log_total[position] = greatest if end > begin else 0.0
+            continue
         total = 0.0
         for choice in range(begin, end):
             total += math.exp(choices.log_chance[choice] - greatest)
             choices.cumulative[choice] = total
-        log_total[position] = greatest + math.log(total) if end > begin else 0.0
+        log_total[position] = greatest + math.log(total)
         for choice in range(begin, end):
             choices.cumulative[choice] /= total
             choices.log_chance[choice] -= log_total[position]
-        choices.first[position + 1] = end
 
 
 @kernel

@@ -38,25 +38,33 @@ def untangle(
     offsets: Ints,
     steps: Ids,
     costs: Floats,
-    seen: Ids,
+    latest: Ids,
+    previous: Ids,
     spare: Ids,
 ) -> None:
-    """Shorten and repack routes in place. `seen` is by node, and may hold anything."""
+    """Shorten and repack routes in place. `latest` is by node, the others by position, and all may hold anything."""
     begin = 0
     for route in range(len(costs)):
         own, length = steps[offsets[route] :], offsets[route + 1] - begin
         for position in range(length):
             own[position] = steps[begin + position]
         begin, position = begin + length, 0
-        while position < length:
-            node = owner[graph.tail[own[position]]]
-            earlier = np.int64(seen[node])
-            is_loop = earlier < position and owner[graph.tail[own[earlier]]] == node
-            if is_loop and _retrace(graph, edge, graph.tail[own[earlier]], own[position:length], goals, spare):
-                length, position = length - position + int(earlier), int(earlier)
-                for moved in range(position, length):
-                    own[moved] = spare[moved - position]
-                costs[route] = route_cost(graph, own[:length], 0)
-            seen[node] = position
-            position += 1
+        while length and position <= length:
+            node = owner[graph.tail[own[position]] if position < length else graph.head[own[length - 1]]]
+            earlier = latest[node]
+            if not (earlier < position and owner[graph.tail[own[earlier]]] == node):
+                earlier = np.uint32(NO_STEP)
+            latest[node], previous[position] = position, earlier
+            while earlier != NO_STEP and not _retrace(
+                graph, edge, graph.tail[own[earlier]], own[position:length], goals, spare
+            ):
+                earlier = previous[earlier]
+            if earlier == NO_STEP:
+                position += 1
+                continue
+            length += int(np.int64(earlier)) - position
+            for moved in range(earlier, length):
+                own[moved] = spare[moved - earlier]
+            costs[route] = route_cost(graph, own[:length], 0)
+            position = 0  # what made an earlier loop needed may have gone with this one
         offsets[route + 1] = offsets[route] + length

@@ -12,14 +12,18 @@ from manyways.results.route import Route, stretch_of
 from manyways.sampling.corridor import CorridorSampler
 from manyways.sampling.sample import DEFAULT_TEMPERATURE
 from manyways.sampling.sampler import Request
+from manyways.sampling.via_routes import ViaRoutes, is_loop_free
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.k_shortest import cheapest_routes
+from manyways.search.trees import both_trees
 from manyways.search.trip import Leg
 
 _FIRST_ROUND = 16
 _ROUND_SHARE, _LEAST_ROUND, _MOST_ROUND = 0.2, 8, 96  # the share is of the routes scored so far
 _MEMORY = 512  # routes: fitting takes time as the cube of this
 _DRAWS, _TRIES = 64, 3
+_DRAWS_REACH = 2.0  # of stretch: few draws stray further, so beyond it via routes show the way
+_FAR_ROUTES, _FAR_ONE_IN = 48, 4
 
 
 class Proposer:
@@ -54,6 +58,9 @@ class Proposer:
         if tried >= _FIRST_ROUND and -math.inf < self._scores.min() < self._scores.max():
             self._guide = self._guide or Guide(self._sampler, self._paths, self._random)
             paths = self._guide.suggest(self._paths, self._scores, count, self._only_new)
+        if self._max_stretch > _DRAWS_REACH:
+            far = self._only_new(self._far_routes).first(count // _FAR_ONE_IN + 1)
+            paths = self._only_new(Paths.joined([paths.first(max(count - len(far), 1)), far]))
         for _ in range(_TRIES):
             if len(paths) < count:
                 paths = self._only_new(Paths.joined([paths, self._sampler.draw(self._drawn, _DRAWS)]))
@@ -65,8 +72,26 @@ class Proposer:
     @cached_property
     def _sampler(self) -> CorridorSampler:
         limit = self._max_stretch * self._shortest.cost if self._shortest.cost else 0.0
+        if self._max_stretch > _DRAWS_REACH:  # the corridor's order is only as fine as its limit is tight
+            limit = min(limit, _DRAWS_REACH * self._far_routes.costs.max(initial=self._shortest.cost))
         key = np.uint64(self._random.integers(2**63))
-        return CorridorSampler(Request(self._leg, self._shortest, DEFAULT_TEMPERATURE, limit, NO_HEURISTIC, key))
+        request = Request(self._leg, self._shortest, DEFAULT_TEMPERATURE, limit, NO_HEURISTIC, key)
+        return CorridorSampler(request, whole=True)
+
+    @cached_property
+    def _far_routes(self) -> Paths:
+        """Via routes of every stretch that is allowed, in random order: the longest plateau in each band of cost."""
+        leg, optimum = self._leg, self._shortest.cost
+        with both_trees(leg, self._max_stretch * optimum if optimum else 0.0) as trees:
+            found = ViaRoutes(leg, trees, optimum, self._max_stretch)
+            bands = np.geomspace(optimum or 1.0, found.costs.max(initial=0.0) or 1.0, _FAR_ROUTES).searchsorted(
+                found.costs
+            )
+            order = np.lexsort((-found.plateaus, bands))
+            rank = np.arange(len(order)) - bands[order].searchsorted(bands[order])
+            chosen = order[np.lexsort((self._random.random(len(order)), rank))[:_FAR_ROUTES]]
+            paths = found.by_way_of(found.vias[chosen])
+        return paths.take(np.flatnonzero([is_loop_free(leg, paths.take(np.array([at]))) for at in range(len(paths))]))
 
     def _only_new(self, paths: Paths) -> Paths:
         within = np.flatnonzero(stretch_of(paths.costs, self._shortest.cost) <= self._max_stretch).tolist()

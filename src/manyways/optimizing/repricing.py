@@ -28,7 +28,7 @@ class Repricer:
         """For each lane whose prices allow it, the cheapest route, turns aside, in a copy of the space so priced."""
         features, space, items, costs = self._features, self._features.space, self._items, self._costs
         fixed, sizes = self._totals @ prices.totals[: -len(TURN_ANGLES)], features.edge_sizes(prices.edge_ids)
-        priced = np.full(space.costs.size, np.inf)
+        priced, shape = np.full(space.costs.size, np.inf), space.costs.shape
         for lane in lanes:
             priced[items] = fixed + costs * prices.regions[:, lane].take(self._regions)
             priced[prices.edge_ids] += sizes * prices.edges[1:, lane]
@@ -37,8 +37,6 @@ class Repricer:
             if 0 < rate < np.inf:
                 priced[items] = np.maximum(fitted / rate, _LEAST_RATE * costs)
                 try:
-                    yield find_shortest(
-                        features.leg._replace(space=space.with_costs(priced.reshape(space.costs.shape)))
-                    )
+                    yield find_shortest(features.leg._replace(space=space.repriced(priced.reshape(shape).copy())))
                 except NoRouteError:  # a thin corridor's diagonal steps need the cells beside it
                     return

@@ -9,7 +9,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from manyways.plots import style
 from manyways.plots.page import Page, add_title, checked
 from manyways.results.choice import Choice
-from manyways.results.judging import ScoreFunction, undominated
+from manyways.results.dominance import undominated
+from manyways.results.judging import ScoreFunction
 from manyways.results.routes import Routes
 from manyways.scoring.algebra import name_of
 

@@ -62,15 +62,3 @@ def position_of_best(scores: Floats) -> int:
             f"The score rejected all {len(scores):,} routes. Try more of them, a wider max_stretch, or looser limits."
         )
     return int(scores.argmin())
-
-
-def undominated(table: Floats) -> list[int]:
-    """The rows that no other beats or equals in every column, in order. Rows with `inf` are rejected."""
-    left, front = np.lexsort(table.T[::-1]), []
-    left = left[np.all(table[left] < math.inf, axis=1)]
-    if table.shape[1] == 2:
-        return list(left[table[left, 1] < np.minimum.accumulate(np.r_[math.inf, table[left, 1]])[:-1]].tolist())
-    while len(left):
-        front.append(int(left[0]))
-        left = left[np.any(table[left] < table[left[0]], axis=1)]
-    return front

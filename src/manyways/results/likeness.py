@@ -4,13 +4,12 @@ from typing import cast
 
 import numpy as np
 
-from manyways.arrays import Floats, Ints
+from manyways.arrays import Array, Floats, Ints
 from manyways.kernels.overlap import cell_overlaps, edge_overlaps
-from manyways.results.paths import Paths
+from manyways.results.paths import offsets_of
 from manyways.results.walk import Walk
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
-from manyways.spaces.space import Space
 
 _STEPS_PER_RADIUS = 100
 _EDGES_TO_COMPARE, _CELLS_TO_COMPARE = 20_000_000, 4_000_000  # beyond these, a mean is taken over a sample of the pairs
@@ -19,21 +18,21 @@ _STATIONS = 32
 
 
 class Likeness:
-    """Routes laid out for comparison. `goals` is the last node or cell of each, or of all."""
+    """Routes laid out for comparison: those of each walk in turn. On a graph, edges weigh as in the first's space."""
 
-    def __init__(self, space: Space, paths: Paths, goals: int | Ints) -> None:
-        self._space, self._paths = space, paths
-        self._walk = walk = Walk(space, paths, goals)
-        if not walk.on_graph:
-            self._cells = space.places_at(walk.nodes)
-            is_free = (paths.costs == 0)[walk.step_routes]
-            self._weights = walk.shared_among_items(np.where(is_free, 1.0, walk.step_costs))
-            self._weights[walk.item_offsets[:-1][paths.lengths == 0]] = 1
+    def __init__(self, *walks: Walk) -> None:
+        self._walk, self._space = walks[0], walks[0].space
+        self._costs = _joined([walk.paths.costs for walk in walks])
+        self._items = _joined([walk.items for walk in walks])
+        self._offsets = offsets_of(_joined([np.diff(walk.item_offsets) for walk in walks]))
+        if not self._walk.on_graph:
+            self._cells = self._space.places_at(self._items)
+            self._weights = _joined([_cell_weights(walk) for walk in walks])
 
     def overlaps(self, ones: Ints, others: Ints, radius: int | None = None) -> Floats:
         """For each pair, the share of the cheaper route that lies on the other; among equals, the greater share."""
         ones, others = np.broadcast_arrays(ones, others)
-        costs = self._paths.costs
+        costs = self._costs
         tied = np.isclose(costs[ones], costs[others], rtol=1e-12, atol=0)
         swap = costs[others] < costs[ones]
         pairs = np.column_stack([np.where(swap, others, ones), np.where(swap, ones, others)])
@@ -42,11 +41,11 @@ class Likeness:
         return shares
 
     def mean_overlap(self) -> float | None:
-        count = len(self._paths)
+        count = len(self._costs)
         if count < 2:
             return None
         budget = _EDGES_TO_COMPARE if isinstance(self._space, Graph) else _CELLS_TO_COMPARE
-        affordable = max(budget * count // (len(self._paths.steps) + count), _FEWEST_PAIRS)
+        affordable = max(budget * count // (len(self._walk.paths.steps) + count), _FEWEST_PAIRS)
         if count * (count - 1) // 2 <= affordable:
             ones, others = np.triu_indices(count, 1)
         else:
@@ -68,12 +67,23 @@ class Likeness:
 
     def _shares(self, pairs: Ints, radius: int | None) -> Floats:
         order = np.argsort(pairs[:, 1], kind="stable")
-        pairs, shares, paths = np.ascontiguousarray(pairs[order]), np.empty(len(pairs)), self._paths
+        pairs, shares = np.ascontiguousarray(pairs[order]), np.empty(len(pairs))
         if isinstance(self._space, Graph):
             costs = self._space.costs
-            edge_overlaps(paths.offsets, self._walk.items, costs, pairs, np.zeros(len(costs), np.uint32), shares)
+            edge_overlaps(self._offsets, self._items, costs, pairs, np.zeros(len(costs), np.uint32), shares)
         else:
-            usual = np.maximum(paths.lengths[pairs[:, 0]] // _STEPS_PER_RADIUS, 1)
+            usual = np.maximum((np.diff(self._offsets) - 1)[pairs[:, 0]] // _STEPS_PER_RADIUS, 1)
             radii = usual if radius is None else np.full(len(pairs), radius)
-            cell_overlaps(self._walk.item_offsets, self._cells, self._weights, pairs, radii, shares)
+            cell_overlaps(self._offsets, self._cells, self._weights, pairs, radii, shares)
         return shares[np.argsort(order)]
+
+
+def _joined(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _cell_weights(walk: Walk) -> Floats:
+    is_free = (walk.paths.costs == 0)[walk.step_routes]
+    weights = walk.shared_among_items(np.where(is_free, 1.0, walk.step_costs))
+    weights[walk.item_offsets[:-1][walk.paths.lengths == 0]] = 1
+    return weights

@@ -41,7 +41,7 @@ class Route(Geographic):
         steps: Ids,
         goal: int,
         cost: float,
-        optimum: float | Callable[[], float],
+        shortest: "Route | Callable[[], Route] | None" = None,
         expanded: int | None = None,
         visited: Ids | None = None,
     ) -> None:
@@ -49,8 +49,8 @@ class Route(Geographic):
         self.steps = steps
         self.cost = cost
         self.expanded = expanded
-        self._goal = goal
-        self._optimum = optimum
+        self.goal_index = goal
+        self._shortest = shortest  # None if this is it
         self._visited = visited
 
     @classmethod
@@ -65,9 +65,8 @@ class Route(Geographic):
         return cls(
             legs[0].space,
             np.concatenate([leg.steps for leg in legs]),
-            legs[-1]._goal,
+            legs[-1].goal_index,
             cost,
-            optimum=cost,
             expanded=sum(leg.expanded or 0 for leg in legs),
             visited=np.concatenate(traces) if traces else None,
         )
@@ -75,13 +74,13 @@ class Route(Geographic):
     @cached_property
     def indices(self) -> Ids:
         """The position of each node in `graph.nodes`, or of each cell in the flattened grid."""
-        return frozen(self.space.network.nodes_along(self.steps, self._goal))
+        return frozen(self.space.network.nodes_along(self.steps, self.goal_index))
 
     @property
     def nodes(self) -> Any:
         """From start to goal: a list of labels, or an `(L, 2)` array of cells."""
         if self._nodes is None:  # by hand, since cached_property's lock would add a tenth to a short query
-            self._nodes = self.space.places_along(self.steps, self._goal)
+            self._nodes = self.space.places_along(self.steps, self.goal_index)
         return self._nodes
 
     @cached_property
@@ -111,18 +110,26 @@ class Route(Geographic):
 
     @property
     def step_costs(self) -> Floats:
-        return Walk(self.space, Paths.single(self.steps, self.cost), self._goal).step_costs
+        return self.walk().step_costs
+
+    def walk(self) -> Walk:
+        return Walk(self.space, Paths.single(self.steps, self.cost), self.goal_index)
+
+    @property
+    def shortest(self) -> "Route":
+        """What `stretch` is measured against. After BFS or the user's own heuristic, the first look takes a search."""
+        if callable(self._shortest):
+            self._shortest = self._shortest()
+        return self._shortest or self
 
     @property
     def stretch(self) -> float:
-        """Cost over the least cost. After BFS or the user's own heuristic, the first look takes a search."""
-        if callable(self._optimum):
-            self._optimum = self._optimum()
-        return float(stretch_of(np.array(self.cost), self._optimum))
+        """Cost over the least cost."""
+        return float(stretch_of(np.array(self.cost), self.shortest.cost))
 
-    def measured_against(self, optimum: Callable[[], float]) -> "Route":
-        """For a route that may not be the cheapest: how to find the least cost, should it be wanted."""
-        return Route(self.space, self.steps, self._goal, self.cost, optimum, self.expanded, self._visited)
+    def measured_against(self, shortest: "Callable[[], Route]") -> "Route":
+        """For a route that may not be the cheapest: how to find that one, should it be wanted."""
+        return Route(self.space, self.steps, self.goal_index, self.cost, shortest, self.expanded, self._visited)
 
     @property
     def probability(self) -> float | None:

@@ -10,7 +10,8 @@ from manyways import checks
 from manyways.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.errors import InputError, NoRouteError
 from manyways.kernels.route_sets import count_users
-from manyways.results.judging import ScoreFunction, check_score, judge, position_of_best, undominated
+from manyways.results.dominance import undominated
+from manyways.results.judging import ScoreFunction, check_score, judge, position_of_best
 from manyways.results.likeness import Likeness
 from manyways.results.paths import Paths
 from manyways.results.presentable import Geographic
@@ -48,15 +49,20 @@ class Routes(Geographic, Sequence[Route]):
     seed: int | None = None
     shortfall: str | None = None
     law: tuple[Use, ...] = ()
+    other_goal: int | None = None  # if they end elsewhere than the shortest does, as is possible with `AnyOf`
 
     @classmethod
     def alone(cls, route: Route, method: str) -> "Routes":
-        """One route, as its own shortest."""
-        return cls(route, Paths.single(route.steps, route.cost), method)
+        known = {name: value for name in ("expanded", "log_probability") if (value := getattr(route, name)) is not None}
+        return cls(route.shortest, Paths.single(route.steps, route.cost, **known), method, other_goal=route.goal_index)
 
     @property
     def space(self) -> Space:
         return self.shortest.space
+
+    @property
+    def goal_index(self) -> int:
+        return self.shortest.goal_index if self.other_goal is None else self.other_goal
 
     @property
     def costs(self) -> Floats:
@@ -157,7 +163,7 @@ class Routes(Geographic, Sequence[Route]):
         """
         if not scores:
             raise InputError("pareto needs the scores to weigh, as in routes.pareto(mw.scores.cost, mw.scores.turns).")
-        return self[np.array(undominated(np.column_stack([self.scores(score) for score in scores])), np.int64)]
+        return self[undominated(np.column_stack([self.scores(score) for score in scores]))]
 
     def summary(self) -> dict[str, Any]:
         """A few figures that tell how good the set is; `None` where there are too few routes.
@@ -189,23 +195,23 @@ class Routes(Geographic, Sequence[Route]):
 
     def walk(self) -> Walk:
         """Every route's nodes and steps as flat arrays, for batched scores."""
-        return Walk(self.space, self.paths, int(self.shortest.indices[-1]))
+        return Walk(self.space, self.paths, self.goal_index)
 
     def _with_goal(self, heat: Floats, share: float) -> Floats:
         if not isinstance(self.space, Graph):
-            heat[self.shortest.indices[-1]] = share  # no step leaves the goal's cell
+            heat[self.goal_index] = share  # no step leaves the goal's cell
         return heat.reshape(self.space.costs.shape)
 
     def _likeness(self) -> Likeness:
-        return Likeness(self.space, self.paths, int(self.shortest.indices[-1]))
+        return Likeness(self.walk())
 
     def _routes_at(self, chosen: Ints) -> Iterator[Route]:
-        paths, space, optimum = self.paths, self.space, self.shortest.cost
-        goal = int(self.shortest.indices[-1])
+        paths, space, shortest = self.paths, self.space, self.shortest
+        goal = self.goal_index
         begins, ends = paths.offsets[chosen].tolist(), paths.offsets[chosen + 1].tolist()
         extras = [(name, iter(column[chosen].tolist())) for name, column in paths.extras.items()]
         for begin, end, cost in zip(begins, ends, paths.costs[chosen].tolist(), strict=True):
-            route = Route(space, paths.steps[begin:end], goal, cost, optimum)
+            route = Route(space, paths.steps[begin:end], goal, cost, shortest)
             for name, values in extras:
                 setattr(route, name, next(values))
             yield route

@@ -6,10 +6,7 @@ from functools import cache
 import numpy as np
 
 from manyways import checks
-from manyways.arrays import Ids
 from manyways.kernels.buckets import Tree
-from manyways.kernels.frontier import REACHED
-from manyways.kernels.plateaus import measure_plateaus, write_via_route
 from manyways.results.likeness import Likeness
 from manyways.results.paths import Paths
 from manyways.results.route import Route, stretch_of
@@ -17,10 +14,10 @@ from manyways.results.routes import Routes
 from manyways.results.walk import Walk
 from manyways.sampling.chain import Chain
 from manyways.sampling.corridor import CorridorSampler
+from manyways.sampling.via_routes import ViaRoutes, is_loop_free, vertices_along
 from manyways.sampling.workers import draw_in_parallel
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC
-from manyways.search.loops import has_needless_loop
 from manyways.search.trees import both_trees, tree_within
 from manyways.search.trip import Leg, Trip
 from manyways.spaces.places import Place
@@ -80,27 +77,12 @@ def alternatives(
 
 def _candidates(leg: Leg, shortest: Route, trees: tuple[Tree, Tree], k: int, max_stretch: float) -> Iterator[Paths]:
     """Likelier ones first: via routes by how little of them is off their plateau, then draws by cost."""
-    network, (from_start, to_goal) = leg.space.network, trees
-    vertices = to_goal.reached[: to_goal.counts[REACHED]]
-    totals = from_start.cost[vertices] + to_goal.cost[vertices]
-    within = (stretch_of(totals, shortest.cost) <= max_stretch) & (totals < np.inf)
-    vertices, totals, plateaus = vertices[within], totals[within], np.empty(within.sum())
-    measure_plateaus(network.forward, network.backward, *trees, vertices, plateaus)
-    vias = vertices[plateaus > 0][np.argsort((totals - plateaus)[plateaus > 0], kind="stable")]
-    room = np.empty(2 * (from_start.counts[REACHED] + to_goal.counts[REACHED]), np.uint32)
-
-    def via_routes(some: Ids) -> Paths:
-        steps, costs = [], []
-        for via in some.tolist():
-            begin, end, cost = write_via_route(network.forward, network.backward, *trees, via, room)
-            steps.append(room[begin:end].copy())
-            costs.append(cost)
-        return Paths.of(steps, costs)
-
+    via_routes = ViaRoutes(leg, trees, shortest.cost, max_stretch)
+    vias = via_routes.vias[np.argsort(via_routes.costs - via_routes.plateaus, kind="stable")]
     affordable = max(_MOST_STEPS // len(shortest.steps), 2 * k)
     few = min(k * _VIAS_PER_ROUTE, affordable)
-    yield via_routes(vias[:few])
-    yield via_routes(vias[few : few + min(7 * few, affordable)])
+    yield via_routes.by_way_of(vias[:few])
+    yield via_routes.by_way_of(vias[few : few + min(7 * few, affordable)])
     chain = Chain(CorridorSampler, Trip([leg], [shortest]), [NO_HEURISTIC], _TOP_UP_TEMPERATURE, max_stretch, seed=0)
     drawn = draw_in_parallel(chain, range(min(k * _DRAWS_PER_ROUTE, affordable)), 1, None)
     yield drawn.take(np.argsort(drawn.costs, kind="stable"))
@@ -108,7 +90,7 @@ def _candidates(leg: Leg, shortest: Route, trees: tuple[Tree, Tree], k: int, max
 
 def _choose(leg: Leg, pool: Paths, trees: tuple[Tree, Tree], k: int, max_overlap: float) -> list[int]:
     """Greedily, in the pool's order. A second route can rule out every third, so several are tried."""
-    likeness = Likeness(leg.space, pool, leg.goal)
+    likeness = Likeness(Walk(leg.space, pool, leg.goal))
     is_sensible: Callable[[int], bool] = cache(lambda route: _is_sensible(leg, pool.take(np.array([route])), trees))
 
     def unlike(route: int, others: list[int]) -> list[int]:
@@ -131,14 +113,9 @@ def _choose(leg: Leg, pool: Paths, trees: tuple[Tree, Tree], k: int, max_overlap
 
 def _is_sensible(leg: Leg, path: Paths, trees: tuple[Tree, Tree]) -> bool:
     """Free of loops and of pointless detours. The trees clear most sections; the others get a small search."""
-    network = leg.space.network
-    vertices = np.append(network.vertices_left(path.steps), np.uint32(network.last_vertex(path.steps, leg.goal)))
-    if (
-        len(np.unique(vertices)) < len(vertices)
-        or np.isin(vertices[:-1], leg.goals).any()
-        or has_needless_loop(leg, path)
-    ):
+    if not is_loop_free(leg, path):
         return False
+    network, vertices = leg.space.network, vertices_along(leg, path.steps)
     along = np.r_[0, np.cumsum(Walk(leg.space, path, leg.goal).step_costs)]
     from_start, to_goal = (tree.cost[vertices] for tree in trees)
     check_stop()

@@ -24,10 +24,12 @@ _REACH = 5.0  # times the temperature: more stretch than the luckiest draw could
 class CorridorSampler(Sampler):
     default_max_stretch = 1.5
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, *, whole: bool = False) -> None:
+        """Unless `whole`, the corridor leaves out what is within the limit but beyond the reach of draws."""
         super().__init__(request)
         leg, optimum = request.leg, request.shortest.cost
-        limit = min(request.limit, optimum * (1 + _REACH * request.temperature)) if optimum else 0.0
+        reach = np.inf if whole else optimum * (1 + _REACH * request.temperature)
+        limit = min(request.limit, reach) if optimum else 0.0
         self.links, crowding, self.ends = link_corridor(leg, request.shortest, limit)
         self.noise = make_noise(
             self.links, crowding, request.temperature, request.key, on_grid=isinstance(leg.space, Grid)

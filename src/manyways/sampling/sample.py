@@ -34,7 +34,7 @@ def sample(
     n: int = 128,
     *,
     method: str = "corridor",
-    temperature: float = DEFAULT_TEMPERATURE,
+    temperature: float | None = None,
     mean_stretch: float | None = None,
     max_stretch: float | None = None,
     unique: bool = False,
@@ -49,7 +49,7 @@ def sample(
     Args:
         method: "corridor": near-cheapest routes under smooth random changes of the costs. "logit": routes that always
             near the goal, with exact probabilities. "softmax": A* that draws the next open node.
-        temperature: 0 gives the shortest route every time; higher ones scatter more.
+        temperature: 0 gives the shortest route every time; higher ones scatter more. By default 0.5.
         mean_stretch: In place of a temperature: 1.1 means "about 10% dearer on average".
         max_stretch: Discard routes that cost more than this many times the shortest. By default 1.5 for "corridor",
             and no bound for the others.
@@ -68,7 +68,9 @@ def sample(
     whole = Leg.between(space, start, goal)
     kind = SAMPLERS[checks.one_of("method", method, SAMPLERS)]
     n = checks.whole_number("n", n, least=1, most=MAX_ROUTES)
-    temperature = checks.number("temperature", temperature, least=0)
+    if mean_stretch is not None and temperature is not None:
+        raise InputError("Give mean_stretch or temperature, not both.")
+    temperature = DEFAULT_TEMPERATURE if temperature is None else checks.number("temperature", temperature, least=0)
     limit = kind.default_max_stretch if max_stretch is None else checks.number("max_stretch", max_stretch, least=1)
     checks.callback("progress", progress)
     if not isinstance(unique, bool | np.bool_):
@@ -76,8 +78,6 @@ def sample(
     seed, threads = checks.seed(seed), checks.thread_count(threads)
     if heuristic is not None and kind is not Softmax:
         raise InputError(f"method={method!r} uses no heuristic. Leave it out, or use method='softmax'.")
-    if mean_stretch is not None and temperature != DEFAULT_TEMPERATURE:
-        raise InputError("Give mean_stretch or temperature, not both.")
     if mean_stretch is not None:
         mean_stretch = checks.number("mean_stretch", mean_stretch, least=1)
 

@@ -1,7 +1,9 @@
 """Ready scores. Wherever one takes an attribute's name, an array shaped like `space.costs` does as well."""
 
 import math
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -11,21 +13,26 @@ from manyways import checks
 from manyways.arrays import Array, Floats
 from manyways.errors import InputError
 from manyways.kernels.timetable import arrive
-from manyways.results.judging import ScoreFunction, check_score
+from manyways.results.judging import ScoreFunction
 from manyways.results.routes import Routes
 from manyways.results.walk import Walk
-from manyways.scoring.algebra import Score, derived, name_of
+from manyways.scoring.algebra import Compound, Score, as_score, name_of
 from manyways.scoring.headings import count_turns
 from manyways.spaces.values import as_floats
 
 Attribute = str | ArrayLike
 
 _STEPS_AT_A_TIME = 1 << 19
+_USUAL_TURN = 30.0  # degrees
+
+
+def _held(attribute: Attribute) -> Attribute:
+    return attribute if isinstance(attribute, str) else np.asanyarray(attribute)  # with its mask
 
 
 def _along(walk: Walk, attribute: Attribute) -> Array:
     if not isinstance(attribute, str):
-        values = np.asanyarray(attribute)  # with its mask
+        values = np.asanyarray(attribute)
     elif attribute == "cost" and attribute not in walk.space.attrs:
         values = walk.space.costs
     else:
@@ -74,155 +81,243 @@ def _call(maker: str, *arguments: Any, **options: Any) -> str:
     return f"{maker}({', '.join([*map(_spelled, arguments), *named])})"
 
 
-def _by_walks(measure: Callable[[Walk], Floats]) -> Callable[[Routes], Floats]:
-    """In blocks, since a walk takes many times the memory of its routes."""
+@dataclass(eq=False, repr=False)
+class Cost(Score):
+    """The route's cost."""
 
-    def of_all(routes: Routes) -> Floats:
+    @property
+    def __name__(self) -> str:
+        return "cost"
+
+    def of_all(self, routes: Routes) -> Floats:
+        return routes.costs
+
+
+class Measure(Score):
+    """Read off the steps of routes."""
+
+    @abstractmethod
+    def of_walk(self, walk: Walk) -> Floats: ...
+
+    def of_all(self, routes: Routes) -> Floats:
+        """In blocks, since a walk takes many times the memory of its routes."""
         size = _STEPS_AT_A_TIME * len(routes) // (len(routes.paths.steps) + 1) + 1
         if size >= len(routes):
-            return measure(routes.walk())
-        return np.concatenate([measure(routes[first : first + size].walk()) for first in range(0, len(routes), size)])
-
-    return of_all
+            return self.of_walk(routes.walk())
+        return np.concatenate([self.of_walk(routes[at : at + size].walk()) for at in range(0, len(routes), size)])
 
 
-def turns_over(degrees: float) -> Score:
+@dataclass(eq=False, repr=False)
+class Turns(Measure):
     """How often the heading changes by more than `degrees`: at any cell, or at a junction of three ways or more."""
-    degrees = checks.number("degrees", degrees, least=0, most=180)
-    return Score(_call("turns_over", degrees), _by_walks(lambda walk: count_turns(walk, degrees)))
+
+    degrees: float
+
+    def __post_init__(self) -> None:
+        self.degrees = checks.number("degrees", self.degrees, least=0, most=180)
+
+    @property
+    def __name__(self) -> str:
+        return "turns" if self.degrees == _USUAL_TURN else _call("turns_over", self.degrees)
+
+    def of_walk(self, walk: Walk) -> Floats:
+        return count_turns(walk, self.degrees)
 
 
-cost = Score("cost", lambda routes: routes.costs)
-turns = Score("turns", turns_over(30).of_all)
+@dataclass(eq=False, repr=False)
+class _OfAttribute(Measure):
+    attribute: Attribute
+
+    def __post_init__(self) -> None:
+        self.attribute = _held(self.attribute)
+
+    @property
+    def __name__(self) -> str:
+        return _call(type(self).__qualname__.lower(), _name(self.attribute))
 
 
-def total(attribute: Attribute) -> Score:
+class Total(_OfAttribute):
     """The sum of an attribute over the route's edges or cells."""
 
-    @_by_walks
-    def of_all(walk: Walk) -> Floats:
-        return walk.total(walk.item_routes, _numbers(walk, attribute))
-
-    return Score(_call("total", _name(attribute)), of_all)
+    def of_walk(self, walk: Walk) -> Floats:
+        return walk.total(walk.item_routes, _numbers(walk, self.attribute))
 
 
-def peak(attribute: Attribute) -> Score:
+class Peak(_OfAttribute):
     """The greatest value of an attribute on the route."""
 
-    @_by_walks
-    def of_all(walk: Walk) -> Floats:
-        return walk.greatest(walk.item_routes, _numbers(walk, attribute))
-
-    return Score(_call("peak", _name(attribute)), of_all)
+    def of_walk(self, walk: Walk) -> Floats:
+        return walk.greatest(walk.item_routes, _numbers(walk, self.attribute))
 
 
-def climb(attribute: Attribute) -> Score:
+class Climb(_OfAttribute):
     """The sum of the rises of an attribute, such as height, from each edge or cell to the next."""
 
-    @_by_walks
-    def of_all(walk: Walk) -> Floats:
-        heights = _numbers(walk, attribute)
+    def of_walk(self, walk: Walk) -> Floats:
+        heights = _numbers(walk, self.attribute)
         rising = np.flatnonzero((heights[1:] > heights[:-1]) & (np.diff(walk.item_routes) == 0))
         return walk.total(walk.item_routes[rising], heights[rising + 1] - heights[rising])
 
-    return Score(_call("climb", _name(attribute)), of_all)
 
-
-def longest_run(
-    attribute: Attribute,
-    *,
-    equals: Any = None,
-    above: float | None = None,
-    below: float | None = None,
-    length: Attribute | None = None,
-) -> Score:
+@dataclass(eq=False, repr=False)
+class LongestRun(Measure):
     """The longest unbroken run on which an attribute is true, or else `equals`, is `above` or is `below` a value.
 
     `equals` may list several values. A run is measured in cost, or in the attribute `length`.
     """
-    low = -math.inf if above is None else checks.number("above", above)
-    high = math.inf if below is None else checks.number("below", below)
-    if equals is not None and (above, below) != (None, None):
-        raise InputError("longest_run takes equals=, or above= and below=, but not both.")
-    if low >= high:
-        raise InputError(f"No value is both above {low:g} and below {high:g}. Swap them, for the values between.")
-    wanted = tuple(equals) if isinstance(equals, list | tuple | set | np.ndarray) else (equals,)
 
-    @_by_walks
-    def of_all(walk: Walk) -> Floats:
-        if equals is not None:
-            values, holds = _along(walk, attribute), np.zeros(len(walk.items), np.bool_)
-            for value in wanted:
-                holds |= np.ma.filled(values == value, False)
-        else:
-            numbers = _numbers(walk, attribute)
-            holds = numbers != 0 if (above, below) == (None, None) else np.ones(len(numbers), np.bool_)
-            holds &= (above is None or low < numbers) & (below is None or numbers < high)
-        lengths = walk.shared_among_items(walk.step_costs) if length is None else _numbers(walk, length)
+    attribute: Attribute
+    _: KW_ONLY
+    equals: Any = None
+    above: float | None = None
+    below: float | None = None
+    length: Attribute | None = None
+
+    def __post_init__(self) -> None:
+        low = -math.inf if self.above is None else checks.number("above", self.above)
+        high = math.inf if self.below is None else checks.number("below", self.below)
+        if self.equals is not None and (self.above, self.below) != (None, None):
+            raise InputError("longest_run takes equals=, or above= and below=, but not both.")
+        if low >= high:
+            raise InputError(f"No value is both above {low:g} and below {high:g}. Swap them, for the values between.")
+        self.attribute, self.length = _held(self.attribute), None if self.length is None else _held(self.length)
+        self.above, self.below = None if self.above is None else low, None if self.below is None else high
+        if isinstance(self.equals, set):
+            self.equals = sorted(self.equals, key=repr)
+        if self.equals is not None:
+            self.equals = tuple(self.equals) if isinstance(self.equals, list | tuple | np.ndarray) else (self.equals,)
+
+    @property
+    def __name__(self) -> str:
+        spelled = tuple(repr(str(value)) if isinstance(value, str) else value for value in self.equals or ())
+        equals = None if self.equals is None else spelled[0] if len(spelled) == 1 else spelled
+        length = None if self.length is None else _name(self.length)
+        options = {"equals": equals, "above": self.above, "below": self.below, "length": length}
+        return _call("longest_run", _name(self.attribute), **options)
+
+    def of_walk(self, walk: Walk) -> Floats:
+        holds = self._holds(walk)
+        lengths = walk.shared_among_items(walk.step_costs) if self.length is None else _numbers(walk, self.length)
         begins = np.flatnonzero(~holds | (np.diff(walk.item_routes, prepend=-1) != 0))
         return walk.greatest(walk.item_routes[begins], np.add.reduceat(np.where(holds, lengths, 0), begins))
 
-    spelled = tuple(repr(str(value)) if isinstance(value, str) else value for value in wanted)
-    condition = {"equals": spelled[0] if len(spelled) == 1 else spelled, "above": above, "below": below}
-    measure = None if length is None else _name(length)
-    return Score(_call("longest_run", _name(attribute), **condition, length=measure), of_all)
+    def _holds(self, walk: Walk) -> Array:
+        if self.equals is not None:
+            values, holds = _along(walk, self.attribute), np.zeros(len(walk.items), np.bool_)
+            for value in self.equals:
+                holds |= np.ma.filled(values == value, False)
+            return holds
+        numbers, above, below = _numbers(walk, self.attribute), self.above, self.below
+        if above is None and below is None:
+            return np.asarray(numbers != 0)
+        return np.asarray((above is None or above < numbers) & (below is None or numbers < below))
 
 
-def miss(target: float, of: ScoreFunction = cost) -> Score:
-    """How far the cost, or another score such as `total("length")`, is from a target, either way."""
-    target = checks.number("target", target)
-    check_score(of)
-    return derived(_call("miss", target, of), lambda values: abs(values - target), of)
-
-
-def reliable(deviation: Attribute, z: float = 2.0) -> Score:
+@dataclass(eq=False, repr=False)
+class Reliable(Measure):
     """Cost plus `z` standard deviations, when each edge or cell varies on its own by the attribute `deviation`."""
-    z = checks.number("z", z)
 
-    @_by_walks
-    def of_all(walk: Walk) -> Floats:
-        return walk.paths.costs + z * walk.reduced(np.hypot, walk.item_routes, np.abs(_numbers(walk, deviation)))
+    deviation: Attribute
+    z: float = 2.0
 
-    return Score(_call("reliable", _name(deviation), z), of_all)
+    def __post_init__(self) -> None:
+        self.deviation, self.z = _held(self.deviation), checks.number("z", self.z)
+
+    @property
+    def __name__(self) -> str:
+        return _call("reliable", _name(self.deviation), self.z)
+
+    def of_walk(self, walk: Walk) -> Floats:
+        spread = walk.reduced(np.hypot, walk.item_routes, np.abs(_numbers(walk, self.deviation)))
+        return walk.paths.costs + self.z * spread
 
 
-def arrival(costs: Sequence[Attribute], times: ArrayLike, *, depart: float = 0.0, period: float | None = None) -> Score:
+@dataclass(eq=False, repr=False)
+class Arrival(Measure):
     """The time of arrival, when `costs[k]` holds the costs for a step that begins at `times[k]`.
 
     In between they change steadily. With a `period`, such as a day, the times repeat. All are in one unit.
     """
-    clock, depart = as_floats("times", times), checks.number("depart", depart)
-    if isinstance(costs, str) or clock.shape != (len(costs),) or not (len(clock) and np.all(np.diff(clock) > 0)):
-        raise InputError("arrival needs a list of costs, and rising times: one for each.")
-    if not np.isfinite([depart, *clock]).all():
-        raise InputError("arrival needs finite times, and a finite depart.")
-    costs = tuple(costs)
-    cycle = 0.0 if period is None else checks.number("period", period)
-    if period is not None and not np.ptp(clock) < cycle < math.inf:
-        raise InputError(f"All times must lie within one period of {cycle:g}. Leave out a last that repeats the first.")
 
-    @_by_walks
-    def of_all(walk: Walk) -> Floats:
+    costs: Sequence[Attribute]
+    times: Any
+    _: KW_ONLY
+    depart: float = 0.0
+    period: float | None = None
+
+    def __post_init__(self) -> None:
+        costs, clock, self.depart = self.costs, as_floats("times", self.times), checks.number("depart", self.depart)
+        if isinstance(costs, str) or clock.shape != (len(costs),) or not (len(clock) and np.all(np.diff(clock) > 0)):
+            raise InputError("arrival needs a list of costs, and rising times: one for each.")
+        if not np.isfinite([self.depart, *clock]).all():
+            raise InputError("arrival needs finite times, and a finite depart.")
+        self.costs, self.times = tuple(map(_held, costs)), tuple(clock.tolist())
+        if self.period is not None:
+            self.period = checks.number("period", self.period)
+            if not np.ptp(clock) < self.period < math.inf:
+                raise InputError(
+                    f"All times must lie within one period of {self.period:g}. Leave out a last that repeats the first."
+                )
+
+    @property
+    def __name__(self) -> str:
+        names = tuple(map(_name, self.costs))
+        return _call("arrival", names, self.times, depart=self.depart or None, period=self.period)
+
+    def of_walk(self, walk: Walk) -> Floats:
         arrivals = np.empty(len(walk.paths))
-        durations = np.column_stack([_durations(walk, at_time) for at_time in costs])
+        durations = np.column_stack([_durations(walk, at_time) for at_time in self.costs])
         if not walk.on_graph:
             durations = (durations[walk.step_tails] + durations[walk.step_tails + 1]) / 2 * walk.step_lengths[:, None]
-        arrive(walk.paths.offsets, durations, clock, cycle, depart, arrivals)
+        arrive(walk.paths.offsets, durations, np.array(self.times), self.period or 0.0, self.depart, arrivals)
         return np.where(np.isnan(arrivals), math.inf, arrivals)  # a step that was closed at the time
 
-    name = _call("arrival", tuple(map(_name, costs)), tuple(clock.tolist()), depart=depart or None, period=period)
-    return Score(name, of_all)
+
+cost, turns = Cost(), Turns(_USUAL_TURN)
 
 
-def limit(score: ScoreFunction, at_most: float = math.inf, *, at_least: float = -math.inf) -> Score:
+@dataclass(eq=False, repr=False)
+class Miss(Compound):
+    """How far the cost, or another score such as `total("length")`, is from a target, either way."""
+
+    target: float
+    of: ScoreFunction = cost
+
+    def __post_init__(self) -> None:
+        self.target, self.of = checks.number("target", self.target), as_score(self.of)
+
+    @property
+    def __name__(self) -> str:
+        return _call("miss", self.target, self.of)
+
+    def formula(self, *values: Any) -> Any:
+        return abs(values[0] - self.target)
+
+
+@dataclass(eq=False, repr=False)
+class Limit(Compound):
     """0 where a score is within bounds, and `inf`, which rejects the route, elsewhere. Add it to another score."""
-    check_score(score)
-    high, low = checks.number("at_most", at_most), checks.number("at_least", at_least)
-    if low > high:
-        raise InputError(f"No score is both at most {high:g} and at least {low:g}.")
 
-    def formula(values: Any) -> Any:
-        return np.where((low <= values) & (values <= high) & (values < math.inf), 0.0, math.inf)
+    score: ScoreFunction
+    at_most: float = math.inf
+    _: KW_ONLY
+    at_least: float = -math.inf
 
-    name = _call("limit", score, *[high] * (high < math.inf), at_least=low if low > -math.inf else None)
-    return derived(name, formula, score)
+    def __post_init__(self) -> None:
+        self.score = as_score(self.score)
+        self.at_most, self.at_least = checks.number("at_most", self.at_most), checks.number("at_least", self.at_least)
+        if self.at_least > self.at_most:
+            raise InputError(f"No score is both at most {self.at_most:g} and at least {self.at_least:g}.")
+
+    @property
+    def __name__(self) -> str:
+        at_least = self.at_least if self.at_least > -math.inf else None
+        return _call("limit", self.score, *[self.at_most] * (self.at_most < math.inf), at_least=at_least)
+
+    def formula(self, *values: Any) -> Any:
+        (value,) = values
+        return np.where((self.at_least <= value) & (value <= self.at_most) & (value < math.inf), 0.0, math.inf)
+
+
+turns_over, total, peak, climb, longest_run = Turns, Total, Peak, Climb, LongestRun
+miss, reliable, arrival, limit = Miss, Reliable, Arrival, Limit

@@ -58,7 +58,6 @@ def route_found(leg: Leg, frontier: Frontier, end: int, *, visited: list[Ids] | 
         frontier.open.item[:length].copy(),
         network.node_of(end),
         cost,
-        optimum=cost,
         expanded=frontier.counts.item(EXPANDED),
         visited=None if visited is None else network.nodes_of(np.concatenate(visited)),
     )

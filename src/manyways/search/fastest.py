@@ -12,6 +12,7 @@ from manyways.results.route import Route
 from manyways.search.classic import find_route, route_found, searched
 from manyways.search.heuristics import make_heuristic
 from manyways.search.landmarks import landmarks_of
+from manyways.search.loops import can_loop
 from manyways.search.trees import MARGIN, grow_toward, grow_whole
 from manyways.search.trip import SEVERAL, Leg
 from manyways.spaces.lattice import Lattice
@@ -26,9 +27,14 @@ def find_shortest(leg: Leg) -> Route:
     network = leg.space.network
     if isinstance(network, Lattice) and network.jumps is not None and SEVERAL not in (leg.start, leg.goal):
         return searched(leg, _by_jumps, network.jumps)
-    if network.vertex_count <= _FEW_VERTICES:
+    if _is_small(leg):
         return find_route(leg, make_heuristic(leg.space, leg.goal))
     return searched(leg, _on_graph if isinstance(network, WiredNetwork) else _on_grid, network)
+
+
+def _is_small(leg: Leg) -> bool:
+    """Not under banned turns: there a heap may break a tie in favour of a free but needless loop."""
+    return leg.space.network.vertex_count <= _FEW_VERTICES and not can_loop(leg)
 
 
 def shortest_to_each(space: Space, start: int, goals: list[int]) -> Iterator[Route | None]:
@@ -36,7 +42,7 @@ def shortest_to_each(space: Space, start: int, goals: list[int]) -> Iterator[Rou
     because the space would break ties in another way.
     """
     network = space.network
-    if not isinstance(network, WiredNetwork) or network.vertex_count <= _FEW_VERTICES:
+    if not isinstance(network, WiredNetwork) or _is_small(Leg(space, start, start)):
         yield from [None] * len(goals)
         return
     frontier = network.borrow_frontier()
@@ -58,7 +64,7 @@ def _by_jumps(leg: Leg, frontier: Frontier, grid: JumpGrid) -> Route | None:
         steps, cost = jump_search(grid, frontier, RESUME, leg.goal, _JUMPS_AT_A_TIME)
     if steps == FINISHED:
         return None
-    return Route(leg.space, frontier.open.item[steps:0:-1].copy(), leg.goal, cost, cost, frontier.counts.item(EXPANDED))
+    return Route(leg.space, frontier.open.item[steps:0:-1].copy(), leg.goal, cost, None, frontier.counts.item(EXPANDED))
 
 
 def _on_grid(leg: Leg, frontier: Frontier, network: Lattice) -> Route | None:

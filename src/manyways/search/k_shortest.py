@@ -3,8 +3,9 @@
 import heapq
 import math
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import count, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +18,15 @@ from manyways.results.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.search.classic import NO_VERTICES, run_best_first
+from manyways.search.direct_spurs import direct_spur
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import table_heuristic, with_ties_broken
-from manyways.search.loops import has_needless_loop
+from manyways.search.loops import LoopDetector, has_needless_loop
 from manyways.search.trees import tree_to_goal
 from manyways.search.trip import Leg
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
+from manyways.threads import check_stop
 
 _STRETCHES = (1.25, 4.0)  # tried before the whole space, so that a short trip costs what it touches
 _ROUNDING, _WITH_TIES = 1 + 1e-13, 1 + 1e-12
@@ -40,7 +43,8 @@ class _Found(NamedTuple):
 def k_shortest(space: Space, start: Place, goal: Place, k: int) -> Routes:
     """Exactly the `k` cheapest loop-free routes, in order. If fewer exist, `.shortfall` says so.
 
-    They differ little from each other. For routes that do, use `alternatives` or `sample`.
+    One repeats a node only where a banned turn forces it. They differ little from each other.
+    For routes that do, use `alternatives` or `sample`.
 
     >>> from manyways import Graph
     >>> k_shortest(Graph([0, 1, 0], [1, 2, 2], [1, 1, 3]), 0, 2, k=2).costs
@@ -61,9 +65,9 @@ def cheapest_routes(leg: Leg, shortest: Route, k: int, max_stretch: float = math
     for stretch in (*(narrower for narrower in _STRETCHES if narrower < max_stretch), max_stretch):
         limit = stretch * shortest.cost * _WITH_TIES if stretch < math.inf else math.inf
         with tree_to_goal(leg, limit) as tree:
-            in_order = _in_order(leg, shortest, frontier, table_heuristic(frozen(tree.cost.view())), limit)
-            direct = (route for route in in_order if not has_needless_loop(leg, Paths.single(route.steps, route.cost)))
-            found = list(islice(direct, k))
+            found = list(
+                islice(_in_order(leg, shortest, frontier, table_heuristic(frozen(tree.cost.view())), limit), k)
+            )
         if len(found) == k:
             break
     frontier.is_goal[leg.goals] = False
@@ -73,39 +77,48 @@ def cheapest_routes(leg: Leg, shortest: Route, k: int, max_stretch: float = math
 
 
 def _in_order(leg: Leg, shortest: Route, frontier: Frontier, onward: Heuristic, limit: float) -> Iterator[_Found]:
-    """Every loop-free route that costs `limit` or less."""
+    """Every route without a needless loop that costs `limit` or less."""
     network = leg.space.network
-    arrays, tickets = network.forward, count()
+    arrays, tickets, loops = network.forward, count(), cache(partial(LoopDetector, leg))
     ready: list[tuple[float, int, _Found]] = []
-    unsearched: list[tuple[float, int, _Found, int, Iterator[Any]]] = []
+    searches: list[tuple[float, int, Iterator[float]]] = []  # each yields a lower bound before it works on
 
-    def queue_next_spur(route: _Found, spurs: Iterator[Any]) -> None:
-        for bound, position in islice(spurs, 1):
-            heapq.heappush(unsearched, (bound, next(tickets), route, position, spurs))
+    def advance(search: Iterator[float]) -> None:
+        if (bound := next(search, math.inf)) <= limit and bound < math.inf:
+            heapq.heappush(searches, (bound, next(tickets), search))
 
-    def search_spur(route: _Found, position: int) -> None:
+    def spurs_of(route: _Found) -> Iterator[float]:
+        bounds = np.empty(len(route.steps))
+        bound_spurs(arrays, onward, frontier, route.steps, route.end, bounds)
+        for position in route.leaves_at + np.argsort(bounds[route.leaves_at :], kind="stable"):
+            yield bounds[position]
+            advance(spur(route, int(position)))
+
+    def spur(route: _Found, position: int) -> Iterator[float]:
         taken = network.vertices_left(route.steps[position + 1 : position + 2]).tolist() or [route.end]
         used = (*(route.used if position == route.leaves_at else ()), (int(route.steps[position]), taken[0]))
         begin_spur(arrays, with_ties_broken(onward), frontier, route.steps[: position + 1], np.array(used))
         end, _ = run_best_first(arrays, frontier, NO_VERTICES, onward, limit)
-        if end != FINISHED:
-            length, cost = trace_back(arrays, frontier, end)
-            heapq.heappush(
-                ready, (cost, next(tickets), _Found(frontier.open.item[:length].copy(), cost, end, position, used))
-            )
+        if end == FINISHED:
+            return
+        length, cost = trace_back(arrays, frontier, end)
+        steps = frontier.open.item[:length].copy()
+        if has_needless_loop(leg, Paths.single(steps, cost)):
+            yield cost
+            direct = yield from direct_spur(leg, loops(), steps[:position], [step for step, _ in used], onward.table)
+            if direct is None:
+                return
+            steps, cost = direct
+            end = network.last_vertex(steps, leg.goal)
+        heapq.heappush(ready, (cost, next(tickets), _Found(steps, cost, end, position, used)))
 
     route = _Found(shortest.steps, shortest.cost, network.last_vertex(shortest.steps, leg.goal), 0, ())
     yield route
     while len(route.steps):
-        bounds = np.empty(len(route.steps))
-        bound_spurs(arrays, onward, frontier, route.steps, route.end, bounds)
-        positions = route.leaves_at + np.argsort(bounds[route.leaves_at :], kind="stable")
-        positions = positions[(bounds[positions] <= limit) & (bounds[positions] < math.inf)]
-        queue_next_spur(route, zip(bounds[positions], positions, strict=True))
-        while unsearched and not (ready and ready[0][0] <= unsearched[0][0] * _ROUNDING):
-            _, _, parent, position, spurs = heapq.heappop(unsearched)
-            search_spur(parent, int(position))
-            queue_next_spur(parent, spurs)
+        advance(spurs_of(route))
+        while searches and not (ready and ready[0][0] <= searches[0][0] * _ROUNDING):
+            check_stop()
+            advance(heapq.heappop(searches)[2])
         if not ready:
             return
         route = heapq.heappop(ready)[2]

@@ -52,11 +52,11 @@ def shortest(
     through = list(through) if isinstance(through, Iterator) else through
     route = plan_trip(whole, through, _classic_search(whole, method, heuristic, trace)).route
     is_cheapest = method != "bfs" and heuristic is None
-    return route if is_cheapest else route.measured_against(partial(_least_cost, whole, through))
+    return route if is_cheapest else route.measured_against(partial(_cheapest, whole, through))
 
 
-def _least_cost(whole: Leg, through: Iterable[Place] | None) -> float:
-    return plan_trip(whole, through, find_shortest).route.cost
+def _cheapest(whole: Leg, through: Iterable[Place] | None) -> Route:
+    return plan_trip(whole, through, find_shortest).route
 
 
 def _classic_search(whole: Leg, method: str, heuristic: UserHeuristic, trace: bool) -> Callable[[Leg], Route]:

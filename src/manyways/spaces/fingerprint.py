@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,11 +16,26 @@ def fingerprint(space: Space, *, scored: bool) -> str:
     return digest(_facts_of_space(space, scored=scored))
 
 
+def layout_fingerprint(space: Space) -> str:
+    """Of which edges or cells there are, whatever they cost."""
+    return digest([space.shape, *(space.edge_ends if isinstance(space, Graph) else ())])
+
+
+def geometry_fingerprint(space: Space) -> str:
+    """Of what decides headings, beyond what `fingerprint` holds."""
+    if isinstance(space, Grid):
+        return digest([space.crs, space.transform])
+    located = isinstance(space, Graph) and space.coords is not None
+    return digest([space.crs, *(cast(Graph, space).lines(range(len(space.costs))) if located else ())])
+
+
 def digest(facts: Iterable[Any]) -> str:
     hasher = hashlib.sha256()
     for fact in facts:
-        if isinstance(fact, np.ndarray):
-            hasher.update(repr(fact.tolist()).encode() if fact.dtype == object else np.ascontiguousarray(fact).data)
+        if isinstance(fact, np.ndarray) and fact.dtype == object:
+            hasher.update(repr(fact.tolist()).encode())
+        elif isinstance(fact, np.ndarray):
+            hasher.update(fact.ravel().view(np.uint8).data)  # as bytes, since dates have no buffer of their own
         else:
             hasher.update(ascii(fact).encode())
     return hasher.hexdigest()[:16]
@@ -32,5 +47,5 @@ def _facts_of_space(space: Space, *, scored: bool) -> Iterator[Any]:
         yield from (space.moves, space.cut_corners, space.georeference.lengths)
     if isinstance(space, Graph):
         yield from (*space.edge_ends, space.directed, space.network.wiring.zones, space.banned_turns, space.coords)
-    for name in sorted(space.attrs) if scored else ():
+    for name in sorted(space.attrs, key=str) if scored else ():
         yield from (name, space.attrs[name])

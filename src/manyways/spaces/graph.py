@@ -66,6 +66,9 @@ class Graph(Space):
         zones: Iterable[Hashable] = (),
         banned_turns: Iterable[Iterable[int]] = (),
     ) -> None:
+        for name, given in (("crs", crs), ("geographic", geographic or None), ("shapes", shapes)):
+            if coords is None and given is not None:
+                raise InputError(f"{name}= needs the nodes' coordinates. Give coords=, or leave it out.")
         tail_labels, head_labels = as_labels("tails", tails), as_labels("heads", heads)
         if len(tail_labels) != len(head_labels):
             raise InputError(f"There are {len(tail_labels):,} tails but {len(head_labels):,} heads.")
@@ -84,6 +87,10 @@ class Graph(Space):
         self._bends = None if shapes is None else Lines.checked(shapes, len(self._costs))
         if coords is not None:
             self._crs = as_crs(crs) if crs is not None else WGS84 if geographic else None
+            if geographic and not is_geographic(str(self._crs)):
+                raise InputError(
+                    f"geographic=True says that coords are degrees, but crs={crs!r} is projected. Give one."
+                )
             geographic = self._crs is not None and is_geographic(self._crs)
             ordered = nodes is not None or np.array_equal(labels.values, np.arange(len(labels)))
             self._coordinates = Coordinates.checked(coords, labels, geographic, ordered=ordered)
@@ -97,7 +104,10 @@ class Graph(Space):
         """
         if "weight" in options or callable(cost):
             raise InputError("from_networkx takes the name of an edge attribute as cost=, such as cost='length'.")
-        return cls(**networkx_arguments(G, cost) | options)
+        arguments = networkx_arguments(G, cost)
+        if "nodes" in options and arguments["coords"] is not None:  # their order changes
+            arguments["coords"] = dict(zip(arguments["nodes"].tolist(), arguments["coords"], strict=True))
+        return cls(**arguments | options)
 
     @classmethod
     def from_scipy(cls, matrix: Any, **options: Any) -> Self:
@@ -222,8 +232,9 @@ class Graph(Space):
     def xy_at(self, indices: Ids) -> Floats:
         return self._located().xy.take(indices, axis=0)
 
-    def lines(self, edges: Array, backward: Any = False) -> Lines:
+    def lines(self, edges: Iterable[int] | int, backward: Any = False) -> Lines:
         """The true shape of each of these edges, from its tail to its head; where `backward`, the other way."""
+        edges = self._edge_ids(edges)
         tails, heads = (ends[edges] for ends in self.edge_ends)
         starts, ends = np.where(backward, heads, tails), np.where(backward, tails, heads)
         return Lines.between(self.xy_at(starts), self.xy_at(ends), self._bends, edges, backward)

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import warnings
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any, Self
@@ -62,14 +63,14 @@ class Grid(Space):
     ) -> None:
         if moves not in (4, 8):
             raise InputError(f"moves must be 4 or 8, not {moves!r}.")
+        if cut_corners and moves == 4:
+            warnings.warn("cut_corners has no effect with 4 moves, which has no diagonals. Give moves=8.", stacklevel=2)
         costs = _as_cells(costs)
         self._georeference = Georeference(costs.shape, cell_size, transform, crs)
         self._crs = self._georeference.crs
         self._moves = Moves(int(moves), bool(cut_corners), self._georeference.lengths)
         self._nodata = None if nodata is None else as_floats("nodata", nodata).item()
-        self._costs, self._walls = self._costs_and_walls(costs, None)
-        if nodata is None and self._walls is None:
-            _refuse_zeros_and_ones(self._costs)
+        self._costs, self._walls = self._costs_and_walls(costs, None, self._nodata)
         self._attrs = as_attrs(attrs, self.shape, "cell")
         self._start = None if start is None else self.place_at(self.index(start, "start"))
         self._goal = None if goal is None else self.place_at(self.index(goal, "goal"))
@@ -128,15 +129,16 @@ class Grid(Space):
     def component_count(self) -> int:
         return len(np.unique(self.network.survey()[self._costs.ravel() < np.inf]))
 
-    def with_costs(self, costs: ArrayLike | str) -> Self:
+    def with_costs(self, costs: ArrayLike | str, *, nodata: float | None = None) -> Self:
         """A copy with other costs: an array shaped like the grid, or the name of an attribute.
 
         `inf` and NaN are costs, and are replaced. Walls (`False`, masked, `nodata`, `without`) stay, unless
-        the new array is boolean and so says for itself where they are.
+        the new array is boolean and so says for itself where they are. `nodata` is by default the grid's own.
         """
         given = self.attr(costs) if isinstance(costs, str) else costs
-        new_costs, walls = self._costs_and_walls(_as_cells(given), self)
-        return self._changed(_costs=new_costs, _walls=walls, _unit=None)
+        nodata = self._nodata if nodata is None else as_floats("nodata", nodata).item()
+        new_costs, walls = self._costs_and_walls(_as_cells(given), self, nodata)
+        return self._changed(_costs=new_costs, _walls=walls, _nodata=nodata, _unit=None)
 
     def without(self, *, cells: Iterable[Place] = (), nodes: None = None, edges: None = None) -> Self:
         """A copy in which `cells` are blocked: a list of cells, or a boolean array shaped like the grid."""
@@ -210,18 +212,22 @@ class Grid(Space):
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
         return CellFinder(self._costs, self._georeference).nearest(point, role)
 
-    def _costs_and_walls(self, array: Array, earlier: "Grid | None") -> tuple[Floats, Flags | None]:
+    def _costs_and_walls(
+        self, array: Array, earlier: "Grid | None", nodata: float | None
+    ) -> tuple[Floats, Flags | None]:
         if earlier is not None and array.shape != earlier.shape:
             raise InputError(f"The new costs have shape {array.shape}, but the grid has {earlier.shape}.")
         costs, values = as_floats("A grid's costs", array), np.asarray(array)
         blockers = [np.ma.getmaskarray(array).copy()] if np.ma.is_masked(array) else []
+        if nodata is None and not blockers and values.dtype != np.bool_:
+            _refuse_zeros_and_ones(costs, "Grid" if earlier is None else "with_costs")
         if values.dtype == np.bool_:
             blockers.append(~values)
         elif earlier is not None and earlier._walls is not None:
             blockers.append(earlier._walls)
-        if self._nodata is not None:
+        if nodata is not None:
             with np.errstate(over="ignore"):  # compared in the array's own precision, as it was stored
-                blockers.append((values if values.dtype.kind == "f" else costs) == self._nodata)
+                blockers.append((values if values.dtype.kind == "f" else costs) == nodata)
         walls = frozen(np.logical_or.reduce(blockers)) if blockers else None
         if walls is not None:
             costs[walls] = np.inf
@@ -254,14 +260,14 @@ def _as_cells(given: Any) -> Array:
     return array
 
 
-def _refuse_zeros_and_ones(costs: Floats) -> None:
+def _refuse_zeros_and_ones(costs: Floats, call: str) -> None:
     other = costs.max()
     if costs.min() == 0 and 0 < other < np.inf and np.all((costs == 0) | (costs == other)):
         raise InputError(
             f"The array holds only 0 and {other:g}, and libraries disagree on which is the wall. "
-            "Pass Grid(a == 0) if 0 is free, or Grid(a != 0) if 0 is a wall. "
+            f"Pass {call}(a == 0) if 0 is free, or {call}(a != 0) if 0 is a wall. "
             "For a file, give the wall's value as nodata. "
-            "If they really are costs, say that nothing is blocked: Grid(a, nodata=float('nan'))."
+            f"If they really are costs, say that nothing is blocked: {call}(a, nodata=float('nan'))."
         )
 
 

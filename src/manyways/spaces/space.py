@@ -2,8 +2,9 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from manyways.errors import InputError
 from manyways.spaces.network import Network
 from manyways.spaces.places import XY, AnyOf, LatLon, Place, Projected, Snap
 from manyways.spaces.projection import WGS84, is_geographic, transformed
+from manyways.spaces.values import as_floats
 
 _SPECIAL_PLACES = LatLon, XY, AnyOf
 
@@ -25,6 +27,7 @@ class Space(ABC):
     _crs: str | None = None
     _unit: str | None = None
     _left_out: tuple[tuple[str, int], ...] = ()
+    _sources: tuple[Path, ...] = ()
     _costs: Floats
     _attrs: dict[str, Array]
 
@@ -58,11 +61,22 @@ class Space(ABC):
         counts = self._left_out if left_out is None else tuple((what, int(n)) for what, n in left_out.items() if n)
         return self._changed(_unit=unit or self._unit, _left_out=counts)
 
-    def to_lonlat(self, xy: Floats) -> Floats:
+    @property
+    def sources(self) -> tuple[Path, ...]:
+        """The files that it was read from. No result is saved over them."""
+        return self._sources
+
+    def read_from(self, sources: Iterable[Path]) -> Self:
+        return self._changed(_sources=tuple(sources))
+
+    def to_lonlat(self, xy: ArrayLike) -> Floats:
         """Rows of the space's own coordinates, as WGS 84 `(longitude, latitude)`."""
         if self._crs is None:
             raise InputError("This map is not placed on the Earth. Make or read it with crs=, such as 'EPSG:32633'.")
-        return transformed(xy, self._crs, WGS84)
+        points = as_floats("xy", xy)
+        if points.shape[-1:] != (2,):
+            raise InputError(f"to_lonlat takes rows of (x, y), not an array of shape {points.shape}.")
+        return transformed(points.reshape(-1, 2), self._crs, WGS84).reshape(points.shape)
 
     def attr(self, name: str) -> Array:
         """`attrs[name]`, or an `InputError` that lists the names."""
@@ -144,6 +158,10 @@ class Space(ABC):
     @abstractmethod
     def with_costs(self, costs: ArrayLike | str) -> Self:
         """A copy with other costs: an array shaped like `costs`, or the name of an attribute."""
+
+    def repriced(self, costs: Floats) -> Self:
+        """`with_costs`, for costs of our own making that need no checks. Internal: it may change in any release."""
+        return self._changed(_costs=costs, _unit=None)
 
     @abstractmethod
     def why_no_route(self, start: int, goal: int) -> str:

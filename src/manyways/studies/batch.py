@@ -5,7 +5,7 @@ from typing import Any
 from manyways import checks
 from manyways.errors import InputError
 from manyways.extras import needing_extras
-from manyways.formats.files import FilePath, as_path
+from manyways.formats.files import FilePath, as_path, noting_files
 from manyways.results.judging import ScoreFunction
 from manyways.sampling.workers import Progress
 from manyways.spaces.space import Space, check_space
@@ -25,9 +25,10 @@ def batch(
     method: str | None = None,
     score: ScoreFunction | None = None,
     seed: int | None = None,
-    theta: float = 10.0,
-    beta: float = 1.0,
+    theta: float | None = None,
+    beta: float | None = None,
     flows_only: bool = False,
+    resume: bool = False,
     client: Any = None,
     threads: int | None = None,
     chunk_size: int | None = None,
@@ -47,7 +48,9 @@ def batch(
         score: In place of a method, `optimize` each pair and keep its winner. Threads call it at once.
         seed: With a pair's position, it fixes that pair's routes. By default the folder's, or a new one.
         theta, beta: A route's share is in proportion to its path size ** `beta` × exp(−`theta` × its stretch).
+            By default 10 and 1.
         flows_only: Store no routes.
+        resume: Vouches that a score which holds a function of yours is the same as before. A used folder needs it.
         client: A `dask.distributed.Client` to run on, in place of `threads`.
         threads: By default one for each core, or on a map of a few thousand nodes, where more are slower, just one.
         chunk_size: Pairs in each task; by default as many as take a quarter of a second. It changes no row.
@@ -56,7 +59,8 @@ def batch(
             For `alternatives`: `max_stretch`, `max_overlap`. For `optimize`: `budget`, `max_stretch`.
 
     Raises:
-        InputError: `out` holds a different job, a running one or other files; or it cannot be written.
+        InputError: `out` holds a different job, a running one, an unfinished one of another release, or other
+            files; or it cannot be written.
     """
     check_space(space)
     with needing_extras("A batch"):
@@ -70,4 +74,6 @@ def batch(
     if threads is None and score is None and method != "softmax" and space.network.vertex_count < _WORTH_THREADS:
         threads = 1
     path, threads = as_path("out", out).absolute(), checks.thread_count(threads)
-    return run_job(job, Pairs.of(pairs, space), path, seed, client, threads, chunk_size, progress)
+    with noting_files() as inputs:
+        located = Pairs.of(pairs, space)
+    return Study(run_job(job, located, path, seed, client, threads, chunk_size, progress, resume), space, inputs)

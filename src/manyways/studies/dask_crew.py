@@ -13,6 +13,7 @@ from distributed.comm import CommClosedError
 from manyways.errors import InputError
 from manyways.studies.chunk import Chunk, run_chunk
 from manyways.studies.crews import Crew
+from manyways.studies.identity import release
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs
 
@@ -21,11 +22,14 @@ class _Briefing(WorkerPlugin):  # type: ignore[misc]
     """The scheduler sends a plugin to each worker once, also to those that join or restart later."""
 
     def __init__(self, job: Job) -> None:
-        self.job = job
+        self.job, self.release = job, release()
 
 
 def _run_on_worker(briefing: str, pairs: Pairs) -> Chunk:
-    return run_chunk(get_worker().plugins[briefing].job, pairs)
+    sent = get_worker().plugins[briefing]
+    if sent.release != release():
+        raise InputError(f"A Dask worker has {release()}, but this is {sent.release}. Install the same on all.")
+    return run_chunk(sent.job, pairs)
 
 
 def check_client(client: object) -> None:

@@ -17,87 +17,99 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from manyways import __version__
 from manyways.arrays import Floats
 from manyways.errors import InputError
-from manyways.spaces.graph import Graph
-from manyways.spaces.space import Space
 from manyways.studies.chunk import Chunk
+from manyways.studies.manifest import ELSEWHERE, MANIFEST, Manifest, reporting
 
-FORMAT, VERSION = "manyways batch", 1
-
-_MANIFEST, _FLOWS, _LOCK, _DRAFTS = "manifest.json", "flows.parquet", ".manyways-lock", ".manyways-drafts"
-_ELSEWHERE = "Nothing was changed. Give a new or empty folder."
-
-
-def stored_job(path: Path) -> dict[str, Any] | None:
-    """The job that a folder holds, or `None` if it is free for one."""
-    with _reporting(path):
-        names = {entry.name for entry in path.iterdir()} - {_LOCK, _DRAFTS} if path.exists() else set()
-        if not names:
-            return None
-        try:
-            manifest = json.loads((path / _MANIFEST).read_bytes())
-            kind, version, job = manifest["format"], manifest["version"], dict(manifest["job"])
-        except (FileNotFoundError, IsADirectoryError, ValueError, LookupError, TypeError):
-            kind = None
-    if kind != FORMAT:
-        raise InputError(f"{path} holds other files, such as {min(names)}, and no batch's manifest. {_ELSEWHERE}")
-    if version != VERSION:
-        raise InputError(f"{path} holds a batch of format {version}, which needs a later manyways. {_ELSEWHERE}")
-    return job
+_FLOWS, _LOCK, _DRAFTS = "flows.parquet", ".manyways-lock", ".manyways-drafts"
 
 
 class Folder:
-    def __init__(self, path: Path, space: Space, job: dict[str, Any]) -> None:
-        self.path, self._space, self._job = path, space, job
-        self.flows: Floats = np.zeros(space.costs.size)
-        self._bounds = [0]  # of the parts
-        self._kinds = ("pairs",) if job["flows_only"] else ("pairs", "routes")
+    """What had been committed when it was opened. Reading changes nothing, and needs no lock."""
+
+    def __init__(self, path: Path, manifest: Manifest, shape: tuple[int, ...] | None = None) -> None:
+        """`shape` is that of the flows, for a manifest that does not know it."""
+        self.path, self.manifest = path, manifest
+        self.bounds = [0]  # of the parts
+        shape = tuple(manifest.shape or shape or ())
+        self.flows: Floats = np.zeros(shape or 0)
+        with reporting(path):
+            if (path / _FLOWS).exists():
+                self._read_flows(shape)
+            elif stray := next(path.glob("*/pairs-*-*.parquet"), None):
+                raise InputError(f"{path} is damaged: it has {stray.relative_to(path)}, but no {_FLOWS}. {ELSEWHERE}")
 
     @property
     def done(self) -> int:
-        return self._bounds[-1]
+        return self.bounds[-1]
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Keep other runs out, and pick up what an earlier one left."""
-        self._check_job()
-        with _reporting(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-            try:
-                held = FileLock(self.path / _LOCK, timeout=0).acquire()
-            except Timeout:
-                raise InputError(f"Another batch is running in {self.path}. Wait for it, or stop it.") from None
-        with held:
-            with _reporting(self.path):
-                self._recover()
-            try:
-                yield
-            except BaseException:
-                self._vacate_if_empty()
-                raise
-
-    def _vacate_if_empty(self) -> None:
-        """A job that fails at once, as with a mistyped score, must not bar the folder to the corrected one."""
-        if not (self.path / _FLOWS).exists():
-            with suppress(OSError):
-                for kind in self._kinds:
-                    (self.path / kind).rmdir()
-                (self.path / _MANIFEST).unlink()
+    def parts(self, kind: str) -> list[Path]:
+        """The files that hold the rows of pairs or of routes."""
+        names = [_part_name(*span) for span in pairwise(self.bounds)]
+        drafts = [self.path / _DRAFTS / f"{kind}.{name}" for name in names]
+        return [draft if draft.exists() else self.path / kind / name for draft, name in zip(drafts, names, strict=True)]
 
     def lost_parts(self) -> list[tuple[int, int]]:
         """The first and last pairs, the last left out, of committed parts whose files were deleted or cut short."""
-        files = {
-            span: [self.path / kind / _part_name(*span) for kind in self._kinds] for span in pairwise(self._bounds)
-        }
-        return [span for span, paths in files.items() if not all(map(_is_whole, paths))]
+        files = zip(pairwise(self.bounds), *map(self.parts, self.manifest.kinds), strict=True)
+        return [span for span, *paths in files if not all(map(_is_whole, paths))]
+
+    def _read_flows(self, shape: tuple[int, ...]) -> None:
+        try:
+            table = pq.read_table(self.path / _FLOWS)
+            self.bounds = json.loads(table.schema.metadata[b"parts"])
+            where = tuple(table[name].to_numpy() for name in table.column_names[:-1])
+            least = tuple(int(axis.max(initial=-1)) + 1 for axis in where)
+            # A graph's flows list every edge, and a grid's only the cells in use.
+            fits = len(least) == len(shape) == 2 and np.all(np.less_equal(least, shape))
+            self.flows = np.zeros(shape if fits else least)
+            self.flows[where] = table["flow"].to_numpy()
+        except (ValueError, LookupError, TypeError):
+            raise InputError(f"{self.path} is damaged: {_FLOWS} is not as the batch wrote it. {ELSEWHERE}") from None
+
+
+class WritableFolder(Folder):
+    @classmethod
+    @contextmanager
+    def claimed(cls, path: Path, wanted: Manifest, *, resume: bool) -> Iterator["WritableFolder"]:
+        """Keep other runs out, and pick up what an earlier one left."""
+        cls._checked(path, wanted, resume)  # before the lock, which is a file too
+        with reporting(path):
+            path.mkdir(parents=True, exist_ok=True)
+            try:
+                held = FileLock(path / _LOCK, timeout=0).acquire()
+            except Timeout:
+                raise InputError(f"Another batch is running in {path}. Wait for it, or stop it.") from None
+        with held:
+            folder = cls._checked(path, wanted, resume)
+            with reporting(path):
+                folder._recover()
+            try:
+                yield folder
+            except BaseException:
+                folder._vacate_if_empty()
+                raise
+
+    @classmethod
+    def _checked(cls, path: Path, wanted: Manifest, resume: bool) -> "WritableFolder":
+        stored = Manifest.read(path)
+        if stored is not None:
+            stored.check_is_same_job(path, wanted.job, resume=resume)
+        folder = cls(path, stored or wanted, tuple(wanted.shape or ()))
+        is_ours = folder.manifest.written_by == wanted.written_by
+        if not is_ours and (folder.done < wanted.pair_count or folder.lost_parts()):
+            raise InputError(
+                f"{path} holds an unfinished batch of {folder.manifest.written_by}, and {wanted.written_by} may draw "
+                f"other routes. Finish it with that release, or read it with mw.Study.open. {ELSEWHERE}"
+            )
+        return folder
 
     def store(self, chunks: list[Chunk]) -> None:
         """Chunks in order: the next part, or one that was lost."""
         begin, end = chunks[0].first, chunks[-1].first + chunks[-1].size
-        with _reporting(self.path):
-            for kind in self._kinds:
+        with reporting(self.path):
+            for kind in self.manifest.kinds:
                 with self._draft(f"{kind}.{_part_name(begin, end)}") as file:
                     pq.write_table(pa.concat_tables(chunk.tables[kind] for chunk in chunks), file)
             if begin == self.done:
@@ -105,55 +117,40 @@ class Folder:
             self._publish_drafts()
 
     def _commit(self, end: int, chunks: list[Chunk]) -> None:
-        flows, bounds = self.flows.copy(), [*self._bounds, end]
+        flows, bounds = self.flows.copy(), [*self.bounds, end]
         for chunk in chunks:
-            flows[chunk.used] += chunk.flows
-        if isinstance(self._space, Graph):
+            flows.ravel()[chunk.used] += chunk.flows
+        if flows.ndim == 1:
             columns = {"edge": np.arange(len(flows)), "flow": flows}
         else:
-            rows, cols = np.nonzero(flows.reshape(self._space.shape))
-            columns = {"row": rows, "col": cols, "flow": flows[flows != 0]}
+            rows, cols = np.nonzero(flows)
+            columns = {"row": rows, "col": cols, "flow": flows[rows, cols]}
         with self._draft(_FLOWS) as file:
             pq.write_table(pa.table(columns, metadata={"parts": json.dumps(bounds)}), file, use_dictionary=False)
         (self.path / _DRAFTS / _FLOWS).replace(self.path / _FLOWS)
-        self.flows, self._bounds = flows, bounds
-
-    def _check_job(self) -> bool:
-        """Whether the folder already holds this job."""
-        stored = stored_job(self.path)
-        if stored is None:
-            return False
-        for name, ours in self._job.items():
-            if stored.get(name) != ours:
-                differs = f"its {name} is {stored.get(name)}, and this one's is {ours}"
-                raise InputError(f"{self.path} holds a different job: {differs}. {_ELSEWHERE}")
-        return True
+        self.flows, self.bounds = flows, bounds
 
     def _recover(self) -> None:
-        if not self._check_job():
-            manifest = {"format": FORMAT, "version": VERSION, "written_by": f"manyways {__version__}", "job": self._job}
-            with self._draft(_MANIFEST) as file:
-                file.write(json.dumps(manifest, indent=2).encode())
-            (self.path / _DRAFTS / _MANIFEST).replace(self.path / _MANIFEST)
-        if (self.path / _FLOWS).exists():
-            self._read_flows()
-        for kind in self._kinds:
+        if not (self.path / MANIFEST).exists():
+            with self._draft(MANIFEST) as file:
+                file.write(self.manifest.as_bytes())
+            (self.path / _DRAFTS / MANIFEST).replace(self.path / MANIFEST)
+        for kind in self.manifest.kinds:
             if strays := {part.name for part in (self.path / kind).glob("pairs-*-*.parquet")} - self._part_names():
-                raise InputError(f"{self.path} is damaged: {_FLOWS} does not count {kind}/{min(strays)}. {_ELSEWHERE}")
+                raise InputError(f"{self.path} is damaged: {_FLOWS} does not count {kind}/{min(strays)}. {ELSEWHERE}")
             (self.path / kind).mkdir(exist_ok=True)
         self._publish_drafts()
 
-    def _part_names(self) -> set[str]:
-        return {_part_name(*span) for span in pairwise(self._bounds)}
+    def _vacate_if_empty(self) -> None:
+        """A job that fails at once, as with a mistyped score, must not bar the folder to the corrected one."""
+        if not (self.path / _FLOWS).exists():
+            with suppress(OSError):
+                for kind in self.manifest.kinds:
+                    (self.path / kind).rmdir()
+                (self.path / MANIFEST).unlink()
 
-    def _read_flows(self) -> None:
-        try:
-            table = pq.read_table(self.path / _FLOWS)
-            self._bounds = json.loads(table.schema.metadata[b"parts"])
-            where = tuple(table[name].to_numpy() for name in table.column_names[:-1])
-            self.flows.reshape(self._space.costs.shape)[where] = table["flow"].to_numpy()
-        except (ValueError, LookupError, TypeError):
-            raise InputError(f"{self.path} is damaged: {_FLOWS} is not as the batch wrote it. {_ELSEWHERE}") from None
+    def _part_names(self) -> set[str]:
+        return {_part_name(*span) for span in pairwise(self.bounds)}
 
     @contextmanager
     def _draft(self, name: str) -> Iterator[Any]:
@@ -170,7 +167,7 @@ class Folder:
         committed = self._part_names()
         for draft in list((self.path / _DRAFTS).glob("*")):
             kind, _, name = draft.name.partition(".")
-            if name in committed:
+            if kind in self.manifest.kinds and name in committed:
                 draft.replace(self.path / kind / name)
             else:
                 draft.unlink()
@@ -186,13 +183,3 @@ def _is_whole(part: Path) -> bool:
 
 def _part_name(begin: int, end: int) -> str:
     return f"pairs-{begin:010}-{end - 1:010}.parquet"
-
-
-@contextmanager
-def _reporting(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"Cannot use the folder {path}: {error.strerror or error}. Nothing already written there is lost."
-        ) from error

@@ -24,6 +24,7 @@ from manyways.threads import check_stop
 
 METHODS = (*SAMPLERS, "alternatives", "shortest")
 DRAWS, ALTERNATIVES = 16, 3
+THETA, BETA = 10.0, 1.0
 
 _WORTH_A_TREE = 8  # pairs with one start
 _OPTIONS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
@@ -54,8 +55,8 @@ class Job:
         n: int | None,
         options: dict[str, Any],
         score: ScoreFunction | None,
-        theta: float,
-        beta: float,
+        theta: float | None,
+        beta: float | None,
         flows_only: bool,
     ) -> "Job":
         if score is not None:
@@ -72,17 +73,25 @@ class Job:
             raise InputError(
                 f"{name} does not apply to a batch of {method!r}. These do: {', '.join(allowed) or 'none'}."
             )
-        defaults = {name: inspect.signature(function).parameters[name].default for name in allowed}
+        is_single = method in ("shortest", "optimize")
+        for name, given in (("n", None if n == 1 else n), ("theta", theta), ("beta", beta)):
+            if is_single and given is not None:
+                raise InputError(f"{name} does not apply to a batch of {method!r}, which gives each pair one route.")
+        options = (
+            {name: inspect.signature(function).parameters[name].default for name in allowed}
+            | ({"unique": True} if method in SAMPLERS else {})
+            | options
+        )
         usual = ALTERNATIVES if method == "alternatives" else DRAWS
         n = usual if n is None else checks.whole_number("n", n, least=1, most=MAX_ROUTES)
         job = cls(
             space,
             method,
-            1 if method in ("shortest", "optimize") else n,
-            defaults | ({"unique": True} if method in SAMPLERS else {}) | options,
+            1 if is_single else n,
+            options,
             score,
-            checks.number("theta", theta, least=0, most=1e6),
-            checks.number("beta", beta, least=0, most=100),
+            checks.number("theta", THETA if theta is None else theta, least=0, most=1e6),
+            checks.number("beta", BETA if beta is None else beta, least=0, most=100),
             bool(flows_only),
         )
         # A trip that goes nowhere finds a wrong option before any file is made.

@@ -52,6 +52,8 @@ class Pairs:
 
 
 def _as_trips(source: Any, space: Space) -> Trips:
+    if isinstance(source, Trips):
+        return source
     if isinstance(source, Scenario):
         source = [trip[:2] for trip in source.trips]
     if isinstance(source, Mapping) and all(isinstance(key, tuple) for key in source):

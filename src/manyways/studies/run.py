@@ -9,16 +9,15 @@ from typing import Any
 
 from manyways import checks
 from manyways.extras import needing_extras
-from manyways.results.field import Field
 from manyways.sampling.workers import Progress
-from manyways.spaces.graph import Graph
+from manyways.spaces.fingerprint import layout_fingerprint
 from manyways.studies.chunk import Chunk
 from manyways.studies.crews import Crew, chunks_in_order, thread_crew
-from manyways.studies.folder import Folder, stored_job
-from manyways.studies.identity import identity_of
+from manyways.studies.folder import Folder, WritableFolder
+from manyways.studies.identity import identity_of, release
 from manyways.studies.job import Job
+from manyways.studies.manifest import Manifest
 from manyways.studies.pairs import Pairs
-from manyways.studies.study import Study
 
 # A part is stored at this size, or after a share of the time so far: a kill costs little, and the files stay few.
 _PART_BYTES = 16 << 20
@@ -34,8 +33,10 @@ def run_job(
     threads: int,
     chunk_size: int | None,
     progress: Progress | None,
-) -> Study:
-    job = replace(job, seed=checks.seed((stored_job(path) or {}).get("seed") if seed is None else seed))
+    resume: bool,
+) -> Folder:
+    stored = Manifest.read(path)
+    job = replace(job, seed=checks.seed(stored.seed if stored and seed is None else seed))
     if client is None:
         hired = thread_crew(job, threads)
     else:
@@ -44,16 +45,15 @@ def run_job(
         check_client(client)
         where = hashlib.sha256(ascii((platform.node(), path.resolve())).encode()).hexdigest()[:16]
         hired = dask_crew(job, client, f"manyways-{where}")
-    folder = Folder(path, job.space, identity_of(job, pairs))
-    with folder.claimed(), hired as crew:
+    wanted = Manifest(release(), identity_of(job, pairs), list(job.space.costs.shape), layout_fingerprint(job.space))
+    with WritableFolder.claimed(path, wanted, resume=resume) as folder, hired as crew:
         for begin, end in folder.lost_parts():
             folder.store(list(chunks_in_order(crew, pairs, begin, end, chunk_size)))
         _do_the_rest(folder, crew, pairs, chunk_size, progress or (lambda *_: None))
-    flows = folder.flows.reshape(job.space.costs.shape)
-    return Study(path, job.seed, Field(job.space, flows, "flow", per_edge=isinstance(job.space, Graph)))
+    return folder
 
 
-def _do_the_rest(folder: Folder, crew: Crew, pairs: Pairs, chunk_size: int | None, progress: Progress) -> None:
+def _do_the_rest(folder: WritableFolder, crew: Crew, pairs: Pairs, chunk_size: int | None, progress: Progress) -> None:
     began = monotonic()
     due = began + _LEAST_SECONDS
     waiting: list[Chunk] = []

@@ -1,60 +1,102 @@
-"""`Study`: a finished batch."""
+"""`Study`: the results of a batch."""
 
-from dataclasses import dataclass
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from manyways.arrays import Floats
 from manyways.errors import InputError
+from manyways.extras import needing_extras
 from manyways.formats.files import FilePath, as_path
+from manyways.formats.save import check_is_no_input
 from manyways.results.field import Field
+from manyways.spaces.fingerprint import fingerprint, layout_fingerprint
+from manyways.spaces.graph import Graph
+from manyways.spaces.space import Space, check_space
+from manyways.studies.manifest import MANIFEST, Manifest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from manyways.studies.folder import Folder
 
-@dataclass(frozen=True, eq=False, repr=False)
+
 class Study:
-    """What `batch` returns. Its rows stay on disk until they are asked for.
+    """What `batch` and `Study.open` return. Its rows stay on disk until they are asked for.
 
     Attributes:
         path: The folder.
         seed: The job's. Pair i was drawn with the seed `(seed << 32) + i`.
-        field: The flows, with their map.
+        flows: The demand that crosses each edge id or cell.
+        finished: Whether every pair is done. If not, the rows and flows are those of the first pairs.
     """
 
-    path: Path
-    seed: int
-    field: Field
+    def __init__(self, folder: "Folder", space: Space | None, inputs: Collection[Path] = ()) -> None:
+        self._folder, self._space, self._inputs = folder, space, inputs
+        self.path, self.seed = folder.path, folder.manifest.seed
+        self.flows: Floats = folder.flows
+        self.finished = folder.done == folder.manifest.pair_count
 
-    @property
-    def flows(self) -> Floats:
-        """The demand that crosses each edge id or cell."""
-        return self.field.values
+    @classmethod
+    def open(cls, folder: FilePath, space: Space | None = None) -> "Study":
+        """A finished or unfinished batch of any release, from its folder alone. Nothing in that is changed.
+
+        Args:
+            space: Its map, which is needed only to draw or save the flows.
+        """
+        with needing_extras("A batch"):
+            from manyways.studies.folder import Folder
+
+        path = as_path("folder", folder).absolute()
+        if (manifest := Manifest.read(path)) is None:
+            raise InputError(f"There is no batch in {path}: the folder is {'empty' if path.exists() else 'missing'}.")
+        if space is not None:
+            check_space(space)
+        opened = Folder(path, manifest, None if space is None else space.costs.shape)
+        if space is not None:
+            _check_is_its_map(opened, space)
+        return cls(opened, space)
+
+    @cached_property
+    def field(self) -> Field:
+        """The flows, with their map."""
+        if self._space is None:
+            raise InputError("Drawing or saving the flows needs their map: use mw.Study.open(folder, space).")
+        return Field(self._space, self.flows, "flow", per_edge=isinstance(self._space, Graph))
 
     def routes(self) -> Any:
         """A pandas table with a row for each route."""
-        if not (self.path / "routes").is_dir():
+        if "routes" not in self._folder.manifest.kinds:
             raise InputError(f"{self.path} keeps flows only. Run the batch into another folder without flows_only.")
-        return self._dataset("routes").to_table().to_pandas()
+        with self._dataset("routes") as routes:
+            return routes.to_table().to_pandas()
 
     def pairs(self) -> Any:
         """A pandas table with a row for each pair. `problem` says why one has no route."""
-        return self._dataset("pairs").to_table().to_pandas()
+        with self._dataset("pairs") as pairs:
+            return pairs.to_table().to_pandas()
 
     def summary(self) -> dict[str, Any]:
-        """How many pairs were routed and how many failed, with their demand and the first failure's reason."""
+        """How many pairs were done and how many failed, with their demand and the first failure's reason.
+
+        If the batch is unfinished, `pairs_left` says how many it has still to do.
+        """
         totals: dict[str, Any] = dict.fromkeys(("pairs", "failed", "routes", "demand", "unrouted_demand"), 0)
         first_problem = None
-        for part in self._dataset("pairs").get_fragments():
-            rows = part.to_table(columns=["pair", "demand", "routes", "problem"])
-            counts, demand = rows["routes"].to_numpy(), rows["demand"].to_numpy()
-            failed = (counts == 0).nonzero()[0]
-            sums = len(rows), len(failed), int(counts.sum()), float(demand.sum()), float(demand[failed].sum())
-            totals = {name: total + more for (name, total), more in zip(totals.items(), sums, strict=True)}
-            if first_problem is None and len(failed):
-                first_problem = f"Pair {rows['pair'][failed[0]]}: {rows['problem'][failed[0]]}"
-        return totals | {"seed": self.seed, "first_problem": first_problem}
+        with self._dataset("pairs") as pairs:
+            for part in pairs.get_fragments():
+                rows = part.to_table(columns=["pair", "demand", "routes", "problem"])
+                counts, demand = rows["routes"].to_numpy(), rows["demand"].to_numpy()
+                failed = (counts == 0).nonzero()[0]
+                sums = len(rows), len(failed), int(counts.sum()), float(demand.sum()), float(demand[failed].sum())
+                totals = {name: total + more for (name, total), more in zip(totals.items(), sums, strict=True)}
+                if first_problem is None and len(failed):
+                    first_problem = f"Pair {rows['pair'][failed[0]]}: {rows['problem'][failed[0]]}"
+        left = {} if self.finished else {"pairs_left": self._folder.manifest.pair_count - self._folder.done}
+        return totals | left | {"seed": self.seed, "first_problem": first_problem}
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw the flows on the map."""
@@ -63,22 +105,36 @@ class Study:
     def save(self, path: FilePath) -> None:
         """Write the flows as a picture, a table, a layer or a raster."""
         check_is_not_own(self.path, path)
+        check_is_no_input(path, self._inputs)
         self.field.save(path)
 
     def __repr__(self) -> str:
         counts = "{pairs:,} pairs, {failed:,} failed, {routes:,} routes".format_map(self.summary())
-        return f"<Study in {self.path}: {counts}>"
+        return f"<Study in {self.path}: {counts}{'' if self.finished else ', unfinished'}>"
 
-    def _dataset(self, kind: str) -> Any:
+    @contextmanager
+    def _dataset(self, kind: str) -> Iterator[Any]:
         from pyarrow.dataset import dataset
 
-        parts = sorted((self.path / kind).glob("pairs-*.parquet"))
-        if not parts:
-            raise InputError(f"{self.path / kind} is gone or empty. Run the batch again.")
-        return dataset(list(map(str, parts)))
+        try:
+            yield dataset(list(map(str, self._folder.parts(kind))))
+        except (OSError, ValueError) as error:
+            raise InputError(f"Some of {self.path / kind} is gone or damaged. Run the batch again. ({error})") from None
+
+
+def _check_is_its_map(folder: "Folder", space: Space) -> None:
+    """Other costs or rules do no harm, but other edges or cells would put flows in the wrong place."""
+    manifest = folder.manifest
+    if folder.flows.shape != space.costs.shape or manifest.layout not in (None, layout_fingerprint(space)):
+        raise InputError(
+            f"The flows in {folder.path} belong to a map with other edges or cells than {space}. Read the map as it "
+            f"was read for {manifest.written_by}, or leave it out to open the rows alone."
+        )
+    if manifest.layout is None and manifest.job["map"] != fingerprint(space, scored=manifest.job["score"] is not None):
+        warnings.warn(f"{space} has the size of the map of {folder.path}, but is not the same.", stacklevel=3)
 
 
 def check_is_not_own(folder: FilePath, path: FilePath) -> None:
     own, target = Path(folder).resolve(), as_path("path", path).resolve()
-    if target in (own / "flows.parquet", own / "manifest.json") or target.parent in (own / "routes", own / "pairs"):
+    if target in (own / "flows.parquet", own / MANIFEST) or target.parent in (own / "routes", own / "pairs"):
         raise InputError(f"Cannot write {path}: that place belongs to the batch itself. Choose another name.")
