@@ -1,4 +1,4 @@
-"""Run suites, print their tables, and with --write put them and a chart into docs/benchmarks.md."""
+"""Run suites and print their rows beside our targets. --write puts the rows alone, and a chart, into the docs."""
 
 import pkgutil
 import re
@@ -13,17 +13,24 @@ from benchmarks.harness import Row
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
-HEADER = "| Job | manyways | Beside | Result | Target | Met |\n|---|---|---|---|---|---|\n"
+HEADER = "| Job | manyways | Beside | Result |\n|---|---|---|---|\n"
 
 
-def as_line(row: Row) -> str:
-    verdict = {True: "yes", False: "**no**", None: ""}[row.met]
-    return "| " + " | ".join([*row[:-1], verdict]) + " |\n"
+def for_page(row: Row) -> str:
+    return f"| {row.job} | {row.ours} | {row.beside} | {row.result} |\n"
+
+
+def for_terminal(row: Row) -> str:
+    verdict = "" if row.met is None else f" target {row.target}: {'met' if row.met else 'MISSED'}"
+    return for_page(row).rstrip() + verdict
 
 
 def replace_table(suite: str, table: str) -> None:
     pattern = rf"(?s)(<!-- {suite} -->\n).*?(<!-- end -->)"
-    PAGE.write_text(re.sub(pattern, lambda found: found[1] + table + found[2], PAGE.read_text("utf-8")), "utf-8")
+    page, count = re.subn(pattern, lambda found: found[1] + table + found[2], PAGE.read_text("utf-8"))
+    if not count:
+        raise SystemExit(f"{PAGE} has no place for this table. Add the lines <!-- {suite} --> and <!-- end -->.")
+    PAGE.write_text(page, "utf-8")
 
 
 @click.command()
@@ -35,8 +42,8 @@ def main(names: tuple[str, ...], write: bool) -> None:
         click.echo(f"\n{name}\n{HEADER}", nl=False)
         table = HEADER
         for row in import_module(f"benchmarks.suites.{name}").run():
-            table += as_line(row)
-            click.echo(as_line(row), nl=False)
+            table += for_page(row)
+            click.echo(for_terminal(row))
         if write:
             replace_table(name, table)
     if write:

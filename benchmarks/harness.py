@@ -16,7 +16,7 @@ class Row(NamedTuple):
     ours: str
     beside: str
     result: str
-    target: str
+    target: str  # for developers: printed, and left out of the docs
     met: bool | None  # None: reported without a target
 
 
@@ -46,8 +46,13 @@ def figure(value: float) -> str:
 def versus(job: str, ours: float, peer: str, theirs: float, target: float | None) -> Row:
     """How many times faster we are than a peer."""
     ratio = theirs / ours
-    wanted, met = ("", None) if target is None else (f"{target:g}×", ratio >= target)
-    return Row(job, duration(ours), f"{peer}: {duration(theirs)}", f"{figure(ratio)}×", wanted, met)
+    wanted, met = ("", None) if target is None else (f"{figure(target)}×", ratio >= target)
+    result = f"{figure(ratio)}×" + (f", **{figure(1 / ratio)} times slower**" if ratio < 1 else "")
+    return Row(job, duration(ours), f"{peer}: {duration(theirs)}", result, wanted, met)
+
+
+def versus_fastest(job: str, ours: float, peers: dict[str, float], target: float | None) -> Row:
+    return versus(job, ours, *min(peers.items(), key=lambda peer: peer[1]), target)
 
 
 def at_most(job: str, ours: float, limit: float, show: Callable[[float], str] = duration, beside: str = "") -> Row:

@@ -19,7 +19,6 @@ from benchmarks import maps
 MOVES = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]
 
 Judge = Callable[[np.ndarray], float]
-Problem = tuple[Judge, float, float]  # the score, its optimum, and the stretch of the route that has it
 
 
 class Arcs:
@@ -27,11 +26,10 @@ class Arcs:
 
     def __init__(self, space: mw.Space) -> None:
         self.space, self.count = space, math.prod(space.shape)
-        xy = space.xy_at(np.arange(self.count, dtype=np.uint32))
+        xy = maps.flat_xy(space)
         if isinstance(space, mw.Graph):
             self.tail, self.head = (ends.astype(np.int64) for ends in space.edge_ends)
             self.cost, self.usable = space.costs, maps.through_edges(space)
-            xy = xy * (math.cos(math.radians(xy[:, 1].mean())) if space.geographic else 1, 1)
         else:
             self._list_moves(space)
         along = xy[self.head] - xy[self.tail]
@@ -85,10 +83,10 @@ class Problems(Arcs):
 
     NAMES = ("turns", "hidden_field", "reliability", "arrival", "resource_limit")
 
-    def pose(self, name: str, trip: maps.Trip) -> Problem:
-        start, goal = map(self.space.index, trip)
-        judge, best = getattr(self, name)(start, goal)
-        return judge, judge(best), self.cost[best].sum() / self.cost[self.cheapest(self.cost, start, goal)].sum()
+    def pose(self, name: str, trip: maps.Trip) -> tuple[Judge, float]:
+        """A score and its optimum."""
+        judge, best = getattr(self, name)(*map(self.space.index, trip))
+        return judge, judge(best)
 
     def turns(self, start: int, goal: int) -> tuple[Judge, np.ndarray]:
         """Cost, plus two usual steps for each change of heading over 40°. Solved by a search over pairs of arcs."""
@@ -214,11 +212,3 @@ class Problems(Arcs):
     @cached_property
     def _toll(self) -> np.ndarray:
         return (self._by_ends(np.random.default_rng(4).random) < 0.1).astype(np.int64)
-
-
-def regret(found_and_optimum: list[tuple[float, float]]) -> tuple[float, int]:
-    """The mean of found ÷ optimum − 1, and apart from it the number of trips with no feasible route."""
-    excess = np.array([found / optimum - 1 for found, optimum in found_and_optimum])
-    if excess.min() < -1e-9:
-        raise SystemExit("A route beats the supposed optimum.")
-    return float(np.ma.masked_invalid(excess).mean() or 0), int(np.isinf(excess).sum())

@@ -89,6 +89,12 @@ def random_trips(graph: mw.Graph, count: int) -> list[Trip]:
     return list(dict.fromkeys((start, goal) for start, goal in drawn if start != goal))[:count]
 
 
+def flat_xy(space: mw.Space) -> np.ndarray:
+    """Every place's x and y, in one unit."""
+    xy = space.xy_at(np.arange(np.prod(space.shape), dtype=np.uint32))
+    return xy * (np.cos(np.radians(xy[:, 1].mean())), 1) if isinstance(space, mw.Graph) and space.geographic else xy
+
+
 def is_zone(graph: mw.Graph) -> np.ndarray:
     return np.isin(np.arange(graph.shape[0]), [graph.index(zone) for zone in graph.zones])
 

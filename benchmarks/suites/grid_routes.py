@@ -15,17 +15,19 @@ from w9_pathfinding import envs, pf
 
 import manyways as mw
 from benchmarks import maps
-from benchmarks.harness import Row, agree, at_most, duration, each_once, figure, timed, versus
+from benchmarks.harness import Row, agree, at_most, duration, each_once, figure, timed, versus, versus_fastest
 
 TRIPS = 60
 SIDE, DIAGONAL = 2378, 3363  # tcod takes whole numbers, and these are within 1e-7 of 1 to √2
 
 
-def with_w9(free: np.ndarray) -> Callable[..., Any]:
-    rule = envs.DiagonalMovement.only_when_no_obstacle
-    grid = envs.Grid(np.where(free, 1, -1).tolist(), diagonal_movement=rule, diagonal_movement_cost_multiplier=2**0.5)
-    finder = pf.AStar(grid)
-    return lambda start, goal: finder.find_path(start[::-1], goal[::-1])
+def with_w9(free: np.ndarray, moves: int) -> dict[str, Callable[..., Any]]:
+    """Each of these exact searches is its fastest on some map."""
+    rule = envs.DiagonalMovement.only_when_no_obstacle if moves == 8 else envs.DiagonalMovement.never
+    weights = np.where(free, 1, -1).T.tolist()  # it takes (x, y)
+    grid = envs.Grid(weights, diagonal_movement=rule, diagonal_movement_cost_multiplier=2**0.5)
+    searches = (pf.AStar, pf.BiAStar, pf.BiDijkstra if moves == 8 else pf.BiBFS)
+    return {f"w9-pathfinding's {search.__name__}": search(grid).find_path for search in searches}
 
 
 def with_tcod(free: np.ndarray) -> Callable[..., Any]:
@@ -49,33 +51,40 @@ def length(cells: Any) -> float:
     return float(np.hypot(*np.diff(np.reshape(cells, (-1, 2)), axis=0).T).sum())
 
 
-def our_cells(grid: mw.Grid, trips: list[Any]) -> tuple[float, list[float]]:
-    """Like the peers, we are timed up to a list of every cell."""
-    length(mw.shortest(grid, *trips[0]).nodes)  # loads the kernels
-    seconds, routes = each_once(lambda *trip: mw.shortest(grid, *trip).nodes, trips)
-    return seconds, [length(cells) for cells in routes]
+def race(name: str, grid: mw.Grid, trips: list[Any], peers: dict[str, Callable[..., Any]]) -> tuple[Row, float]:
+    """The row and its ratio. Everyone is warmed up on one trip, and timed up to a list of every cell."""
+
+    def measure(search: Callable[..., Any]) -> tuple[float, list[float]]:
+        search(*trips[0])
+        seconds, routes = each_once(search, trips)
+        return seconds, [length(cells) for cells in routes]
+
+    ours, expected = measure(lambda *trip: mw.shortest(grid, *trip).nodes)
+    times = {}
+    for peer, search in peers.items():
+        times[peer], lengths = measure(search)
+        agree(np.allclose(expected, lengths, atol=0.01), f"{peer}, {name}")
+    return versus_fastest(name, ours, times, 2), min(times.values()) / ours
 
 
-def scenarios() -> Iterator[Row]:
-    ratios, four_moves = [], []
+def scenarios(moves: int) -> Iterator[Row]:
+    ratios = []
     for path in sorted(maps.DATA.glob("movingai/*/*.scen*"), key=lambda path: path.name.lower()):
         scenario, name = mw.read_scenario(path), path.name.split(".")[0]
         trips = [trip[:2] for trip in scenario.trips[:: len(scenario.trips) // TRIPS]]
-        free, peers = scenario.grid.costs < math.inf, {}
-        ours, lengths = our_cells(scenario.grid, trips)
-        for peer, prepare in (("w9-pathfinding", with_w9), ("tcod", with_tcod)):
-            peers[peer], routes = each_once(prepare(free), trips)
-            agree(np.allclose(lengths, [length(cells) for cells in routes], atol=0.01), f"{peer} on {name}")
-        ratios.append(min(peers.values()) / ours)
-        yield versus(f"8 moves, {name}", ours, min(peers, key=peers.get), min(peers.values()), 2)
-
-        ours, lengths = our_cells(mw.Grid(free, moves=4), trips)
-        theirs, routes = each_once(partial(pyastar2d.astar_path, np.where(free, 1, np.inf).astype(np.float32)), trips)
-        agree(lengths == [len(cells) - 1 for cells in routes], f"pyastar2d on {name}")
-        four_moves.append(versus(f"4 moves, {name}", ours, "pyastar2d", theirs, 2))
+        free = scenario.grid.costs < math.inf
+        peers = with_w9(free, moves)
+        if moves == 8:
+            peers["tcod"] = with_tcod(free)
+        else:
+            peers["pyastar2d"] = partial(pyastar2d.astar_path, np.where(free, 1, np.inf).astype(np.float32))
+        row, ratio = race(f"{moves} moves, {name}", mw.Grid(free, moves=moves), trips, peers)
+        ratios.append(ratio)
+        yield row
     mean = geometric_mean(ratios)
-    yield Row("8 moves, geometric mean", "", "the faster peer on each map", f"{figure(mean)}×", "10×", mean >= 10)
-    yield from four_moves
+    yield Row(
+        f"{moves} moves, geometric mean", "", "the fastest peer on each map", f"{figure(mean)}×", "10×", mean >= 10
+    )
 
 
 def rasters() -> Iterator[Row]:
@@ -108,6 +117,7 @@ def small_jobs() -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
-    yield from scenarios()
+    yield from scenarios(8)
+    yield from scenarios(4)
     yield from rasters()
     yield from small_jobs()

@@ -8,48 +8,53 @@ from typing import Any
 
 import igraph
 import numpy as np
+import pandana
 import pandas as pd
 import rustworkx
-from scipy.sparse.csgraph import dijkstra
+from threadpoolctl import threadpool_limits
 
 import manyways as mw
-from benchmarks import maps
-from benchmarks.harness import Row, agree, duration, each_once, figure, quiet, timed, versus
+from benchmarks import maps, peers
+from benchmarks.harness import Row, agree, duration, each_once, figure, quiet, timed, versus, versus_fastest
 
 PAIRS, PEER_PAIRS, MORE_PAIRS = 100, 25, 500
-Router = Callable[[int, int], Any]  # from two nodes' positions to those along the route
+Router = Callable[[list[int], list[int]], list[Any]]  # from the positions of starts and goals to those along each route
+
+
+def one_by_one(route: Callable[[int, int], Any]) -> Router:
+    return lambda starts, goals: list(map(route, starts, goals))
 
 
 def with_scipy(matrix: Any) -> Router:
-    def route(start: int, goal: int) -> list[int]:
-        parents, nodes = dijkstra(matrix, indices=start, return_predecessors=True)[1], [goal]
-        while nodes[-1] != start:
-            nodes.append(parents[nodes[-1]])
-        return nodes[::-1]
-
-    return route
+    return one_by_one(partial(peers.scipy_route, matrix))
 
 
 def with_igraph(matrix: Any) -> Router:
     edges = matrix.tocoo()
     graph, weights = igraph.Graph(matrix.shape[0], np.column_stack(edges.coords), directed=True), edges.data.tolist()
-    return lambda start, goal: graph.get_shortest_path(start, goal, weights, algorithm="dijkstra")
+    return one_by_one(partial(graph.get_shortest_path, weights=weights, algorithm="dijkstra"))
 
 
 def with_rustworkx(matrix: Any) -> Router:
     edges, graph = matrix.tocoo(), rustworkx.PyDiGraph()
     graph.add_nodes_from(range(matrix.shape[0]))
     graph.add_edges_from(list(zip(edges.row.tolist(), edges.col.tolist(), edges.data.tolist(), strict=True)))
-    return lambda start, goal: rustworkx.dijkstra_shortest_paths(graph, start, goal, weight_fn=float)[goal]
+    # Its A* with no estimate is quicker than `dijkstra_shortest_paths`. The callbacks are built-ins, for speed.
+    zero = ([0.0] * matrix.shape[0]).__getitem__
+    return one_by_one(lambda start, goal: rustworkx.digraph_astar_shortest_path(graph, start, goal.__eq__, float, zero))
 
 
 def with_pandana(matrix: Any, xy: np.ndarray) -> Router:
-    import pandana
-
+    """All pairs in one call: `shortest_path`, for one pair, spends its time in a pandas merge."""
     edges = matrix.tocoo()
     with quiet():
         columns = map(pd.Series, (*xy.T, *edges.coords))
-        return pandana.Network(*columns, pd.DataFrame({"cost": edges.data}), twoway=False).shortest_path
+        return pandana.Network(*columns, pd.DataFrame({"cost": edges.data}), twoway=False).shortest_paths
+
+
+def with_pyroutingkit(matrix: Any, xy: np.ndarray) -> Router:
+    query = peers.hierarchy(matrix, xy).query
+    return one_by_one(lambda start, goal: query(start, goal)[1])
 
 
 def with_routingkit(matrix: Any, xy: np.ndarray) -> Router:
@@ -58,9 +63,9 @@ def with_routingkit(matrix: Any, xy: np.ndarray) -> Router:
     edges = matrix.tocoo()
     tails, heads = edges.row.tolist(), edges.col.tolist()
     order = cch.compute_order_inertial(len(xy), tails, heads, xy[:, 1].tolist(), xy[:, 0].tolist())
-    weights = np.rint(edges.data / edges.data.mean() * 1e4).astype(int).tolist()
+    weights = peers.whole_costs(matrix)[0].tolist()
     query = cch.CCHQuery(cch.CCHMetric(cch.CCH(order, tails, heads, False), weights))
-    return lambda start, goal: query.run(start, goal).node_path
+    return one_by_one(lambda start, goal: query.run(start, goal).node_path)
 
 
 def runs_here(program: str) -> bool:
@@ -71,33 +76,36 @@ def runs_here(program: str) -> bool:
 def compared(name: str, preparing_peers: dict[str, Callable[..., Router]]) -> Iterator[Row]:
     graph = maps.load(name)
     matrix, trips = maps.as_scipy(graph), maps.random_trips(graph, PAIRS + MORE_PAIRS)
-    pairs = [tuple(map(graph.index, trip)) for trip in trips]
+    starts, goals = ([graph.index(node) for node in ends] for ends in zip(*trips, strict=True))
     each_once(partial(mw.shortest, graph), trips[:30])  # loads the kernels
     fresh = graph.with_costs(graph.costs)
     ours, _ = each_once(lambda *trip: mw.shortest(fresh, *trip).nodes, trips[:PAIRS])
     later, _ = each_once(lambda *trip: mw.shortest(fresh, *trip).nodes, trips[PAIRS:])
 
-    def time_of(peer: str, router: Router, count: int) -> float:
-        seconds, routes = each_once(router, pairs[:count])
+    expected = [mw.shortest(fresh, *trip).cost for trip in trips]
+
+    def time_of(peer: str, router: Router, some: slice) -> float:
+        router(starts[:1], goals[:1])
+        seconds, routes = timed(partial(router, starts[some], goals[some]), 1)
         costs = [matrix[nodes[:-1], nodes[1:]].sum() for nodes in map(list, routes)]
-        agree(np.allclose(costs, [mw.shortest(graph, *trip).cost for trip in trips[:count]], 1e-3), f"{peer}, {name}")
-        return seconds
+        agree(np.allclose(costs, expected[some], 1e-3), f"{peer}, {name}")
+        return seconds / len(routes)
 
     plain = {"SciPy": with_scipy, "igraph": with_igraph, "rustworkx": with_rustworkx}
-    times = {peer: time_of(peer, prepare(matrix), PEER_PAIRS) for peer, prepare in plain.items()}
-    best = min(times, key=times.get)
-    yield versus(f"{name}, the first {PAIRS} pairs", ours, best, times[best], 4)
-    yield versus(f"{name}, the next {MORE_PAIRS}", later, best, times[best], 4)
+    times = {peer: time_of(peer, prepare(matrix), slice(PEER_PAIRS)) for peer, prepare in plain.items()}
+    yield versus_fastest(f"{name}, the first {PAIRS} pairs", ours, times, 4)
+    yield versus_fastest(f"{name}, the next {MORE_PAIRS}", later, times, 4)
     for peer, prepare in preparing_peers.items():
-        preparing, router = timed(partial(prepare, matrix, graph.coords), 1)
-        theirs = time_of(peer, router, PAIRS)
+        with threadpool_limits(1):  # pandana would use every core
+            preparing, router = timed(partial(prepare, matrix, graph.coords), 1)
+            theirs = time_of(peer, router, slice(PAIRS, None))
         queries = max(preparing - PAIRS * (ours - later), 0) / (later - theirs)
         overtakes = f"overtakes after {figure(queries)} pairs" if theirs < later else "never overtakes"
         yield versus(f"{name}; the peer prepares for {duration(preparing)}, and {overtakes}", later, peer, theirs, None)
 
 
 def run() -> Iterator[Row]:
-    preparing_peers = {"pandana": with_pandana, "routingkit-cch": with_routingkit}
+    preparing_peers = {"pandana": with_pandana, "pyroutingkit": with_pyroutingkit, "routingkit-cch": with_routingkit}
     if not runs_here("import routingkit_cch as cch; cch.compute_order_inertial(2, [0], [1], [0, 1], [0, 1])"):
         del preparing_peers["routingkit-cch"]
         yield Row("routingkit-cch", "", "its wheel does not run on this processor", "", "", None)

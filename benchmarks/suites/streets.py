@@ -47,8 +47,7 @@ def _osm_xml(path: Path) -> Row:
         return graph
 
     ours, graph = timed(routable, 5)
-    theirs, _ = timed(partial(ox.graph_from_xml, path), 2)
-    peer = ox.graph_from_xml(path, simplify=False, retain_all=True)
+    theirs, peer = timed(partial(ox.graph_from_xml, path, simplify=False, retain_all=True), 2)  # its least work
     way = graph.attrs["way_id"][graph.costs.argmax()]
     expected = sum(edge["length"] for *_, edge in peer.edges(data=True) if edge["osmid"] == way)
     agree(np.isclose(graph.attrs["length"][graph.attrs["way_id"] == way].sum(), expected), "OSM XML")

@@ -1,14 +1,12 @@
-"""`batch` and `matrix`. Times are by the clock."""
+"""`batch`. Times are by the clock."""
 
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
-from scipy.sparse.csgraph import dijkstra
 
 import manyways as mw
 from benchmarks import maps, peers
@@ -88,18 +86,7 @@ def whole_tables() -> Iterator[Row]:
             yield Row(job, duration(seconds), "", "", "", None)
 
 
-def matrix() -> Row:
-    graph = maps.load("Sydney")
-    starts, goals = zip(*maps.random_trips(graph, 1000), strict=True)
-    rows, columns, theirs = *([graph.index(node) for node in ends] for ends in (starts, goals)), maps.as_scipy(graph)
-    our_time, ours = timed(lambda: mw.matrix(graph, starts, goals, threads=1), 2)
-    their_time, expected = timed(lambda: dijkstra(theirs, indices=rows)[:, columns], 2)
-    agree(np.allclose(ours, expected), "matrix")
-    return versus("`matrix`, 1,000 × 1,000, Sydney, one core", our_time, "SciPy", their_time, 3)
-
-
 def run() -> Iterator[Row]:
-    yield matrix()
     yield from route_sets()
     yield memory()
     yield from whole_tables()

@@ -1,4 +1,4 @@
-"""`distances`, and what a query costs on a huge space."""
+"""`distances`, `matrix`, and what a query costs on a huge space."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,8 +8,23 @@ from scipy.sparse.csgraph import dijkstra
 from skimage.graph import MCP_Geometric
 
 import manyways as mw
-from benchmarks import maps
+from benchmarks import maps, peers
 from benchmarks.harness import Row, agree, at_most, duration, extra_memory, timed, versus
+
+
+def matrices() -> Iterator[Row]:
+    graph, job = maps.load("Sydney"), "`matrix`, 1,000 × 1,000, Sydney"
+    starts, goals = zip(*maps.random_trips(graph, 1000), strict=True)
+    rows, columns = (np.array([graph.index(node) for node in ends], np.uint32) for ends in (starts, goals))
+    matrix = maps.as_scipy(graph)
+    ours, found = timed(lambda: mw.matrix(graph, starts, goals, threads=1), 2)
+    theirs, expected = timed(lambda: dijkstra(matrix, indices=rows)[:, columns], 2)
+    agree(np.allclose(found, expected), "SciPy's matrix")
+    yield versus(f"{job}, one core", ours, "SciPy", theirs, 3)
+    preparing, hierarchy = timed(partial(peers.hierarchy, matrix, graph.coords), 1)
+    theirs, expected = timed(partial(hierarchy.distances_many_to_many, rows, columns), 2)
+    agree(np.allclose(found, expected * peers.whole_costs(matrix)[1], 1e-3), "pyroutingkit's matrix")
+    yield versus(f"{job}; the peer prepares for {duration(preparing)}", ours, "pyroutingkit", theirs, None)
 
 
 def run() -> Iterator[Row]:
@@ -28,6 +43,7 @@ def run() -> Iterator[Row]:
     theirs, (expected, _) = timed(lambda: MCP_Geometric(costs).find_costs([(0, 0)]))
     agree(np.allclose(found, expected), "raster")
     yield versus("`Grid` and `distances`, weighted 1,024²", ours, "scikit-image", theirs, 2)
+    yield from matrices()
 
     small, huge = (
         timed(partial(mw.shortest, mw.Grid(np.ones((side, side))), (3, 3), (9, 12)), 200)[0] for side in (16, 4096)
