@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 KERNEL_TESTS = alternatives batch corridor_sampler fastest layers logit optimize pitfalls results sample scores search softmax turns
+LOWEST = $(VENV)-lowest
+DEPENDENCY_TESTS = batch cli docs geotiff html plots read_layers read_osm read_rasters read_tables read_trips save snapping
 
-.PHONY: demo test test-bounds lint
+.PHONY: demo test test-bounds test-lowest lint
 
 demo: $(VENV)/installed
 	$(BIN)/manyways demo
@@ -14,6 +16,10 @@ test: $(VENV)/installed-test
 # The tests that feed kernels odd input, with every index checked.
 test-bounds: $(VENV)/installed-test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(KERNEL_TESTS:%=tests/test_%.py)
+
+# The tests that lean on other libraries, with each at the lowest version that pyproject.toml allows.
+test-lowest: $(LOWEST)/installed
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/python -m pytest $(DEPENDENCY_TESTS:%=tests/test_%.py)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -29,4 +35,11 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
+
+# Exact pins, so that a bound which cannot be installed fails here. A resolver would move up from it in silence.
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	grep -oE '[[:alnum:]_.-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' >$(LOWEST)/pins.txt
+	$(LOWEST)/bin/python -m pip install --quiet --no-compile --constraint $(LOWEST)/pins.txt --editable ".[test]"
 	@touch $@
