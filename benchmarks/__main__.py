@@ -10,6 +10,7 @@ import click
 from benchmarks import suites
 from benchmarks.chart import draw_chart
 from benchmarks.harness import Row
+from manyways.kernels.compiler import on_first_compile
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
@@ -38,6 +39,7 @@ def replace_table(suite: str, table: str) -> None:
 @click.option("--write", is_flag=True, help="Update docs/benchmarks.md and its chart.")
 def main(names: tuple[str, ...], write: bool) -> None:
     """Run the named suites, or all of them. Nothing else should be running."""
+    on_first_compile(lambda: click.echo("Kernels are compiling, which may spoil a timing. Run this again afterwards."))
     for name in names or SUITES:
         click.echo(f"\n{name}\n{HEADER}", nl=False)
         table = HEADER
