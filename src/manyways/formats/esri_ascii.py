@@ -18,7 +18,6 @@ _Lines: TypeAlias = Iterator[tuple[int, str]]
 _SIZES = ("ncols", "nrows", "cellsize", "dx", "dy")
 _KEYS = (*_SIZES, "xllcorner", "yllcorner", "xllcenter", "yllcenter", "nodata_value")
 _USUAL_NODATA = -9999.0
-_FLOAT_LIMIT = 1e38  # the end of float32, a common nodata, is often printed with other digits in the header
 
 
 def read_ascii_grid(path: Path) -> tuple[Array, Transform]:
@@ -38,8 +37,7 @@ def read_ascii_grid(path: Path) -> tuple[Array, Transform]:
     left = one_of("xllcorner", "xllcenter") - ("xllcenter" in header) * width / 2
     bottom = one_of("yllcorner", "yllcenter") - ("yllcenter" in header) * height / 2
     values, nodata = _values(path, body, rows, cols), header.get("nodata_value", _USUAL_NODATA)
-    missing = np.isclose(values, nodata, rtol=1e-5, atol=0) if abs(nodata) > _FLOAT_LIMIT else values == nodata
-    return np.ma.MaskedArray(values, missing), (width, 0.0, left, 0.0, -height, bottom + rows * height)
+    return np.ma.MaskedArray(values, values == nodata), (width, 0.0, left, 0.0, -height, bottom + rows * height)
 
 
 def _split_header(path: Path, lines: _Lines) -> tuple[dict[str, float], _Lines]:

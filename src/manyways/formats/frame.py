@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from manyways.extras import needing_extras
 from manyways.formats.layer import layer_of
 
@@ -11,6 +13,8 @@ def to_frame(result: object) -> Any:
     with needing_extras("to_frame"):
         import pandas as pd
     layer = layer_of(result)
-    return pd.DataFrame(
-        layer.columns | {name: pd.Series(lists, dtype=object) for name, lists in layer.courses().items()}
-    )
+    parts = [
+        block.columns | {name: np.fromiter(lists.parted(), object) for name, lists in layer.lists(block).items()}
+        for block in layer.blocks()
+    ]
+    return pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})

@@ -9,11 +9,13 @@ from rasterio.errors import NotGeoreferencedWarning
 
 from manyways.arrays import Floats
 from manyways.errors import InputError
+from manyways.formats.blocks import heat_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.grid import Grid
+from manyways.text import printable
 
 
 def write(result: object, path: Path) -> None:
@@ -39,7 +41,7 @@ def write(result: object, path: Path) -> None:
         with memory.open(driver="GTiff", crs=grid.crs, transform=transform, **layout, **packing) as tiff:
             for index, band in enumerate(bands, 1):
                 tiff.write(np.where(np.isfinite(band.values), band.values, np.nan), index)
-                tiff.set_band_description(index, band.name)
+                tiff.set_band_description(index, printable(band.name))
         path.write_bytes(memory.getbuffer())
 
 
@@ -49,7 +51,7 @@ def _bands(result: object) -> list[Field]:
             return [_over_free_cells(result, result.values, result.name) if result.is_use else result]
         case Routes():
             warmth = "" if result.temperature is None else f", temperature {result.temperature:g}"
-            return [_over_free_cells(result, result.heat(), f"share of routes ({result.method}{warmth})")]
+            return [_over_free_cells(result, heat_of(result), f"share of routes ({result.method}{warmth})")]
         case Route():
             cells = np.zeros(result.space.costs.shape)
             np.put(cells, result.indices if result.edges is None else result.edges, 1)

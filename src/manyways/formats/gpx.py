@@ -1,33 +1,40 @@
 """GPX 1.1: a track for each route."""
 
-import re
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
 from manyways.errors import InputError
+from manyways.formats.blocks import Block, pair_texts
 from manyways.formats.layer import Heat, layer_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.text import printable
 
 _HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" creator="manyways" xmlns="http://www.topografix.com/GPX/1/1">
 """
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # illegal even when escaped
 
 
 def write(result: object, path: Path) -> None:
     if isinstance(result, Heat | Field):
         raise InputError("GPX holds only routes. Save heat and other values as .geojson, .gpkg or .csv.")
     layer = layer_of(result)
-    tracks = list(zip(layer.rows(), layer.shapes_on_earth(), strict=True))
     with path.open("w", encoding="utf-8") as file:
         file.write(_HEADER)
-        for row, lonlat in tracks[:1] if isinstance(result, Choice) else tracks:  # a device follows one track
-            file.write(f"<trk>\n<name>{_text(_name(row))}</name>\n<desc>{_text(_figures(row))}</desc>\n<trkseg>\n")
-            file.writelines(f'<trkpt lat="{lat:.7f}" lon="{lon:.7f}"/>\n' for lon, lat in lonlat.tolist())
-            file.write("</trkseg>\n</trk>\n")
+        tracks = chain.from_iterable(map(_tracks, layer.blocks()))
+        file.writelines(islice(tracks, 1) if isinstance(result, Choice) else tracks)  # a device follows one track
         file.write("</gpx>\n")
+
+
+def _tracks(block: Block) -> Iterator[str]:
+    lines = block.shapes_on_earth()
+    points = pair_texts(lines.values[:, ::-1], '<trkpt lat="{}" lon="{}"/>\n', "{:.7f}".format)
+    for row, line in zip(block.rows(), lines.joined(points, ""), strict=True):
+        name = escape(printable(_name(row)))
+        yield f"<trk>\n<name>{name}</name>\n<desc>{_figures(row)}</desc>\n<trkseg>\n{line}</trkseg>\n</trk>\n"
 
 
 def _name(row: dict[str, Any]) -> str:
@@ -37,7 +44,3 @@ def _name(row: dict[str, Any]) -> str:
 
 def _figures(row: dict[str, Any]) -> str:
     return ", ".join(f"{name} {value:.7g}" for name, value in row.items() if isinstance(value, float))
-
-
-def _text(text: str) -> str:
-    return escape(_NOT_XML.sub("\ufffd", text))

@@ -17,6 +17,7 @@ from manyways.plots.view import View
 from manyways.results.field import Field
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
+from manyways.text import printable
 
 _MAX_STREETS = 100_000  # a browser pans more of them slowly
 _MAX_SQUARES = 100_000
@@ -134,4 +135,4 @@ def _stressed_last(values: Floats, scale: Scale) -> Array:
 
 
 def _texts(values: list[Any]) -> Array:
-    return np.array(["" if value is None or value != value else str(value) for value in values], object)
+    return np.array(["" if value is None or value != value else printable(value) for value in values], object)

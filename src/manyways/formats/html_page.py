@@ -26,6 +26,7 @@ from manyways.results.routes import Routes
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 from manyways.spaces.space import Space
+from manyways.text import printable
 
 _ROUTES_SHOWN = 5
 _POINTS_ADDED = 500
@@ -62,7 +63,7 @@ def page_of(result: object) -> Any:
         space, canvas = result.space, canvas_of(result.space)
         start, goal = (None if place is None else space.index(place) for place in (result.start, result.goal))
         page = _Page(space, canvas, view_of_field(canvas, result), field_scale(result))
-        return page.of([_Scene(result.name, result, [])], [(start, goal)])
+        return page.of([_Scene(printable(result.name), result, [])], [(start, goal)])
     if isinstance(result, Route):
         canvas = canvas_of(result.space)
         page = _Page(result.space, canvas, view_of(canvas, [result.indices], False), None)
@@ -159,7 +160,11 @@ class _Page:
             return None
         # Where routes meet, the first is hovered and the last is seen, so the widest comes twice.
         pens, routes = zip(max(drawn, key=lambda pair: pair[0].width), *drawn, strict=True)
-        rows = list(route_layer(self._space, routes, [pen.label for pen in pens]).rows())
+        rows = [
+            row
+            for block in route_layer(self._space, routes, [pen.label for pen in pens]).blocks()
+            for row in block.rows()
+        ]
         data: dict[str, Any] = {name: [_shown(row[name]) for row in rows] for name in rows[0]}
         data["cost"] = [f"{cost} {self._space.unit or ''}".rstrip() for cost in data["cost"]]
         tips = [(name, f"@{name}") for name in data]
@@ -183,12 +188,14 @@ class _Page:
                 self._keys[label] = {"renderers": [marks]}
 
     def _explain(self, heats: list[Any], scale: Scale) -> None:
-        tips = [(scale.label, "@value{%.5g}")] + [("name", "@name")] * ("name" in heats[0].data_source.data)
+        tips = [(printable(scale.label), "@value{%.5g}")] + [("name", "@name")] * ("name" in heats[0].data_source.data)
         topmost = [("value", "ascending" if scale.corridor else "descending")]
         self._add_hover(heats, tips, formatters={"@value": "printf"}, sort_by=topmost, attachment="below")
         if scale.ticks:
             labels = dict(zip(levels_of(scale.ticks, scale).tolist(), scale.tick_labels(), strict=True))
-            bar = models.ColorBar(color_mapper=mapper_of(scale), title=models.PlainText(scale.label), width=14)
+            bar = models.ColorBar(
+                color_mapper=mapper_of(scale), title=models.PlainText(printable(scale.label)), width=14
+            )
             bar.update(ticker=models.FixedTicker(ticks=list(labels)), major_label_overrides=labels)
             bar.title_text_font_style = "normal"
             self._figure.add_layout(bar, "right")
@@ -206,4 +213,4 @@ def _dense(line: Array) -> Array:
 
 
 def _shown(value: object) -> str:
-    return style.short_number(value, 5) if isinstance(value, float) else "" if value is None else str(value)
+    return style.short_number(value, 5) if isinstance(value, float) else "" if value is None else printable(value)

@@ -1,26 +1,33 @@
 """`Layer`: the rows and shapes of a result, which every table and GIS format writes in its own way."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import pairwise
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from manyways.arrays import Array, Floats, Ints
+from manyways.arrays import Array, Ints
 from manyways.errors import InputError
+from manyways.formats import blocks
+from manyways.formats.blocks import Block, Lists, heat_of, is_located, route_spans, spans
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.paths import Paths
 from manyways.results.rivals import rivals_in
 from manyways.results.route import Route
 from manyways.results.routes import Routes
+from manyways.results.walk import Walk
 from manyways.spaces.graph import Graph
-from manyways.spaces.shapes import Lines
 from manyways.spaces.space import Space
+from manyways.text import encodable, printable
 
 _STREETS_NAMED = 3
 _RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves
+_EDGES_SAMPLED = 256
 
 
 @dataclass(frozen=True)
@@ -32,71 +39,31 @@ class Heat:
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """A row for each of some `routes`, `edges`, or `places` (positions of nodes or cells).
-
-    A column holds numbers, in which NaN is missing, or text, in which `None` is.
-    """
+    """A row for each of some routes, edges, nodes or cells. It has at least one block, and all have one schema."""
 
     name: str
     space: Space
-    columns: dict[str, Array]
-    routes: Sequence[Route] = field(default_factory=list)
-    edges: Ints | None = None
-    places: Array | None = None
+    blocks: Callable[[], Iterator[Block]]
+    geometry_type: str = "LineString"
 
     @property
     def located(self) -> bool:
-        return not isinstance(self.space, Graph) or self.space.coords is not None
+        return is_located(self.space)
 
-    @property
-    def geometry_type(self) -> str:
-        return "LineString" if self.places is None else "Point"
-
-    def rows(self) -> Iterator[dict[str, Any]]:
-        """Plain Python values, with `None` for what is missing."""
-        for row in zip(*(column.tolist() for column in self.columns.values()), strict=True):
-            yield {name: value if value == value else None for name, value in zip(self.columns, row, strict=True)}
-
-    def courses(self) -> dict[str, list[list[Any]]]:
+    def lists(self, block: Block) -> dict[str, Lists]:
         """Columns of lists, for formats that can hold them: the edges and nodes, or the cells, of each route."""
-        if self.edges is not None or self.places is not None:
+        if not isinstance(walk := block.items, Walk):
             return {}
         if not isinstance(self.space, Graph):
-            return {"cells": [route.nodes.tolist() for route in self.routes]}
-        labels = _column(self.space.nodes)
+            return {"cells": Lists.of(walk.item_offsets, walk.nodes, self.space.places_at)}
         return {
-            "edges": [np.asarray(route.edges).tolist() for route in self.routes],
-            "nodes": [labels[route.indices].tolist() for route in self.routes],
+            "edges": Lists.of(walk.item_offsets, walk.items, lambda edges: edges.astype(np.int64)),
+            "nodes": Lists.of(walk.item_offsets + np.arange(len(walk.item_offsets)), walk.nodes, self._labels),
         }
 
-    def shapes(self) -> list[Floats]:
-        """The points of each row, in the space's own coordinates."""
-        return _parted(self._lines())
-
-    def shapes_on_earth(self) -> list[Floats]:
-        """The points of each row, as WGS 84 `(longitude, latitude)` from −180 up to 180."""
-        if self.space.crs is None:
-            lacking = "crs=, such as 'EPSG:32633'" if self.located else "coords= and crs="
-            other = ".gpkg" if self.located else ".json"
-            raise InputError(
-                "This format needs longitude and latitude, but the map is not placed on the Earth. "
-                f"Make or read it with {lacking}, or save as .csv or {other}."
-            )
-        offsets, xy = self._lines()
-        lonlat = np.array(self.space.to_lonlat(xy))
-        if not np.isfinite(lonlat).all():
-            raise InputError(f"The map's coordinates lie outside its reference system, {self.space.crs}. Check crs=.")
-        lonlat[:, 0] -= 360 * np.floor((lonlat[:, 0].round(7) + 180) / 360)
-        return _parted(Lines(offsets, lonlat.round(7)))  # about a centimetre
-
-    def _lines(self) -> Lines:
-        if self.places is not None:
-            return Lines(np.arange(len(self.places) + 1), self.space.xy_at(self.places))
-        if self.edges is not None and isinstance(self.space, Graph):
-            return self.space.lines(self.edges)
-        # A line needs two points, even if its route never leaves the start.
-        lines = [route.line if len(route.steps) else route.xy[[0, 0]] for route in self.routes]
-        return Lines(np.cumsum([0, *map(len, lines)]), np.vstack([np.empty((0, 2)), *lines]))
+    @cached_property
+    def _labels(self) -> Callable[[Array], Array]:
+        return _typed(labels_of(self.space))
 
 
 def layer_of(result: object) -> Layer:
@@ -113,10 +80,7 @@ def layer_of(result: object) -> Layer:
         case list() | tuple() if result and all(isinstance(route, Route) for route in result):
             _check_same_map(result)
             return route_layer(result[0].space, result, range(len(result)))
-    sets = sets_in(result)
-    numbers = [number for routes in sets for number in range(len(routes))]
-    every = [route for routes in sets for route in routes]
-    return route_layer(sets[0].space, every, numbers, _which_set(sets, map(len, sets)))
+    return _sets(sets_in(result))
 
 
 def sets_in(result: object) -> Sequence[Routes]:
@@ -143,27 +107,97 @@ def _check_same_map(parts: Sequence[Route | Routes]) -> None:
             raise InputError("Routes in one file must be on the same map. Save each by itself.")
 
 
-def route_layer(
-    space: Space, routes: Sequence[Route], names: Sequence[int | str], before: dict[str, Array] | None = None
-) -> Layer:
-    figures: dict[str, Array] = {}
-    for name in ("cost", "stretch", "score", "probability"):
-        column = np.array([getattr(route, name) for route in routes], float)
-        if name in ("cost", "stretch") or not np.isnan(column).all():
-            figures[name] = column
-    if isinstance(space, Graph) and "name" in space.attrs:
-        figures["via"] = np.array([_main_streets(route) for route in routes], object)
-    return Layer("routes", space, (before or {}) | {"route": _column(names)} | figures, routes)
+def labels_of(graph: Any) -> Array:
+    """`graph.nodes`, without a Python object for each whole number."""
+    return np.asarray(graph._labels.values)
 
 
-def _main_streets(route: Route) -> str | None:
-    """The few streets that most of the cost is spent on, in the order of the route."""
-    spent: dict[str, float] = {}
-    for name, cost in zip(route["name"].tolist(), route.space.costs[route.edges].tolist(), strict=True):
-        if name and isinstance(name, str):
-            spent[name] = spent.get(name, 0) + cost
-    main = sorted(spent, key=lambda name: -spent[name])[:_STREETS_NAMED]
-    return ", ".join(name for name in spent if name in main) or None
+def route_layer(space: Space, routes: Sequence[Route], names: Sequence[int | str]) -> Layer:
+    def walks() -> Iterator[Walk]:
+        size = _points_per_step(routes[0]) if routes else 1
+        longest = max((len(route.steps) for route in routes), default=0)
+        for span in spans(len(routes), size * longest + 8):
+            for some in _by_space(routes[span]):
+                paths = Paths.of([route.steps for route in some], [route.cost for route in some])
+                goals = [route.indices[-1] for route in some]
+                yield Walk(some[0].space if some else space, paths, np.array(goals, np.int64))
+
+    figures = {
+        name: np.array([getattr(route, name) for route in routes], float)
+        for name in ("cost", "stretch", "score", "probability")
+    }
+    return _routes(
+        space, {"route": np.array(names, object if names and isinstance(names[0], str) else int)} | figures, walks
+    )
+
+
+def _by_space(routes: Sequence[Route]) -> list[Sequence[Route]]:
+    """Runs of routes in one copy of a map, since copies differ in their costs."""
+    changes = [at for at in range(1, len(routes)) if routes[at].space is not routes[at - 1].space]
+    return [routes[begin:end] for begin, end in pairwise([0, *changes, len(routes)])]
+
+
+def _sets(sets: Sequence[Routes]) -> Layer:
+    def walks() -> Iterator[Walk]:
+        for routes in sets:
+            for span in route_spans(routes.paths, blocks.BLOCK_SIZE // _points_per_step(routes.shortest)):
+                yield routes[span].walk()
+
+    def extra(name: str) -> Array:
+        return np.concatenate([routes.paths.extras.get(name, np.full(len(routes), np.nan)) for routes in sets])
+
+    columns = _which_set(sets, map(len, sets)) | {
+        "route": np.concatenate([np.arange(len(routes)) for routes in sets]),
+        "cost": np.concatenate([routes.costs for routes in sets]),
+        "stretch": np.concatenate([routes.stretch for routes in sets]),
+        "score": extra("score"),
+        "probability": np.fromiter(map(math.exp, extra("log_probability")), float),
+    }
+    return _routes(sets[0].space, columns, walks)
+
+
+def _routes(space: Space, columns: dict[str, Array], walks: Callable[[], Iterator[Walk]]) -> Layer:
+    unknown = [name for name in ("score", "probability") if np.isnan(columns[name]).all()]
+
+    def each_block() -> Iterator[Block]:
+        done = 0
+        for walk in walks():
+            span = slice(done, done := done + len(walk.paths))
+            some = {name: column[span] for name, column in columns.items() if name not in unknown}
+            via = {"via": _main_streets(walk)} if isinstance(space, Graph) and "name" in space.attrs else {}
+            yield Block(space, some | via, walk)
+
+    return Layer("routes", space, each_block)
+
+
+def _points_per_step(route: Route) -> int:
+    return _points_per_edge(route.space, route.edges)
+
+
+def _points_per_edge(space: Space, edges: Ints | None) -> int:
+    """Roughly, so that blocks of winding lines have fewer rows."""
+    if edges is None or not len(edges) or not isinstance(space, Graph) or space.coords is None:
+        return 1
+    sample = edges[:: len(edges) // _EDGES_SAMPLED + 1]
+    return len(space.lines(sample).xy) // len(sample) - 1
+
+
+def _main_streets(walk: Walk) -> Array:
+    """For each route, the few streets that most of its cost is spent on, in the order of the route."""
+    edges, which = np.unique(walk.items, return_inverse=True)
+    codes = {"": 0}
+    given = walk.space.attr("name")[edges].tolist()
+    streets = np.array([codes.setdefault(name, len(codes)) if isinstance(name, str) else 0 for name in given], int)
+    named = np.flatnonzero(streets[which])
+    keys = walk.step_routes[named] * len(codes) + streets[which[named]]
+    pairs, firsts, pair_of = np.unique(keys, return_index=True, return_inverse=True)
+    routes, street = np.divmod(pairs, len(codes))
+    order = np.lexsort((firsts, -np.bincount(pair_of, walk.space.costs[walk.items[named]]), routes))
+    main = order[np.arange(len(order)) - routes.searchsorted(routes) < _STREETS_NAMED]
+    main = main[firsts[main].argsort()]
+    names = np.array(list(map(encodable, codes)), object)
+    lists = Lists(routes[main].searchsorted(np.arange(len(walk.paths) + 1)), street[main], names)
+    return np.array([text or None for text in lists.joined(names, ", ")], object)
 
 
 def _which_set(sets: Sequence[Routes], counts: Iterable[int]) -> dict[str, Array]:
@@ -177,64 +211,76 @@ def _which_set(sets: Sequence[Routes], counts: Iterable[int]) -> dict[str, Array
 def _heat(sets: Sequence[Routes]) -> Layer:
     used, shares = [], []
     for routes in sets:
-        heat = routes.heat().ravel()
+        heat = heat_of(routes).ravel()
         used.append(np.flatnonzero(heat))
         shares.append(heat[used[-1]])
-    values = {"share": np.concatenate(shares)} | _which_set(sets, map(len, used))
-    return _values("heat", sets[0].space, np.concatenate(used), values, per_edge=True)
+    rows, values = np.concatenate(used), {"share": np.concatenate(shares)} | _which_set(sets, map(len, used))
+    return _values("heat", sets[0].space, rows, lambda span: {name: of[span] for name, of in values.items()}, True)
 
 
 def _field(given: Field) -> Layer:
     values = given.values.ravel()
     known = np.isfinite(values)
     free = isinstance(given.space, Graph) or given.space.costs.ravel() < np.inf
-    rows = np.flatnonzero(known & (values > 0) if given.is_use else known | free)
-    column = {given.name: np.where(known, values, np.nan)[rows]}
-    return _values(given.name if given.is_use else "values", given.space, rows, column, bool(given.per_edge))
+    rows = np.flatnonzero(known & (values > 0) if given.is_use else known | free).astype(np.uint32)
+
+    def values_in(span: slice) -> dict[str, Array]:
+        some = values[rows[span]]
+        return {given.name: np.where(np.isfinite(some), some, np.nan)}
+
+    return _values(given.name, given.space, rows, values_in, bool(given.per_edge))
 
 
-def _values(name: str, space: Space, rows: Array, values: dict[str, Array], per_edge: bool) -> Layer:
-    if not isinstance(space, Graph):
-        cells = dict(zip(("row", "col"), space.places_at(rows).T, strict=True))
-        return Layer(name, space, _joined(cells, values, _xy(space, rows)), places=rows)
-    labels = _column(space.nodes)
-    if not per_edge:
-        xy = {} if space.coords is None else _xy(space, rows)
-        return Layer(name, space, _joined({"node": labels[rows]}, values, xy), places=rows)
-    tails, heads = (labels[ends[rows]] for ends in space.edge_ends)
-    attrs = {str(attr): _column(column[rows]) for attr, column in space.attrs.items()}
-    columns = _joined({"edge": rows, "tail": tails, "head": heads}, values, {"cost": space.costs[rows]}, attrs)
-    return Layer(name, space, columns, edges=rows)
+def _values(
+    name: str, space: Space, rows: Array, values_in: Callable[[slice], dict[str, Array]], per_edge: bool
+) -> Layer:
+    def places() -> Iterator[Block]:
+        labels = _typed(labels_of(space)) if isinstance(space, Graph) else None
+        for span in spans(len(rows), 4):
+            some = rows[span]
+            where = (
+                {"node": labels(some)} if labels else dict(zip(("row", "col"), space.places_at(some).T, strict=True))
+            )
+            xy = dict(zip("xy", space.xy_at(some).T, strict=True)) if is_located(space) else {}
+            yield Block(space, _joined(where, values_in(span), xy), some, are_points=True)
 
+    def edges(graph: Graph) -> Iterator[Block]:
+        labels = _typed(labels_of(graph))
+        attrs = {str(attr): _typed(column, rows) for attr, column in graph.attrs.items()}
+        for span in spans(len(rows), 6 + len(attrs) + _points_per_edge(graph, rows)):
+            some = rows[span].astype(np.int64)
+            tails, heads = (labels(ends[some]) for ends in graph.edge_ends)
+            where, others = {"edge": some, "tail": tails, "head": heads}, {attr: at(some) for attr, at in attrs.items()}
+            yield Block(graph, _joined(where, values_in(span), {"cost": graph.costs[some]}, others), some)
 
-def _xy(space: Space, places: Array) -> dict[str, Array]:
-    return dict(zip("xy", space.xy_at(places).T, strict=True))
+    if isinstance(space, Graph) and per_edge:
+        return Layer(name, space, partial(edges, space))
+    return Layer(name, space, places, "Point")
 
 
 def _joined(*groups: dict[str, Array]) -> dict[str, Array]:
     """All the columns. A name that is taken, in any case, gains an underscore."""
     columns: dict[str, Array] = {}
     for group in groups:
-        for name, column in group.items():
+        for given, column in group.items():
+            name = printable(given)
             while name.lower() in (*_RESERVED, *map(str.lower, columns)):
                 name += "_"
             columns[name] = column
     return columns
 
 
-def _column(values: Sequence[Any] | Array) -> Array:
-    """Numbers if all of the values are, and otherwise text."""
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        return values
-    kinds = set(map(type, values))
+def _typed(values: Array, rows: Array | slice = slice(None)) -> Callable[[Array], Array]:
+    """What takes some of the values: as numbers if those in all of the rows are, and otherwise as text."""
+    if values.dtype.kind in "biuf":
+        return values.take
+    kinds = set(map(type, values[rows]))
     if all(issubclass(kind, Real | None) for kind in kinds) and kinds != {type(None)}:
-        numbers = np.array(list(values), float if type(None) in kinds else None)
-        if numbers.dtype.kind in "biu" or (numbers.dtype.kind == "f" and kinds != {int}):  # else too long to be exact
-            return numbers
-    missing = (value is None or (isinstance(value, float) and value != value) for value in values)
-    return np.array([None if gap else str(value) for value, gap in zip(values, missing, strict=True)], object)
+        dtype = np.array(list(values[rows]), float if type(None) in kinds else None).dtype
+        if dtype.kind in "biu" or (dtype.kind == "f" and kinds != {int}):  # else too long to be exact
+            return lambda some: values[some].astype(dtype)
+    return lambda some: np.array([_text(value) for value in values[some]], object)
 
 
-def _parted(lines: Lines) -> list[Floats]:
-    offsets = lines.offsets.tolist()
-    return [lines.xy[begin:end] for begin, end in pairwise(offsets)]
+def _text(value: object) -> str | None:
+    return None if value is None or (isinstance(value, float) and value != value) else encodable(value)

@@ -1,27 +1,25 @@
 """Parquet; where there are coordinates, GeoParquet 1.1."""
 
 import json
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
+from manyways.formats.arrow import batches
 from manyways.formats.layer import Layer, layer_of
-from manyways.formats.well_known import shapes_as_binary
 from manyways.spaces.projection import WGS84
 
 
 def write(result: object, path: Path) -> None:
     layer = layer_of(result)
-    columns = {
-        name: pa.array(column, pa.string() if column.dtype == object else None, from_pandas=True)
-        for name, column in layer.columns.items()
-    } | layer.courses()
-    if layer.located:
-        columns["geometry"] = pa.array(shapes_as_binary(layer), pa.binary())
-    metadata = {"geo": json.dumps(_geo(layer))} if layer.located else None
-    pq.write_table(pa.table(columns, metadata=metadata), path)
+    parts = batches(layer, with_lists=True)
+    first = next(parts)
+    schema = first.schema.with_metadata({"geo": json.dumps(_geo(layer))} if layer.located else {})
+    with pq.ParquetWriter(path, schema) as file:
+        for batch in chain([first], parts):
+            file.write_batch(batch)
 
 
 def _geo(layer: Layer) -> dict[str, Any]:

@@ -17,10 +17,10 @@ from manyways.formats.esri_ascii import read_ascii_grid
 from manyways.formats.files import blaming, file_error, find_beside, open_bytes, plain_name
 from manyways.spaces.georeference import Transform
 from manyways.spaces.grid import Grid, check_grid_shape
+from manyways.spaces.projection import WGS84, is_geographic
 from manyways.spaces.values import as_floats
 
 _ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE = 1 << 26, 10_000
-_LARGEST_CELL_IN_DEGREES = 0.1
 _ONE_CELL = b"ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1\n"
 
 
@@ -34,30 +34,47 @@ class _Band(NamedTuple):
 
 
 def read_raster(
-    path: Path, *, band: int | str | None = None, nodata: float | None = None, crs: Any = None, **options: Any
+    path: Path,
+    *,
+    band: int | str | None = None,
+    nodata: float | None = None,
+    crs: Any = None,
+    geographic: bool | None = None,
+    **options: Any,
 ) -> Grid:
-    """`nodata` is one more stored value to block, and `crs` overrules the file's."""
+    """`nodata` is one more stored value to block, and `crs` overrules the file's.
+
+    `geographic` says whether coordinates without a reference system are degrees.
+    """
     if plain_name(path).suffix == ".asc":
         _chosen_band(path, band, {1: None})
         found = _Band(*read_ascii_grid(path))
     else:
         found = _read_geotiff(path, band)
+    if found.transform is None and (crs is not None or geographic):
+        option = "geographic" if crs is None else "crs"
+        raise file_error(
+            path, f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw."
+        )
     if crs is None and found.transform is not None:
-        crs = found.crs or _crs_beside(path)
-    elif crs is not None and found.transform is None:
-        raise file_error(path, "The file does not say where its cells are, so crs cannot place it. It lacks a .tfw.")
+        crs = found.crs or _crs_beside(path) or (WGS84 if geographic else None)
     with blaming(path), np.errstate(over="ignore"):
-        costs = found.stored
+        costs = _without_fill(found.stored)
         if nodata is not None:
             costs = np.ma.masked_where(np.asarray(costs) == as_floats("nodata", nodata).item(), costs, copy=False)
             options["nodata"] = np.nan  # the user has said what is blocked, so zeros are costs
         if (found.scale, found.offset) != (1, 0):
             costs = costs.astype(np.float64) * found.scale + found.offset
         grid = Grid(costs, transform=found.transform, crs=crs, **options)
-    if grid.crs is None and _looks_like_degrees(grid):
-        advice = "If they are, give crs='EPSG:4326', or lengths will be wrong."
-        warnings.warn(
-            f"{path}: It has no reference system, and its coordinates look like degrees. {advice}", stacklevel=3
+    if grid.crs is None and geographic is None and _looks_like_degrees(grid):
+        raise file_error(
+            path,
+            "It has no reference system, and its coordinates could be degrees. If they are, give crs='EPSG:4326'. "
+            "If they are lengths, as on a site plan, give geographic=False.",
+        )
+    if grid.crs is not None and geographic not in (None, is_geographic(grid.crs)):
+        raise file_error(
+            path, f"geographic={geographic} contradicts its reference system. To overrule that, give crs=."
         )
     length = "metres" if grid.crs else "map units" if grid.transform else "cells"
     left_out = {"cells with no data": int(np.count_nonzero(grid.costs == np.inf)), "other bands": found.others}
@@ -163,6 +180,20 @@ def _text_of(crs: Any) -> str | None:
     return str(crs.to_wkt(version="WKT2_2019")) if crs else None
 
 
+def _without_fill(stored: Array) -> Array:
+    """GIS programs fill with the ends of float32 and float64, rounded in many ways, and often do not declare it."""
+    if stored.dtype.kind != "f":
+        return stored
+    size = np.abs(np.asarray(stored))
+    fill = ((size > 3.39e38) & (size < 3.41e38)) | (size >= 1.79e308)
+    return np.ma.masked_where(fill, stored, copy=False) if fill.any() else stored
+
+
 def _looks_like_degrees(grid: Grid) -> bool:
-    extent = np.abs(grid.georeference.bounds())
-    return max(grid.cell_size) < _LARGEST_CELL_IN_DEGREES and bool(np.all(extent <= (361, 91)))
+    """Within their range, with cells too fine for lengths, or fine and away from the origin, or all round the globe."""
+    bounds, cell = grid.georeference.bounds(), max(grid.cell_size)
+    if grid.transform is None or np.any(np.abs(bounds) > (361, 91)):
+        return False
+    at_origin = np.isclose(bounds, 0).any(axis=0).all()
+    is_global = np.isclose(np.ptp(bounds[:, 0]), 360) and bounds[0, 1] < 0
+    return bool(cell < (0.1 if at_origin else 1) or is_global)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from manyways.formats.image import Pixels, read_pixels
 from manyways.spaces.grid import Grid
 
 _NEGATE = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
+_NAN_YAW = re.compile(r",\s*[+-]?\.?nan$", re.IGNORECASE)  # map_saver writes it for a map with no orientation
 _MODES = ("trinary", "scale", "raw")
 
 
@@ -48,7 +50,8 @@ class _Settings:
         return chosen
 
     def numbers(self, key: str, count: int, wanted: str, low: float = -math.inf, high: float = math.inf) -> list[float]:
-        words = self.text(key).split(",")
+        text = self.text(key)
+        words = (_NAN_YAW.sub(", 0", text) if key == "origin" else text).split(",")
         try:
             numbers = [float(word) for word in words]
         except ValueError:

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -38,18 +38,15 @@ def save(result: object, path: str | PathLike[str], *, heat: bool = False) -> No
     """Write a `Route`, `Routes`, a list of `Routes`, a `Choice` or a `Field`. If that fails, an older file stays whole.
 
     Args:
-        heat: In a table or a GIS layer, write the edges or cells that the routes use, with their shares, in place of
-            the routes. Of a `Choice`, that of all the routes scored.
-            The other formats hold the heat of `Routes` anyway.
+        heat: Write the edges or cells that the routes use, with their shares, in place of the routes. Of a `Choice`,
+            that of all the routes scored. JSON and the web page hold both. A `Route` or a `Field` is refused.
     """
     path = check_destination(path)
     with needing_extras(f"Writing {path}"):
         try:
-            if heat and not isinstance(result, Field) and path.suffix.lower() in _LAYER_WRITERS:
-                result = Heat(sets_in(result))
-            elif heat and isinstance(result, Choice):
-                result = result.routes
-            with replacing(path) as draft:
+            if heat:
+                result = _as_heat(result, path.suffix.lower())
+            with nullcontext(path) if path.suffix.lower() == ".gpkg" else replacing(path) as draft:
                 _writer_for(path).write(result, draft)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
@@ -68,6 +65,17 @@ def check_destination(path: str | PathLike[str], *, new_folder: Path | None = No
         raise InputError(f"Cannot write {path}: it is a folder.")
     _writer_for(path)
     return path
+
+
+def _as_heat(result: object, extension: str) -> object:
+    if isinstance(result, Field):
+        raise InputError("heat=True is for routes. A Field is saved as it is, without that option.")
+    sets = sets_in(result)
+    if extension in _LAYER_WRITERS:
+        return Heat(sets)
+    if WRITERS[extension] == "picture":
+        return sets  # as panels, since a few Routes alone would be drawn as lines
+    return result.routes if isinstance(result, Choice) else result
 
 
 def _writer_for(path: Path) -> ModuleType:

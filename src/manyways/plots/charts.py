@@ -12,6 +12,7 @@ from manyways.results.choice import Choice
 from manyways.results.judging import ScoreFunction, undominated
 from manyways.results.routes import Routes
 from manyways.scoring.algebra import name_of
+from manyways.text import printable
 
 
 def plot_front(
@@ -69,7 +70,7 @@ def _whole_numbers() -> MaxNLocator:
 
 def _finish(ax: Axes, x_name: str, y_name: str) -> None:
     for axis, name in ((ax.xaxis, x_name), (ax.yaxis, y_name)):
-        axis.set_label_text(name, size=style.SMALL_TYPE + 0.5, **style.LITERAL)
+        axis.set_label_text(printable(name), size=style.SMALL_TYPE + 0.5, **style.LITERAL)
         axis.set_major_formatter(FuncFormatter(lambda tick, _: style.short_number(tick, 8)))
     ax.tick_params(labelsize=style.SMALL_TYPE, length=2.5, color=style.FRAME)
     ax.spines[["top", "right"]].set_visible(False)

@@ -17,6 +17,7 @@ from manyways.plots.view import View
 from manyways.results.route import Route
 from manyways.spaces.graph import Graph
 from manyways.spaces.shapes import Lines
+from manyways.text import printable
 
 _MAX_LABELS = 30
 _MAX_DOTS = 2_500
@@ -168,7 +169,7 @@ class GraphCanvas(Canvas):
             angle = _widest_gap((self.xy(neighbours) - (x, y)) * (1, self.view.aspect))
             right, up = math.cos(angle), math.sin(angle)
             self.ax.annotate(
-                str(label),
+                printable(label),
                 (x, y),
                 (9 * self.pen * right, 9 * self.pen * up),
                 textcoords="offset points",

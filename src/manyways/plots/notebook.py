@@ -16,6 +16,7 @@ from manyways.results.routes import Routes
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 from manyways.spaces.space import Space
+from manyways.text import printable
 
 _DPI = 72
 _LEFT = 'style="text-align:left"'
@@ -82,7 +83,7 @@ def _cost(route: Route) -> str:
 def _shown(value: object) -> str:
     if isinstance(value, float):
         return style.short_number(value, 5)
-    return f"{value:,}" if isinstance(value, int) else str(value)
+    return f"{value:,}" if isinstance(value, int) else printable(value)
 
 
 def _picture(result: object) -> str:

@@ -13,6 +13,7 @@ from matplotlib.ticker import FuncFormatter
 from manyways.errors import InputError
 from manyways.plots import style
 from manyways.plots.view import View
+from manyways.text import printable
 
 _MAP_INCHES = 6.0  # the longer side of a single map
 _PANEL_INCHES = 4.2
@@ -74,7 +75,7 @@ class Page:
 
 
 def add_title(ax: Axes, title: str | None, default: str) -> None:
-    ax.set_title(default if title is None else title, size=style.SMALL_TYPE + 1.5, **style.LITERAL)
+    ax.set_title(printable(default if title is None else title), size=style.SMALL_TYPE + 1.5, **style.LITERAL)
 
 
 def add_legend(ax: Axes, columns: int = 4) -> None:
@@ -106,7 +107,7 @@ def add_colour_bar(axes: Sequence[Axes], view: View, scale: ScalarMappable, labe
         pad=0.025 / len(axes),
     )
     bar.formatter = FuncFormatter(lambda tick, _: style.short_number(tick, 6))
-    bar.set_label(label, size=style.SMALL_TYPE + 0.5, **style.LITERAL)
+    bar.set_label(printable(label), size=style.SMALL_TYPE + 0.5, **style.LITERAL)
     bar.ax.tick_params(labelsize=style.SMALL_TYPE, length=2.5, color=style.FRAME)
     bar.ax.spines[:].set_visible(False)
     return bar

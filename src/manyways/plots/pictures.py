@@ -34,6 +34,7 @@ from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
+from manyways.text import printable
 
 
 def plot(result: object, ax: Axes | None = None, **options: Any) -> Axes:
@@ -100,19 +101,23 @@ def figure_of(result: object, *, title: str | None = None, whole_map: bool = Fal
 
 
 def _draw(
-    result: object, page: Page, *, title: str | None = None, whole_map: bool = False, colorbar: bool = True
+    result: object, page: Page, *, title: str | None = None, whole_map: bool = False, colorbar: bool | None = None
 ) -> Axes:
+    """`colorbar=None` gives a bar to the pictures that have a scale."""
+    bar = colorbar is None or colorbar
     match result:
-        case Route():
-            return _route(result, page, title, whole_map)
-        case Routes(temperature=None) if 0 < len(result) <= len(style.FEW):
+        case Route() if result.visited_indices is not None or not colorbar:
+            return _route(result, page, title, whole_map, bar)
+        case Routes(temperature=None) if 0 < len(result) <= len(style.FEW) and not colorbar:
             return _few(result, page, title, whole_map)
+        case Routes():
+            return _heat_maps([result], page, [title], whole_map, bar)[0]
+        case Field():
+            return _field(result, page, title, whole_map, bar)
+        case _ if colorbar:
+            raise InputError(f"colorbar=True does not apply: the picture of this {type(result).__name__} has no scale.")
         case [Route() as first, *others] if len(others) < len(style.FEW):
             return _few([first, *cast(list[Route], others)], page, title, whole_map)
-        case Routes():
-            return _heat_maps([result], page, [title], whole_map, colorbar)[0]
-        case Field():
-            return _field(result, page, title, whole_map, colorbar)
         case Choice():
             return _choice(result, page, title, whole_map)
         case Space():
@@ -123,10 +128,10 @@ def _draw(
     raise InputError(f"There is no picture of a {type(result).__name__}. {advice}.")
 
 
-def _route(route: Route, page: Page, title: str | None, whole_map: bool) -> Axes:
+def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorbar: bool = True) -> Axes:
     canvas, visited = canvas_of(route.space), route.visited_indices
     view = view_of(canvas, [route.indices] if visited is None else [route.indices, visited], whole_map)
-    canvas.open(page.axes_for(view, bar=visited is not None, lines=2)[0], view)
+    canvas.open(page.axes_for(view, bar=colorbar and visited is not None, lines=2)[0], view)
     canvas.draw_map()
     caption = f"cost {style.short_number(route.cost, 5)}, {style.counted(len(route.steps), 'step')}"
     if visited is not None:
@@ -134,8 +139,9 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool) -> Axes
         order.reshape(-1)[visited] = np.arange(1, len(visited) + 1, dtype=np.float32)
         scale = linear_colours(order, style.ORDER)
         canvas.draw_values(order, scale)
-        bar = add_colour_bar([canvas.ax], view, scale, "order of expansion")
-        bar.set_ticks(MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True))
+        if colorbar:
+            bar = add_colour_bar([canvas.ax], view, scale, "order of expansion")
+            bar.set_ticks(MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True))
         caption += f", {len(visited):,} expanded"
     canvas.draw_route(route, style.ROUTE, 2.6, "route")
     canvas.mark_ends(*route.indices[[0, -1]])
@@ -222,7 +228,7 @@ def _panels(
             raise InputError(f"{name} needs one entry for each of the {len(sets)} panels, not {len(given)}.")
     axes = _heat_maps(sets, page, [None] * len(sets) if titles is None else titles, whole_map)
     if title:
-        axes[0].figure.suptitle(title, **style.LITERAL)
+        axes[0].figure.suptitle(printable(title), **style.LITERAL)
     return _figure(axes[0])
 
 

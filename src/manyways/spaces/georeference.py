@@ -1,7 +1,6 @@
 """Where a grid's cells are, and how far apart they lie on the ground."""
 
 import math
-import warnings
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -18,6 +17,7 @@ Transform: TypeAlias = tuple[float, float, float, float, float, float]
 _STEPS = np.array([(0, 1), (1, 0), (1, 1)])  # across, down, diagonal
 _SLIGHT = 1e-6  # what rounding in a file's header can add
 _WORST_DISTORTION = 0.05
+_SAMPLES, _PROBE_METRES = 17, 100  # scale is measured at so many points a side, over this distance
 _REPROJECT = "Reproject it first, as with gdalwarp."
 
 
@@ -113,12 +113,26 @@ class Georeference:
         self._by_row = self._projection is None or _is_cylindrical(self._projection)
         if self._by_row:
             return self._lengths_by_row(system.name)
-        middle = np.tile(self.last / 2, (len(_STEPS), 1))
-        distortion = np.abs(flat_lengths * unit / self._geodesics(middle, middle + _STEPS) - 1).max()
+        distortion = self._distortion(flat_lengths[0, :2] * unit)
+        if np.isnan(distortion):
+            raise InputError(f"The grid's coordinates are off the Earth in {system.name}. Check the crs.")
         if distortion > _WORST_DISTORTION:
-            problem = f"Lengths in {system.name} differ from those on the ground by {distortion:.0%} on this grid."
-            warnings.warn(f"{problem} Reproject it to a local system for true costs.", stacklevel=4)
+            raise InputError(
+                f"Lengths in {system.name} differ from those on the ground by up to {distortion:.1%} on this grid, "
+                f"and the limit is {_WORST_DISTORTION:.0%}. Reproject it to a local system, or to degrees, which are "
+                "measured on the ground: gdalwarp -t_srs EPSG:4326 in.tif out.tif"
+            )
         return np.asarray(flat_lengths * unit)
+
+    def _distortion(self, sides: Floats) -> float:
+        """The greatest error of scale, in any direction, at points all over the grid; NaN if none is on the Earth."""
+        cells = np.stack(np.meshgrid(*np.linspace(0, self.last, _SAMPLES).T), axis=-1).reshape(-1, 2)
+        steps = _STEPS * _PROBE_METRES / sides[::-1]
+        across, down, diagonal = ((self._geodesics(cells, cells + step) / _PROBE_METRES) ** 2 for step in steps)
+        # The squared axes of Tissot's indicatrix are the eigenvalues of the metric that these three lengths give.
+        mean, spread = (across + down) / 2, np.hypot(across - down, diagonal - across - down) / 2
+        scales = np.maximum([mean - spread, mean + spread], _SLIGHT) ** -0.5
+        return float(np.fmax.reduce(np.abs(scales - 1), axis=None))
 
     def _lengths_by_row(self, name: str) -> Floats:
         if self.is_rotated:
