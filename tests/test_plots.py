@@ -440,3 +440,13 @@ def test_a_few_routes_that_were_not_drawn_get_a_colour_each(ax, tmp_path):
         assert shows(pixels, ax, route.xy[:2].mean(axis=0), colour)
     mw.save(list(routes), tmp_path / "two.png")
     assert (tmp_path / "two.png").stat().st_size
+
+
+def test_colorbar_is_obeyed_or_refused():
+    grid = mw.Grid(np.ones((4, 4)))
+    traced, few = mw.shortest(grid, (0, 0), (3, 3), trace=True), mw.k_shortest(grid, (0, 0), (3, 3), 2)
+    for result in (traced, few):
+        for colorbar in (False, True):
+            assert len(result.plot(Figure().subplots(), colorbar=colorbar).figure.axes) == 1 + colorbar
+    with pytest.raises(mw.InputError, match="colorbar=True does not apply"):
+        few[0].plot(Figure().subplots(), colorbar=True)

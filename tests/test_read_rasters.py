@@ -20,6 +20,7 @@ from scipy.sparse.csgraph import dijkstra
 from skimage.graph import MCP_Geometric
 
 import manyways as mw
+from manyways.formats.raster import read_raster
 from manyways.kernels.layout import arc_cost, arc_head, arcs_from, step_cost
 from manyways.plots import figure_of
 
@@ -133,9 +134,73 @@ def test_lengths_and_spread_are_metres_in_any_unit():
         assert routes.summary()[figure] == pytest.approx(twin.summary()[figure], rel=1e-3)
 
 
-def test_a_projection_far_from_true_scale_is_pointed_out():
-    with pytest.warns(UserWarning, match="differ from those on the ground"):
-        mw.Grid(VALUES, transform=(1000, 0, 8e6, 0, -1000, 6e6), crs="ESRI:54008")
+def covering(crs, left, bottom, right, top):
+    return mw.Grid(np.ones((50, 50)), transform=((right - left) / 50, 0, left, 0, (bottom - top) / 50, top), crs=crs)
+
+
+@pytest.mark.parametrize(
+    ("crs", "bounds", "message"),
+    [
+        ("ESRI:54008", (-2e7, -1e7, 2e7, 1e7), "gdalwarp"),  # true at its centre
+        ("ESRI:54008", (-1.5e6, 4e6, 1.5e6, 6e6), "gdalwarp"),
+        ("ESRI:54009", (-1.8e7, -9e6, 1.8e7, 9e6), "gdalwarp"),  # its corners are off the Earth
+        (32633, (-3e6, 0, 4e6, 1e6), "gdalwarp"),
+        (3035, (9e7, 9e7, 9.1e7, 9.1e7), "off the Earth"),
+    ],
+)
+def test_a_projection_far_from_true_scale_anywhere_is_refused(crs, bounds, message):
+    with pytest.raises(mw.InputError, match=message):
+        covering(crs, *bounds)
+
+
+@pytest.mark.parametrize(
+    ("crs", "bounds"),
+    [
+        (25833, (-1e5, 6.4e6, 1.2e6, 8e6)),  # all Norway in one zone of UTM
+        (27700, (0, 0, 7e5, 1.3e6)),
+        (2154, (1e5, 6e6, 1.25e6, 7.15e6)),
+        (2056, (2.48e6, 1.07e6, 2.84e6, 1.3e6)),
+        (5070, (-2.5e6, 1.7e5, 2.35e6, 3.3e6)),  # the contiguous United States
+        (3577, (-2.2e6, -4.9e6, 2.3e6, -1e6)),  # Australia
+        (3035, (2.5e6, 1.3e6, 6.6e6, 5.5e6)),  # from Portugal to Finland
+    ],
+)
+def test_the_usual_maps_of_countries_keep_their_lengths(crs, bounds):
+    assert covering(crs, *bounds).cell_size[1] == pytest.approx((bounds[2] - bounds[0]) / 50)
+
+
+@pytest.mark.parametrize(
+    "fill", ["-3.4e38", "3.4028235e38", "-3.402823e+38", "-1.7976931348623157e308", "1.79769e308", "-1.8e308"]
+)
+def test_the_ends_of_floats_are_nodata_even_if_not_declared(tmp_path, fill):
+    values = np.array([[1, float(fill), 1e30]], np.float32 if fill.endswith("38") else np.float64)
+    text = f"ncols 3\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 {fill} 1e30"
+    for path in (
+        tiff(tmp_path / "a.tif", [values]),
+        tiff(tmp_path / "b.tif", [values], nodata=-9),
+        written(tmp_path / "a.asc", text),
+    ):
+        assert mw.read(path).costs[0].tolist() == pytest.approx([1, INF, 1e30])
+
+
+@pytest.mark.parametrize("yaw", ["-nan", "nan", ".NaN"])
+def test_a_yaw_that_is_not_a_number_is_zero(tmp_path, yaw):
+    assert mw.read(ros_map(tmp_path, text=ROS.replace("20, 0]", f"20, {yaw}]"))).transform == (0.5, 0, 10, 0, -0.5, 21)
+    with pytest.raises(mw.InputError, match="origin"):
+        mw.read(ros_map(tmp_path, text=ROS.replace("20, 0]", f"{yaw}, 0]")))
+
+
+@pytest.mark.parametrize(
+    "transform", [(0.01, 0, 6, 0, -0.01, 50), (0.5, 0, 6, 0, -0.5, 50), (120, 0, -180, 0, -90, 90)]
+)
+def test_coordinates_that_could_be_degrees_are_never_guessed(tmp_path, transform):
+    path = tiff(tmp_path / "a.tif", transform=Affine(*transform), crs=None)
+    with pytest.raises(mw.InputError, match=r"could be degrees.*crs=.*geographic=False"):
+        mw.read(path)
+    assert read_raster(path, geographic=False).cell_size[1] == transform[0]
+    assert read_raster(path, geographic=True).cell_size == mw.read(path, crs=4326).cell_size
+    with pytest.raises(mw.InputError, match="contradicts"):
+        read_raster(path, geographic=False, crs=4326)
 
 
 @pytest.mark.parametrize(("transform", "crs"), [(UTM, 32633), (TURNED, 32633), *list(BY_ROW.values())[::3]])
@@ -322,7 +387,7 @@ def test_a_bad_ascii_grid_is_refused(tmp_path, old, new, message):
 
 def test_an_ascii_grid_takes_its_crs_from_the_prj(tmp_path):
     path = written(tmp_path / "a.asc", ASC.replace("100", "6").replace("200", "50").replace("size 10", "size 0.01"))
-    with pytest.warns(UserWarning, match="look like degrees"):
+    with pytest.raises(mw.InputError, match="could be degrees"):
         mw.read(path)
     for text in (pyproj.CRS(4326).to_wkt("WKT1_ESRI"), "Projection GEOGRAPHIC\nDatum WGS84\nUnits DD\nParameters\n"):
         written(tmp_path / "a.prj", text)

@@ -9,12 +9,14 @@ from xml.etree import ElementTree
 import geopandas
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pyproj
 import pytest
 import rasterio
 import shapely
 
 import manyways as mw
+from manyways.formats import blocks
 from manyways.formats.save import WRITERS
 
 UTM = "EPSG:32635"
@@ -47,7 +49,8 @@ def saved(request, tmp_path):
     """A result as GeoPandas reads it back, in the map's own coordinates."""
 
     def save_and_read(result, **options):
-        mw.save(result, path := tmp_path / f"out{request.param}", **options)
+        (path := tmp_path / f"out{request.param}").unlink(missing_ok=True)
+        mw.save(result, path, **options)
         assert list(tmp_path.iterdir()) == [path]
         if path.suffix == ".csv":
             table = pd.read_csv(path)
@@ -241,6 +244,69 @@ for extension in ("csv", "geojson", "gpx", "json", "html", "parquet", "gpkg"):
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True, text=True)
     assert done.stdout.split() == [".[html]", ".[table]", ".[geo]"]
     assert len(list(tmp_path.iterdir())) == 4
+
+
+def content_of(path):
+    if path.suffix == ".parquet":
+        return pq.read_table(path).to_pylist()
+    return geopandas.read_file(path).to_json() if path.suffix == ".gpkg" else path.read_bytes()
+
+
+@pytest.mark.parametrize("extension", [*LAYERS, ".gpx", ".json"])
+def test_a_file_does_not_depend_on_the_size_of_blocks(routes, tmp_path, monkeypatch, extension):
+    patchy = mw.Graph(
+        [0, 1, 2],
+        [1, 2, 0],
+        [1, 1, 1],
+        coords=np.eye(3)[:, :2],
+        geographic=True,
+        attrs={"lanes": np.array([1, None, 2], object), "ref": np.array([None, 7, "A1"], object)},
+    )
+    results = [routes, [routes[:0], routes[:3], routes], list(routes), mw.sample(LAND, (0, 0), (1, 2), 9, seed=1)]
+    if extension != ".gpx":
+        results += [mw.Field(LAND, LAND.costs), mw.Field(patchy, [1, np.inf, 3], per_edge=True)]
+    for number, result in enumerate(results):
+        mw.save(result, whole := tmp_path / f"whole{number}{extension}")
+        with monkeypatch.context() as patch:
+            patch.setattr(blocks, "BLOCK_SIZE", 1)
+            patch.setattr(blocks, "_STEPS_FOR_HEAT", 30)
+            mw.save(result, parts := tmp_path / f"parts{number}{extension}")
+        assert content_of(parts) == content_of(whole)
+
+
+def test_json_of_routes_is_that_of_each_route(routes, tmp_path):
+    for some in (routes, mw.sample(LAND, (0, 0), (1, 2), 3, seed=1), mw.sample(CITY, "c", "c", 2)):
+        some.save(tmp_path / "set.json")
+        mw.save(list(some), tmp_path / "each.json")
+        assert json.loads((tmp_path / "set.json").read_text())["routes"] == json.loads(
+            (tmp_path / "each.json").read_text()
+        )
+
+
+def test_lines_are_those_of_the_routes_even_if_some_stay_put(saved):
+    each = [mw.shortest(CITY, *ends) for ends in (("c", "c"), ("e", "=b"), ("d", "d"), ("007", "007"), ("=b", "e"))]
+    for route, shape in zip(each, saved(each).geometry, strict=True):
+        assert close(shape, route.line if len(route.steps) else route.xy[[0, 0]])
+
+
+def test_via_names_the_three_dearest_streets_in_order():
+    names = ["A", "B", None, "C", "B", "D", "", "E"]
+    street = mw.Graph(range(8), range(1, 9), [3, 2, 9, 1, 2, 5, 9, 3], attrs={"name": names})
+    assert mw.sample(street, 0, 8, 2).to_frame()["via"].tolist() == ["A, B, D"] * 2
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_heat_is_refused_where_there_is_none(tmp_path, extension):
+    for result in (mw.shortest(LAND, (0, 0), (1, 2)), mw.Field(LAND, LAND.costs)):
+        with pytest.raises(mw.InputError, match="heat=True"):
+            result.save(tmp_path / f"out{extension}", heat=True)
+
+
+def test_a_picture_of_a_few_routes_shows_heat_when_asked(tmp_path):
+    few = mw.k_shortest(CITY, "007", "d", 2)
+    for heat in (False, True):
+        few.save(tmp_path / "out.svg", heat=heat)
+        assert ("share of routes" in (tmp_path / "out.svg").read_text()) == heat
 
 
 def test_a_ride_through_a_real_city_is_as_long_as_it_costs(data, tmp_path):

@@ -44,7 +44,7 @@ def _array(column: Array) -> Any:
 def _lists(lists: Lists) -> Any:
     if lists.values.ndim == 2:
         numbers = lists.flat().ravel()
-        items = pa.ListArray.from_arrays(np.arange(0, len(numbers) + 1, 2, np.int32), numbers)
+        items = pa.ListArray.from_arrays(np.arange(0, len(numbers) + 1, 2, dtype=np.int32), numbers)
     else:
         items = _array(lists.values).take(lists.which)
     return pa.ListArray.from_arrays(lists.offsets.astype(np.int32), items)
