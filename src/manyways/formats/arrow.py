@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from manyways.arrays import Array
 from manyways.formats.blocks import Block, Lists
 from manyways.formats.layer import Layer
-from manyways.text import REPLACEMENT
+from manyways.formats.replacement import REPLACEMENT
 
 _LITTLE_ENDIAN, _POINT, _LINE = 1, 1, 2
 

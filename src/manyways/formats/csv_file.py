@@ -8,7 +8,7 @@ from typing import Any
 
 from manyways.formats.blocks import Lists, pair_texts, texts
 from manyways.formats.layer import layer_of
-from manyways.text import REPLACEMENT
+from manyways.formats.replacement import REPLACEMENT
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

@@ -25,7 +25,8 @@ from manyways.formats.save import replacing
 _SECONDS_TO_WAIT = 5  # for another program's lock
 _PAGES_AT_ONCE = 4096
 # GDAL builds the spatial index in memory up to this size, some 3 million rows, and then on disk, which is slower.
-_INDEX_OPTION, _INDEX_BYTES = "OGR_GPKG_MAX_RAM_USAGE_RTREE", 125_000_000
+# With a thread for that, rows would pile up in a queue.
+_GDAL_OPTIONS = {"OGR_GPKG_MAX_RAM_USAGE_RTREE": 125_000_000, "OGR_GPKG_ALLOW_THREADED_RTREE": False}
 _RESERVED = ("gpkg", "sqlite_", "rtree_", "layer_styles")
 _NOT_A_GEOPACKAGE = "it exists, and is not a GeoPackage. Choose another name, or delete it."
 # The columns of our layers, a line each. The group is the name of the values.
@@ -109,16 +110,16 @@ def _write_rows(layer: Layer, path: Path, name: str) -> int:
             failures.append(failure)
 
     options = {"geometry_name": "geometry", "geometry_type": layer.geometry_type, "crs": layer.space.crs}
-    users_limit = get_gdal_config_option(_INDEX_OPTION)
+    earlier = {option: get_gdal_config_option(option) for option in _GDAL_OPTIONS}
     try:
-        set_gdal_config_options({_INDEX_OPTION: users_limit or _INDEX_BYTES})
+        set_gdal_config_options(_GDAL_OPTIONS)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
             warnings.filterwarnings("ignore", category=RuntimeWarning)  # GDAL's remarks on what else the file holds
             stream = stream_without_nul(counted())
             raw.write_arrow(stream, path, name, "GPKG", layer_options={"GEOMETRY_NAME": "geometry"}, **options)
     finally:
-        set_gdal_config_options({_INDEX_OPTION: users_limit})
+        set_gdal_config_options(earlier)
         if failures:
             raise failures[0]
     return rows

@@ -10,12 +10,12 @@ from rasterio.errors import NotGeoreferencedWarning
 from manyways.arrays import Floats
 from manyways.errors import InputError
 from manyways.formats.blocks import heat_of
+from manyways.formats.replacement import printable
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.grid import Grid
-from manyways.text import printable
 
 
 def write(result: object, path: Path) -> None:

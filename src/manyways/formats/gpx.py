@@ -9,9 +9,9 @@ from xml.sax.saxutils import escape
 from manyways.errors import InputError
 from manyways.formats.blocks import Block, pair_texts
 from manyways.formats.layer import Heat, layer_of
+from manyways.formats.replacement import printable
 from manyways.results.choice import Choice
 from manyways.results.field import Field
-from manyways.text import printable
 
 _HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" creator="manyways" xmlns="http://www.topografix.com/GPX/1/1">

@@ -9,6 +9,7 @@ from bokeh.models import LinearColorMapper
 from matplotlib.colors import to_hex
 
 from manyways.arrays import Array, Floats
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.graph_canvas import GraphCanvas, stress_of
 from manyways.plots.grid_canvas import MAX_PIXELS, ground_of, pooled
@@ -17,7 +18,6 @@ from manyways.plots.view import View
 from manyways.results.field import Field
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
-from manyways.text import printable
 
 _MAX_STREETS = 100_000  # a browser pans more of them slowly
 _MAX_SQUARES = 100_000

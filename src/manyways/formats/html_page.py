@@ -12,6 +12,7 @@ from matplotlib.colors import Normalize
 from manyways.arrays import Array
 from manyways.formats.html_maps import GraphMap, GridMap, WebMap, levels_of, mapper_of
 from manyways.formats.layer import route_layer, sets_in
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.canvas import Canvas
 from manyways.plots.graph_canvas import GraphCanvas
@@ -26,7 +27,6 @@ from manyways.results.routes import Routes
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 from manyways.spaces.space import Space
-from manyways.text import printable
 
 _ROUTES_SHOWN = 5
 _POINTS_ADDED = 500

@@ -14,6 +14,7 @@ from manyways.arrays import Array, Ints
 from manyways.errors import InputError
 from manyways.formats import blocks
 from manyways.formats.blocks import Block, Lists, heat_of, is_located, route_spans, spans
+from manyways.formats.replacement import encodable, printable
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.paths import Paths
@@ -23,7 +24,6 @@ from manyways.results.routes import Routes
 from manyways.results.walk import Walk
 from manyways.spaces.graph import Graph
 from manyways.spaces.space import Space
-from manyways.text import encodable, printable
 
 _STREETS_NAMED = 3
 _RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves

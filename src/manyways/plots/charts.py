@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.page import Page, add_title, checked
 from manyways.results.choice import Choice
 from manyways.results.judging import ScoreFunction, undominated
 from manyways.results.routes import Routes
 from manyways.scoring.algebra import name_of
-from manyways.text import printable
 
 
 def plot_front(

@@ -11,13 +11,13 @@ from matplotlib.patheffects import withStroke
 
 from manyways.arrays import Array, Floats
 from manyways.errors import InputError
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
 from manyways.plots.view import View
 from manyways.results.route import Route
 from manyways.spaces.graph import Graph
 from manyways.spaces.shapes import Lines
-from manyways.text import printable
 
 _MAX_LABELS = 30
 _MAX_DOTS = 2_500

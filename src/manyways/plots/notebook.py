@@ -7,6 +7,7 @@ from html import escape
 import numpy as np
 
 from manyways.errors import InputError
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.pictures import figure_of
 from manyways.results.choice import Choice
@@ -16,7 +17,6 @@ from manyways.results.routes import Routes
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 from manyways.spaces.space import Space
-from manyways.text import printable
 
 _DPI = 72
 _LEFT = 'style="text-align:left"'

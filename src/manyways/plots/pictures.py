@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from manyways.arrays import Array, Floats
 from manyways.errors import InputError
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.canvas import Canvas
 from manyways.plots.charts import plot_history
@@ -34,7 +35,6 @@ from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
-from manyways.text import printable
 
 
 def plot(result: object, ax: Axes | None = None, **options: Any) -> Axes:
