@@ -9,6 +9,7 @@ from bokeh.models import LinearColorMapper
 from matplotlib.colors import to_hex
 
 from manyways.arrays import Array, Floats
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.graph_canvas import GraphCanvas, stress_of
 from manyways.plots.grid_canvas import MAX_PIXELS, ground_of, pooled
@@ -134,4 +135,4 @@ def _stressed_last(values: Floats, scale: Scale) -> Array:
 
 
 def _texts(values: list[Any]) -> Array:
-    return np.array(["" if value is None or value != value else str(value) for value in values], object)
+    return np.array(["" if value is None or value != value else printable(value) for value in values], object)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.page import Page, add_title, checked
 from manyways.results.choice import Choice
@@ -70,7 +71,7 @@ def _whole_numbers() -> MaxNLocator:
 
 def _finish(ax: Axes, x_name: str, y_name: str) -> None:
     for axis, name in ((ax.xaxis, x_name), (ax.yaxis, y_name)):
-        axis.set_label_text(name, size=style.SMALL_TYPE + 0.5, **style.LITERAL)
+        axis.set_label_text(printable(name), size=style.SMALL_TYPE + 0.5, **style.LITERAL)
         axis.set_major_formatter(FuncFormatter(lambda tick, _: style.short_number(tick, 8)))
     ax.tick_params(labelsize=style.SMALL_TYPE, length=2.5, color=style.FRAME)
     ax.spines[["top", "right"]].set_visible(False)

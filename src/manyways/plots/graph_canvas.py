@@ -11,6 +11,7 @@ from matplotlib.patheffects import withStroke
 
 from manyways.arrays import Array, Floats
 from manyways.errors import InputError
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
 from manyways.plots.view import View
@@ -168,7 +169,7 @@ class GraphCanvas(Canvas):
             angle = _widest_gap((self.xy(neighbours) - (x, y)) * (1, self.view.aspect))
             right, up = math.cos(angle), math.sin(angle)
             self.ax.annotate(
-                str(label),
+                printable(label),
                 (x, y),
                 (9 * self.pen * right, 9 * self.pen * up),
                 textcoords="offset points",

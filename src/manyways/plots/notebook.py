@@ -7,6 +7,7 @@ from html import escape
 import numpy as np
 
 from manyways.errors import InputError
+from manyways.formats.replacement import printable
 from manyways.plots import style
 from manyways.plots.pictures import figure_of
 from manyways.results.choice import Choice
@@ -82,7 +83,7 @@ def _cost(route: Route) -> str:
 def _shown(value: object) -> str:
     if isinstance(value, float):
         return style.short_number(value, 5)
-    return f"{value:,}" if isinstance(value, int) else str(value)
+    return f"{value:,}" if isinstance(value, int) else printable(value)
 
 
 def _picture(result: object) -> str:
