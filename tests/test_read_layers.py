@@ -84,10 +84,36 @@ def test_a_cost_is_shared_among_the_pieces_of_its_line(read):
 
 
 def test_one_way_lines(read):
-    graph = read(collection(CROSS, oneway=["-1", None, "yes"]), directed="oneway")
+    graph = read(collection(CROSS, oneway=["-1", None, "yes"]))
     assert route_between(graph, CROSS[1][0], CROSS[0][0]).line[-2].tolist() == list(CROSS[0][1])
     with pytest.raises(mw.NoRouteError, match="one-way"):
         route_between(graph, CROSS[0][0], CROSS[1][0])
+
+
+def test_a_weight_limit_is_not_shared_out(read):
+    attrs = read(collection(CROSS, weight=[1, 7.5, 3], time=[1, 8, 3])).attrs
+    assert (attrs["weight"][2:4].tolist(), attrs["time"][2:4]) == ([7.5, 7.5], pytest.approx([4, 4], rel=1e-5))
+
+
+def test_an_end_on_the_middle_of_a_segment_joins_it(tmp_path):
+    def graph_of(*lines, **options):
+        placed = [np.add(line, (500_000, 5_000_000)) for line in ([(0, 0), (200, 0)], *lines)]
+        return mw.read(write_layer(tmp_path / "a.shp", placed, "EPSG:32632"), **options)
+
+    sides = [(150, 30), (150, 0.5)], [(100, 0), (100, 100)], [(100, 0), (100, -20)]
+    assert graph_of(*sides).costs == pytest.approx([100, 50, 50, 29.5, 100, 20], rel=1e-3)
+    assert [graph_of(*sides, **options).component_count for options in ({}, {"tolerance": 0})] == [1, 2]
+    assert graph_of([(100, -50), (100, 50)]).component_count == 2
+    assert graph_of([(100, -50), (100, 0.5)], [(100, 0.5), (100, 50)]).component_count == 2
+    assert graph_of([(200, 0), (300, 0), (300, 50), (250, 50), (250, 0)]).costs[1:] == pytest.approx([50, 200], 1e-3)
+
+
+@pytest.mark.parametrize(("gap", "parts"), [(0.9, 1), (1.1, 2)])
+@pytest.mark.parametrize("bearing", [0, 45, 90])
+def test_the_gap_to_a_segment_is_in_metres_on_the_ground(read, bearing, gap, parts):
+    road = [EARTH.fwd(24, 70, bearing, distance)[:2] for distance in (-50, 50)]
+    side = [EARTH.fwd(24, 70, bearing + 90, distance)[:2] for distance in (gap, 50)]
+    assert read(collection([road, side])).component_count == parts
 
 
 def test_ends_that_nearly_meet(read):

@@ -7,17 +7,20 @@ from typing import Any, Literal
 import numpy as np
 
 from manyways.arrays import Array, Floats
-from manyways.formats.cells import is_text, matching
+from manyways.formats.cells import matching
 from manyways.formats.features import lines_of
 from manyways.formats.files import FilePath, blaming, file_error, find_beside, plain_name
-from manyways.formats.links import costs_each_way, directions, linked_graph, stretches
+from manyways.formats.geometry_column import GeometryColumn, find_geometry
+from manyways.formats.links import columns_of, first_vertices
 from manyways.formats.node_table import has_positions, read_node_table
-from manyways.formats.nodes import find_coords, spans_a_region
+from manyways.formats.nodes import asked_crs, find_coords, fits_degrees, judged_crs, overruled_crs
 from manyways.formats.table import Table, read_table
-from manyways.spaces.columns import find_column, find_ends, unit_in, usual_columns
+from manyways.spaces.columns import Columns, column_pairs, find_ends, usual_columns
 from manyways.spaces.graph import Graph
 from manyways.spaces.labels import Labels
-from manyways.spaces.projection import WGS84, as_crs, is_geographic
+from manyways.spaces.links import cost_column, cost_unit, link_arguments, stretches
+from manyways.spaces.one_way import BOTH, FORWARD, one_way_columns
+from manyways.spaces.projection import as_crs, is_geographic, transformed
 from manyways.spaces.shapes import Lines
 
 
@@ -31,78 +34,118 @@ def read_edge_table(
     coords: FilePath | Literal[False] | None = None,
     geographic: bool | None = None,
     crs: Any = None,
+    tolerance: float | None = None,
 ) -> Graph:
+    crs = asked_crs(path, geographic, crs)
+    asked = geographic is not None or crs is not None
+    if coords is False and asked:
+        raise file_error(path, "geographic= and crs= describe coordinates, but coords=False reads none.")
     table = read_table(path)
-    with blaming(path):
-        end_names = find_ends(table.names, tail, head)
     if not len(table):
         raise file_error(path, "The table has a header, but no edges.")
+    geometry = None if coords is False else find_geometry(table, "LineString")
+    if geometry and (tail, head, coords) == (None, None, None) and _is_layer(geometry, cost, tolerance):
+        from manyways.formats.line_layer import layer_graph  # needs another extra
+
+        return layer_graph(geometry.features("LineString"), cost, directed, tolerance, geographic, crs)
+    if tolerance is not None:
+        raise file_error(path, "tolerance= joins lines: it needs a column of them, and no tail=, head= or coords=.")
+
+    with blaming(path):
+        end_names = find_ends(table.names, tail, head)
     tails, heads = table.labels(*end_names)
-    others = [name for name in table.names if name not in end_names]
-    unweighted = cost is None and not usual_columns(others, "cost") and not any(_has_figures(table, n) for n in others)
+    columns = columns_of(table, without=end_names)
+    unweighted = cost is None and not _may_have_costs(table, columns.names, geometry)
     if unweighted and tail is None and table.delimiter and any(name in tails or name in heads for name in end_names):
         raise file_error(path, "The first row could be an edge or the header. Add a header, or give tail=.")
-    cost_name, back = None, None
-    unit: str | None
-    if unweighted or (cost == "steps" and cost not in others):
-        costs, unit = np.ones(len(table)), "steps"
-    else:
-        with blaming(path):
-            cost_name = find_column(others, "cost", cost)
-        (costs, back), unit = costs_each_way(table, cost_name, directed), unit_in(cost_name)
-    attrs = {name: costs if name == cost_name else table.values(name) for name in others}
+    cost = None if unweighted else cost_column(columns, cost)
 
     located: dict[str, Any] = {}
-    shapes, unused = None, 0
-    if coords_path := _find_node_table(path, coords, geographic, crs):
-        nodes = Labels.found_in(tails, heads)
-        located, unused = _locate(path, coords_path, nodes.values, geographic, crs)
-        for name in usual_columns(others, "geometry")[:1]:
-            shapes = _bends(table, name, *(located["coords"][nodes.find_all(end)] for end in (tails, heads)))
-            if shapes is not None:
-                del attrs[name]
-    ways = directions(table, directed, usually=not _is_gephi_undirected(table))
-    graph = linked_graph(table, (tails, heads), (costs, back), ways, attrs, shapes, **located)
-    return graph.described(unit=unit, left_out={"nodes without an edge": unused})
+    unused = 0
+    drawn = bool(geometry and (geometry.declared or asked))
+    coords_path = _find_node_table(path, coords, asked, needed=not drawn)
+    if coords_path or drawn:
+        located, unused = _locate(path, columns, (tails, heads), coords_path, geometry, geographic, crs)
+    shapes = located.pop("shapes", None)
+    kept = [name for name in columns.names if shapes is None or not geometry or name != geometry.name]
+    attrs = {name: (columns.numbers if name == cost else columns.values)(name) for name in kept}
+    usually = BOTH if _is_gephi_undirected(table) else FORWARD
+    links = link_arguments(columns, (tails, heads), cost, directed, attrs, shapes, usually=usually)
+    with blaming(path):
+        graph = Graph(**links, **located)
+    return graph.described(unit=cost_unit(columns, cost), left_out={"nodes without an edge": unused})
 
 
-def _has_figures(table: Table, name: str) -> bool:
-    return bool(matching(table.text(name), r"^\W*\d").any())
+def _is_layer(geometry: GeometryColumn, cost: str | None, tolerance: float | None) -> bool:
+    """Whether the lines are to be joined, or to be measured for want of a column of costs."""
+    names = geometry.table.names
+    if tolerance is not None or not usual_columns(names, "tail") or not usual_columns(names, "head"):
+        return True
+    return geometry.declared and cost in (None, "length") and not usual_columns([*names, *column_pairs(names)], "cost")
+
+
+def _may_have_costs(table: Table, names: list[str], geometry: GeometryColumn | None) -> bool:
+    others = set(names) - {*one_way_columns(names), geometry and geometry.name}
+    return bool(usual_columns(names, "cost")) or any(matching(table.text(name), r"^\W*\d").any() for name in others)
 
 
 def _is_gephi_undirected(table: Table) -> bool:
     return any(matching(table.text(name), "(?i)^undirected$").all() for name in table.names if name.lower() == "type")
 
 
-def _find_node_table(
-    path: Path, given: FilePath | Literal[False] | None, geographic: bool | None, crs: Any
-) -> Path | None:
+def _find_node_table(path: Path, given: FilePath | Literal[False] | None, asked: bool, *, needed: bool) -> Path | None:
     """`link.csv` has `node.csv`, `roads_edges.csv` has `roads_nodes.csv`, and so on."""
     if given is False:
         return None
     name = plain_name(path)
     parts = re.fullmatch(r"(.*)(?<![a-z])(?:links?|edges?|arcs?|net)(?![a-z])(.*)", name.stem)
     usual = [f"{parts[1]}{word}{parts[2]}{name.suffix}" for word in ("node", "nodes")] if parts else []
-    found = find_coords(path, given, geographic, *usual)
-    if found is None and crs is not None:
-        raise file_error(path, "crs= needs coordinates, but none lie beside this file. Name them with coords=.")
-    asked = given is not None or geographic or crs is not None
-    return found if found and (asked or has_positions(found)) else None
+    found = find_coords(path, given, None, *usual)
+    if found is None and asked and needed:
+        problem = "geographic= or crs= needs coordinates, but none lie beside this file. Name them with coords=."
+        raise file_error(path, problem)
+    return found if found and (given is not None or (asked and needed) or has_positions(found)) else None
 
 
 def _locate(
-    path: Path, coords_path: Path, nodes: Array, geographic: bool | None, crs: Any
+    path: Path,
+    columns: Columns,
+    ends: tuple[Array, Array],
+    coords_path: Path | None,
+    geometry: GeometryColumn | None,
+    geographic: bool | None,
+    crs: str | None,
 ) -> tuple[dict[str, Any], int]:
-    """`Graph`'s arguments that place the nodes, and how many others the node table has."""
-    with blaming(path):
-        crs = None if crs is None else as_crs(crs)
-    listed = read_node_table(coords_path, projected=geographic is False or bool(crs and not is_geographic(crs)))
-    xy = listed.positions_of(nodes)
-    if crs is None:
-        crs = listed.crs or _gmns_crs(path) or (WGS84 if spans_a_region(xy) else None)
-        if geographic is not None and geographic != bool(crs and is_geographic(crs)):
-            crs = WGS84 if geographic else None
-    return {"nodes": nodes, "coords": xy, "crs": crs}, len(listed.xy) - len(nodes)
+    """`Graph`'s arguments that place the nodes and shape the edges, and how many other nodes the node table has."""
+    nodes, unused = Labels.found_in(*ends), 0
+    lines = geometry and lines_of(geometry.geometries())
+    stated = geometry.crs if geometry else None
+    if coords_path is None:
+        xy = _ends_of_lines(lines, *ends) if lines else None
+        if xy is None and (geographic is not None or crs):
+            raise file_error(path, "The lines do not show where every node is. Name a node table with coords=.")
+        if xy is None:
+            return {}, 0
+    else:
+        wanted = crs or stated
+        listed = read_node_table(
+            coords_path, projected=geographic is False or bool(wanted and not is_geographic(wanted))
+        )
+        xy, unused = listed.positions_of(nodes.values), len(listed.xy) - len(nodes)
+        if listed.crs and wanted and (not crs or (is_geographic(listed.crs) and fits_degrees(xy))):
+            with blaming(path):
+                xy = transformed(xy, listed.crs, wanted)
+        stated = stated or listed.crs
+    crs = crs or overruled_crs(stated or _gmns_crs(path), geographic)
+    undecided = crs is None and geographic is None and fits_degrees(xy)
+    shapes = None
+    if lines or undecided:
+        tail_xy, head_xy = (xy.take(nodes.find_all(end), axis=0) for end in ends)
+        if undecided:
+            lengths = [columns.values(name) for name in usual_columns(columns.names, "length")]
+            crs = judged_crs(coords_path or path, xy, tail_xy, head_xy, lengths)
+        shapes = _bends(path, lines, tail_xy, head_xy) if lines else None
+    return {"nodes": nodes.values, "coords": xy, "crs": crs, "shapes": shapes}, unused
 
 
 def _gmns_crs(path: Path) -> str | None:
@@ -115,19 +158,32 @@ def _gmns_crs(path: Path) -> str | None:
         return as_crs(int(stated[0]) if stated[0].isdecimal() else stated[0]) if stated else None
 
 
-def _bends(table: Table, name: str, tail_xy: Floats, head_xy: Floats) -> Lines | None:
-    """From a column of WKT or WKB lines, each turned to start at the end that is nearer its tail."""
-    column = table.columns[name]
-    if not (matching(table.text(name), r"(?i)^(multi)?linestring").any() or "binary" in str(column.type)):
+def _ends_of_lines(lines: Lines, tails: Array, heads: Array) -> Floats | None:
+    """The position of each node, if every row has a line, and they agree."""
+    first, last = lines.offsets[:-1], lines.offsets[1:] - 1
+    if np.any(last <= first):
         return None
-    import shapely
+    nodes, vertices = first_vertices(tails, heads, first, last)
+    xy = lines.xy[vertices]
+    gaps = np.r_[xy[nodes.find_all(tails)] - lines.xy[first], xy[nodes.find_all(heads)] - lines.xy[last]]
+    return xy if np.abs(gaps).max() <= np.median(np.hypot(*(lines.xy[first] - lines.xy[last]).T)) / 4 else None
 
-    given = table.values(name)
-    geometries = (shapely.from_wkt if is_text(column) else shapely.from_wkb)(given, on_invalid="ignore")
-    table.require(~shapely.is_missing(geometries) | ~given.astype(np.bool_), name, "is {}, not a line in WKT or WKB.")
-    offsets, xy = lines_of(geometries)
+
+def _bends(path: Path, lines: Lines, tail_xy: Floats, head_xy: Floats) -> Lines | None:
+    """The inner points of each line, turned to start at the end that is nearer its tail."""
+    offsets, xy = lines
     if not len(xy):
         return None
     first = xy.take(offsets[:-1], axis=0, mode="clip")
-    backward = np.linalg.norm(first - head_xy, axis=1) < np.linalg.norm(first - tail_xy, axis=1)
-    return stretches(xy, offsets[:-1] + 1, offsets[1:] - 1, backward)
+    to_tail, to_head = (np.linalg.norm(first - end, axis=1) for end in (tail_xy, head_xy))
+    if (
+        np.median(np.minimum(to_tail, to_head)[np.diff(offsets) > 0])
+        > np.ptp(np.r_[tail_xy, head_xy], axis=0).max()
+        > 0
+    ):
+        raise file_error(
+            path,
+            "The lines are in other coordinates than the nodes. Name the lines' reference system with crs=, "
+            "or give coords=False to do without both.",
+        )
+    return stretches(xy, offsets[:-1] + 1, offsets[1:] - 1, to_head < to_tail)

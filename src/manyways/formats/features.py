@@ -39,21 +39,25 @@ class Features(NamedTuple):
     crs: str | None
 
 
-def read_features(path: Path, kind: str, layer: str | None = None, crs: Any = None) -> Features:
+def read_features(path: Path, kind: str, layer: str | None = None, crs: str | None = None) -> Features:
     """The parts that are a `kind`, "LineString" or "Point". `crs` overrides the file's own."""
     extension = plain_name(path).suffix
     if layer is not None and extension != ".gpkg":
         raise file_error(path, "Only a GeoPackage has layers to choose from. Leave out layer=.")
     found = _read_binary(path, extension, kind, layer) if extension in _BINARY else _read_geojson(path, kind)
+    with blaming(path):
+        crs = crs or (found.crs and as_crs(found.crs))
+    return checked_features(found._replace(crs=crs), kind)
+
+
+def checked_features(found: Features, kind: str) -> Features:
     if not len(found.owners):
-        raise file_error(path, f"There is no {kind} among its {found.total:,} features.")
+        raise file_error(found.properties.path, f"There is no {kind} among its {found.total:,} features.")
     finite = np.isfinite(found.parts.xy).all(axis=1)
     if not finite.all():
         part = found.parts.offsets.searchsorted(finite.argmin(), "right") - 1
         raise found.properties.error(found.owners[part], "A coordinate is not a finite number.")
-    crs = found.crs if crs is None else crs
-    with blaming(path):
-        return found._replace(crs=None if crs is None else as_crs(crs))
+    return found
 
 
 def _properties(path: Path, names: list[str], columns: list[Any]) -> Table:
@@ -140,20 +144,26 @@ def _read_binary(path: Path, extension: str, kind: str, layer: str | None) -> Fe
             about, table = pyogrio.read_arrow(copy, layer=layer)
             table.validate(full=True)
             geometry = about["geometry_name"] or "wkb_geometry"
-            parts, owners = shapely.from_wkb(np.asarray(table[geometry])), np.arange(len(table))
+            geometries = shapely.from_wkb(np.asarray(table[geometry]))
         except (DataSourceError, DataLayerError, OSError, pa.ArrowException, shapely.errors.ShapelyError) as error:
             reason = str(error).replace(str(copy.with_suffix("")), plain_name(path).stem)
             raise file_error(path, f"The {_BINARY[extension][0]} is cut short or damaged: {reason}") from None
         except NotImplementedError:
             raise file_error(path, "The layer has curves. Convert them to straight segments.") from None
+    table = table.drop_columns(geometry)
+    crs = None if "undefined" in str(about["crs"])[:40].lower() else about["crs"]  # GeoPackage's stand-ins for none
+    return features_of(_properties(path, table.column_names, table.columns), geometries, kind, crs)
+
+
+def features_of(properties: Table, geometries: Any, kind: str, crs: str | None) -> Features:
+    import shapely
+
+    parts, owners = geometries, np.arange(len(geometries))
     while np.any(shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT):
         parts, whole = shapely.get_parts(parts, return_index=True)
         owners = owners[whole]
     wanted = (shapely.get_type_id(parts) == shapely.GeometryType[kind.upper()]) & ~shapely.is_empty(parts)
-    table = table.drop_columns(geometry)
-    properties = _properties(path, table.column_names, table.columns)
-    crs = None if "undefined" in str(about["crs"])[:40].lower() else about["crs"]  # GeoPackage's stand-ins for none
-    return Features(properties, len(table), lines_of(parts[wanted]), owners[wanted], crs)
+    return Features(properties, len(geometries), lines_of(parts[wanted]), owners[wanted], crs)
 
 
 def lines_of(geometries: Any) -> Lines:

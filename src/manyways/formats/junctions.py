@@ -1,11 +1,13 @@
 """Where the lines of a layer meet."""
 
 import numpy as np
+import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from manyways.arrays import Array, Floats, Ints
+from manyways.spaces.shapes import Lines
 
 _CROSSING_SHARE = 0.02  # of the tolerance, between inner vertices: more would glue lines that run side by side
 _LENGTH_SHARE = 0.4  # of a line's length, at most: short lines in a row must not collapse into one point
@@ -34,6 +36,52 @@ def find_junctions(points: Floats, offsets: Ints, lengths: Floats, tolerance: fl
     vertices = np.flatnonzero(is_junction)
     _, first, node = np.unique(spot[vertices], return_index=True, return_inverse=True)
     return vertices, first.argsort().argsort()[node]
+
+
+def find_t_junctions(
+    lines: Lines, steps: Floats, vertices: Ints, nodes: Ints, tolerance: float, in_degrees: bool
+) -> tuple[Ints, Floats, Ints]:
+    """Where ends lie on the middle of a segment, in order: its first vertex, the share of it up to there, and the node.
+
+    A loose end joins the nearest segment within `tolerance`, which is in the unit of the segments' lengths, `steps`.
+    An end that meets a line already must lie right on it, since it may well be on a bridge.
+    """
+    offsets, xy = lines
+    line = offsets.searchsorted(vertices, "right") - 1
+    is_end = (vertices == offsets[line]) | (vertices == offsets[line + 1] - 1)
+    tip_nodes, chosen = np.unique(nodes[is_end], return_index=True)
+    tips, own_length = xy[vertices[is_end][chosen]], np.add.reduceat(steps, offsets[:-1])[line[is_end][chosen]]
+    loose = np.bincount(nodes)[tip_nodes] == 1
+    reach = np.minimum(np.where(loose, 1, _CROSSING_SHARE) * tolerance, _LENGTH_SHARE * own_length)
+
+    segments = np.flatnonzero(steps > 0)
+    spans = xy[segments + 1] - xy[segments]
+    squeeze = np.cos(np.radians(tips[:, 1])) if in_degrees else np.ones(len(tips))
+    margin = tolerance * np.max(np.hypot(*spans.T) / steps[segments], initial=0) / max(squeeze.min(), 0.01)
+    low, high = np.minimum(xy[segments], xy[segments + 1]) - margin, np.maximum(xy[segments], xy[segments + 1]) + margin
+    near, tip = shapely.STRtree(shapely.points(tips)).query(shapely.box(*low.T, *high.T))
+
+    # Measured in the layer's own coordinates, in which its segments are straight.
+    segment, scale = segments[near], np.column_stack([squeeze[tip], np.ones(len(tip))])
+    span, offset = spans[near] * scale, (tips[tip] - xy[segment]) * scale
+    squared = np.einsum("ij,ij->i", span, span)
+    along = np.einsum("ij,ij->i", offset, span) / squared
+    gap = np.abs(offset[:, 0] * span[:, 1] - offset[:, 1] * span[:, 0]) / squared * steps[segment]
+    to_vertex = np.hypot(gap, np.minimum(along, 1 - along) * steps[segment])
+    rounding = 1e-9 * steps[segment]
+    found = np.flatnonzero(
+        (along > 0) & (along < 1) & (gap <= reach[tip] + rounding) & (to_vertex > reach[tip] + rounding)
+    )
+
+    # Not to a line that has the node already, unless that line ends on itself.
+    their_line = offsets.searchsorted(segment[found], "right") - 1
+    has_node = np.isin(tip_nodes[tip[found]] * len(offsets) + their_line, nodes * len(offsets) + line)
+    found = found[~has_node | (loose[tip[found]] & (gap[found] <= _CROSSING_SHARE * tolerance))]
+    nearest = np.full(len(tips), np.inf)
+    np.minimum.at(nearest, tip[found], gap[found])
+    found = found[gap[found] <= nearest[tip[found]] + _CROSSING_SHARE * tolerance + rounding[found]]
+    found = found[np.lexsort((along[found], segment[found]))]
+    return segment[found], along[found], tip_nodes[tip[found]]
 
 
 def _merged_nearby(points: Floats, examples: Ints, spot: Ints, line: Ints, ends: Ints, reaches: Floats) -> Ints:

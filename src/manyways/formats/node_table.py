@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from manyways.arrays import Array, Floats
 from manyways.formats.cells import as_text, as_whole
-from manyways.formats.features import LAYER_EXTENSIONS, read_features
+from manyways.formats.features import LAYER_EXTENSIONS, Features, read_features
 from manyways.formats.files import file_error, plain_name
+from manyways.formats.geometry_column import find_geometry
 from manyways.formats.table import Table, read_table
 from manyways.spaces.columns import quoted, usual_columns
 from manyways.spaces.projection import WGS84
@@ -43,10 +44,12 @@ class NodeTable(NamedTuple):
 def read_node_table(path: Path, *, projected: bool = False) -> NodeTable:
     """Longitude and latitude are preferred to x and y, unless the user expects `projected` coordinates."""
     if plain_name(path).suffix in LAYER_EXTENSIONS:
-        points = read_features(path, "Point")
-        return NodeTable(points.properties, points.owners, points.parts.xy, points.crs)
+        return _of_points(read_features(path, "Point"))
     table = read_table(path)
     has_x, has_longitude = (bool(usual_columns(table.names, role)) for role in ("x", "longitude"))
+    geometry = find_geometry(table, "Point")
+    if geometry and (geometry.crs or not (has_x or has_longitude)):
+        return _of_points(geometry.features("Point"))
     degrees = has_longitude and not (projected and has_x)
     axes = []
     for role in ("longitude", "latitude") if degrees else ("x", "y"):
@@ -57,8 +60,12 @@ def read_node_table(path: Path, *, projected: bool = False) -> NodeTable:
 
 
 def has_positions(path: Path) -> bool:
-    names = read_table(path).names
-    return any(usual_columns(names, role) for role in ("x", "longitude"))
+    table = read_table(path)
+    return bool(usual_columns(table.names, "x", "longitude") or find_geometry(table, "Point"))
+
+
+def _of_points(points: Features) -> NodeTable:
+    return NodeTable(points.properties, points.owners, points.parts.xy, points.crs)
 
 
 def _only_column(table: Table, role: str) -> str:

@@ -1,16 +1,20 @@
-"""What road files share: a declared count of numbered nodes, and a second file of their coordinates."""
+"""What road files share: a declared count of numbered nodes, a second file of their coordinates, and their unit."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from manyways.arrays import Floats, Ints
-from manyways.formats.files import FilePath, as_path, file_error, find_beside
+from manyways.arrays import Array, Floats, Ints
+from manyways.formats.files import FilePath, as_path, blaming, file_error, find_beside
 from manyways.formats.rows import Rows
+from manyways.spaces.coordinates import Coordinates
 from manyways.spaces.labels import Labels
+from manyways.spaces.projection import WGS84, as_crs, is_geographic
 
 _MOST_ISOLATED = 1_000_000
-_REGION_DEGREES = 10.0
+_STREET_DEGREES = 0.05  # about 5 km: few street segments are longer, and few lines of a flat drawing shorter
+_METRES_IN = (0.3048, 1.0, 1000.0, 1609.344)  # a foot, a metre, a kilometre and a mile
 _FLAT_REACH = 10.0  # degrees from (0, 0), which is at sea; also covers UTM metres taken for millionths of a degree
 
 
@@ -28,7 +32,7 @@ def numbered_nodes(edges: Rows, count: int) -> Ints:
 
 def find_coords(path: Path, given: FilePath | None, geographic: bool | None, *usual_names: str) -> Path | None:
     found = find_beside(path, *usual_names) if given is None else as_path("coords", given)
-    if found is None and geographic:
+    if found is None and geographic is not None:
         raise file_error(path, "geographic= needs coordinates, but none lie beside this file. Name them with coords=.")
     return found
 
@@ -48,15 +52,68 @@ def positions_of(nodes: Ints, rows: Rows) -> Floats:
     return xy
 
 
+def asked_crs(path: Path, geographic: bool | None, crs: Any) -> str | None:
+    """The option `crs`, with which `geographic` must agree."""
+    if not isinstance(geographic, bool | np.bool_ | None):
+        raise file_error(path, f"geographic must be True or False, not {geographic!r}.")
+    if crs is None:
+        return None
+    with blaming(path):
+        crs = as_crs(crs)
+    if geographic is not None and geographic != is_geographic(crs):
+        kind = "projected" if geographic else "in degrees"
+        raise file_error(path, f"geographic={geographic} contradicts crs=, which is {kind}. Give only one of them.")
+    return str(crs)
+
+
+def overruled_crs(stated: str | None, geographic: bool | None) -> str | None:
+    """The file's reference system, unless the option `geographic` says otherwise."""
+    if geographic is None or geographic == bool(stated and is_geographic(stated)):
+        return stated
+    return WGS84 if geographic else None
+
+
+def fits_degrees(xy: Floats) -> bool:
+    return len(xy) > 0 and all(np.abs(axis).max() <= limit for axis, limit in zip(xy.T, (180, 90), strict=True))
+
+
 def could_be_degrees(xy: Floats) -> bool:
     """Whether points fit longitude and latitude, and their box keeps clear of (0, 0), as flat maps seldom do."""
-    if not len(xy):
-        return False
-    low, high = np.array([(axis.min(), axis.max()) for axis in xy.T]).T
-    fits = np.all((low >= (-180, -90)) & (high <= (180, 90)))
-    return bool(fits and np.any((low > _FLAT_REACH) | (high < -_FLAT_REACH)))
+    return fits_degrees(xy) and _clearance(xy) > _FLAT_REACH
 
 
-def spans_a_region(xy: Floats) -> bool:
-    """Whether coordinates that come with no other clue should be taken as degrees."""
-    return could_be_degrees(xy) and bool(np.ptp(xy, axis=0).max() <= _REGION_DEGREES and np.any(xy != np.rint(xy)))
+def judged_crs(path: Path, xy: Floats, starts: Floats, ends: Floats, lengths: list[Array]) -> str | None:
+    """WGS 84 or `None`, for points `xy` in no stated system, which segments with these stated `lengths` join."""
+    if not fits_degrees(xy) or np.array_equal(xy, np.rint(xy)):
+        return None
+    flat = np.hypot(*(ends - starts).T)
+    apart = flat > 0
+    globe = Coordinates(xy[:0], geographic=True)
+    ground = globe.distance(globe.embed(starts), globe.embed(ends))
+
+    def agree(distances: Floats) -> bool:
+        ratios = [given[apart] / distances[apart] for given in lengths if given.dtype.kind in "iuf"]
+        return any(len(known := ratio[ratio > 0]) and 0.8 <= np.median(known) <= 1.6 for ratio in ratios)
+
+    if not apart.any():
+        return None
+    short = np.median(flat[apart]) <= _STREET_DEGREES
+    # Long flat links can pass for kilometres or miles by chance, so lengths settle nothing near (0, 0).
+    off_centre = could_be_degrees(xy) or (short and _clearance(xy) > np.ptp(xy, axis=0).max())
+    worldwide = xy[:, 0].min() < -100 and xy[:, 0].max() > 100
+    if not off_centre and not worldwide:
+        return None
+    if (short and could_be_degrees(xy)) or any(agree(ground / unit) for unit in _METRES_IN):
+        return WGS84
+    if agree(flat):
+        return None
+    raise file_error(
+        path,
+        f"Coordinates such as {tuple(xy[0].tolist())} could be longitude and latitude, or flat, and the file names "
+        "no reference system. Say which with geographic=True or geographic=False, or name the system with crs=.",
+    )
+
+
+def _clearance(xy: Floats) -> float:
+    """How far the points' box keeps from (0, 0), on the axis where that is most."""
+    return float(max(max(axis.min(), -axis.max()) for axis in xy.T))

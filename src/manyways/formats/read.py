@@ -12,8 +12,8 @@ from manyways.spaces.grid import Grid
 
 GRID_OPTIONS = ("moves", "cut_corners", "nodata", "cell_size")
 GRAPH_OPTIONS = ("cost", "coords", "geographic")
-TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs")
-LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs")
+TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs", "tolerance")
+LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs", "geographic")
 RASTER_OPTIONS = ("moves", "cut_corners", "nodata", "band", "crs")
 IMAGE_OPTIONS = ("moves", "cut_corners", "cell_size")
 

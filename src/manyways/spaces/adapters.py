@@ -1,14 +1,21 @@
 """The graphs that users already have, as arguments for `Graph`. No other graph library is imported."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sized
+from contextlib import nullcontext
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from manyways import checks
+from manyways.arrays import Array, Flags
 from manyways.errors import InputError
-from manyways.spaces.columns import column_names, find_column, find_ends
+from manyways.spaces.columns import Columns, column_names, find_ends
 from manyways.spaces.labels import as_labels
+from manyways.spaces.links import cost_column, cost_unit, link_arguments
+from manyways.spaces.one_way import one_way_columns
+from manyways.spaces.shapes import Lines
+from manyways.spaces.values import as_attrs, as_floats
 
 Arguments = dict[str, Any]
 
@@ -33,16 +40,42 @@ def scipy_arguments(matrix: Any, nodes: Iterable[Hashable] | None, directed: boo
     return {"tails": labels[rows], "heads": labels[cols], "costs": costs, "nodes": labels}
 
 
-def frame_arguments(frame: Any, tail: str | None, head: str | None, cost: str | None) -> Arguments:
+def frame_arguments(
+    frame: Any, tail: str | None, head: str | None, cost: str | None, options: Arguments
+) -> tuple[Arguments, str | None]:
+    """With the user's `options` for `Graph`; and the unit of the costs."""
     names = column_names(frame)
     if names is None:
         raise InputError(f"from_frame needs a table with named columns, not a {type(frame).__name__}.")
+    if {"u", "v"} <= set(getattr(getattr(frame, "index", None), "names", ())) - set(names):  # as OSMnx keeps them
+        return frame_arguments(frame.reset_index(), tail, head, cost, options)
     tail, head = find_ends(names, tail, head)
     attrs = {name: frame[name] for name in names if name not in (tail, head)}
     for name in (tail, head):
         _refuse_gaps(name, frame[name])
-    costs = frame[find_column(list(attrs), "cost", cost)] if attrs or cost else np.ones(len(frame[tail]))
-    return {"tails": frame[tail], "heads": frame[head], "costs": costs, "attrs": attrs}
+    tails, heads = as_labels("tails", frame[tail]), as_labels("heads", frame[head])
+    if any(not isinstance(column, Sized) or len(column) != len(tails) for column in (heads, *attrs.values())):
+        raise InputError("The columns of the table must be lists of one length.")
+
+    @cache
+    def values(name: str) -> Array:
+        return as_attrs({name: frame[name]}, tails.shape, "row")[name]
+
+    def require(valid: Flags, name: str, problem: str) -> None:
+        if not valid.all():
+            row = int(valid.argmin())
+            edge = f"Edge {row} (from {tails.item(row)!r} to {heads.item(row)!r})"
+            raise InputError(f"{edge}: Column {name!r} {problem.replace('{}', repr(values(name).item(row)), 1)}")
+
+    numbers = cache(lambda name: as_floats(f"Column {name!r}", frame[name]))
+    columns = Columns(list(attrs), len(tails), values, numbers, require, nullcontext)
+    unweighted = cost is None and len(attrs) == len(one_way_columns(columns.names))
+    cost = None if unweighted else cost_column(columns, cost)
+    options = dict(options)
+    shapes = None if (given := options.pop("shapes", None)) is None else Lines.checked(given, len(tails))
+    attrs |= as_attrs(options.pop("attrs", None), tails.shape, "row")
+    links = link_arguments(columns, (tails, heads), cost, options.pop("directed", None), attrs, shapes)
+    return links | options, cost_unit(columns, cost)
 
 
 def _refuse_gaps(name: str, column: Any) -> None:

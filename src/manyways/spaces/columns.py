@@ -1,9 +1,11 @@
 """Which column of a table plays which role, going by its name."""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
 
+from manyways.arrays import Array, Flags, Floats
 from manyways.errors import InputError
 
 _UNITS = {
@@ -35,8 +37,12 @@ _USUAL_NAMES = {
     "head": f"(head|target|dst|to|term|end|dest|destination|v|b){_NODE}|tnode|node(2|b|to)",
     "cost": f"(cost|weight|length|dist|distance|time|duration|traveltime|freeflowtime)({'|'.join(_UNIT_OF)})?"
     "|minutes|seconds",
-    "directed": "directed",
-    "geometry": "geometry|geom|wkt",
+    "length": f"(length|dist|distance)({'|'.join(_UNIT_OF)})?",
+    "directed": "(is)?directed",
+    "oneway": "(is)?oneway(yn|code|flag|type)?",
+    "travel direction": "dir(ection)?(of)?trav(el)?|(travel|traf|traffic|oneway)(di|dir|direction)",
+    "direction": "dir|direction",
+    "geometry": "geometry|(the)?geom|wkt",
     "node": "node(id|no)?|id|osmid|n|vertex(id)?",
     "name": "name|label",
     "demand": "demand.*|.*(demand|trips)|(total|od|trip|traffic)?(flow|volume|count)s?",
@@ -49,6 +55,25 @@ _USUAL_NAMES = {
     },
 }
 _PARTNERS = {"a": "b", "b": "a", "u": "v", "v": "u", "o": "d", "d": "o"}
+# The names of a value from tail to head, and of the same from head to tail.
+_PAIRS = (
+    ("(.+)", "reverse_{}"),
+    ("(cost)", "reverse_co"),  # as a Shapefile cuts it short
+    ("(.+)_ab", "{}_ba"),
+    ("ab_(.+)", "ba_{}"),
+    ("ft_(.+)", "tf_{}"),
+)
+
+
+class Columns(NamedTuple):
+    """A table in a file or in memory."""
+
+    names: list[Any]
+    rows: int
+    values: Callable[[str], Array]
+    numbers: Callable[[str], Floats]
+    require: Callable[[Flags, str, str], None]  # refuses the first row that is not valid, as `Table.require` does
+    blaming: Callable[[], AbstractContextManager[None]]  # names the file in other errors
 
 
 def column_names(frame: Any) -> list[Any] | None:
@@ -57,10 +82,10 @@ def column_names(frame: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def usual_columns(names: Iterable[Any], role: str) -> list[Any]:
-    """The columns with a usual name for the role."""
+def usual_columns(names: Iterable[Any], *roles: str) -> list[Any]:
+    """The columns with a usual name for one of the roles."""
     plain = {name: _plain(name) for name in names}
-    found = [name for name in plain if re.fullmatch(_USUAL_NAMES[role], plain[name])]
+    found = [name for name in plain if any(re.fullmatch(_USUAL_NAMES[role], plain[name]) for role in roles)]
     # A lone letter, such as TNTP's parameter b, is no rival to a real name.
     return [name for name in found if _PARTNERS.get(plain[name], plain[name]) in plain.values()] or found
 
@@ -88,10 +113,29 @@ def find_column(names: list[Any], role: str, given: str | None) -> Any:
 
 
 def find_ends(names: list[Any], tail: str | None, head: str | None) -> tuple[Any, Any]:
+    if tail is None and head is None and {"u", "v", "from", "to"} <= set(names) and is_osmnx(names):
+        return "from", "to"  # in its undirected graphs, u and v are in no order
     ends = find_column(names, "tail", tail), find_column(names, "head", head)
     if ends[0] == ends[1]:
         raise InputError(f"The column {ends[0]!r} cannot be both ends. Name them with tail= and head=.")
     return ends
+
+
+def is_osmnx(names: list[Any]) -> bool:
+    return {"key", "osmid", "length"} <= set(names)
+
+
+def column_pairs(names: list[Any]) -> dict[str, tuple[str, str]]:
+    """The columns of a value in each direction, by its name: `{"speed": ("speed_ab", "speed_ba")}`."""
+    lower = {name.lower(): name for name in names if isinstance(name, str)}
+    return {
+        found[1]: (name, lower[partner])
+        for pattern, opposite in _PAIRS
+        for name in lower.values()
+        if (found := re.fullmatch(pattern, name, re.IGNORECASE))
+        and (partner := opposite.format(found[1].lower())) in lower
+        and (found[1] == name or found[1].lower() not in lower)
+    }
 
 
 def unit_in(name: str) -> str | None:

@@ -115,9 +115,11 @@ class Graph(Space):
     ) -> Self:
         """A table with a row for each edge: pandas, Polars, PyArrow, or a mapping of columns.
 
-        Columns with the usual names are recognised; the others become `attrs`. Other options go to `Graph`.
+        The ends, the cost and one-way columns are recognised by their usual names, as in a file. `cost` may be
+        "steps", and `directed` the name of a column. Columns become `attrs`, and other options go to `Graph`.
         """
-        return cls(**adapters.frame_arguments(frame, tail, head, cost) | options)
+        arguments, unit = adapters.frame_arguments(frame, tail, head, cost, options)
+        return cls(**arguments).described(unit=unit)
 
     @classmethod
     def from_successors(
