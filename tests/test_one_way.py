@@ -155,3 +155,7 @@ def test_a_mapping_of_columns_needs_no_table_library():
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"pyarrow", "pandas"}.isdisjoint(loaded)
+
+
+def test_an_empty_frame_is_directed_like_any_other():
+    assert [mw.Graph.from_frame({"u": [], "v": []}, directed=way).directed for way in (None, False)] == [True, False]

@@ -1,7 +1,6 @@
 """Where the lines of a layer meet."""
 
 import numpy as np
-import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
@@ -55,11 +54,12 @@ def find_t_junctions(
     reach = np.minimum(np.where(loose, 1, _CROSSING_SHARE) * tolerance, _LENGTH_SHARE * own_length)
 
     segments = np.flatnonzero(steps > 0)
+    if not len(segments):
+        return segments, steps[:0], segments
     spans = xy[segments + 1] - xy[segments]
     squeeze = np.cos(np.radians(tips[:, 1])) if in_degrees else np.ones(len(tips))
-    margin = tolerance * np.max(np.hypot(*spans.T) / steps[segments], initial=0) / max(squeeze.min(), 0.01)
-    low, high = np.minimum(xy[segments], xy[segments + 1]) - margin, np.maximum(xy[segments], xy[segments + 1]) + margin
-    near, tip = shapely.STRtree(shapely.points(tips)).query(shapely.box(*low.T, *high.T))
+    margin = tolerance * np.max(np.hypot(*spans.T) / steps[segments]) / max(squeeze.min(), 0.01)
+    near, tip = _near_segments(xy[segments], spans, tips, margin)
 
     # Measured in the layer's own coordinates, in which its segments are straight.
     segment, scale = segments[near], np.column_stack([squeeze[tip], np.ones(len(tip))])
@@ -82,6 +82,26 @@ def find_t_junctions(
     found = found[gap[found] <= nearest[tip[found]] + _CROSSING_SHARE * tolerance + rounding[found]]
     found = found[np.lexsort((along[found], segment[found]))]
     return segment[found], along[found], tip_nodes[tip[found]]
+
+
+def _near_segments(starts: Floats, spans: Floats, points: Floats, margin: float) -> tuple[Ints, Ints]:
+    """Pairs of a segment and a point, among them all that are within `margin` of each other."""
+    # Long segments are looked up in pieces, since a circle round the whole of one might hold most of the points.
+    lengths = np.hypot(*spans.T)
+    spacing = max(np.ptp(np.r_[starts, points], axis=0).max() / np.sqrt(len(points)), margin)
+    counts = np.ceil(lengths / spacing).astype(np.int64)
+    segment = np.arange(len(counts)).repeat(counts)
+    share = (np.arange(len(segment)) - (counts.cumsum() - counts)[segment] + 0.5) / counts[segment]
+    middles, radii = starts[segment] + share[:, None] * spans[segment], (lengths / counts)[segment] / 2 + margin
+    tree, pairs = KDTree(points), [np.empty(0, np.int64)]
+    sizes = np.ceil(np.log2(radii))
+    for size in np.unique(sizes):  # two trees are joined at one radius
+        alike = np.flatnonzero(sizes == size)
+        pieces = KDTree(middles[alike], balanced_tree=False, compact_nodes=False)
+        found = pieces.sparse_distance_matrix(tree, radii[alike].max(), output_type="ndarray")
+        pairs.append(segment[alike[found["i"]]] * len(points) + found["j"])
+    both = np.sort(np.concatenate(pairs))
+    return np.divmod(both[np.diff(both, prepend=-1) > 0], len(points))
 
 
 def _merged_nearby(points: Floats, examples: Ints, spot: Ints, line: Ints, ends: Ints, reaches: Floats) -> Ints:

@@ -23,7 +23,8 @@ def cost_column(columns: Columns, given: str | None) -> str | None:
     if given is None and is_osmnx(names):
         return "length"
     pairs = {stem: pair[0] for stem, pair in column_pairs(names).items()}
-    if given is None and len(rivals := usual_columns(names, "cost")) > 1:
+    rivals = usual_columns(names, "cost") if given is None else []
+    if len(rivals) > 1 and ("cost" not in rivals or is_blank(columns, "cost")):
         blank = [name for name in rivals if is_blank(columns, name)]
         names = names if blank == rivals else [name for name in names if name not in blank]
     if given is not None or not usual_columns(names, "cost"):
@@ -63,7 +64,8 @@ def link_arguments(
     ways, forth, back = _ways_and_costs(columns, ends, cost, directed, usually)
     tails, heads = ends
     pairs = column_pairs(columns.names)
-    is_directed = bool(np.any(ways != BOTH)) or back is not None or bool(pairs and directed is None)
+    one_way = np.any(ways != BOTH) if len(ways) else directed is not False
+    is_directed = bool(one_way or back is not None or (pairs and directed is None))
     backward: Any = False
     if is_directed and np.any(ways != FORWARD):
         rows = np.r_[np.arange(len(forth)), np.flatnonzero(ways == BOTH)]
