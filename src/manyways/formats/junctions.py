@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from manyways.arrays import Array, Floats, Ints
+from manyways.spaces.shapes import Lines
 
 _CROSSING_SHARE = 0.02  # of the tolerance, between inner vertices: more would glue lines that run side by side
 _LENGTH_SHARE = 0.4  # of a line's length, at most: short lines in a row must not collapse into one point
@@ -34,6 +35,73 @@ def find_junctions(points: Floats, offsets: Ints, lengths: Floats, tolerance: fl
     vertices = np.flatnonzero(is_junction)
     _, first, node = np.unique(spot[vertices], return_index=True, return_inverse=True)
     return vertices, first.argsort().argsort()[node]
+
+
+def find_t_junctions(
+    lines: Lines, steps: Floats, vertices: Ints, nodes: Ints, tolerance: float, in_degrees: bool
+) -> tuple[Ints, Floats, Ints]:
+    """Where ends lie on the middle of a segment, in order: its first vertex, the share of it up to there, and the node.
+
+    A loose end joins the nearest segment within `tolerance`, which is in the unit of the segments' lengths, `steps`.
+    An end that meets a line already must lie right on it, since it may well be on a bridge.
+    """
+    offsets, xy = lines
+    line = offsets.searchsorted(vertices, "right") - 1
+    is_end = (vertices == offsets[line]) | (vertices == offsets[line + 1] - 1)
+    tip_nodes, chosen = np.unique(nodes[is_end], return_index=True)
+    tips, own_length = xy[vertices[is_end][chosen]], np.add.reduceat(steps, offsets[:-1])[line[is_end][chosen]]
+    loose = np.bincount(nodes)[tip_nodes] == 1
+    reach = np.minimum(np.where(loose, 1, _CROSSING_SHARE) * tolerance, _LENGTH_SHARE * own_length)
+
+    segments = np.flatnonzero(steps > 0)
+    if not len(segments):
+        return segments, steps[:0], segments
+    spans = xy[segments + 1] - xy[segments]
+    squeeze = np.cos(np.radians(tips[:, 1])) if in_degrees else np.ones(len(tips))
+    margin = tolerance * np.max(np.hypot(*spans.T) / steps[segments]) / max(squeeze.min(), 0.01)
+    near, tip = _near_segments(xy[segments], spans, tips, margin)
+
+    # Measured in the layer's own coordinates, in which its segments are straight.
+    segment, scale = segments[near], np.column_stack([squeeze[tip], np.ones(len(tip))])
+    span, offset = spans[near] * scale, (tips[tip] - xy[segment]) * scale
+    squared = np.einsum("ij,ij->i", span, span)
+    along = np.einsum("ij,ij->i", offset, span) / squared
+    gap = np.abs(offset[:, 0] * span[:, 1] - offset[:, 1] * span[:, 0]) / squared * steps[segment]
+    to_vertex = np.hypot(gap, np.minimum(along, 1 - along) * steps[segment])
+    rounding = 1e-9 * steps[segment]
+    found = np.flatnonzero(
+        (along > 0) & (along < 1) & (gap <= reach[tip] + rounding) & (to_vertex > reach[tip] + rounding)
+    )
+
+    # Not to a line that has the node already, unless that line ends on itself.
+    their_line = offsets.searchsorted(segment[found], "right") - 1
+    has_node = np.isin(tip_nodes[tip[found]] * len(offsets) + their_line, nodes * len(offsets) + line)
+    found = found[~has_node | (loose[tip[found]] & (gap[found] <= _CROSSING_SHARE * tolerance))]
+    nearest = np.full(len(tips), np.inf)
+    np.minimum.at(nearest, tip[found], gap[found])
+    found = found[gap[found] <= nearest[tip[found]] + _CROSSING_SHARE * tolerance + rounding[found]]
+    found = found[np.lexsort((along[found], segment[found]))]
+    return segment[found], along[found], tip_nodes[tip[found]]
+
+
+def _near_segments(starts: Floats, spans: Floats, points: Floats, margin: float) -> tuple[Ints, Ints]:
+    """Pairs of a segment and a point, among them all that are within `margin` of each other."""
+    # Long segments are looked up in pieces, since a circle round the whole of one might hold most of the points.
+    lengths = np.hypot(*spans.T)
+    spacing = max(np.ptp(np.r_[starts, points], axis=0).max() / np.sqrt(len(points)), margin)
+    counts = np.ceil(lengths / spacing).astype(np.int64)
+    segment = np.arange(len(counts)).repeat(counts)
+    share = (np.arange(len(segment)) - (counts.cumsum() - counts)[segment] + 0.5) / counts[segment]
+    middles, radii = starts[segment] + share[:, None] * spans[segment], (lengths / counts)[segment] / 2 + margin
+    tree, pairs = KDTree(points), [np.empty(0, np.int64)]
+    sizes = np.ceil(np.log2(radii))
+    for size in np.unique(sizes):  # two trees are joined at one radius
+        alike = np.flatnonzero(sizes == size)
+        pieces = KDTree(middles[alike], balanced_tree=False, compact_nodes=False)
+        found = pieces.sparse_distance_matrix(tree, radii[alike].max(), output_type="ndarray")
+        pairs.append(segment[alike[found["i"]]] * len(points) + found["j"])
+    both = np.sort(np.concatenate(pairs))
+    return np.divmod(both[np.diff(both, prepend=-1) > 0], len(points))
 
 
 def _merged_nearby(points: Floats, examples: Ints, spot: Ints, line: Ints, ends: Ints, reaches: Floats) -> Ints:
