@@ -14,7 +14,7 @@ GRID_OPTIONS = ("moves", "cut_corners", "nodata", "cell_size")
 GRAPH_OPTIONS = ("cost", "coords", "geographic")
 TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs", "tolerance")
 LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs", "geographic")
-RASTER_OPTIONS = ("moves", "cut_corners", "nodata", "band", "crs")
+RASTER_OPTIONS = ("moves", "cut_corners", "nodata", "band", "crs", "geographic")
 IMAGE_OPTIONS = ("moves", "cut_corners", "cell_size")
 
 
