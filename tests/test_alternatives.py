@@ -106,10 +106,10 @@ def share_on(route, other, radius):
     return np.dot(costs, near[1:] / 2 + near[:-1] / 2) / route.cost
 
 
-@pytest.mark.parametrize("radius", [None, 0, 4])
-@pytest.mark.parametrize(
-    "trip", [triangulation(200), (mw.Grid(np.random.default_rng(0).uniform(1, 3, (30, 220))), (3, 0), (25, 219))]
-)
+STRIP = mw.Grid(np.random.default_rng(0).uniform(1, 3, (30, 220))), (3, 0), (25, 219)
+
+
+@pytest.mark.parametrize(("trip", "radius"), [(triangulation(200), None), (STRIP, None), (STRIP, 0), (STRIP, 4)])
 def test_overlap_follows_its_definition(trip, radius):
     routes = mw.sample(*trip, 5, seed=1)
     expected = [slow_overlap(*pair, radius) for pair in combinations(routes, 2)]

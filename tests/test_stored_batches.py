@@ -27,7 +27,7 @@ def contents(path):
 
 @every_format
 def test_a_finished_batch_opens_alone_with_its_map_or_by_its_job(stored, version):
-    folder = stored(f"batch-{version}")
+    folder = stored(f"batch-{version}-finished")
     before, alone, placed = contents(folder), mw.Study.open(folder), mw.Study.open(folder, GRAPH)
     assert contents(folder) == before
     for study in (alone, placed, mw.batch(GRAPH, PAIRS, folder, method="alternatives", theta=0)):
@@ -63,7 +63,7 @@ def test_a_formula_of_format_1_is_known_by_its_text(stored):
 
 
 def test_a_map_may_have_other_costs_but_not_other_edges(stored):
-    folder, rewired = stored(f"batch-{VERSION}"), mw.Graph([0, 2, 0], [1, 1, 2], [1, 1, 2.5])
+    folder, rewired = stored(f"batch-{VERSION}-finished"), mw.Graph([0, 2, 0], [1, 1, 2], [1, 1, 2.5])
     assert mw.Study.open(folder, GRAPH.with_costs("toll")).field.values.tolist() == [8, 5, 5]
     with pytest.raises(mw.InputError, match="other edges or cells"):
         mw.Study.open(folder, rewired)
@@ -76,14 +76,14 @@ def test_rows_that_were_committed_but_not_yet_in_view_count_and_lost_ones_are_mi
     (part,) = folder.glob("routes/*")
     (folder / ".manyways-drafts").mkdir()
     draft = part.rename(folder / ".manyways-drafts" / f"routes.{part.name}")
-    assert len(mw.Study.open(folder).routes()) == 3
+    assert len(mw.Study.open(folder).routes()) == 2
     draft.unlink()
     with pytest.raises(mw.InputError, match="gone or damaged"):
         mw.Study.open(folder).routes()
 
 
 def test_a_batch_that_was_killed_before_its_first_part(stored):
-    folder = stored(f"batch-{VERSION}")
+    folder = stored(f"batch-{VERSION}-finished")
     for file in folder.rglob("*.parquet"):
         file.unlink()
     study = mw.Study.open(folder)

@@ -53,7 +53,11 @@ def least_cost(graph, stops):
     return min((cost for (count, *_), cost in least.items() if count == len(stops)), default=math.inf)
 
 
-def has_needless_loop(graph, nodes, edges):
+def has_needless_loop(route):
+    return can_be_cut(route.space, route.nodes, route.edges.tolist())
+
+
+def can_be_cut(graph, nodes, edges):
     loops = [(i, j) for i, j in combinations(range(len(nodes)), 2) if nodes[i] == nodes[j]]
     return any(is_legal(graph, edges[:begin] + edges[end:]) for begin, end in loops)
 
@@ -65,7 +69,7 @@ def direct_routes(graph, start, goal):
     while pending:
         nodes, edges = pending.pop()
         if nodes[-1] == goal:
-            if not has_needless_loop(graph, nodes, edges):
+            if not can_be_cut(graph, nodes, edges):
                 found[tuple(edges)] = graph.costs[edges].sum()
             continue
         # No ban has over three edges, so a loop that is still needless two edges later stays so.
@@ -94,7 +98,7 @@ def test_every_route_is_legal_and_the_shortest_is_least(every_search, graph, thr
     for routes in sets:
         check_routes(routes, 0, 4, loop_free=False)
         assert all(is_legal(graph, route.edges.tolist()) for route in routes)
-        assert through or not any(has_needless_loop(graph, route.nodes, route.edges.tolist()) for route in routes)
+        assert through or not any(has_needless_loop(route) for route in routes)
 
 
 @given(graphs_with_turns())
@@ -106,7 +110,7 @@ def test_all_pairs_with_bans_buckets_landmarks_and_ties_together(as_if_large, gr
         assert route.cost == least[start][goal]
         assert route == mw.shortest(graph.with_costs(graph.costs), start, goal)  # which has no landmarks yet
         assert is_legal(graph, route.edges.tolist())
-        assert not has_needless_loop(graph, route.nodes, route.edges.tolist())
+        assert not has_needless_loop(route)
 
 
 @settings(max_examples=250)
@@ -118,29 +122,29 @@ def test_k_shortest_lists_exactly_the_routes_without_a_needless_loop(graph):
         assert {tuple(route.edges.tolist()): route.cost for route in found} == expected
 
 
-def one_way_town(random, side):
-    """Two-way streets in a square, where so many turns are banned that routes must go round blocks."""
-    node = np.arange(side**2).reshape(side, side)
-    ones, others = np.r_[node[:-1].ravel(), node[:, :-1].ravel()], np.r_[node[1:].ravel(), node[:, 1:].ravel()]
-    tails, heads = np.r_[ones, others], np.r_[others, ones]
+def roundabouts(random):
+    """A chain of junctions with loops and parallel ways, where so many turns are banned that loops pay."""
+    tails = np.arange(4).repeat(6)
+    heads = tails + np.tile([0, 0, 1, 1, 1, -1], 4)
+    heads[heads < 0] = 0
     pairs = np.argwhere(heads[:, None] == tails).tolist()
     triples = [(a, b, c) for a, b in pairs for c in np.flatnonzero(tails == heads[b])]
-    bans = [turn for turn in pairs if random.random() < 0.3] + [turn for turn in triples if random.random() < 0.1]
-    return mw.Graph(tails, heads, random.choice([1, 1, 1, 1, 30, 40], len(tails)), banned_turns=bans)
+    bans = [turn for turn in pairs if random.random() < 0.45] + [turn for turn in triples if random.random() < 0.1]
+    return mw.Graph(tails, heads, random.choice([1, 1, 3, 9, 27], len(tails)), banned_turns=bans)
 
 
 def test_the_logit_law_is_exact_without_needless_loops(monkeypatch):
     random, changed = np.random.default_rng(0), 0
-    for _ in range(300):
-        graph = one_way_town(random, 3)
-        if mw.distances(graph, 0)[8] == math.inf:
+    for _ in range(60):
+        graph = roundabouts(random)
+        if mw.distances(graph, 0)[4] == math.inf:
             continue
-        routes = mw.sample(graph, 0, 8, 4000, method="logit", temperature=50, seed=1)
+        routes = mw.sample(graph, 0, 4, 30_000, method="logit", temperature=1e4, seed=1)
         with monkeypatch.context() as careless:
             careless.setattr("manyways.sampling.logit.can_loop", lambda _: False)
-            looping = mw.sample(graph, 0, 8, 4000, method="logit", temperature=50, seed=1).unique()
+            looping = mw.sample(graph, 0, 4, 30_000, method="logit", temperature=1e4, seed=1).unique()
         assert sum(route.probability for route in looping) == pytest.approx(1)
-        law = {r: r.probability for r in looping if not has_needless_loop(graph, r.nodes, r.edges.tolist())}
+        law = {r: r.probability for r in looping if not has_needless_loop(r)}
         law = {route: chance / sum(law.values()) for route, chance in law.items()}
         assert {route: route.probability for route in routes.unique()} == pytest.approx(law)
         assert routes.expected_heat() == pytest.approx(
@@ -168,7 +172,7 @@ def test_neighbours_in_helsinki(data):
     city = mw.read(data / "osm/Helsinki.osm.pbf")
     routes = mw.k_shortest(city, 313959319, 313959324, 2)
     assert routes[0] == mw.shortest(city, 313959319, 313959324)
-    assert not any(has_needless_loop(city, route.nodes, route.edges.tolist()) for route in routes)
+    assert not any(has_needless_loop(route) for route in routes)
 
 
 def test_a_banned_turn_forces_a_loop_or_explains_the_lack_of_a_route():

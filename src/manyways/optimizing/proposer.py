@@ -73,7 +73,11 @@ class Proposer:
     def _sampler(self) -> CorridorSampler:
         limit = self._max_stretch * self._shortest.cost if self._shortest.cost else 0.0
         if self._max_stretch > _DRAWS_REACH:  # the corridor's order is only as fine as its limit is tight
-            limit = min(limit, _DRAWS_REACH * self._far_routes.costs.max(initial=self._shortest.cost))
+            costs = self._leg.space.costs
+            dearest = self._far_routes.costs.max(initial=self._shortest.cost) + costs.max(
+                where=costs < np.inf, initial=0
+            )
+            limit = min(limit, _DRAWS_REACH * dearest)
         key = np.uint64(self._random.integers(2**63))
         request = Request(self._leg, self._shortest, DEFAULT_TEMPERATURE, limit, NO_HEURISTIC, key)
         return CorridorSampler(request, whole=True)

@@ -78,7 +78,8 @@ def alternatives(
 def _candidates(leg: Leg, shortest: Route, trees: tuple[Tree, Tree], k: int, max_stretch: float) -> Iterator[Paths]:
     """Likelier ones first: via routes by how little of them is off their plateau, then draws by cost."""
     via_routes = ViaRoutes(leg, trees, shortest.cost, max_stretch)
-    vias = via_routes.vias[np.argsort(via_routes.costs - via_routes.plateaus, kind="stable")]
+    ends = np.flatnonzero(via_routes.plateaus > 0)
+    vias = via_routes.vias[ends[np.argsort(via_routes.costs[ends] - via_routes.plateaus[ends], kind="stable")]]
     affordable = max(_MOST_STEPS // len(shortest.steps), 2 * k)
     few = min(k * _VIAS_PER_ROUTE, affordable)
     yield via_routes.by_way_of(vias[:few])

@@ -1,4 +1,4 @@
-"""Via routes: the cheapest way to a vertex, then the cheapest way on. One stands for each plateau."""
+"""Via routes: the cheapest way to a vertex, then the cheapest way on."""
 
 import numpy as np
 
@@ -16,8 +16,9 @@ class ViaRoutes:
     """Those within a stretch, for as long as the two trees are held.
 
     Attributes:
-        vias: The vertex that ends each plateau.
-        costs, plateaus: The cost of its route, and of the part of that which lies in both trees.
+        vias: Every vertex within the stretch.
+        costs, plateaus: The cost of its route, and of the plateau that ends at it, if one does: a part that lies in
+            both trees.
     """
 
     def __init__(self, leg: Leg, trees: tuple[Tree, Tree], optimum: float, max_stretch: float) -> None:
@@ -25,9 +26,8 @@ class ViaRoutes:
         vertices = to_goal.reached[: to_goal.counts[REACHED]]
         costs = from_start.cost[vertices] + to_goal.cost[vertices]
         within = (stretch_of(costs, optimum) <= max_stretch) & (costs < np.inf)
-        vertices, costs, plateaus = vertices[within], costs[within], np.empty(within.sum())
-        measure_plateaus(network.forward, network.backward, *trees, vertices, plateaus)
-        self.vias, self.costs, self.plateaus = vertices[plateaus > 0], costs[plateaus > 0], plateaus[plateaus > 0]
+        self.vias, self.costs, self.plateaus = vertices[within], costs[within], np.empty(within.sum())
+        measure_plateaus(network.forward, network.backward, *trees, self.vias, self.plateaus)
         self._room = np.empty(2 * (from_start.counts[REACHED] + to_goal.counts[REACHED]), np.uint32)
 
     def by_way_of(self, vias: Ids) -> Paths:
