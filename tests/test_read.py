@@ -96,7 +96,11 @@ def test_paths_that_lead_to_no_map(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "option", "listed"),
-    [("a.map", "cost", "moves, cut_corners, nodata, cell_size"), ("a.gr", "moves", "cost, coords, geographic")],
+    [
+        ("a.map", "cost", "moves, cut_corners, cell_size"),
+        ("a.txt", "nodata", "moves"),
+        ("a.gr", "moves", "cost, coords, geographic"),
+    ],
 )
 def test_option_of_another_format(tmp_path, name, option, listed):
     (tmp_path / name).write_bytes(SAMPLES[name][0])
@@ -110,6 +114,73 @@ def test_grid_options(tmp_path, name, moves):
     assert mw.read(tmp_path / name).moves == moves
     grid = mw.read(tmp_path / name, moves=12 - moves, cut_corners=True, cell_size=2)
     assert (grid.moves, grid.cut_corners, grid.cell_size) == (12 - moves, True, (2, 2))
+
+
+def test_nodata_is_for_arrays_of_numbers(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([[1, 9]]))
+    assert mw.read(tmp_path / "a.npy", nodata=9).costs.tolist() == [[1, INF]]
+    np.save(tmp_path / "a.npy", np.array([[True, False]]))
+    with pytest.raises(mw.InputError, match="nodata= does not apply to an array of booleans"):
+        mw.read(tmp_path / "a.npy", nodata=9)
+
+
+GRAPHML = """<graphml><key id="a" attr.name="toll" attr.type="int"/><key id="c" attr.name="crs"/>
+<graph edgedefault="directed"><data key="c">epsg:4326</data><node id="1"/><node id="2"/><node id="3"/>
+<edge source="1" target="2"><data key="a">5</data></edge><edge source="2" target="3"/></graph></graphml>"""
+OSM = """<osm version="0.6"><node id="1" lat="60" lon="25"/><node id="2" lat="60" lon="25.001"/>
+<way id="1"><nd ref="1"/><nd ref="2"/><tag k="highway" v="residential"/></way></osm>"""
+
+
+@pytest.mark.parametrize("name", ["a.gr", "a.tntp", "a.graphml", "a.osm"])
+def test_steps_in_every_graph_format(tmp_path, name):
+    (tmp_path / name).write_bytes({"a.graphml": GRAPHML, "a.osm": OSM}.get(name, "").encode() or SAMPLES[name][0])
+    graph = mw.read(tmp_path / name, cost="steps")
+    assert (graph.costs.tolist(), graph.unit) == ([1, 1], "steps")
+
+
+def test_a_reference_system_needs_coordinates(tmp_path):
+    (tmp_path / "a.graphml").write_text(GRAPHML)
+    assert mw.read(tmp_path / "a.graphml", cost="steps").crs is None
+    with pytest.raises(mw.InputError, match="crs= needs coordinates"):
+        mw.read(tmp_path / "a.graphml", cost="steps", crs="EPSG:3067")
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("a.xls", r"as \.xlsx or \.csv"),
+        ("a.ods", r"as \.xlsx or \.csv"),
+        ("a.kml", "ogr2ogr"),
+        ("a.gpx", "ogr2ogr"),
+        ("a.zip", "Unpack"),
+        ("a.edges", "from,to,cost"),
+        ("a.gml", "read_gml"),
+        ("a.hgt", "gdal_translate"),
+        ("a.DBF", r"Read the \.shp"),
+        ("a", r"needs its format's extension: \.map"),
+    ],
+)
+def test_other_extensions_get_advice_that_fits(tmp_path, name, advice):
+    (tmp_path / name).touch()
+    with pytest.raises(mw.InputError, match=advice):
+        mw.read(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.dat", "a"])
+@pytest.mark.parametrize(
+    "content",
+    [b"# Nodes: 3\n0\t1\n1\t2\n", b"a b\nb c\n", b"1 2 0.5\n", "from\tto\r\nBern\tGenève\r\n".encode("utf-16")],
+)
+def test_an_edge_list_is_not_taken_for_a_maze(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(mw.InputError, match=r"name it \.csv"):
+        mw.read(tmp_path / name, cost="steps")
+
+
+@pytest.mark.parametrize("text", ["S G", "S . G", "S\tG\n.\t.\n"])
+def test_a_small_maze_is_not_taken_for_an_edge_list(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text.replace("S G", "S  G"))
+    assert mw.read(tmp_path / "a.txt").start == (0, 0)
 
 
 def test_only_the_needed_reader_is_imported(tmp_path):

@@ -118,10 +118,9 @@ def test_columns_by_name(read):
         ("u,v,cost\n1,2,5 km\n", "line 2: .*'5 km', not a number"),
         ('u,v,cost\n1,2,7\n1,2,"1,250"\n', "line 3: .*decimals or thousands"),
         ("u;v;cost\n1;2;1.250\n", "line 2: .*decimals or thousands"),
-        ("u;v;cost\n1;2;1,5\n1;2;1.250\n", "line 3: .*others have a decimal comma"),
+        ("u;v;cost\n1;2;1,5\n1;2;1.25\n", "line 3: .*others have a decimal comma"),
         ("u,v,cost,directed\n1,2,3,maybe\n", "line 2: Column 'directed' is 'maybe'"),
-        ("u,v,cost\né,b,1\n".encode("latin-1"), "not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "not text in a known encoding"),
     ],
 )
 def test_errors_name_the_file_and_the_cause(read, text, message):

@@ -1,6 +1,7 @@
 """Origin-destination pairs from tables, TNTP trips files and Moving AI scenarios."""
 
 import gzip
+import pickle
 import re
 
 import numpy as np
@@ -83,12 +84,60 @@ def test_tables_in_memory_and_parquet(tmp_path):
     places = [mw.LatLon(60.123456789012, -1e-7), (1, 2), mw.XY(1, 2)]
     assert read_trips(pd.DataFrame({"start": places, "goal": [(0, 0)] * 3}), GRID).starts == places
     assert len(read_trips(frame[:0], NUMBERED)) == 0
-    with pytest.raises(mw.InputError, match="pairs, row 1: Column 'flow' is empty"):
-        read_trips(frame.assign(flow=[1, None]), NUMBERED)
+    with pytest.raises(mw.InputError, match="pairs, row 1: Column 'flow' is '-1'"):
+        read_trips(frame.assign(flow=[1, -1]), NUMBERED)
     with pytest.raises(mw.InputError, match="lists of one length"):
         read_trips({"o": [1], "d": [1, 2]}, NUMBERED)
     with pytest.raises(mw.InputError, match="not a int"):
         read_trips(5, NUMBERED)
+
+
+def test_demand_under_other_names_and_in_empty_cells(read):
+    assert read("o,d,passengers\n7,3,300\n7,3,1200\n").demand.sum() == 1500
+    assert read("o,d,passengers,trips\n7,3,300,2\n").demand.tolist() == [2]
+    assert read("o,d,volume\n7,7,\n7,3,7\n").demand.tolist() == [0, 7]
+    assert read_trips(pd.DataFrame({"o": 7, "d": 3, "flow": [None, 7]}), NUMBERED).demand.tolist() == [0, 7]
+    described = ",tripId,person_id,o,d,hour,distance_km,note\n0,5,6,7,3,8,1.5,late\n"
+    assert read(described).demand.tolist() == [1]
+
+
+@pytest.fixture
+def gmns(tmp_path):
+    def gmns(nodes, **options):
+        (tmp_path / "link.csv").write_text("from_node_id,to_node_id,length\n1,2,1\n2,3,1\n3,4,1\n5,4,1\n")
+        (tmp_path / "node.csv").write_text(nodes)
+        return mw.read(tmp_path / "link.csv", **options)
+
+    return gmns
+
+
+@pytest.mark.parametrize("options", [{}, {"coords": False}])
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "node_id,x_coord,y_coord,zone_id\n1,0,0,\n2,1,0,\n3,2,0,\n4,3,0,2\n5,4,0,1\n",
+        "node_id,zone_id\n1,\n4,2.0\n5,1.0\n",
+        "node_id,zone_id,node_type\n1,1,\n2,2,signal\n4,2,centroid\n5,1,Centroid\n",
+    ],
+)
+def test_zone_ids_are_looked_up_in_the_node_table(read, gmns, nodes, options):
+    graph = gmns(nodes, **options)
+    assert rows(read("o_zone_id,d_zone_id,volume\n1,2,100\n3,2,1\n", graph)) == [(5, 4, 100), ("zone 3", 4, 1)]
+    assert rows(read("origin,destination\n1,2\n", graph)) == [(1, 2, 1)]
+    copy = pickle.loads(pickle.dumps(graph.with_costs("length").without(edges=[0])))
+    assert rows(read_trips(pd.DataFrame({"o_zone_id": [1], "d_zone_id": [2.0]}), copy)) == [(5, 4, 1)]
+
+
+def test_a_zone_on_several_nodes(read, gmns):
+    graph = gmns("node_id,zone_id\n1,2\n2,2\n3,7\n4,7\n5,1\n")
+    assert rows(read("o_zone_id,d_zone_id\n1,2\n", graph)) == [(5, 2, 1)]
+    with pytest.raises(mw.InputError, match=r"line 3: Zone 7 is on 2 nodes of the map \(3, 4\).*centroid"):
+        read("o_zone_id,d_zone_id\n1,2\n1,7\n", graph)
+
+
+def test_limas_zones_start_at_the_node_of_their_number(data):
+    graph = mw.read(data / "csv/gmns_lima/link.csv.gz")
+    assert rows(read_trips({"o_zone_id": [340], "d_zone_id": [303]}, graph)) == [(340, 303, 1)]
 
 
 def test_tntp_leaves_out_zero_demand(read):
@@ -113,7 +162,12 @@ def test_a_scenario_needs_no_map_beside_it(read):
         ("a.csv", "o,d,o_x,o_y\n1,2,3,4\n", "by 'o' or by 'o_x' and 'o_y'"),
         ("a.csv", "here,there\n1,2\n", "No column looks like the start.*'here', 'there'"),
         ("a.csv", "o,d\n", "no trips"),
-        ("a.xlsx", "", "Trips are read from"),
+        ("a.xls", "", "Trips are read from"),
+        ("a.csv", "o,d,volume\n1,2,\n", "'volume' is empty throughout"),
+        ("a.csv", "o,d,volume\n1,2,3\n1,2,#N/A\n", "line 3: Column 'volume' is '#N/A'"),
+        ("a.csv", "o,d,cars,trucks\n1,2,3,4\n", "demand could be any of 'cars', 'trucks'"),
+        ("a.csv", "o,d,Fahrten\n1,2,300\n", "could be 'Fahrten'. Rename .* to 'demand'"),
+        ("a.csv", "o,d,n,weight,paid\n1,2,3,4,5\n", "could be 'n', 'weight', 'paid'"),
         ("a.tntp", TNTP.replace("2.5", "-2.5"), "line 7: .*0 or more, not '17 : -2.5;'"),
         ("a.tntp", TNTP[:-4], "line 10: Expected"),
         ("a.tntp", TNTP[: TNTP.index("Origin 3")], "line 2: .*add up to 2.5.*cut short"),

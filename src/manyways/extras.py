@@ -8,7 +8,7 @@ from manyways.errors import InputError
 
 _EXTRA_OF = {
     **dict.fromkeys(("osmium", "PIL", "pyogrio", "pyproj", "rasterio", "shapely", "yaml"), "geo"),
-    **dict.fromkeys(("pandas", "pyarrow", "filelock"), "table"),
+    **dict.fromkeys(("bs4", "filelock", "pandas", "pyarrow", "python_calamine"), "table"),
     "bokeh": "html",
     "distributed": "dask",
 }

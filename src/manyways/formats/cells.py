@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from manyways.arrays import Array, Flags, Floats, Ints
+from manyways.spaces.labels import composed
 
 _MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"])
-NUMBER = r"(?i)^[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
+_WHOLE = r"^(0|-?[1-9]\d*)(\.0+)?$"
 
 
 def is_text(cells: Any) -> bool:
@@ -21,7 +22,15 @@ def is_text(cells: Any) -> bool:
 
 
 def as_text(cells: Any) -> Any:
-    """Any column as text, which is empty where a value is missing."""
+    """Any column as text, which is empty where a value is missing, and has one spelling for each accented letter."""
+    text = as_written(cells)
+    if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        return text
+    distinct = pc.unique(text)  # Arrow's own utf8_normalize does not compose
+    return pa.array(map(composed, distinct.to_pylist()), pa.string()).take(pc.index_in(text, distinct))
+
+
+def as_written(cells: Any) -> Any:
     if not is_text(cells):
         try:
             cells = cells.cast(pa.string())
@@ -63,8 +72,12 @@ def as_whole(cells: Any) -> Ints | None:
 
 
 def _whole_chunk(chunk: Any) -> Any:
-    if is_text(chunk) and not _plain_digits(chunk):
-        if not matching(chunk, r"^(0|-?[1-9]\d*)(\.0+)?$").all():
+    if is_text(chunk):
+        # A pattern takes far longer than the cast, which is too lenient only with what sorts before "1": 007, 0x7, -0.
+        if matching(chunk.filter(pc.less(chunk, "1")), _WHOLE).all():
+            with suppress(pa.ArrowInvalid):
+                return chunk.cast(pa.int64())
+        if not matching(chunk, _WHOLE).all():
             raise pa.ArrowInvalid("not plain whole numbers")
         chunk = pc.replace_substring_regex(chunk, r"\.0+$", "")  # pandas writes ids so once one was missing
     return chunk.cast(pa.int64())
@@ -81,19 +94,6 @@ def _converted(cells: Any, convert: Callable[[Any], Any], dtype: type) -> Array:
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         list(pool.map(fill, chunks, accumulate(map(len, chunks), initial=0)))
     return values
-
-
-def _plain_digits(chunk: Any) -> bool:
-    """Whether each cell is digits with no leading zero. Looks at the bytes, as a pattern would take far longer."""
-    if chunk.type != pa.string() or not len(chunk):
-        return False
-    _, offsets, content = chunk.buffers()
-    starts = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
-    letters = np.frombuffer(content or b"", np.uint8, starts[-1])
-    if starts[-2] == starts[-1] or letters.min() < ord("0") or letters.max() > ord("9"):
-        return False
-    zeros = np.flatnonzero(letters.take(starts[:-1]) == ord("0"))
-    return bool(np.all(starts[zeros + 1] - starts[zeros] == 1))
 
 
 def as_decimals(text: Any) -> Floats | None:

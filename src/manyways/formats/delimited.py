@@ -1,6 +1,7 @@
 """Delimited text as people save it, to columns of text."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -14,11 +15,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from bs4 import UnicodeDammit
 
-from manyways.formats.files import file_error, open_bytes, open_text
+from manyways.formats.files import file_error, open_bytes
 from manyways.spaces.columns import known_names
 
 _DELIMITERS = ",;\t|"
+_STATED = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # a first line that Excel obeys
 _SAMPLE = 200  # the rows that decide the delimiter and the header
 _TITLE_LINES = 3
 
@@ -28,42 +31,40 @@ Record = tuple[int, list[str]]  # a line's number, and its cells
 @dataclass(frozen=True)
 class Layout:
     path: Path
+    content: bytes  # as UTF-8
     delimiter: str
     header_line: int  # where the header ends
     names: list[str]
 
     @classmethod
     def of(cls, path: Path) -> "Layout":
-        with open_text(path) as text:
-            lines = list(islice(text, 2 * _SAMPLE))
-        if any("\0" in line for line in lines):
-            raise file_error(path, "This is not UTF-8 text. Check its extension, or save it as UTF-8.")
-        samples = {delimiter: _sample(lines, delimiter) for delimiter in _DELIMITERS}
+        with open_bytes(path) as stream:
+            # By the byte-order mark, else the first of these that fits: detectors that guess are wrong on short files.
+            decoded = UnicodeDammit(stream.read() or b"\n", user_encodings=["utf-8", "windows-1252"])
+        content = (decoded.unicode_markup or "").encode()
+        lines = list(islice(_lines(content), 2 * _SAMPLE))
+        if decoded.contains_replacement_characters or any("\0" in line for line in lines):
+            raise file_error(path, "This is not text in a known encoding. Check its extension, or save it as UTF-8.")
+        delimiters = _DELIMITERS
+        if lines and (stated := _STATED.fullmatch(lines[0])) and stated[1] in _DELIMITERS + " :":
+            delimiters, lines[0] = stated[1], ""
+        samples = {delimiter: _sample(lines, delimiter) for delimiter in delimiters}
         delimiter = max(samples, key=lambda delimiter: _regularity(samples[delimiter]))
-        if not samples[delimiter]:
-            raise file_error(path, "The file is empty.")
-        line, names = _header(samples[delimiter])
-        if _filled(names) < 2:
-            raise file_error(path, "Expected column names with commas, semicolons or tabs between them.", line)
-        if all(_is_number(name) for name in names if name):
-            raise file_error(path, "The table has no header. Add a first line that names its columns.", line)
-        return cls(path, delimiter, line, names)
+        return cls(path, content, delimiter, *find_header(path, samples[delimiter]))
 
     def columns(self) -> list[Any]:
         """Arrow columns of text, without the empty rows."""
         with suppress(pa.ArrowInvalid):
             if columns := self._in_bulk():
                 return columns
-        rows = [self._fitted(*record) for record in self._records()]
-        return [pa.chunked_array([[row[column] for row in rows]], pa.string()) for column in range(len(self.names))]
+        return as_columns([self._fitted(*record) for record in self._records()], len(self.names))
 
     def line_of(self, row: int) -> int:
         return next(islice(self._records(), row, None))[0]
 
     def _in_bulk(self) -> list[Any] | None:
         """Arrow is fast, but misreads a quote after a space, lets an open one swallow rows, and knows no lines."""
-        with open_bytes(self.path) as stream:
-            content = stream.read()
+        content = self.content
         body = max((end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", content), self.header_line)), default=0)
         quoted, spaced = (content.find(mark, body) >= 0 for mark in (b'"', b" "))
         if quoted and (content.count(b'"', body) % 2 or (spaced and f'{self.delimiter} "'.encode() in content)):
@@ -73,9 +74,9 @@ class Layout:
             pa.py_buffer(content)[body:],
             pyarrow.csv.ReadOptions(column_names=keys),
             pyarrow.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=quoted),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
         )
-        if quoted and any(_has_line_break(chunk) for cells in table.columns for chunk in cells.chunks):
+        if quoted and table.num_rows <= content.count(content[body - 1], body, len(content.rstrip())):
             return None
         padded = spaced or not content.isascii() or (self.delimiter != "\t" and b"\t" in content)
         columns = [pc.utf8_trim_whitespace(cells) if padded else cells for cells in table.columns]
@@ -86,17 +87,16 @@ class Layout:
 
     def _records(self) -> Iterator[Record]:
         """The rows below the header that are not empty, each with the line on which it starts."""
-        with open_text(self.path) as text:
-            body = islice(text, self.header_line, None)
-            reader = csv.reader(body, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-            line = self.header_line + 1
-            try:
-                for cells in reader:
-                    if any(cells := [cell.strip() for cell in cells]):
-                        yield line, cells
-                    line = self.header_line + reader.line_num + 1
-            except csv.Error as error:
-                raise file_error(self.path, f"A quote is left open or misplaced ({error}).", line) from None
+        body = islice(_lines(self.content), self.header_line, None)
+        reader = csv.reader(body, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        line = self.header_line + 1
+        try:
+            for cells in reader:
+                if any(cells := [cell.strip() for cell in cells]):
+                    yield line, cells
+                line = self.header_line + reader.line_num + 1
+        except csv.Error as error:
+            raise file_error(self.path, f"A quote is left open or misplaced ({error}).", line) from None
 
     def _fitted(self, line: int, cells: list[str]) -> list[str]:
         width = len(self.names)
@@ -107,9 +107,23 @@ class Layout:
         return cells + [""] * (width - len(cells))
 
 
-def _has_line_break(chunk: Any) -> bool:
-    letters = bytes(chunk.buffers()[2] or b"")
-    return b"\n" in letters or b"\r" in letters
+def find_header(path: Path, records: list[Record]) -> Record:
+    if not records:
+        raise file_error(path, "The file is empty.")
+    line, names = _header(records[:_SAMPLE])
+    if _filled(names) < 2:
+        raise file_error(path, "Expected column names with commas, semicolons or tabs between them.", line)
+    if all(_is_number(name) for name in names if name):
+        raise file_error(path, "The table has no header. Add a first line that names its columns.", line)
+    return line, names
+
+
+def as_columns(rows: list[list[str]], width: int) -> list[Any]:
+    return [pa.chunked_array([[row[column] for row in rows]], pa.string()) for column in range(width)]
+
+
+def _lines(content: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8")
 
 
 def _sample(lines: list[str], delimiter: str) -> list[Record]:

@@ -10,6 +10,7 @@ from manyways.arrays import Floats, Ints
 from manyways.formats.files import FilePath, blaming, file_error, filled_lines, plain_name, unexpected
 from manyways.formats.nodes import could_be_degrees, find_coords, numbered_nodes, positions_of
 from manyways.formats.rows import Rows
+from manyways.formats.steps import in_steps
 from manyways.spaces.graph import Graph, check_graph_size
 
 _COMMENT = re.compile(r"^[ \t]*c.*", re.MULTILINE)
@@ -20,7 +21,7 @@ def read_dimacs(
 ) -> Graph:
     line, (node_count, arc_count) = _read_problem_line(path, "p sp NODES ARCS")
     with blaming(path):
-        checks.one_of("cost", cost, ["weight"])
+        checks.one_of("cost", cost, ["weight", "steps"])
         check_graph_size(node_count, arc_count)
     arcs = Rows(path, line, 3, "an arc, 'a TAIL HEAD WEIGHT'", _without_comments, tag="a")
     arcs.check_count(arc_count, "arcs")
@@ -31,7 +32,8 @@ def read_dimacs(
     coords_path = find_coords(path, coords, geographic, name, name.replace("-road-t.", "-road-d."))
     xy, geographic = (None, False) if coords_path is None else _read_coordinates(coords_path, nodes, geographic)
     with blaming(path):
-        return Graph(tails, heads, weights, nodes=nodes, coords=xy, geographic=geographic, attrs={"weight": weights})
+        graph = Graph(tails, heads, weights, nodes=nodes, coords=xy, geographic=geographic, attrs={"weight": weights})
+    return in_steps(graph) if cost == "steps" else graph
 
 
 def _read_coordinates(path: Path, nodes: Ints, geographic: bool | None) -> tuple[Floats, bool]:

@@ -14,6 +14,7 @@ from manyways.formats.links import costs_each_way, directions, linked_graph, str
 from manyways.formats.node_table import has_positions, read_node_table
 from manyways.formats.nodes import find_coords, spans_a_region
 from manyways.formats.table import Table, read_table
+from manyways.formats.zone_ids import with_zone_ids
 from manyways.spaces.columns import find_column, find_ends, unit_in, usual_columns
 from manyways.spaces.graph import Graph
 from manyways.spaces.labels import Labels
@@ -63,7 +64,7 @@ def read_edge_table(
                 del attrs[name]
     ways = directions(table, directed, usually=not _is_gephi_undirected(table))
     graph = linked_graph(table, (tails, heads), (costs, back), ways, attrs, shapes, **located)
-    return graph.described(unit=unit, left_out={"nodes without an edge": unused})
+    return with_zone_ids(graph, path, coords_path).described(unit=unit, left_out={"nodes without an edge": unused})
 
 
 def _has_figures(table: Table, name: str) -> bool:

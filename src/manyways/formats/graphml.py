@@ -11,8 +11,10 @@ import numpy as np
 from manyways.arrays import Array, Floats, Ints
 from manyways.formats.files import blaming, file_error, unexpected
 from manyways.formats.graphml_file import GraphML, Table
+from manyways.formats.steps import in_steps
 from manyways.spaces.from_networkx import as_column, bends_of, osmnx_crs
 from manyways.spaces.graph import Graph
+from manyways.spaces.labels import composed
 from manyways.spaces.projection import WGS84
 from manyways.spaces.shapes import Lines
 
@@ -29,20 +31,24 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
     """Edge ids follow the file's order. Labels are whole numbers if every node's id is one, and text otherwise.
 
     Args:
-        cost: An edge attribute; by default `length`, or else `weight`.
+        cost: An edge attribute, or "steps"; by default `length`, or else `weight`.
         crs: The reference system of the nodes' `x` and `y`, in place of the file's own.
     """
     file = GraphML(path)
     if not file.node_ids:
         raise file_error(path, "It has no nodes.")
-    tails, heads = _ends(path, file)
+    position = _node_rows(path, file)
+    tails, heads = _ends(path, file, position)
     edges = file.edges
     from_osmnx = "osmid" in edges.kinds and all(kinds == {"string"} for kinds in edges.kinds.values())
     xy, in_degrees = _positions(path, file.nodes)
+    if xy is None and crs is not None:
+        raise file_error(path, "crs= needs coordinates, but not every node has x and y, or lon and lat. Leave it out.")
     lines = None if xy is None else _lines(path, edges)
     attrs = {name: _column(path, edges, name) for name in edges.kinds if name != "geometry" or lines is None}
     cost = _default_cost(path, attrs, from_osmnx) if cost is None else cost
-    costs = np.ones(len(tails)) if cost is None else _costs(path, edges, cost)
+    steps = cost == "steps" and cost not in attrs
+    costs = np.ones(len(tails)) if cost is None or steps else _costs(path, edges, cost)
 
     directed = any(file.directed) if file.directed else file.directed_by_default
     if directed and not all(file.directed):  # in a mixed graph, undirected edges get their way back at the end
@@ -53,8 +59,8 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
         lines = lines and [lines[row] for row in rows]
 
     whole = all(map(_WHOLE.fullmatch, file.node_ids))
-    nodes = np.array(list(map(int, file.node_ids))) if whole else np.array(file.node_ids, object)
-    if crs is None:
+    nodes = np.array(list(map(int, file.node_ids))) if whole else np.array(list(position), object)
+    if crs is None and xy is not None:
         crs = WGS84 if in_degrees else osmnx_crs(file.graph.column("crs")[0] if file.graph.lines else None)
     with blaming(path):
         shapes = None
@@ -71,16 +77,22 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
             attrs=attrs,
             shapes=shapes,
         )
+    if steps:
+        return in_steps(graph)
     return graph.described(unit=_OSMNX_UNITS.get(cost or "") if from_osmnx else None)
 
 
-def _ends(path: Path, file: GraphML) -> tuple[Ints, Ints]:
-    position: dict[str, int] = {}
-    for row, node in enumerate(file.node_ids):
-        if position.setdefault(node, row) != row:
+def _node_rows(path: Path, file: GraphML) -> dict[str, int]:
+    rows: dict[str, int] = {}
+    for row, node in enumerate(map(composed, file.node_ids)):
+        if rows.setdefault(node, row) != row:
             raise file_error(path, f"The node {node!r} is declared a second time.", file.nodes.lines[row])
+    return rows
+
+
+def _ends(path: Path, file: GraphML, rows: dict[str, int]) -> tuple[Ints, Ints]:
     tails, heads = (
-        np.array(_converted(path, file.edges, ids, position.__getitem__, "the id of a <node>"), np.int64)
+        np.array(_converted(path, file.edges, ids, lambda node: rows[composed(node)], "the id of a <node>"), np.int64)
         for ids in (file.sources, file.targets)
     )
     return tails, heads

@@ -59,7 +59,7 @@ def read_map(path: Path, **options: Any) -> Grid:
 def read_scenario(path: FilePath, **options: Any) -> Scenario:
     """A Moving AI scenario (.scen), with its map, which must lie in the same folder.
 
-    The options are `Grid`'s: `moves`, `cut_corners`, `nodata` and `cell_size`.
+    The options are `Grid`'s: `moves`, `cut_corners` and `cell_size`.
     """
     file = as_path("path", path)
     check_options(file, options, GRID_OPTIONS)

@@ -25,6 +25,10 @@ def read_npy(path: Path, **options: Any) -> Grid:
         raise file_error(path, "This is not an array saved by numpy.save, or its header is damaged.") from None
     if dtype.kind not in "biuf":
         raise file_error(path, f"The array must hold real numbers or booleans, not {dtype}.")
+    if dtype.kind == "b" and options.get("nodata") is not None:
+        raise file_error(
+            path, "nodata= does not apply to an array of booleans, in which False is blocked. Leave it out."
+        )
     with blaming(path):
         check_grid_shape(shape)
     data, size = memoryview(content)[header.tell() :], math.prod(shape) * dtype.itemsize

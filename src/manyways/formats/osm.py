@@ -11,6 +11,7 @@ from manyways.formats.osm_edges import Edges, cut_into_edges
 from manyways.formats.osm_file import Way, read_streets
 from manyways.formats.osm_profiles import MAIN_ROADS, PROFILES
 from manyways.formats.osm_turns import banned_turns
+from manyways.formats.steps import in_steps
 from manyways.spaces.graph import Graph
 
 _UNITS = {"time": "seconds", "length": "metres"}
@@ -21,11 +22,11 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None) -> 
 
     Args:
         profile: "drive", "bike" or "walk".
-        cost: "time" in seconds (the default for driving) or "length" in metres (for the others).
+        cost: "time" in seconds (the default for driving), "length" in metres (for the others), or "steps".
     """
     with blaming(path):
         rules = PROFILES[checks.one_of("profile", profile, PROFILES)]
-        cost = checks.one_of("cost", rules.cost if cost is None else cost, _UNITS)
+        cost = checks.one_of("cost", rules.cost if cost is None else cost, [*_UNITS, "steps"])
     streets = read_streets(path, rules)
     missing = np.isnan(streets.xy[:, 0])
     if len(missing) and missing.all():
@@ -40,7 +41,7 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None) -> 
     graph = Graph(
         edges.tails,
         edges.heads,
-        attrs[cost],
+        attrs[rules.cost if cost == "steps" else cost],
         nodes=streets.node_ids[used],
         coords=streets.xy[used],
         geographic=True,
@@ -54,7 +55,8 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None) -> 
         "nodes that ways name but the file lacks": int(missing.sum()),
         "turn restrictions whose ways are missing, closed or do not meet": unused,
     }
-    return graph.described(unit=_UNITS[cost], left_out=left_out)
+    graph = graph.described(unit=_UNITS.get(cost), left_out=left_out)
+    return in_steps(graph) if cost == "steps" else graph
 
 
 def _attrs(ways: list[Way], edges: Edges) -> dict[str, Array]:

@@ -6,16 +6,17 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple, cast
 
 from manyways.extras import needing_extras
+from manyways.formats.advice import advice_for, check_is_no_table
 from manyways.formats.files import COMPRESSIONS, FilePath, as_path, file_error, open_bytes, plain_name
 from manyways.spaces.graph import Graph
 from manyways.spaces.grid import Grid
 
-GRID_OPTIONS = ("moves", "cut_corners", "nodata", "cell_size")
+TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")  # of trips and nodes; a map in .txt is a maze
+GRID_OPTIONS = ("moves", "cut_corners", "cell_size")
 GRAPH_OPTIONS = ("cost", "coords", "geographic")
 TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs")
 LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs")
 RASTER_OPTIONS = ("moves", "cut_corners", "nodata", "band", "crs")
-IMAGE_OPTIONS = ("moves", "cut_corners", "cell_size")
 
 
 class Format(NamedTuple):
@@ -28,19 +29,18 @@ FORMATS = {
     ".scen": Format("movingai:read_scenario_grid", GRID_OPTIONS),
     ".txt": Format("maze:read_maze", GRID_OPTIONS),
     ".maze": Format("maze:read_maze", GRID_OPTIONS),
-    ".npy": Format("npy:read_npy", GRID_OPTIONS),
+    ".npy": Format("npy:read_npy", (*GRID_OPTIONS, "nodata")),
     ".gr": Format("dimacs:read_dimacs", GRAPH_OPTIONS),
     ".tntp": Format("tntp:read_tntp", GRAPH_OPTIONS),
     ".osm": Format("osm:read_osm", ("profile", "cost")),
     ".pbf": Format("osm:read_osm", ("profile", "cost")),
     ".graphml": Format("graphml:read_graphml", ("cost", "crs")),
-    **dict.fromkeys((".csv", ".tsv", ".parquet"), Format("edge_table:read_edge_table", TABLE_OPTIONS)),
+    **dict.fromkeys((".csv", ".tsv", ".xlsx", ".parquet"), Format("edge_table:read_edge_table", TABLE_OPTIONS)),
     **dict.fromkeys((".geojson", ".json", ".gpkg", ".shp"), Format("line_layer:read_line_layer", LAYER_OPTIONS)),
     **dict.fromkeys((".tif", ".tiff", ".asc"), Format("raster:read_raster", RASTER_OPTIONS)),
-    **dict.fromkeys((".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg"), Format("image:read_image", IMAGE_OPTIONS)),
+    **dict.fromkeys((".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg"), Format("image:read_image", GRID_OPTIONS)),
     **dict.fromkeys((".yaml", ".yml"), Format("ros_map:read_ros_map", ("moves", "cut_corners"))),
 }
-_COMPANIONS = {".co": "A .co file holds only coordinates. Read the .gr file, which finds it or takes it as coords=."}
 
 
 def read(path: FilePath, **options: Any) -> Grid | Graph:
@@ -48,21 +48,22 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
 
     | Format | Gives | Options |
     |---|---|---|
-    | Moving AI (.map, .scen), text maze (.txt, .maze), .npy | `Grid` | moves, cut_corners, nodata, cell_size |
+    | Moving AI (.map, .scen), text maze (.txt, .maze) | `Grid` | moves, cut_corners, cell_size |
+    | NumPy array (.npy) | `Grid` | moves, cut_corners, nodata, cell_size |
     | GeoTIFF (.tif, .tiff), ESRI ASCII (.asc) | `Grid` | moves, cut_corners, nodata, band, crs |
     | Image (.png, .pgm, .bmp, .gif, .jpg, .jpeg) | `Grid` | moves, cut_corners, cell_size |
     | ROS map (.yaml, .yml) | `Grid` | moves, cut_corners |
     | DIMACS (.gr), TNTP (.tntp) | `Graph` | cost, coords, geographic |
     | OpenStreetMap (.osm, .osm.pbf) | `Graph` | profile, cost |
     | GraphML (.graphml) | `Graph` | cost, crs |
-    | Edge table (.csv, .tsv, .parquet) | `Graph` | tail, head, cost, directed, coords, geographic, crs |
+    | Edge table (.csv, .tsv, .xlsx, .parquet) | `Graph` | tail, head, cost, directed, coords, geographic, crs |
     | Line layer (.geojson, .json, .gpkg, .shp) | `Graph` | cost, directed, layer, tolerance, crs |
 
     Args:
         moves, cut_corners, nodata, cell_size: As for `Grid`.
         band: The raster band that holds the costs, by its number from 1 or its name.
         crs: The reference system of the coordinates, such as "EPSG:32633", in place of the file's own.
-        cost: The column or attribute to use as the cost. For OpenStreetMap, "time" or "length".
+        cost: The column or attribute to use as the cost, or "steps" for 1 each. For OpenStreetMap, "time" or "length".
         coords: The file of node coordinates; by default the matching one in the same folder, if there is one.
         geographic: Whether the coordinates are longitude and latitude; by default judged from their values.
         profile: Whose rules apply: "drive" (the default; costs are seconds), "bike" or "walk" (metres).
@@ -79,7 +80,9 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
         extension = plain_name(file).suffix
     if extension not in FORMATS:
         known = f"{', '.join(FORMATS)}, plain or compressed as {', '.join(COMPRESSIONS)}"
-        raise file_error(file, _COMPANIONS.get(extension, f"The extension is not one that can be read: {known}."))
+        raise file_error(file, advice_for(file, extension, known))
+    if extension == ".txt":
+        check_is_no_table(file)
     reader, allowed = FORMATS[extension]
     check_options(file, options, allowed)
     with needing_extras(f"Reading {extension} files"):

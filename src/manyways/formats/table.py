@@ -1,4 +1,4 @@
-"""A table file (CSV, TSV or Parquet) as typed columns, whose errors name the line."""
+"""A table file (CSV, TSV, Excel or Parquet) as typed columns, whose errors name the line."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence, Sized
@@ -14,12 +14,15 @@ import pyarrow.compute as pc
 
 from manyways.arrays import Array, Flags, Floats
 from manyways.errors import InputError
-from manyways.formats import cells
-from manyways.formats.delimited import Layout
+from manyways.formats import cells, figures
+from manyways.formats.delimited import Layout, as_columns
 from manyways.formats.files import blaming, file_error, open_bytes, plain_name
 from manyways.spaces.columns import find_column
+from manyways.spaces.labels import composed
 
 _SHOWN_LENGTH = 60
+_SAMPLE = 1000  # the rows that show how a table writes its numbers
+_USUAL_DECIMAL_MARK = {",": ".", ";": ","}  # by the delimiter
 
 
 @dataclass(frozen=True)
@@ -43,16 +46,20 @@ class Table:
     def text(self, name: str) -> Any:
         return cells.as_text(self.columns[name])
 
+    def ids(self, name: str) -> Any:
+        """As `text`, but 7.0 is 7: pandas writes ids so once one is missing."""
+        return pc.replace_substring_regex(self.text(name), r"^(-?\d+)\.0+$", r"\1")
+
     def labels(self, *names: str) -> list[Array]:
         """Columns of node labels: all as int64 if every label is a plain whole number, else all as text."""
         whole = [self._whole(name) for name in names]
         if all(column is not None for column in whole):
             return [column for column in whole if column is not None]
-        for name in names:
-            given = self.columns[name]
-            gaps = np.asarray(given.is_null(nan_is_null=True)) | np.asarray(pc.equal(self.text(name), ""))
+        texts = list(map(self.text, names))
+        for name, text in zip(names, texts, strict=True):
+            gaps = np.asarray(self.columns[name].is_null(nan_is_null=True)) | np.asarray(pc.equal(text, ""))
             self.require(~gaps, name, "is empty, but must name a node.")
-        return [cells.as_objects(self.text(name)) for name in names]
+        return list(map(cells.as_objects, texts))
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
         """With NaN where a value is missing or, if `lenient`, is no number."""
@@ -61,20 +68,13 @@ class Table:
             return np.asarray(given).astype(np.float64, copy=False)
         if pa.types.is_duration(given.type):
             return np.asarray(np.asarray(given) / np.timedelta64(1, "s"))
-        text = self.text(name)
+        text = cells.as_written(given)
         numbers = cells.as_decimals(text)
-        if numbers is None and lenient:
-            text = pc.if_else(cells.matching(text, cells.NUMBER), text, "")
-            numbers = cells.as_decimals(text)
-        if numbers is not None:
-            if self.delimiter == ";":
-                self._refuse_thousands(name, ".")
+        if numbers is not None and (self._points_are_decimal or not pc.any(pc.match_substring(text, ".")).as_py()):
             return numbers
-        readable = cells.matching(text, cells.NUMBER) | cells.is_missing(text)
-        self.require(readable, name, "is {}, not a number. Write it without units or thousands separators.")
-        self.require(~cells.matching(text, r"\."), name, "is {}, but others have a decimal comma. Use one mark.")
-        self._refuse_thousands(name, ",")
-        return np.asarray(cells.as_decimals(pc.replace_substring(text, ",", ".")))
+        if lenient:
+            text = pc.if_else(figures.is_number(text), text, "")
+        return figures.as_numbers(text, self._decimal_mark(name, text))
 
     def costs(self, name: str, *, negative_closes: bool = False) -> Floats:
         costs = self.numbers(name)
@@ -93,7 +93,7 @@ class Table:
         sample = given[:100]
         if cells.matching(sample, "(?i)^(true|false)$").all() and cells.matching(given, "(?i)^(true|false)$").all():
             return cells.matching(given, "^[tT]")
-        numeric = cells.matching(sample, cells.NUMBER) | cells.is_missing(sample)
+        numeric = figures.is_number(sample) | cells.is_missing(sample)
         if numeric.all() and not cells.matching(given, r"^(0\d+|\d{16,})$").any():  # codes, and ids too long for floats
             with suppress(InputError):
                 return self.numbers(name)
@@ -114,35 +114,47 @@ class Table:
         given = self.columns[name]
         return None if self.delimiter is None and cells.is_text(given) else cells.as_whole(given)
 
-    def _refuse_thousands(self, name: str, mark: str) -> None:
-        """`1,250` and `1.250` could each be either of two numbers, unless the rest of the table tells."""
-        marked = cells.matching(self.text(name), f"[{mark}]")
-        if not marked.any() or not cells.matching(self.text(name), _grouped(mark))[marked].all():
-            return
-        usual = self.delimiter == ";" and mark == ","
-        if mark not in self._decimal_marks and (self._decimal_marks or not usual):
-            problem = f"is {{}}, where {mark!r} could mark decimals or thousands."
-            self.require(~marked, name, f"{problem} Save it with commas between cells, decimal points and no grouping.")
+    def _decimal_mark(self, name: str, text: Any) -> str:
+        """The column's own cells tell, or else the other columns and the delimiter, if they do not disagree."""
+        marks = figures.decimal_marks(text)
+        if not marks:
+            missing = cells.is_missing(text)
+            self.require(missing | figures.is_number(text), name, "is {}, not a number. Write it without a unit.")
+            problem = "is {}, but others have a decimal comma. Use one mark."
+            self.require(missing | figures.written_with(text, ","), name, problem)
+        if len(marks) == 1 or not (ambiguous := figures.is_ambiguous(text)).any():
+            return marks[0]
+        used = {mark for mark in marks if cells.matching(text, f"[{mark}]").any()}
+        shown, usual = self._decimal_marks, _USUAL_DECIMAL_MARK.get(self.delimiter or "")
+        if len(used) == 1 and (used <= shown or (not shown and usual in used)):
+            return used.pop()
+        if len(shown) == 1 and usual in (None, *shown):
+            return min(shown)
+        problem = "is {}, where the mark could stand for decimals or thousands."
+        self.require(~ambiguous, name, f"{problem} Save it with commas between cells, decimal points and no grouping.")
+        return marks[0]
+
+    @property
+    def _points_are_decimal(self) -> bool:
+        return "." in self._decimal_marks or (self.delimiter != ";" and not self._decimal_marks)
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        """Those that some cell uses in a way that cannot be a grouping of thousands."""
-        return {
-            mark
-            for mark in ".,"
-            for text in map(self.text, self.columns)
-            if np.any(cells.matching(text, rf"^-?\d+[{mark}]\d+$") & ~cells.matching(text, _grouped(mark)))
-        }
+        """Those that some column of numbers uses in a way that cannot be a grouping of thousands."""
+        samples = (cells.as_written(column[:_SAMPLE]) for column in self.columns.values() if cells.is_text(column))
+        return {marks[0] for marks in map(figures.decimal_marks, samples) if len(marks) == 1}
 
 
-def _grouped(mark: str) -> str:
-    return rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$"
+def read_table(path: Path, *, holding: str = "edges") -> Table:
+    """Parquet and Excel by their extensions, and anything else as delimited text; any may be compressed.
 
-
-def read_table(path: Path) -> Table:
-    """Parquet by its extension, and anything else as delimited text; either may be compressed."""
-    if plain_name(path).suffix == ".parquet":
+    `holding` is "edges", "nodes" or "trips", and chooses among the sheets of a workbook.
+    """
+    extension = plain_name(path).suffix
+    if extension == ".parquet":
         return _read_parquet(path)
+    if extension == ".xlsx":
+        return _read_workbook(path, holding)
     layout = Layout.of(path)
     columns = named_columns(path, layout.names, layout.columns())
     return Table(path, columns, lambda row: f"line {layout.line_of(row)}", layout.delimiter)
@@ -157,6 +169,7 @@ def frame_table(title: str, columns: dict[str, Any]) -> Table:
 
 def named_columns(path: Path, names: Sequence[str], columns: Sequence[Any]) -> dict[str, Any]:
     """A column without a name is called by its position, or dropped if it is empty too."""
+    names = list(map(composed, names))
     for name, count in Counter(names).items():
         if name and count > 1:
             raise file_error(path, f"{count} columns are called {name!r}. Rename all but one.")
@@ -165,6 +178,15 @@ def named_columns(path: Path, names: Sequence[str], columns: Sequence[Any]) -> d
         for position, (name, column) in enumerate(zip(names, columns, strict=True), 1)
         if name or pc.any(pc.not_equal(cells.as_text(column), "")).as_py()
     }
+
+
+def _read_workbook(path: Path, holding: str) -> Table:
+    """A column may mix numbers and text, so the cells are read as those of a CSV file with decimal points."""
+    from manyways.formats.workbook import read_sheet
+
+    sheet, names, records = read_sheet(path, holding)
+    columns = named_columns(path, names, as_columns([row for _, row in records], len(names)))
+    return Table(path, columns, lambda row: f"sheet {sheet!r}, row {records[row][0]}", ",")
 
 
 def _read_parquet(path: Path) -> Table:

@@ -12,9 +12,11 @@ from manyways.arrays import Array, Floats, Ints
 from manyways.formats.files import FilePath, blaming, file_error, filled_lines, plain_name, unexpected
 from manyways.formats.nodes import could_be_degrees, find_coords, numbered_nodes, positions_of
 from manyways.formats.rows import Rows
+from manyways.formats.steps import in_steps
 from manyways.spaces.columns import unit_in
 from manyways.spaces.coordinates import Coordinates
 from manyways.spaces.graph import Graph, check_graph_size
+from manyways.spaces.projection import is_geographic
 
 # The usual columns in their usual order, each with the ways in which files spell it.
 _COLUMNS = {
@@ -31,7 +33,7 @@ _COLUMNS = {
 }
 _NODES, _LINKS, _FIRST_THRU = "NUMBER OF NODES", "NUMBER OF LINKS", "FIRST THRU NODE"
 _NOT_LINKS = "Links are in the _net file, not in a _node, _trips or _flow file."
-_NODE_TABLES = (".csv", ".tsv", ".parquet", ".geojson", ".json", ".gpkg", ".shp")
+_NODE_TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".geojson", ".json", ".gpkg", ".shp")
 _CITY_DEGREES = 2.0
 _UNITS_IN_METRES = np.array([0.3048, 1.0, 1000.0, 1609.344])  # feet, metres, kilometres, miles
 
@@ -46,23 +48,23 @@ def read_tntp(
     tails, heads = links.node_ids(0), links.node_ids(1)
     attrs: dict[str, Array] = dict(zip(names, [tails, heads, *links.numbers.T[2:]], strict=True))
     with blaming(path):
-        cost_column = names.index(checks.one_of("cost", cost, names[2:]))
-    costs = links.costs(cost_column)
+        checks.one_of("cost", cost, [*names[2:], "steps"])
+    costs = links.costs(names.index(cost)) if cost in names else np.ones(len(tails))
     nodes = np.union1d(tails, heads)
     if len(nodes) != counts[_NODES]:  # if it is, the ids need not run from 1, and in some networks do not
         nodes = numbered_nodes(links, counts[_NODES])
     coords_path = find_coords(path, coords, geographic, *_node_file_names(path))
     xy, crs = (None, None) if coords_path is None else _read_nodes(coords_path, nodes)
-    if geographic is not None:
+    if crs is not None and geographic not in (None, is_geographic(crs)):
         crs = None
-    elif xy is not None and crs is None:
+    if xy is not None and crs is None and geographic is None:
         geographic = _in_degrees(xy, nodes.searchsorted(tails), nodes.searchsorted(heads), attrs.get("length"))
     zones = nodes[nodes < counts.get(_FIRST_THRU, 0)]
     with blaming(path):
         graph = Graph(
             tails, heads, costs, nodes=nodes, coords=xy, geographic=bool(geographic), crs=crs, attrs=attrs, zones=zones
         )
-    return graph.described(unit=_stated_unit(path, cost))
+    return graph.described(unit=_stated_unit(path, cost)) if cost in names else in_steps(graph)
 
 
 def read_tags(path: Path, lines: Iterator[tuple[int, str]], advice: str) -> Iterator[tuple[int, str, str]]:

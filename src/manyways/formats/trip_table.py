@@ -1,6 +1,8 @@
 """The columns of a table of trips, as places and demand."""
 
+import re
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields
 from itertools import repeat
@@ -10,11 +12,13 @@ import numpy as np
 
 from manyways.arrays import Array, Flags, Floats
 from manyways.errors import InputError
-from manyways.formats.cells import as_whole
+from manyways.formats.cells import as_whole, is_missing, matching
+from manyways.formats.figures import is_number
 from manyways.formats.files import file_error
 from manyways.formats.table import Table
-from manyways.spaces.columns import quoted, usual_columns
+from manyways.spaces.columns import known_names, quoted, usual_columns
 from manyways.spaces.graph import Graph
+from manyways.spaces.labels import composed
 from manyways.spaces.place_text import place_in
 from manyways.spaces.places import XY, LatLon
 from manyways.spaces.space import Space
@@ -23,6 +27,11 @@ from manyways.spaces.space import Space
 _FORMS = {"name": ("",), "cell": (" row", " column"), "latlon": (" latitude", " longitude"), "xy": (" x", " y")}
 _LARGEST_INDEX = 1 << 53
 _EXAMPLES = "origin and destination, or start_row, start_col, goal_row and goal_col, or likewise lat and lon or x and y"
+# Names of figures that describe a trip, or number the rows, and so cannot be its demand.
+_NOT_DEMAND = re.compile(
+    r"(?<![a-z])(id|index|key|code|unnamed|column|fid|uid|objectid|tripid|trip$|pair$|row|year|month|day|date|hour|period|mode|purpose"
+    r"|\w*time|timestamp|duration|departure|arrival|length|distance|dist|cost|km|minutes|seconds)(?![a-z])"
+)
 
 
 def ends_in(table: Table, space: Space) -> tuple[Array | list[Any], Array | list[Any]]:
@@ -35,16 +44,40 @@ def ends_in(table: Table, space: Space) -> tuple[Array | list[Any], Array | list
 
 
 def demand_in(table: Table) -> Floats:
-    name = _only_column(table, "demand")
+    name = _only_column(table, "demand", "travellers")
     if name is None:
+        _refuse_other_figures(table)
         return np.ones(len(table))
-    demand = np.array(table.numbers(name))
+    demand = table.numbers(name)
+    empty = np.isnan(demand)
+    if empty.any():  # a look-up that failed in Excel is not an empty cell
+        empty &= ~matching(table.text(name), "^#")
+    if len(table) and empty.all():
+        raise file_error(table.path, f"Column {name!r} is empty throughout. Fill it, or drop it for 1 trip a row.")
+    demand = np.where(empty, 0, demand)
     table.require((demand >= 0) & (demand < np.inf), name, "is {}, but demand is a finite number, 0 or more.")
     return demand
 
 
-def _only_column(table: Table, role: str) -> str | None:
-    found = usual_columns(table.names, role)
+def _refuse_other_figures(table: Table) -> None:
+    """One trip a row would be wrong if the demand is there under a name that we do not know."""
+    explained = known_names(table.names) - set(usual_columns(table.names, "cost") + usual_columns(table.names, "node"))
+    names = [name for name in table.names if name not in explained and not _NOT_DEMAND.search(_words(name))]
+    if found := [name for name in names if _is_mostly_figures(table.text(name))]:
+        advice = "Rename the one that holds it to 'demand'. For 1 trip a row, add a column 'demand' of ones."
+        raise file_error(table.path, f"No column is called demand, but it could be {quoted(found)}. {advice}")
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+
+
+def _is_mostly_figures(text: Any) -> bool:
+    return bool(2 * is_number(text).sum() > (~is_missing(text)).sum())
+
+
+def _only_column(table: Table, role: str, *lesser_roles: str) -> str | None:
+    found = next(filter(None, (usual_columns(table.names, each) for each in (role, *lesser_roles))), [])
     if len(found) > 1:
         raise file_error(table.path, f"The {role} could be any of {quoted(found)}. Drop or rename all but one.")
     return found[0] if found else None
@@ -70,18 +103,39 @@ def _end_columns(table: Table, space: Space, end: str) -> tuple[str, list[str]]:
 def _named(table: Table, name: str, space: Space) -> Array | list[Any]:
     """From one column of labels, or of places as the command line takes them."""
     labels = space.nodes if isinstance(space, Graph) else ()
-    if set(map(type, labels)) == {int} and (whole := as_whole(table.columns[name])) is not None:
+    zones = space.zone_nodes if isinstance(space, Graph) and _holds_zones(name) else {}
+    if not zones and set(map(type, labels)) == {int} and (whole := as_whole(table.columns[name])) is not None:
         return whole
-    spelled = {str(label): label for label in labels} | {label: label for label in labels if isinstance(label, str)}
+    spelled = {composed(str(label)): label for label in sorted(labels, key=lambda label: isinstance(label, str))}
     numbered = any(isinstance(label, int | np.integer) for label in labels)
-    coded = table.text(name).dictionary_encode().combine_chunks()
-    places = [spelled[text] if text in spelled else _parsed(text, numbered) for text in coded.dictionary.to_pylist()]
+    coded = (table.ids(name) if zones else table.text(name)).dictionary_encode().combine_chunks()
+    texts = coded.dictionary.to_pylist()
+    if zones:
+        texts = [_node_of(table, name, zone, zones) for zone in texts]
+    places = [spelled[text] if text in spelled else _parsed(text, numbered) for text in texts]
     rows, kinds = np.asarray(coded.indices), set(map(type, places))
     if kinds == ({int} if labels else {tuple}):
         with suppress(OverflowError):
             return np.array(places, np.int64).take(rows, axis=0)
     column = np.fromiter(places, object, len(places))[rows]
     return column if labels and kinds.isdisjoint((LatLon, XY)) else list(column)
+
+
+def _holds_zones(name: str) -> bool:
+    return any(usual_columns([name], role) for role in ("start zone", "goal zone"))
+
+
+def _node_of(table: Table, name: str, zone: str, zones: Mapping[str, list[str]]) -> str:
+    """A zone that the map lacks becomes words that name no node, so that only its own pairs fail."""
+    node, *others = zones.get(zone, [f"zone {zone}"])
+    if others:
+        listed = ", ".join([node, *others[:2]]) + ", ..." * (len(others) > 2)
+        raise table.error(
+            table.ids(name).index(zone).as_py(),
+            f"Zone {zone} is on {len(others) + 1} nodes of the map ({listed}). In the node table, give one of them "
+            f"the node_type 'centroid'. If these are node ids, rename the column {name!r} to origin or destination.",
+        )
+    return node
 
 
 def _parsed(text: str, numbered: bool) -> Any:

@@ -12,6 +12,7 @@ from manyways.arrays import Array, Floats
 from manyways.errors import InputError
 from manyways.extras import needing_extras
 from manyways.formats.files import COMPRESSIONS, as_path, file_error, filled_lines, open_bytes, plain_name, unexpected
+from manyways.formats.read import TABLE_EXTENSIONS
 from manyways.formats.rows import Rows
 from manyways.formats.tntp_trips import read_tntp_trips
 from manyways.spaces.columns import column_names
@@ -20,7 +21,6 @@ from manyways.spaces.space import Space
 
 Places: TypeAlias = Array | list[Any]
 
-_TABLES = (".csv", ".tsv", ".txt", ".parquet")
 _LAST_SEVEN = re.compile(r"^[ \t]*\d+[ \t]+\S.*?(?=(?:[ \t]++\S++){7}[ \t]*$)", re.MULTILINE)
 
 
@@ -40,9 +40,10 @@ class Trips:
 
 
 def read_trips(source: Any, space: Space) -> Trips:
-    """The trips in a table (CSV, TSV, Parquet, or in memory), a TNTP trips file or a Moving AI scenario, in order.
+    """The trips in a table, saved or in memory, a TNTP trips file or a Moving AI scenario, in order.
 
-    Labels get the type that they have in `space`. Demand is 1 where none is given; TNTP's zeros are left out.
+    Labels get the type that they have in `space`. Zone ids become nodes by the map's node table, if it has them.
+    Demand is 1 without a column for it, and 0 in an empty cell; TNTP's zeros are left out.
 
     Raises:
         InputError: The file is damaged or has no trips, the columns are unclear, or a demand is not 0 or more.
@@ -52,15 +53,15 @@ def read_trips(source: Any, space: Space) -> Trips:
     path = as_path("pairs", source)
     with open_bytes(path):  # a missing file or a folder is the first thing to report
         extension = plain_name(path).suffix
-    if extension in _TABLES:
+    if extension in TABLE_EXTENSIONS:
         trips = _from_table(path, space)
     elif extension == ".tntp":
         trips = _from_tntp(path, space)
     elif extension == ".scen":
         trips = _from_scenario(path, space)
     else:
-        known = f"{', '.join(_TABLES)}, .tntp or .scen, plain or compressed as {', '.join(COMPRESSIONS)}"
-        raise file_error(path, f"Trips are read from {known}.")
+        known = f"{', '.join(TABLE_EXTENSIONS)}, .tntp or .scen, plain or compressed as {', '.join(COMPRESSIONS)}"
+        raise file_error(path, f"Trips are read from {known}. Save or rename it as one of these.")
     if not len(trips):
         raise file_error(path, "The file has no trips.")
     return trips
@@ -72,7 +73,7 @@ def _from_table(source: Any, space: Space) -> Trips:
         from manyways.formats.trip_table import demand_in, ends_in
 
     if isinstance(source, Path):
-        table = read_table(source)
+        table = read_table(source, holding="trips")
     elif (names := column_names(source)) is None:
         raise InputError(f"pairs must be a file or a table with named columns, not a {type(source).__name__}.")
     elif len(set(map(str, names))) < len(names):

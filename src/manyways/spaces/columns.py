@@ -40,6 +40,11 @@ _USUAL_NAMES = {
     "node": "node(id|no)?|id|osmid|n|vertex(id)?",
     "name": "name|label",
     "demand": "demand.*|.*(demand|trips)|(total|od|trip|traffic)?(flow|volume|count)s?",
+    "travellers": "(n|num|numberof|total|daily)?(passenger|person|people|travell?er|commuter|rider|worker|vehicle|car"
+    "|truck|journey|tonne|ton|pax)s?(count)?|ridership|quantity|qty|amount",
+    "zone": "(zone|taz)(id|no)?",
+    "centroid": "(is)?centroid|nodetype",
+    **{f"{end} zone": f"{word}(zone|taz)(id|no)?" for end, word in _TRIP_ENDS.items()},
     **_AXES,
     **{end: f"{word}(node|vertex|zone|taz|cell)?(id|no)?" for end, word in _TRIP_ENDS.items()},
     **{

@@ -43,7 +43,7 @@ def networkx_arguments(graph: Any, cost: str | None) -> dict[str, Any]:
         "directed": graph.is_directed(),
         "nodes": nodes,
         "coords": xy,
-        "crs": osmnx_crs(graph.graph.get("crs")),
+        "crs": None if xy is None else osmnx_crs(graph.graph.get("crs")),
         "attrs": attrs,
         "shapes": shapes,
     }

@@ -49,6 +49,7 @@ class Graph(Space):
     """
 
     network: WiredNetwork
+    _zone_nodes: Mapping[str, list[str]] | None = None
 
     def __init__(
         self,
@@ -151,6 +152,14 @@ class Graph(Space):
     def zones(self) -> list[Any]:
         """The nodes that are never crossed."""
         return self.places_at(self._wiring.zones)
+
+    @property
+    def zone_nodes(self) -> Mapping[str, list[str]]:
+        """For each zone id in the node table, the nodes that could stand for it, all as text. Internal."""
+        return self._zone_nodes or {}
+
+    def with_zone_nodes(self, zone_nodes: Mapping[str, list[str]]) -> Self:
+        return self._changed(_zone_nodes=zone_nodes)
 
     @property
     def banned_turns(self) -> list[tuple[int, ...]]:

@@ -1,5 +1,6 @@
 """Node labels, and their positions in `graph.nodes`."""
 
+import unicodedata
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -12,6 +13,11 @@ from manyways.arrays import Array, Ids, Ints, frozen
 from manyways.errors import InputError
 
 _DENSE = 4  # whole numbers that span at most this many times their count get a table, not a sort
+
+
+def composed(text: str) -> str:
+    """Unicode spells ü as one character, or as u and a mark, as macOS may. Both name the same node."""
+    return unicodedata.normalize("NFC", text)
 
 
 def as_labels(name: str, given: Any) -> Array:
@@ -60,6 +66,9 @@ class Labels:
         """Whole numbers in ascending order; any other labels in order of first appearance."""
         if tails.dtype == object or heads.dtype == object:
             seen = _hashed(chain.from_iterable(zip(tails.tolist(), heads.tolist(), strict=True)))
+            for label in [label for label in seen if isinstance(label, str) and not label.isascii()]:
+                if composed(label) != label and composed(label) in seen:
+                    del seen[label]
             values = np.fromiter(seen, dtype=object, count=len(seen))
             return cls(np.sort(values) if all(type(label) is int for label in seen) else values)
         if not len(tails):
@@ -95,15 +104,18 @@ class Labels:
             index = int(self.values.searchsorted(int(label)))
             return index if self.at(index) == label else -1
         try:
-            return self._by_label.get(label, -1)
+            index = self._by_label.get(label, -1)
         except TypeError:
             return -1
+        return self._by_spelling.get(composed(label), -1) if index < 0 and isinstance(label, str) else index
 
     def find_all(self, labels: Array) -> Ints:
         if not self._whole or labels.dtype == object:
             if not self._whole:
                 with suppress(TypeError):  # an unhashable label, which `find` copes with
-                    return np.fromiter(map(self._by_label.get, labels, repeat(-1)), np.int64, len(labels))
+                    exact = np.fromiter(map(self._by_label.get, labels, repeat(-1)), np.int64, len(labels))
+                    if exact.min(initial=0) >= 0:
+                        return exact
             return np.fromiter(map(self.find, labels.tolist()), np.int64, len(labels))
         low, high = int(self.values.min()), int(self.values.max())
         inside = low <= labels.min(initial=low) and labels.max(initial=high) <= high
@@ -150,6 +162,11 @@ class Labels:
     @cached_property
     def _by_label(self) -> dict[Hashable, int]:
         return dict(zip(_hashed(self.values.tolist()), range(len(self)), strict=False))
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, int]:
+        texts = ((label, index) for label, index in self._by_label.items() if isinstance(label, str))
+        return {composed(text): index for text, index in texts if not composed(text).isascii()}
 
 
 def _hashed(labels: Iterable[Any]) -> dict[Hashable, None]:
