@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import networkx as nx
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -108,9 +109,13 @@ def test_spellings_in_graphml_and_on_the_command_line(tmp_path):
 
 
 def workbook(path, **sheets):
-    with pd.ExcelWriter(path) as writer:
-        for name, rows in sheets.items():
-            pd.DataFrame(rows).to_excel(writer, sheet_name=name, header=False, index=False, startrow=1, startcol=1)
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in [[], *rows]:
+            sheet.append([None, *row])
+    book.save(path)
     return path
 
 

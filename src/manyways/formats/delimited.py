@@ -39,11 +39,9 @@ class Layout:
     @classmethod
     def of(cls, path: Path) -> "Layout":
         with open_bytes(path) as stream:
-            # By the byte-order mark, else the first of these that fits: detectors that guess are wrong on short files.
-            decoded = UnicodeDammit(stream.read() or b"\n", user_encodings=["utf-8", "windows-1252"])
-        content = (decoded.unicode_markup or "").encode()
+            content = _as_utf8(stream.read())
         lines = list(islice(_lines(content), 2 * _SAMPLE))
-        if decoded.contains_replacement_characters or any("\0" in line for line in lines):
+        if any("\0" in line for line in lines):
             raise file_error(path, "This is not text in a known encoding. Check its extension, or save it as UTF-8.")
         delimiters = _DELIMITERS
         if lines and (stated := _STATED.fullmatch(lines[0])) and stated[1] in _DELIMITERS + " :":
@@ -120,6 +118,13 @@ def find_header(path: Path, records: list[Record]) -> Record:
 
 def as_columns(rows: list[list[str]], width: int) -> list[Any]:
     return [pa.chunked_array([[row[column] for row in rows]], pa.string()) for column in range(width)]
+
+
+def _as_utf8(content: bytes) -> bytes:
+    """By the byte-order mark, else the first encoding that fits: detectors that guess are wrong on short files."""
+    if content.isascii():  # the same in each of them, and two copies of a large file would add a tenth to its time
+        return content
+    return (UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "").encode()
 
 
 def _lines(content: bytes) -> Iterator[str]:

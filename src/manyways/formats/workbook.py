@@ -35,7 +35,10 @@ def _visible_sheets(path: Path) -> dict[str, list[Record]]:
         with open_bytes(path) as stream:
             book = CalamineWorkbook.from_filelike(stream)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in names
+        }
     except CalamineError as error:
         problem = f"This is not an Excel workbook, or it is cut short, damaged or locked by a password: {error}"
         raise file_error(path, problem) from None
