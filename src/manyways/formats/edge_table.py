@@ -15,6 +15,7 @@ from manyways.formats.links import columns_of, first_vertices
 from manyways.formats.node_table import has_positions, read_node_table
 from manyways.formats.nodes import asked_crs, find_coords, fits_degrees, judged_crs, overruled_crs
 from manyways.formats.table import Table, read_table
+from manyways.formats.zone_ids import with_zone_ids
 from manyways.spaces.columns import Columns, column_pairs, find_ends, usual_columns
 from manyways.spaces.graph import Graph
 from manyways.spaces.labels import Labels
@@ -73,7 +74,9 @@ def read_edge_table(
     links = link_arguments(columns, (tails, heads), cost, directed, attrs, shapes, usually=usually)
     with blaming(path):
         graph = Graph(**links, **located)
-    return graph.described(unit=cost_unit(columns, cost), left_out={"nodes without an edge": unused})
+    return with_zone_ids(graph, path, coords_path).described(
+        unit=cost_unit(columns, cost), left_out={"nodes without an edge": unused}
+    )
 
 
 def _is_layer(geometry: GeometryColumn, cost: str | None, tolerance: float | None) -> bool:

@@ -45,7 +45,7 @@ def read_node_table(path: Path, *, projected: bool = False) -> NodeTable:
     """Longitude and latitude are preferred to x and y, unless the user expects `projected` coordinates."""
     if plain_name(path).suffix in LAYER_EXTENSIONS:
         return _of_points(read_features(path, "Point"))
-    table = read_table(path)
+    table = read_table(path, holding="nodes")
     has_x, has_longitude = (bool(usual_columns(table.names, role)) for role in ("x", "longitude"))
     geometry = find_geometry(table, "Point")
     if geometry and (geometry.crs or not (has_x or has_longitude)):
@@ -60,7 +60,7 @@ def read_node_table(path: Path, *, projected: bool = False) -> NodeTable:
 
 
 def has_positions(path: Path) -> bool:
-    table = read_table(path)
+    table = read_table(path, holding="nodes")
     return bool(usual_columns(table.names, "x", "longitude") or find_geometry(table, "Point"))
 
 

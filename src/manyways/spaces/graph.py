@@ -11,7 +11,7 @@ from manyways.arrays import Array, Flags, Floats, Ids, frozen
 from manyways.errors import InputError
 from manyways.spaces import adapters, connectivity
 from manyways.spaces.coordinates import Coordinates
-from manyways.spaces.from_networkx import networkx_arguments
+from manyways.spaces.from_networkx import networkx_arguments, osmnx_crs
 from manyways.spaces.labels import Labels, as_labels
 from manyways.spaces.places import XY, LatLon, Place
 from manyways.spaces.projection import WGS84, as_crs, is_geographic
@@ -49,6 +49,7 @@ class Graph(Space):
     """
 
     network: WiredNetwork
+    _zone_nodes: Mapping[str, list[str]] | None = None
 
     def __init__(
         self,
@@ -107,6 +108,8 @@ class Graph(Space):
         arguments = networkx_arguments(G, cost)
         if "nodes" in options and arguments["coords"] is not None:  # their order changes
             arguments["coords"] = dict(zip(arguments["nodes"].tolist(), arguments["coords"], strict=True))
+        if options.get("coords") is not None:
+            arguments["crs"] = osmnx_crs(G.graph.get("crs"))
         return cls(**arguments | options)
 
     @classmethod
@@ -163,6 +166,14 @@ class Graph(Space):
     def zones(self) -> list[Any]:
         """The nodes that are never crossed."""
         return self.places_at(self._wiring.zones)
+
+    @property
+    def zone_nodes(self) -> Mapping[str, list[str]]:
+        """For each zone id in the node table, the nodes that could stand for it, all as text. Internal."""
+        return self._zone_nodes or {}
+
+    def with_zone_nodes(self, zone_nodes: Mapping[str, list[str]]) -> Self:
+        return self._changed(_zone_nodes=zone_nodes)
 
     @property
     def banned_turns(self) -> list[tuple[int, ...]]:
