@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 KERNEL_TESTS = alternatives batch corridor_sampler fastest layers logit optimize pitfalls results sample scores search softmax turns
 LOWEST = $(VENV)-lowest
-DEPENDENCY_TESTS = batch cli docs geotiff html plots read_layers read_osm read_rasters read_tables read_trips save snapping
+DEPENDENCY_TESTS = batch cli docs geopackage geotiff html plots read_layers read_osm read_rasters read_spellings read_tables read_trips save snapping
 
 .PHONY: demo test test-bounds test-lowest lint
 

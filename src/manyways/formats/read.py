@@ -50,14 +50,14 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
     |---|---|---|
     | Moving AI (.map, .scen), text maze (.txt, .maze) | `Grid` | moves, cut_corners, cell_size |
     | NumPy array (.npy) | `Grid` | moves, cut_corners, nodata, cell_size |
-    | GeoTIFF (.tif, .tiff), ESRI ASCII (.asc) | `Grid` | moves, cut_corners, nodata, band, crs |
+    | GeoTIFF (.tif, .tiff), ESRI ASCII (.asc) | `Grid` | moves, cut_corners, nodata, band, crs, geographic |
     | Image (.png, .pgm, .bmp, .gif, .jpg, .jpeg) | `Grid` | moves, cut_corners, cell_size |
     | ROS map (.yaml, .yml) | `Grid` | moves, cut_corners |
     | DIMACS (.gr), TNTP (.tntp) | `Graph` | cost, coords, geographic |
     | OpenStreetMap (.osm, .osm.pbf) | `Graph` | profile, cost |
     | GraphML (.graphml) | `Graph` | cost, crs |
     | Edge table (.csv, .tsv, .xlsx, .parquet) | `Graph` | tail, head, cost, directed, coords, geographic, crs |
-    | Line layer (.geojson, .json, .gpkg, .shp) | `Graph` | cost, directed, layer, tolerance, crs |
+    | Line layer (.geojson, .json, .gpkg, .shp) | `Graph` | cost, directed, layer, tolerance, geographic, crs |
 
     Args:
         moves, cut_corners, nodata, cell_size: As for `Grid`.
@@ -70,7 +70,8 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
         tail, head: The columns of each edge's ends; by default those with the usual names.
         directed: Whether rows run one way only, or the column that says so for each.
         layer: The layer of a GeoPackage that has several.
-        tolerance: The gap across which the ends of lines join: metres on the Earth, by default 1.
+        tolerance: The gap across which the ends of lines join, in a layer or a table of lines:
+            metres on the Earth, by default 1.
 
     Raises:
         InputError: The file is missing, damaged or of another kind, or an option does not apply to it.

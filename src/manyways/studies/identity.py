@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-import manyways
+from manyways import __version__
 from manyways.sampling.sample import DEFAULT_TEMPERATURE
 from manyways.scoring.algebra import as_score
 from manyways.spaces.fingerprint import digest, fingerprint, geometry_fingerprint
@@ -17,8 +17,8 @@ from manyways.studies.pairs import Pairs
 @cache
 def release() -> str:
     """The version and a digest of its source, since any change to that may change what a seed draws."""
-    sources = sorted(Path(manyways.__file__).parent.rglob("*.py"))
-    return f"manyways {manyways.__version__} ({digest(source.read_text('utf-8') for source in sources)})"
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return f"manyways {__version__} ({digest(source.read_text('utf-8') for source in sources)})"
 
 
 def identity_of(job: Job, pairs: Pairs) -> dict[str, Any]:
