@@ -205,6 +205,6 @@ def test_no_input_is_written_over(run, inputs, line):
 def test_nor_from_python(inputs, tmp_path_factory):
     graph = mw.read("edges.csv").without(edges=[])
     study = mw.batch(graph, "trips.csv", tmp_path_factory.mktemp("out"))
-    for result, name in ((mw.shortest(graph, 1, 2), "nodes.csv"), (study, "trips.csv"), (study, "hard.csv")):
+    for result, name in ((mw.shortest(graph, 1, 2), "nodes.csv"), (study.field, "trips.csv"), (study, "hard.csv")):
         with pytest.raises(mw.InputError, match="one of the inputs"):
             result.save(name)

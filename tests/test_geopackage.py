@@ -146,3 +146,16 @@ def test_another_kind_of_file_is_refused_but_an_empty_one_is_filled(tmp_path):
     mode = empty.stat().st_mode
     routes(3).save(empty)
     assert (counts(empty), empty.stat().st_mode) == ({"routes": 3}, mode)
+
+
+def test_a_layer_that_the_user_has_added_to_or_routes_on_is_kept(tmp_path):
+    path, graph = tmp_path / "a.gpkg", mw.Graph([0, 1], [1, 2], [1, 1], coords=[(0, 0), (9, 0), (9, 9)], crs=32633)
+    routes = mw.k_shortest(graph, 0, 2, 1)
+    routes.save(path, heat=True)
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("ALTER TABLE heat ADD COLUMN survey TEXT")
+    routes.save(path, heat=True)
+    routes.save(path)
+    mw.shortest(mw.read(path, layer="routes"), 0, 0).save(path)
+    assert "survey" in pyogrio.read_dataframe(path, layer="heat")
+    assert pyogrio.read_dataframe(path, layer="routes").cost.tolist() == [2]

@@ -66,6 +66,8 @@ def arrows(graph):
         ({"oneway": ["t", "f"]}, ">="),
         ({"Oneway": ["FT", "TF", "N", None]}, "><x="),
         ({"ONEWAY": ["FT", "N", "N"]}, ">=="),
+        ({"oneway": ["N", "N", "N", "FT", None]}, "===>="),
+        ({"junction": ["roundabout", None]}, ">>"),
         ({"ONE_WAY": ["Y", "N"]}, ">="),
         ({"ONEWAY": ["Y", "Y", "N"], "direction": [1, -1, 0]}, "><="),
         ({"DIR_TRAVEL": ["F", "T", "B", "N"], "ONEWAY_DIR": ["N", "S", None, None]}, "><=x"),
@@ -103,8 +105,12 @@ def test_unclear_one_way_columns(read, columns, message):
 def test_a_row_for_each_direction_is_not_doubled(read):
     table = "u,v,oneway,length,time\n1,2,False,10,1\n2,1,False,10,7\n2,3,True,5,1\n"
     assert read(table, cost="time").costs.tolist() == [1, 7, 1]
-    two_streets = read("u,v,oneway,length\n1,2,no,10\n2,1,no,40\n2,3,yes,5\n", cost="length")
-    assert two_streets.costs.tolist() == [10, 40, 5, 10, 40]
+    two_streets = read("u,v,oneway,length\n1,2,no,10\n2,1,no,40\n2,3,no,5\n3,4,yes,1\n", cost="length")
+    assert two_streets.costs.tolist() == [10, 40, 5, 1, 10, 40, 5]
+    uneven = read("u,v,length,oneway\n1,2,100,no\n2,1,130,no\n2,3,50,no\n3,2,80,no\n", cost="length")
+    assert (cost(uneven, 1, 3), cost(uneven, 3, 1)) == (150, 210)
+    labelled = read("u,v,cost,direction\n1,2,1,forward\n2,1,5,backward\n")
+    assert (cost(labelled, 1, 2), cost(labelled, 2, 1)) == (1, 5)
 
 
 def test_pgrouting(read):

@@ -171,8 +171,8 @@ def test_endless_needless_loops_are_never_listed(ban):
 def test_neighbours_in_helsinki(data):
     city = mw.read(data / "osm/Helsinki.osm.pbf")
     routes = mw.k_shortest(city, 313959319, 313959324, 2)
-    assert routes[0] == mw.shortest(city, 313959319, 313959324)
-    assert not any(has_needless_loop(route) for route in routes)
+    assert list(routes) == [mw.shortest(city, 313959319, 313959324)]
+    assert "no more exist" in routes.shortfall
 
 
 def test_a_banned_turn_forces_a_loop_or_explains_the_lack_of_a_route():

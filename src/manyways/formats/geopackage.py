@@ -8,7 +8,7 @@ import re
 import shutil
 import sqlite3
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import count
 from pathlib import Path
@@ -29,12 +29,7 @@ _PAGES_AT_ONCE = 4096
 _GDAL_OPTIONS = {"OGR_GPKG_MAX_RAM_USAGE_RTREE": 125_000_000, "OGR_GPKG_ALLOW_THREADED_RTREE": False}
 _RESERVED = ("gpkg", "sqlite_", "rtree_", "layer_styles")
 _NOT_A_GEOPACKAGE = "it exists, and is not a GeoPackage. Choose another name, or delete it."
-# The columns of our layers, a line each. The group is the name of the values.
-_OUR_COLUMNS = (
-    r"(?:set\n)?(?:temperature\n)?route\ncost\nstretch()(?:\nscore)?(?:\nprobability)?(?:\nvia)?",
-    r"(?:row\ncol|node)\n(.+)(?:\nset)?(?:\ntemperature)?\nx_*\ny_*",
-    r"edge\ntail\nhead\n(.+)(?:\nset)?(?:\ntemperature)?\ncost_*(?:\n.*)*",
-)
+_OPTIONAL = {"fid", "geometry", "set", "temperature", "score", "probability", "via"}  # columns of our layers
 
 
 def write(result: object, path: Path) -> None:
@@ -126,24 +121,19 @@ def _write_rows(layer: Layer, path: Path, name: str) -> int:
 
 
 def _name_for(layer: Layer, database: sqlite3.Connection) -> str:
-    """That of our earlier layer of the same kind, if there is one, or else one that is free."""
+    """That of our earlier layer with the same columns, if there is one, or else one that is free."""
     base = re.sub(r"\W+", "_", layer.name).strip("_") or "values"
     base = "values_" * base.lower().startswith(_RESERVED) + base
-    kind, taken = _kind(["fid", "geometry", *next(layer.blocks()).columns]), _names_in(database)
+    ours, taken = set(next(layer.blocks()).columns) - _OPTIONAL, _names_in(database)
     for name in sorted(_tables_in(database)):
         if re.fullmatch(rf"{base}(_manyways)*|values", name):  # the first release called every Field "values"
-            columns = [column for (column,) in database.execute("SELECT name FROM pragma_table_info(?)", [name])]
-            if kind is not None and _kind(columns) == kind:
+            columns = {column for (column,) in database.execute("SELECT name FROM pragma_table_info(?)", [name])}
+            is_the_map = ours <= layer.space.attrs.keys()
+            if columns - _OPTIONAL == ours and not is_the_map:
                 return name
     if "gpkg_contents" in taken:
         taken |= {str(title).lower() for (title,) in database.execute("SELECT identifier FROM gpkg_contents")}
     return next(name for repeats in count() if (name := base + "_manyways" * repeats).lower() not in taken)
-
-
-def _kind(columns: Sequence[str]) -> str | None:
-    """For a layer of ours, the name of its values, or "" if it holds routes."""
-    lines = "\n".join(column.replace("\n", " ") for column in columns)
-    return next((found[1] for ours in _OUR_COLUMNS if (found := re.fullmatch(f"fid\ngeometry\n{ours}", lines))), None)
 
 
 def _tables_in(database: sqlite3.Connection) -> set[str]:

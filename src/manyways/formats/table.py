@@ -76,13 +76,6 @@ class Table:
             text = pc.if_else(figures.is_number(text), text, "")
         return figures.as_numbers(text, self._decimal_mark(name, text))
 
-    def costs(self, name: str, *, negative_closes: bool = False) -> Floats:
-        costs = self.numbers(name)
-        if negative_closes:
-            costs = np.where(costs < 0, np.inf, costs)
-        self.require(costs >= 0, name, "is {}, but costs are 0 or more. To close an edge, give it the cost inf.")
-        return costs
-
     def values(self, name: str) -> Array:
         """A column as what it plainly is: whole numbers, numbers with NaN in the gaps, booleans, or text with None."""
         given = self.columns[name]
@@ -128,7 +121,7 @@ class Table:
         shown, usual = self._decimal_marks, _USUAL_DECIMAL_MARK.get(self.delimiter or "")
         if len(used) == 1 and (used <= shown or (not shown and usual in used)):
             return used.pop()
-        if len(shown) == 1 and usual in (None, *shown):
+        if shown == {usual or "."}:
             return min(shown)
         problem = "is {}, where the mark could stand for decimals or thousands."
         self.require(~ambiguous, name, f"{problem} Save it with commas between cells, decimal points and no grouping.")
@@ -136,7 +129,9 @@ class Table:
 
     @property
     def _points_are_decimal(self) -> bool:
-        return "." in self._decimal_marks or (self.delimiter != ";" and not self._decimal_marks)
+        return (
+            self.delimiter == "," or "." in self._decimal_marks or (self.delimiter != ";" and not self._decimal_marks)
+        )
 
     @cached_property
     def _decimal_marks(self) -> set[str]:

@@ -100,6 +100,8 @@ def _ways_and_costs(
         ways = stated_ways(columns, directed, usually)
         if ways is not None and not own and not usual_columns([directed] if directed else columns.names, "directed"):
             ways[_listed_both_ways(columns, ends, ways == BOTH)] = FORWARD
+            if _ends_are_turned_already(ends, ways):
+                ways[ways == BACKWARD] = FORWARD
     elif directed is not None:
         ways = np.full(columns.rows, FORWARD if directed and not pgrouting else BOTH, np.int8)
     if ways is None:
@@ -139,23 +141,41 @@ def _closes(costs: Floats, opposite: Floats) -> Flags:
 
 
 def _listed_both_ways(columns: Columns, ends: tuple[Array, Array], two_way: Flags) -> Ints:
-    """The two-way rows whose way back is a row too, if most are so, as in OSMnx's tables.
+    """The two-way rows whose way back is a row too, if all are so, or most are and have its length.
 
     In other tables a few such pairs are two streets between the same junctions.
     """
     rows = np.flatnonzero(two_way)
     if not len(rows):
         return rows
-    nodes = Labels.found_in(*(end[rows] for end in ends))
-    tails, heads = (nodes.find_all(end[rows]) for end in ends)
-    _, pair = np.unique(np.minimum(tails, heads) * len(nodes) + np.maximum(tails, heads), return_inverse=True)
+    tails, heads, pair = _node_pairs(ends, rows)
     sizes = np.ones(len(rows))
+    if np.all((np.bincount(pair, np.sign(heads - tails)) == 0)[pair]):
+        return rows
     for name in usual_columns(columns.names, "length")[:1]:
         if (lengths := columns.values(name)).dtype.kind in "iuf":
             sizes = np.nan_to_num(lengths[rows], nan=1, posinf=1)
     up, down = (np.bincount(pair, sizes * side) for side in (tails <= heads, tails >= heads))
     mirrored = np.isclose(up, down, rtol=1e-3)[pair]
     return rows[mirrored] if 2 * np.sum(mirrored & (tails != heads)) > np.sum(tails != heads) else rows[:0]
+
+
+def _ends_are_turned_already(ends: tuple[Array, Array], ways: Array) -> bool:
+    """Whether each backward row is the way back along a forward one, and most rows are such twins."""
+    if 4 * np.sum(ways == BACKWARD) <= len(ways):
+        return False
+    rows = np.flatnonzero((ways == FORWARD) | (ways == BACKWARD))
+    tails, heads, pair = _node_pairs(ends, rows)
+    arcs, backward = 2 * pair + (tails < heads), ways[rows] == BACKWARD
+    return bool(np.isin(arcs[backward] ^ 1, arcs[~backward]).all())
+
+
+def _node_pairs(ends: tuple[Array, Array], rows: Ints) -> tuple[Ints, Ints, Ints]:
+    """Numbers for the rows' tails and heads, and one that all rows between the same two nodes share."""
+    nodes = Labels.found_in(*(end[rows] for end in ends))
+    tails, heads = (nodes.find_all(end[rows]) for end in ends)
+    _, pair = np.unique(np.minimum(tails, heads) * len(nodes) + np.maximum(tails, heads), return_inverse=True)
+    return tails, heads, pair
 
 
 def stretches(xy: Floats, starts: Ints, stops: Ints, backward: Any = False) -> Lines:

@@ -45,7 +45,7 @@ def stated_ways(columns: Columns, name: str | None, usually: int) -> Array | Non
             with suppress(InputError):
                 ways[(ways == FORWARD) & (_read(columns, other, BOTH) == BACKWARD)] = BACKWARD
         return ways
-    return _read(columns, "other_tags" if "other_tags" in columns.names else None, BOTH)
+    return _read(columns, "other_tags", BOTH) if "other_tags" in columns.names else _read(columns, None, usually)
 
 
 def _read(columns: Columns, name: str | None, if_empty: int) -> Array | None:
@@ -76,7 +76,7 @@ def _parsed(columns: Columns, name: str) -> Array:
     if "n" in found and found & {"ft", "tf", "f", "t"} and not found & {"y", "yes"}:
         # ArcGIS's "neither way", unless it stands on most rows and nothing else is left to mean "no".
         is_n = np.equal(words, "n")[codes]
-        if found & {"", "b", "both", "tw"} or is_n.mean() <= 0.5:
+        if found & {"b", "both", "tw"} or is_n.mean() <= 0.5:
             meaning["n"] = CLOSED
     ways = np.array([meaning.get(word, _UNKNOWN) for word in words], np.int8)[codes]
     expected = "Expected yes or FT (one way), no or B (both ways), or -1 or TF (backward)."

@@ -11,10 +11,8 @@ from manyways.arrays import Floats
 from manyways.errors import InputError
 from manyways.extras import needing_extras
 from manyways.formats.files import FilePath, as_path
-from manyways.formats.save import check_is_no_input
 from manyways.results.field import Field
 from manyways.spaces.fingerprint import fingerprint, layout_fingerprint
-from manyways.spaces.graph import Graph
 from manyways.spaces.space import Space, check_space
 from manyways.studies.manifest import MANIFEST, Manifest
 
@@ -65,7 +63,8 @@ class Study:
         """The flows, with their map."""
         if self._space is None:
             raise InputError("Drawing or saving the flows needs their map: use mw.Study.open(folder, space).")
-        return Field(self._space, self.flows, "flow", per_edge=isinstance(self._space, Graph))
+        space = self._space.read_from([*self._space.sources, *self._inputs]) if self._inputs else self._space
+        return Field(space, self.flows, "flow", per_edge=True)
 
     def routes(self) -> Any:
         """A pandas table with a row for each route."""
@@ -105,7 +104,6 @@ class Study:
     def save(self, path: FilePath) -> None:
         """Write the flows as a picture, a table, a layer or a raster."""
         check_is_not_own(self.path, path)
-        check_is_no_input(path, self._inputs)
         self.field.save(path)
 
     def __repr__(self) -> str:
