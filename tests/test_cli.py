@@ -103,6 +103,7 @@ def test_demo(run, tmp_path):
         ("route maze.txt --to 7", 2, "'7' is not a place"),
         ("route maze.txt --to 1,1", 2, "blocked"),
         ("route missing.map", 2, "missing.map"),
+        ("sample maze.txt -o a.csv --heat ./a.csv", 2, "two names"),
         ("route maze.txt -o a.docx", 2, "must end in"),
         ("route roads.gr --oneway a --undirected", 2, "not both"),
         ("sample maze.txt -t 0.5 --mean-stretch 1.1", 2, "not both"),
@@ -205,6 +206,10 @@ def test_no_input_is_written_over(run, inputs, line):
 def test_nor_from_python(inputs, tmp_path_factory):
     graph = mw.read("edges.csv").without(edges=[])
     study = mw.batch(graph, "trips.csv", tmp_path_factory.mktemp("out"))
-    for result, name in ((mw.shortest(graph, 1, 2), "nodes.csv"), (study.field, "trips.csv"), (study, "hard.csv")):
+    for result, name in (
+        (mw.shortest(graph, 1, 2), "nodes.csv"),
+        (study.field, "trips.csv"),
+        (mw.Study.open(study.path, graph), "trips.csv"),
+    ):
         with pytest.raises(mw.InputError, match="one of the inputs"):
             result.save(name)

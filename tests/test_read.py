@@ -109,6 +109,7 @@ def test_option_of_another_format(tmp_path, name, option, listed):
 
 
 @pytest.mark.parametrize(("name", "moves"), [("a.map", 8), ("a.txt", 4), ("a.npy", 8)])
+@pytest.mark.filterwarnings("ignore:cut_corners has no effect")
 def test_grid_options(tmp_path, name, moves):
     (tmp_path / name).write_bytes(SAMPLES[name][0])
     assert mw.read(tmp_path / name).moves == moves

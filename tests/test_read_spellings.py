@@ -60,7 +60,7 @@ def test_the_sep_line_decides(read):
         (";", ["1,250"], "", [1.25]),
         (";", ["1.250"], "0,5", [1250]),
         (";", ["1.250"], "0.5", [1.25]),
-        ("\t", ["1.250"], "0,5", [1250]),
+        ("\t", ["1.250"], "0,5", "decimals or thousands"),
         ("\t", ["1.250"], "", [1.25]),
         ("\t", ["1,250"], "", "decimals or thousands"),
         (";", ["1,250"], "0.5", "decimals or thousands"),
@@ -150,8 +150,6 @@ def test_damaged_workbook(tmp_path, length):
 
 
 def test_a_list_in_another_column_never_multiplies_a_cost(tmp_path):
-    (tmp_path / "a.csv").write_text('from,to,cost,lines\n1,2,1.250,"1,2"\n2,3,2,3\n')
-    assert mw.read(tmp_path / "a.csv").costs.tolist() == [1.25, 2]
     (tmp_path / "a.tsv").write_text("from\tto\tcost\tlines\n1\t2\t1.250\t1,2\n2\t3\t2\t3\n")
     with pytest.raises(mw.InputError, match="decimals or thousands"):
         mw.read(tmp_path / "a.tsv")

@@ -17,11 +17,16 @@ class Output:
     as_json: bool = False
 
     def spare(self, inputs: Collection[Any]) -> None:
-        """Refuse to write over any of these files."""
+        """Refuse to write over any of these files, or over one output with another."""
+        from manyways.formats.files import as_path
         from manyways.formats.save import check_is_no_input
 
         for path in (*self.files, *self.heat_files):
             check_is_no_input(path, inputs)
+        routes = {as_path("output", path).resolve() for path in self.files}
+        for path in self.heat_files:
+            if as_path("heat", path).resolve() in routes and not path.lower().endswith(".gpkg"):
+                raise mw.InputError(f"{path} cannot hold both the routes and their heat. Give two names.")
 
     def deliver(self, result: object, table: Sequence[terminal.Row]) -> None:
         self.show(result, table)

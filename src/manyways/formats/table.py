@@ -124,14 +124,12 @@ class Table:
         if shown == {usual or "."}:
             return min(shown)
         problem = "is {}, where the mark could stand for decimals or thousands."
-        self.require(~ambiguous, name, f"{problem} Save it with commas between cells, decimal points and no grouping.")
+        self.require(~ambiguous, name, f"{problem} Use decimal points in every column, and no thousands marks.")
         return marks[0]
 
     @property
     def _points_are_decimal(self) -> bool:
-        return (
-            self.delimiter == "," or "." in self._decimal_marks or (self.delimiter != ";" and not self._decimal_marks)
-        )
+        return "." in self._decimal_marks or (self.delimiter != ";" and not self._decimal_marks)
 
     @cached_property
     def _decimal_marks(self) -> set[str]:

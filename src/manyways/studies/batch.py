@@ -76,4 +76,6 @@ def batch(
     path, threads = as_path("out", out).absolute(), checks.thread_count(threads)
     with noting_files() as inputs:
         located = Pairs.of(pairs, space)
-    return Study(run_job(job, located, path, seed, client, threads, chunk_size, progress, resume), space, inputs)
+    return Study(
+        run_job(job, located, path, seed, client, threads, chunk_size, progress, resume, inputs), space, inputs
+    )

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,12 @@ _LITTER = re.compile(r"\..*|thumbs\.db|desktop\.ini|icon\r|lost\+found", re.IGNO
 class Manifest:
     written_by: str
     job: dict[str, Any]
-    shape: list[int] | None  # of the flows. Format 1 has neither this nor the next
+    shape: list[int] | None  # of the flows. Format 1 has neither this nor what follows
     layout: str | None  # tells whether a map has the same edges or cells
+    inputs: list[str]  # the files of its map and trips, which no result is saved over
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest | None":
+    def read(cls, folder: Path, advice: str = ELSEWHERE) -> "Manifest | None":
         """`None` if the folder is free for a job."""
         with reporting(folder):
             names = [entry.name for entry in folder.iterdir()] if folder.exists() else []
@@ -35,7 +36,7 @@ class Manifest:
                 stored = json.loads((folder / MANIFEST).read_bytes())
                 if stored["format"] == FORMAT and stored["version"] in (1, VERSION):
                     stored = _from_format_1(stored) if stored["version"] == 1 else stored
-                    manifest = cls(stored["written_by"], stored["job"], stored["shape"], stored["layout"])
+                    manifest = cls(**{field.name: stored[field.name] for field in fields(cls)})
                     _ = manifest.pair_count, manifest.seed, manifest.kinds
                     return manifest
                 later = stored["version"] if stored["format"] == FORMAT else None
@@ -43,7 +44,7 @@ class Manifest:
                 later = None
         if later is not None:
             raise InputError(f"{folder} holds a batch of format {later}, which needs a later manyways. {ELSEWHERE}")
-        raise InputError(f"{folder} holds other files, such as {min(names)}, and no batch's manifest. {ELSEWHERE}")
+        raise InputError(f"{folder} holds other files, such as {min(names)}, and no batch's manifest. {advice}")
 
     @property
     def pair_count(self) -> int:
@@ -96,7 +97,7 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     if job["score"] is not None:
         text = job["score"].rpartition(" (")[0]
         job["score"] = {"text": text, "digest": None, "ready": not re.search(r"\barray\b", text)}
-    return stored | {"job": job, "shape": None, "layout": None}
+    return stored | {"job": job, "shape": None, "layout": None, "inputs": []}
 
 
 @contextmanager

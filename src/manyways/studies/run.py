@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
@@ -34,6 +35,7 @@ def run_job(
     chunk_size: int | None,
     progress: Progress | None,
     resume: bool,
+    inputs: Collection[Path],
 ) -> Folder:
     stored = Manifest.read(path)
     job = replace(job, seed=checks.seed(stored.seed if stored and seed is None else seed))
@@ -45,7 +47,8 @@ def run_job(
         check_client(client)
         where = hashlib.sha256(ascii((platform.node(), path.resolve())).encode()).hexdigest()[:16]
         hired = dask_crew(job, client, f"manyways-{where}")
-    wanted = Manifest(release(), identity_of(job, pairs), list(job.space.costs.shape), layout_fingerprint(job.space))
+    shape, files = list(job.space.costs.shape), [str(file) for file in (*job.space.sources, *inputs)]
+    wanted = Manifest(release(), identity_of(job, pairs), shape, layout_fingerprint(job.space), files)
     with WritableFolder.claimed(path, wanted, resume=resume) as folder, hired as crew:
         for begin, end in folder.lost_parts():
             folder.store(list(chunks_in_order(crew, pairs, begin, end, chunk_size)))

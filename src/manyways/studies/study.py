@@ -33,7 +33,7 @@ class Study:
     """
 
     def __init__(self, folder: "Folder", space: Space | None, inputs: Collection[Path] = ()) -> None:
-        self._folder, self._space, self._inputs = folder, space, inputs
+        self._folder, self._space, self._inputs = folder, space, [*inputs, *map(Path, folder.manifest.inputs)]
         self.path, self.seed = folder.path, folder.manifest.seed
         self.flows: Floats = folder.flows
         self.finished = folder.done == folder.manifest.pair_count
@@ -49,7 +49,7 @@ class Study:
             from manyways.studies.folder import Folder
 
         path = as_path("folder", folder).absolute()
-        if (manifest := Manifest.read(path)) is None:
+        if (manifest := Manifest.read(path, "Give the folder that holds manifest.json.")) is None:
             raise InputError(f"There is no batch in {path}: the folder is {'empty' if path.exists() else 'missing'}.")
         if space is not None:
             check_space(space)
