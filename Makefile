@@ -1,9 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-KERNEL_TESTS = alternatives batch corridor_sampler fastest layers logit optimize pitfalls results sample scores search softmax turns
+KERNEL_TESTS = choosing results sampling scores search studies test_pitfalls.py test_rooms.py
 LOWEST = $(VENV)-lowest
-DEPENDENCY_TESTS = batch cli docs geopackage geotiff html plots read_layers read_osm read_rasters read_spellings read_tables read_trips save snapping
+DEPENDENCY_TESTS = cli plots readers spaces studies writers test_docs.py
 
 .PHONY: demo test test-bounds test-lowest lint
 
@@ -15,11 +15,11 @@ test: $(VENV)/installed-test
 
 # The tests that feed kernels odd input, with every index checked.
 test-bounds: $(VENV)/installed-test
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(KERNEL_TESTS:%=tests/test_%.py)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(KERNEL_TESTS:%=tests/%)
 
 # The tests that lean on other libraries, with each at the lowest version that pyproject.toml allows.
 test-lowest: $(LOWEST)/installed
-	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/python -m pytest $(DEPENDENCY_TESTS:%=tests/test_%.py)
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/python -m pytest $(DEPENDENCY_TESTS:%=tests/%)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ import click
 from benchmarks import suites
 from benchmarks.chart import draw_chart
 from benchmarks.harness import Row
-from manyways.kernels.compiler import on_first_compile
+from manyways.core.compiler import on_first_compile
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]

@@ -12,7 +12,7 @@ import pyarrow.csv
 import manyways as mw
 from benchmarks import maps
 from benchmarks.harness import Row, agree, at_most, timed, versus_fastest
-from manyways.formats.trips import read_trips
+from manyways.readers.trips.trips import read_trips
 
 NUMBERS = ["f1", "f2", "f3"]  # PyArrow's names for the columns after a DIMACS line's letter
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from manyways import plots as plots
     from manyways import scores as scores
-    from manyways.errors import InputError as InputError
-    from manyways.errors import ManywaysError as ManywaysError
-    from manyways.errors import NoRouteError as NoRouteError
-    from manyways.formats.movingai import read_scenario as read_scenario
-    from manyways.formats.read import read as read
-    from manyways.formats.save import save as save
-    from manyways.optimizing.optimize import optimize as optimize
+    from manyways.choosing.optimize import optimize as optimize
+    from manyways.core.errors import InputError as InputError
+    from manyways.core.errors import ManywaysError as ManywaysError
+    from manyways.core.errors import NoRouteError as NoRouteError
+    from manyways.readers.grids.movingai import read_scenario as read_scenario
+    from manyways.readers.read import read as read
+    from manyways.readers.trips.trips import read_trips as read_trips
     from manyways.results.choice import Choice as Choice
     from manyways.results.field import Field as Field
     from manyways.results.overlap import overlap as overlap
@@ -20,20 +20,21 @@ if TYPE_CHECKING:
     from manyways.results.routes import Routes as Routes
     from manyways.sampling.alternatives import alternatives as alternatives
     from manyways.sampling.sample import sample as sample
-    from manyways.scoring.algebra import batched as batched
-    from manyways.search.corridor import corridor as corridor
+    from manyways.scores.tree import batched as batched
+    from manyways.search.distances import corridor as corridor
     from manyways.search.distances import distances as distances
-    from manyways.search.k_shortest import k_shortest as k_shortest
+    from manyways.search.k_shortest.yen import k_shortest as k_shortest
     from manyways.search.matrix import matrix as matrix
     from manyways.search.shortest import shortest as shortest
-    from manyways.spaces.graph import Graph as Graph
-    from manyways.spaces.grid import Grid as Grid
+    from manyways.spaces.graph.graph import Graph as Graph
+    from manyways.spaces.grid.grid import Grid as Grid
     from manyways.spaces.places import XY as XY
     from manyways.spaces.places import AnyOf as AnyOf
     from manyways.spaces.places import LatLon as LatLon
     from manyways.spaces.space import Space as Space
     from manyways.studies.batch import batch as batch
     from manyways.studies.study import Study as Study
+    from manyways.writers.save import save as save
 
 __version__ = "0.2.0"
 
@@ -44,27 +45,28 @@ _HOMES = {
     "batch": "studies.batch",
     "matrix": "search.matrix",
     "Field": "results.field",
-    "Graph": "spaces.graph",
-    "Grid": "spaces.grid",
-    "InputError": "errors",
+    "Graph": "spaces.graph.graph",
+    "Grid": "spaces.grid.grid",
+    "InputError": "core.errors",
     "LatLon": "spaces.places",
-    "ManywaysError": "errors",
-    "NoRouteError": "errors",
+    "ManywaysError": "core.errors",
+    "NoRouteError": "core.errors",
     "Route": "results.route",
     "Routes": "results.routes",
     "Space": "spaces.space",
     "XY": "spaces.places",
     "alternatives": "sampling.alternatives",
     "Choice": "results.choice",
-    "batched": "scoring.algebra",
-    "optimize": "optimizing.optimize",
-    "corridor": "search.corridor",
-    "k_shortest": "search.k_shortest",
+    "batched": "scores.tree",
+    "optimize": "choosing.optimize",
+    "corridor": "search.distances",
+    "k_shortest": "search.k_shortest.yen",
     "overlap": "results.overlap",
     "distances": "search.distances",
-    "read": "formats.read",
-    "read_scenario": "formats.movingai",
-    "save": "formats.save",
+    "read": "readers.read",
+    "read_scenario": "readers.grids.movingai",
+    "read_trips": "readers.trips.trips",
+    "save": "writers.save",
     "sample": "sampling.sample",
     "shortest": "search.shortest",
 }

@@ -14,7 +14,7 @@ NO_ROUTE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 class _Command(click.Command):
     def invoke(self, context: click.Context) -> Any:
-        from manyways.kernels.compiler import on_first_compile
+        from manyways.core.compiler import on_first_compile
 
         on_first_compile(lambda: terminal.note("Compiling for this machine. It takes some seconds, and happens once."))
         with warnings.catch_warnings():

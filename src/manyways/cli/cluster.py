@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from manyways.cli import terminal
-from manyways.errors import InputError
-from manyways.extras import needing_extras
+from manyways.core.errors import InputError
+from manyways.core.extras import needing_extras
 
 
 @contextmanager

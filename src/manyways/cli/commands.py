@@ -184,10 +184,10 @@ def batch(scheduler: str | None, output: Output, **request: Any) -> None:
     has coordinates, it ends by drawing DIR/flows.png.
     """
     from manyways.cli.cluster import connected
-    from manyways.formats.files import as_path, noting_files
-    from manyways.formats.save import check_destination
-    from manyways.formats.trips import read_trips
+    from manyways.readers.files import as_path, noting_files
+    from manyways.readers.trips.trips import read_trips
     from manyways.studies.study import check_is_not_own
+    from manyways.writers.save import check_destination
 
     folder, space = as_path("out", request["out"]), request["space"]
     with noting_files() as trip_files:

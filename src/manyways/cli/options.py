@@ -84,7 +84,7 @@ def _read_map(values: dict[str, Any]) -> None:
 
 
 def _checked_files(_context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
-    from manyways.formats.save import check_destination
+    from manyways.writers.save import check_destination
 
     for path in paths:
         check_destination(path)

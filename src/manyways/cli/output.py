@@ -18,8 +18,8 @@ class Output:
 
     def spare(self, inputs: Collection[Any]) -> None:
         """Refuse to write over any of these files, or over one output with another."""
-        from manyways.formats.files import as_path
-        from manyways.formats.save import check_is_no_input
+        from manyways.readers.files import as_path
+        from manyways.writers.save import check_is_no_input
 
         for path in (*self.files, *self.heat_files):
             check_is_no_input(path, inputs)
@@ -33,7 +33,7 @@ class Output:
         self.save(result)
 
     def show(self, result: object, table: Sequence[terminal.Row]) -> None:
-        from manyways.formats.json_file import to_record, to_text
+        from manyways.writers.json_file import to_record, to_text
 
         if self.as_json:
             click.echo(to_text(result if isinstance(result, dict) else to_record(result)))

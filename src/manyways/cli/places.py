@@ -22,7 +22,7 @@ def parse_end(space: "mw.Space", text: str | None, role: str) -> "Place":
 
 
 def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
-    from manyways.spaces.place_text import place_in
+    from manyways.spaces.places import place_in
 
     if isinstance(space, mw.Graph) and text in space:
         return text

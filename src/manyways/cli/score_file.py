@@ -9,9 +9,9 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
-from manyways.errors import InputError
-from manyways.scoring.algebra import as_score
-from manyways.scoring.expression import parse
+from manyways.core.errors import InputError
+from manyways.scores.parsing import parse
+from manyways.scores.tree import as_score
 
 
 def load_score(text: str) -> Any:

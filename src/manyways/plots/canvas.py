@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.patheffects import withStroke
 
-from manyways.arrays import Array, Floats
+from manyways.core.arrays import Array, Floats
 from manyways.plots import style
 from manyways.plots.view import View
 from manyways.results.route import Route

@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from manyways.formats.replacement import printable
+from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.page import Page, add_title, checked
 from manyways.results.choice import Choice
 from manyways.results.dominance import undominated
-from manyways.results.judging import ScoreFunction
+from manyways.results.evaluation import ScoreFunction
 from manyways.results.routes import Routes
-from manyways.scoring.algebra import name_of
+from manyways.scores.tree import name_of
 
 
 def plot_front(

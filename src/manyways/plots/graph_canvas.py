@@ -9,15 +9,15 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 
-from manyways.arrays import Array, Floats
-from manyways.errors import InputError
-from manyways.formats.replacement import printable
+from manyways.core.arrays import Array, Floats
+from manyways.core.errors import InputError
+from manyways.core.text import printable
+from manyways.geo.shapes import Lines
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
 from manyways.plots.view import View
 from manyways.results.route import Route
-from manyways.spaces.graph import Graph
-from manyways.spaces.shapes import Lines
+from manyways.spaces.graph.graph import Graph
 
 _MAX_LABELS = 30
 _MAX_DOTS = 2_500

@@ -11,11 +11,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from matplotlib.transforms import Affine2D
 
-from manyways.arrays import Array, Floats
+from manyways.core.arrays import Array, Floats
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
 from manyways.plots.view import View
-from manyways.spaces.grid import Grid
+from manyways.spaces.grid.grid import Grid
 
 MAX_PIXELS = 1400  # along an image's longer side
 _LEAST_CELLS_IN_VIEW = 48

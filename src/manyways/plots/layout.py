@@ -7,9 +7,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
-from manyways.arrays import Floats, frozen
-from manyways.errors import InputError
-from manyways.spaces.graph import Graph
+from manyways.core.arrays import Floats, frozen
+from manyways.core.errors import InputError
+from manyways.spaces.graph.graph import Graph
 
 MAX_NODES = 500
 _ROUNDS = 150

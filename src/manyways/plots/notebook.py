@@ -6,16 +6,16 @@ from html import escape
 
 import numpy as np
 
-from manyways.errors import InputError
-from manyways.formats.replacement import printable
+from manyways.core.errors import InputError
+from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.pictures import figure_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.spaces.graph import Graph
-from manyways.spaces.grid import Grid
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
 
 _DPI = 72

@@ -10,8 +10,8 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from manyways.errors import InputError
-from manyways.formats.replacement import printable
+from manyways.core.errors import InputError
+from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.view import View
 

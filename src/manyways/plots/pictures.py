@@ -15,9 +15,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from manyways.arrays import Array, Floats
-from manyways.errors import InputError
-from manyways.formats.replacement import printable
+from manyways.core.arrays import Array, Floats
+from manyways.core.errors import InputError
+from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.canvas import Canvas
 from manyways.plots.charts import plot_history
@@ -26,13 +26,12 @@ from manyways.plots.grid_canvas import GridCanvas
 from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, checked, off_screen
 from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
 from manyways.plots.view import View
-from manyways.results.choice import Choice
+from manyways.results.choice import Choice, rivals_in
 from manyways.results.field import Field
-from manyways.results.rivals import rivals_in
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.spaces.graph import Graph
-from manyways.spaces.grid import Grid
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 

@@ -8,7 +8,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, LogNorm, Normalize, PowerNorm
 from matplotlib.ticker import Locator, LogLocator, MaxNLocator
 
-from manyways.arrays import Array, Floats
+from manyways.core.arrays import Array, Floats
 from manyways.plots import style
 from manyways.results.field import Field
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 
-from manyways.arrays import Floats
+from manyways.core.arrays import Floats
 
 _CONTEXT = 0.15  # around the routes, as a share of their longer side
 _NEARLY_ALL = 0.75  # of the map's width or height: cropping the rest would look like an accident

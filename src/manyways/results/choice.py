@@ -1,12 +1,13 @@
 """`Choice`: the winner by a score, among the routes that it was chosen from."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from manyways.arrays import Floats
-from manyways.results.judging import ScoreFunction, position_of_best
-from manyways.results.presentable import Presentable
+from manyways.core.arrays import Floats
+from manyways.results.evaluation import ScoreFunction, position_of_best
+from manyways.results.output import Presentable
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 
@@ -53,3 +54,9 @@ class Choice(Presentable):
     def __repr__(self) -> str:
         baseline = f", against {self.scores[0]:.6g} for the shortest" if len(self.routes) else ""
         return f"<Choice among {len(self.routes):,} routes: score {self.score:.6g}{baseline}>"
+
+
+def rivals_in(choice: Choice) -> dict[str, Route]:
+    """The winner and the shortest route. A search that was cut short may lack either."""
+    best = {"best": choice.route} if choice.score < math.inf else {}
+    return best | ({"shortest": choice.routes[0]} if len(choice.routes) else {})

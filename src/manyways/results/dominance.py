@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manyways.arrays import Flags, Floats, Ints
+from manyways.core.arrays import Flags, Floats, Ints
 
 _FEW = 64  # rows: comparing all with all is then quicker than dividing again
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manyways.arrays import Floats
-from manyways.errors import InputError
-from manyways.results.presentable import Presentable
-from manyways.spaces.graph import Graph
+from manyways.core.arrays import Floats
+from manyways.core.checks import as_floats
+from manyways.core.errors import InputError
+from manyways.results.output import Presentable
+from manyways.spaces.graph.graph import Graph
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_space
-from manyways.spaces.values import as_floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from manyways.arrays import Array, Floats, Ids, Ints, frozen
-from manyways.errors import InputError
-from manyways.kernels.smoothing import pull_tight
-from manyways.results.paths import Paths
-from manyways.results.presentable import Geographic
-from manyways.results.walk import Walk
-from manyways.spaces.graph import Graph
+from manyways.core.arrays import Array, Floats, Ids, Ints, frozen
+from manyways.core.errors import InputError
+from manyways.core.paths import Paths
+from manyways.results.output import Geographic
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.grid.route_kernels import pull_tight
 from manyways.spaces.space import Space
+from manyways.spaces.walk import Walk
 
 _ROUNDING = 1e-12  # the same steps, summed in another order, still tie
 

@@ -6,19 +6,19 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from manyways import checks
-from manyways.arrays import Array, Floats, Ids, Ints, frozen
-from manyways.errors import InputError, NoRouteError
-from manyways.kernels.route_sets import count_users
+from manyways.core import checks
+from manyways.core.arrays import Array, Floats, Ids, Ints, frozen
+from manyways.core.errors import InputError, NoRouteError
+from manyways.core.path_kernels import count_users
+from manyways.core.paths import Paths
 from manyways.results.dominance import undominated
-from manyways.results.judging import ScoreFunction, check_score, judge, position_of_best
-from manyways.results.likeness import Likeness
-from manyways.results.paths import Paths
-from manyways.results.presentable import Geographic
+from manyways.results.evaluation import ScoreFunction, check_score, judge, position_of_best
+from manyways.results.output import Geographic
+from manyways.results.overlap import Likeness
 from manyways.results.route import Route, stretch_of
-from manyways.results.walk import Walk
-from manyways.spaces.graph import Graph
+from manyways.spaces.graph.graph import Graph
 from manyways.spaces.space import Space
+from manyways.spaces.walk import Walk
 
 MAX_ROUTES = 10_000_000
 
@@ -189,7 +189,7 @@ class Routes(Geographic, Sequence[Route]):
 
     def to_frame(self) -> Any:
         """A pandas table with a row for each route."""
-        from manyways.formats.frame import to_frame
+        from manyways.writers.frame import to_frame
 
         return to_frame(self)
 

@@ -5,24 +5,24 @@ from functools import cache
 
 import numpy as np
 
-from manyways import checks
-from manyways.kernels.buckets import Tree
-from manyways.results.likeness import Likeness
-from manyways.results.paths import Paths
+from manyways.core import checks
+from manyways.core.paths import Paths
+from manyways.core.threads import check_stop
+from manyways.results.overlap import Likeness
 from manyways.results.route import Route, stretch_of
 from manyways.results.routes import Routes
-from manyways.results.walk import Walk
-from manyways.sampling.chain import Chain
-from manyways.sampling.corridor import CorridorSampler
-from manyways.sampling.via_routes import ViaRoutes, is_loop_free, vertices_along
-from manyways.sampling.workers import draw_in_parallel
+from manyways.sampling.collect import draw_in_parallel
+from manyways.sampling.corridor.sampler import CorridorSampler
+from manyways.sampling.corridor.via_routes import ViaRoutes, is_loop_free, vertices_along
+from manyways.sampling.trip_sampler import Chain
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC
+from manyways.search.tree_kernels import Tree
 from manyways.search.trees import both_trees, tree_within
 from manyways.search.trip import Leg, Trip
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
-from manyways.threads import check_stop
+from manyways.spaces.walk import Walk
 
 MAX_ALTERNATIVES = 1000
 

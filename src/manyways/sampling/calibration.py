@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 from manyways.results.route import stretch_of
-from manyways.sampling.chain import Chain
-from manyways.sampling.workers import draw_in_parallel
+from manyways.sampling.collect import draw_in_parallel
+from manyways.sampling.trip_sampler import Chain
 
 _TRIAL_DRAWS = 256
 _FEWEST_KEPT = 32  # of those: with fewer, attempts would run out

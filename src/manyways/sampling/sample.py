@@ -4,17 +4,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from manyways import checks
-from manyways.errors import InputError
+from manyways.core import checks
+from manyways.core.errors import InputError
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.sampling.calibration import calibrate
-from manyways.sampling.chain import Chain
-from manyways.sampling.collect import collect
-from manyways.sampling.corridor import CorridorSampler
-from manyways.sampling.logit import Logit
+from manyways.sampling.collect import Progress, collect
+from manyways.sampling.corridor.sampler import CorridorSampler
+from manyways.sampling.logit.sampler import Logit
 from manyways.sampling.sampler import Sampler
 from manyways.sampling.softmax import Softmax
-from manyways.sampling.workers import Progress
+from manyways.sampling.trip_sampler import Chain
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import UserHeuristic
 from manyways.search.shortest import leg_heuristic

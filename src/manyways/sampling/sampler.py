@@ -7,15 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from manyways.arrays import Array
-from manyways.kernels import FINISHED, NEEDS_ROOM
-from manyways.kernels.draws import Draws
-from manyways.kernels.frontier import Heuristic
-from manyways.results.paths import Paths
+from manyways.core import FINISHED, NEEDS_ROOM
+from manyways.core.arrays import Array
+from manyways.core.frontier import Heuristic
+from manyways.core.paths import Paths
+from manyways.core.threads import check_stop
 from manyways.results.route import Route
 from manyways.results.routes import Use
+from manyways.sampling.draw_kernels import Draws
 from manyways.search.trip import Leg
-from manyways.threads import check_stop
 
 
 @dataclass(frozen=True)

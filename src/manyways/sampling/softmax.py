@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 
-from manyways.kernels import WORK_LIMIT
-from manyways.kernels.softmax import Search, draw_softmax
-from manyways.results.paths import Paths
+from manyways.core import WORK_LIMIT
+from manyways.core.paths import Paths
 from manyways.sampling.sampler import Block, Request, Sampler
+from manyways.sampling.softmax_kernels import Search, draw_softmax
 from manyways.search.classic import find_route
 from manyways.search.loops import without_needless_loops
 

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from manyways.arrays import Ids
-from manyways.errors import NoRouteError
-from manyways.kernels import FINISHED, PAUSED, WORK_LIMIT
-from manyways.kernels.best_first import best_first
-from manyways.kernels.breadth_first import breadth_first
-from manyways.kernels.frontier import EXPANDED, Frontier, Heuristic, plant, trace_back
-from manyways.kernels.layout import SpaceArrays
+from manyways.core import FINISHED, PAUSED, WORK_LIMIT
+from manyways.core.accessors import SpaceArrays
+from manyways.core.arrays import Ids
+from manyways.core.errors import NoRouteError
+from manyways.core.frontier import EXPANDED, Frontier, Heuristic, plant, trace_back
 from manyways.results.route import Route
+from manyways.search.classic_kernels import best_first, breadth_first
 from manyways.search.heuristics import with_ties_broken
 from manyways.search.trip import SEVERAL, Leg
 

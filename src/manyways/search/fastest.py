@@ -3,21 +3,21 @@
 import math
 from collections.abc import Iterator
 
-from manyways.kernels import FINISHED, PAUSED, WORK_LIMIT
-from manyways.kernels.buckets import Aim
-from manyways.kernels.frontier import BEYOND_ROUNDING, EXPANDED, RESUME, Frontier
-from manyways.kernels.jumps import JumpGrid, jump_search
-from manyways.kernels.ties import settle_ties
+from manyways.core import FINISHED, PAUSED, WORK_LIMIT
+from manyways.core.frontier import BEYOND_ROUNDING, EXPANDED, RESUME, Frontier
 from manyways.results.route import Route
 from manyways.search.classic import find_route, route_found, searched
+from manyways.search.fastest_kernels import settle_ties
 from manyways.search.heuristics import make_heuristic
 from manyways.search.landmarks import landmarks_of
 from manyways.search.loops import can_loop
+from manyways.search.tree_kernels import Aim
 from manyways.search.trees import MARGIN, grow_toward, grow_whole
 from manyways.search.trip import SEVERAL, Leg
-from manyways.spaces.lattice import Lattice
+from manyways.spaces.graph.network import WiredNetwork
+from manyways.spaces.grid.jump_kernels import JumpGrid, jump_search
+from manyways.spaces.grid.network import Lattice
 from manyways.spaces.space import Space
-from manyways.spaces.wiring import WiredNetwork
 
 _FEW_VERTICES = 512  # a heap finds the route before buckets are set up
 _JUMPS_AT_A_TIME = WORK_LIMIT // 256

@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyways.arrays import Floats, frozen
-from manyways.errors import InputError
-from manyways.kernels.frontier import TIE_BREAK, Heuristic
+from manyways.core.arrays import Floats, frozen
+from manyways.core.checks import as_floats
+from manyways.core.errors import InputError
+from manyways.core.frontier import TIE_BREAK, Heuristic
 from manyways.search.trip import SEVERAL
-from manyways.spaces.grid import Grid
+from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
-from manyways.spaces.values import as_floats
 
 UserHeuristic: TypeAlias = ArrayLike | Callable[[Any], float] | None
 

@@ -5,13 +5,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from manyways.arrays import Floats, Ids, Ints
-from manyways.kernels.frontier import Heuristic
-from manyways.kernels.landmarks import HIGHEST, LANES, UNUSED, Heights
-from manyways.kernels.layout import GraphArrays
+from manyways.core.accessors import GraphArrays
+from manyways.core.arrays import Floats, Ids, Ints
+from manyways.core.frontier import Heuristic
+from manyways.search.fastest_kernels import HIGHEST, LANES, UNUSED, Heights
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.trees import least_costs
-from manyways.spaces.wiring import WiredNetwork
+from manyways.spaces.graph.network import WiredNetwork
 
 _PRICE = 2.0  # sweeps of the graph that searches must have spent, for each landmark, which itself takes two
 _FEWEST_VERTICES, _MOST_VERTICES = 4096, 1 << 24

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from manyways.kernels.untangle import untangle
-from manyways.results.paths import Paths
+from manyways.core.paths import Paths
+from manyways.search.loop_kernels import untangle
 from manyways.search.trip import Leg
-from manyways.spaces.wiring import WiredNetwork
+from manyways.spaces.graph.network import WiredNetwork
 
 Vertices = frozenset[int]
 

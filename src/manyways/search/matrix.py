@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from manyways import checks
-from manyways.arrays import Floats, Ids
-from manyways.errors import InputError
-from manyways.kernels import WORK_LIMIT
-from manyways.kernels.frontier import REACHED
+from manyways.core import WORK_LIMIT, checks
+from manyways.core.arrays import Floats, Ids
+from manyways.core.errors import InputError
+from manyways.core.frontier import REACHED
+from manyways.core.threads import check_stop, thread_pool
 from manyways.search.heuristics import NO_HEURISTIC
-from manyways.search.reduction import reduced
 from manyways.search.trees import tree_within
-from manyways.spaces.graph import Graph
+from manyways.spaces.graph.contraction import reduced
+from manyways.spaces.graph.graph import Graph
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_space
-from manyways.threads import check_stop, thread_pool
 
 MAX_ENTRIES = 1 << 31
 

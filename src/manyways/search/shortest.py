@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from manyways import checks
-from manyways.errors import InputError
-from manyways.kernels.frontier import Heuristic
+from manyways.core import checks
+from manyways.core.errors import InputError
+from manyways.core.frontier import Heuristic
 from manyways.results.route import Route
 from manyways.search.classic import find_route
 from manyways.search.fastest import find_shortest

@@ -6,16 +6,26 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from manyways.arrays import Floats, Ids, frozen
-from manyways.kernels import FINISHED, NEEDS_ROOM, WORK_LIMIT
-from manyways.kernels.buckets import STRIPS, Aim, Buckets, Tree, go_by_strips, new_buckets, sow, spread, with_more_room
-from manyways.kernels.frontier import REACHED, Frontier, Heuristic, plant
-from manyways.kernels.landmarks import Heights
-from manyways.kernels.layout import GridArrays, SpaceArrays
+from manyways.core import FINISHED, NEEDS_ROOM, WORK_LIMIT
+from manyways.core.accessors import GridArrays, SpaceArrays
+from manyways.core.arrays import Floats, Ids, frozen
+from manyways.core.frontier import REACHED, Frontier, Heuristic, plant
+from manyways.core.threads import check_stop
+from manyways.search.fastest_kernels import Heights
 from manyways.search.heuristics import NO_HEURISTIC, make_heuristic, table_heuristic
+from manyways.search.tree_kernels import (
+    STRIPS,
+    Aim,
+    Buckets,
+    Tree,
+    go_by_strips,
+    new_buckets,
+    sow,
+    spread,
+    with_more_room,
+)
 from manyways.search.trip import Leg
 from manyways.spaces.network import Network
-from manyways.threads import check_stop
 
 MARGIN = 1 + 1e-9  # so that rounding cuts off nothing that is just within a limit
 _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for what is built from it

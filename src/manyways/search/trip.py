@@ -6,8 +6,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from manyways.arrays import Ids
-from manyways.errors import InputError, NoRouteError
+from manyways.core.arrays import Ids
+from manyways.core.errors import InputError, NoRouteError
 from manyways.results.route import Route
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space, check_space

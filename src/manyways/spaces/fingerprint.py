@@ -6,8 +6,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from manyways.spaces.graph import Graph
-from manyways.spaces.grid import Grid
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
 
 

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from manyways.arrays import Floats, Ids
-from manyways.kernels.frontier import Frontier, new_frontier
-from manyways.kernels.layout import SpaceArrays
+from manyways.core.accessors import SpaceArrays
+from manyways.core.arrays import Floats, Ids
+from manyways.core.frontier import Frontier, new_frontier
 
 
 class Network(ABC):

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from manyways.arrays import Array, Flags, Floats, Ints
-from manyways.errors import InputError
-from manyways.spaces.coordinates import Coordinates
-from manyways.spaces.georeference import Georeference
+from manyways.core.arrays import Array, Flags, Floats, Ints
+from manyways.core.errors import InputError
+from manyways.geo.coordinates import Coordinates
+from manyways.geo.georeference import Georeference
+from manyways.geo.projection import WGS84, transformed
+from manyways.spaces.graph.topology import Wiring
 from manyways.spaces.places import XY, LatLon, Projected
-from manyways.spaces.projection import WGS84, transformed
-from manyways.spaces.wiring import Wiring
 
 _MARGIN = 0.25  # of the map's diagonal: a point further out is a mistake
 LARGEST_ISLAND = 64  # nodes

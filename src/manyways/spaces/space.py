@@ -11,12 +11,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyways.arrays import Array, Floats, Ids, frozen
-from manyways.errors import InputError
+from manyways.core.arrays import Array, Floats, Ids, frozen
+from manyways.core.checks import as_floats
+from manyways.core.errors import InputError
+from manyways.geo.projection import WGS84, is_geographic, transformed
 from manyways.spaces.network import Network
 from manyways.spaces.places import XY, AnyOf, LatLon, Place, Projected, Snap
-from manyways.spaces.projection import WGS84, is_geographic, transformed
-from manyways.spaces.values import as_floats
 
 _SPECIAL_PLACES = LatLon, XY, AnyOf
 

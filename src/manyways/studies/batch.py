@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from manyways import checks
-from manyways.errors import InputError
-from manyways.extras import needing_extras
-from manyways.formats.files import FilePath, as_path, noting_files
-from manyways.results.judging import ScoreFunction
-from manyways.sampling.workers import Progress
+from manyways.core import checks
+from manyways.core.errors import InputError
+from manyways.core.extras import needing_extras
+from manyways.readers.files import FilePath, as_path, noting_files
+from manyways.results.evaluation import ScoreFunction
+from manyways.sampling.collect import Progress
 from manyways.spaces.space import Space, check_space
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from manyways.arrays import Array, Floats, Ints
-from manyways.kernels.path_size import path_sizes
-from manyways.results.paths import Paths, offsets_of
+from manyways.core.arrays import Array, Floats, Ints, offsets_of
+from manyways.core.paths import Paths
 from manyways.results.routes import Routes
-from manyways.results.walk import Walk
+from manyways.spaces.walk import Walk
 from manyways.studies.job import Job
+from manyways.studies.kernels import path_sizes
 from manyways.studies.pairs import Pairs
 
 

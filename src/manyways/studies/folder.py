@@ -17,8 +17,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from manyways.arrays import Floats
-from manyways.errors import InputError
+from manyways.core.arrays import Floats
+from manyways.core.errors import InputError
 from manyways.studies.chunk import Chunk
 from manyways.studies.manifest import ELSEWHERE, MANIFEST, Manifest, reporting
 

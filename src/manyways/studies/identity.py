@@ -8,7 +8,7 @@ import numpy as np
 
 from manyways import __version__
 from manyways.sampling.sample import DEFAULT_TEMPERATURE
-from manyways.scoring.algebra import as_score
+from manyways.scores.tree import as_score
 from manyways.spaces.fingerprint import digest, fingerprint, geometry_fingerprint
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs

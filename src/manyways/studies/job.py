@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from manyways import checks
-from manyways.errors import InputError, NoRouteError
-from manyways.optimizing.optimize import optimize
-from manyways.results.judging import ScoreFunction, check_score
+from manyways.choosing.optimize import optimize
+from manyways.core import checks
+from manyways.core.errors import InputError, NoRouteError
+from manyways.core.threads import check_stop
+from manyways.results.evaluation import ScoreFunction, check_score
 from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.sampling.alternatives import alternatives
 from manyways.sampling.sample import SAMPLERS, sample
 from manyways.search.fastest import shortest_to_each
 from manyways.search.shortest import shortest
-from manyways.spaces.graph import Graph
+from manyways.spaces.graph.graph import Graph
 from manyways.spaces.space import Space
 from manyways.studies.pairs import Pairs
-from manyways.threads import check_stop
 
 METHODS = (*SAMPLERS, "alternatives", "shortest")
 DRAWS, ALTERNATIVES = 16, 3

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from manyways.errors import InputError
+from manyways.core.errors import InputError
 
 FORMAT, VERSION = "manyways batch", 2
 MANIFEST = "manifest.json"

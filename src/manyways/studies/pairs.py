@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.arrays import Array, Floats, Ints
-from manyways.errors import InputError
-from manyways.formats.movingai import Scenario
-from manyways.formats.trips import Trips, read_trips
-from manyways.spaces.columns import column_names
+from manyways.core.arrays import Array, Floats, Ints
+from manyways.core.checks import as_floats
+from manyways.core.errors import InputError
+from manyways.readers.grids.movingai import Scenario
+from manyways.readers.tables.columns import column_names
+from manyways.readers.trips.trips import Trips, read_trips
 from manyways.spaces.space import Space
-from manyways.spaces.values import as_floats
 
 MAX_PAIRS = 1 << 31
 

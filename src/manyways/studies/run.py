@@ -8,12 +8,12 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from manyways import checks
-from manyways.extras import needing_extras
-from manyways.sampling.workers import Progress
+from manyways.core import checks
+from manyways.core.extras import needing_extras
+from manyways.sampling.collect import Progress
 from manyways.spaces.fingerprint import layout_fingerprint
 from manyways.studies.chunk import Chunk
-from manyways.studies.crews import Crew, chunks_in_order, thread_crew
+from manyways.studies.executors import Crew, chunks_in_order, thread_crew
 from manyways.studies.folder import Folder, WritableFolder
 from manyways.studies.identity import identity_of, release
 from manyways.studies.job import Job
@@ -43,7 +43,7 @@ def run_job(
         hired = thread_crew(job, threads)
     else:
         with needing_extras("A batch on Dask"):
-            from manyways.studies.dask_crew import check_client, dask_crew
+            from manyways.studies.dask_executor import check_client, dask_crew
         check_client(client)
         where = hashlib.sha256(ascii((platform.node(), path.resolve())).encode()).hexdigest()[:16]
         hired = dask_crew(job, client, f"manyways-{where}")

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from manyways.arrays import Floats
-from manyways.errors import InputError
-from manyways.extras import needing_extras
-from manyways.formats.files import FilePath, as_path
+from manyways.core.arrays import Floats
+from manyways.core.errors import InputError
+from manyways.core.extras import needing_extras
+from manyways.readers.files import FilePath, as_path
 from manyways.results.field import Field
 from manyways.spaces.fingerprint import fingerprint, layout_fingerprint
 from manyways.spaces.space import Space, check_space

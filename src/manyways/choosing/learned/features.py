@@ -1,0 +1,107 @@
+"""What the model may suppose that a score depends on. Each feature is a sum over a route's steps or turns."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from manyways.core.arrays import Array, Floats, Ids, Ints
+from manyways.core.frontier import NO_STEP
+from manyways.core.paths import Paths
+from manyways.geo.headings import angles_between, step_directions
+from manyways.sampling.corridor.sampler import CorridorSampler
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.walk import Walk
+
+TURN_ANGLES = np.array([20, 35, 55, 100])  # degrees: a feature counts the turns that are sharper than each
+_MOST_ATTRIBUTES = 12
+_LARGE_BUMPS = 30
+
+
+class Description(NamedTuple):
+    """Of some routes. Their edges are the fourth kind of feature, after totals, turns and districts."""
+
+    totals: Floats  # a row for each: cost, steps, each attribute by itself and times cost, then turns
+    districts: Floats  # a row for each: how much of its cost lies under each of the corridor's bumps
+    edges: Paths  # with edge ids for steps; on a grid, with none
+
+    def take(self, rows: Ints) -> "Description":
+        return Description(self.totals[rows], self.districts[rows], self.edges.take(rows))
+
+    def followed_by(self, other: "Description") -> "Description":
+        totals, districts = np.vstack([self.totals, other.totals]), np.vstack([self.districts, other.districts])
+        return Description(totals, districts, Paths.joined([self.edges, other.edges]))
+
+
+class Features:
+    """Costs are counted as shares of the shortest route's."""
+
+    def __init__(self, sampler: CorridorSampler) -> None:
+        shortest, links, bumps = sampler.request.shortest, sampler.links, sampler.noise.bumps
+        self.leg, self.space, self.unit = sampler.request.leg, shortest.space, shortest.cost or 1.0
+        self._item_unit = float(self.space.costs.take(self.space.network.items_of(shortest.steps)).sum()) or 1.0
+        self._usual_step = 1 / len(shortest.steps)
+        self.on_graph = isinstance(self.space, Graph)
+        self._has_headings = not isinstance(self.space, Graph) or self.space.coords is not None
+
+        real = links.first[0] + np.flatnonzero(links.step[links.first[0] : links.first[-1]] != NO_STEP)
+        self.region_of = np.zeros(np.prod(self.space.shape), np.uint16)  # by node, from 1; 0 is outside
+        self.region_of[self.leg.goal] = sampler.noise.region[-1] + 1
+        self.region_of[self.space.network.nodes_left(links.step[real])] = sampler.noise.region[links.source[real]] + 1
+        covered = slice(bumps.first[-1])
+        self.bumps = csr_array((bumps.weight[covered], bumps.region[covered] + 1, bumps.first))  # by bump and region
+        self.bumps_over = self.bumps.T.tocsr()
+        count, large = self.bumps.shape[0], self.bumps.shape[0] - self.bumps.shape[1] + 1
+        self.district_groups = [slice(*pair) for pair in pairwise(sorted({0, min(_LARGE_BUMPS, large), large, count}))]
+        self._attributes = self._varying_attributes(self.space.network.items_of(links.step[real]))
+
+    def describe(self, paths: Paths) -> Description:
+        walk, count, regions = Walk(self.space, paths, self.leg.goal), len(paths), self.bumps.shape[1]
+        items, costs = self.space.network.items_of(paths.steps), walk.step_costs / self.unit
+        tails, heads = walk.nodes[walk.step_tails], walk.nodes[walk.step_tails + 1]
+        sharpness = np.r_[0, self.sharpness(items, tails, heads, slice(-1), slice(1, None))]
+        sharpness[paths.offsets[:-1]] = 0
+        by_step = np.hstack([self.step_totals(items, costs), sharpness[:, None] > np.arange(len(TURN_ANGLES))])
+        by_region = np.bincount(walk.step_routes * regions + self.region_of[tails], costs, count * regions)
+        edges = (
+            Paths(paths.offsets, items, paths.costs)
+            if self.on_graph
+            else Paths(0 * paths.offsets, items[:0], paths.costs)
+        )
+        districts = np.asarray(self.bumps @ by_region.reshape(count, regions).T)
+        return Description(np.add.reduceat(by_step, paths.offsets[:-1]), districts.T, edges)
+
+    def step_totals(self, items: Ids, costs: Array) -> Floats:
+        count = len(self._attributes)
+        totals = np.empty((2 + 2 * count, len(costs)))
+        totals[0], totals[1], attributes = costs, 1, totals[2 : 2 + count]
+        for row, (values, scale) in zip(attributes, self._attributes, strict=True):
+            row[:] = values.take(items) / scale
+        attributes[~np.isfinite(attributes)] = 0
+        np.multiply(attributes, costs, out=totals[2 + count :])
+        return totals.T
+
+    def sharpness(self, items: Ids, tails: Ids, heads: Ids, before: Array | slice, after: Array | slice) -> Array:
+        """How many of TURN_ANGLES the turn from each step `before` to the step `after` exceeds."""
+        if not self._has_headings:
+            return np.zeros(len(items[before]), np.int64)
+        leaving, arriving = step_directions(self.space, items, tails, heads)
+        return TURN_ANGLES.searchsorted(angles_between(arriving[before], leaving[after]))
+
+    def item_costs(self, items: Ids) -> Floats:
+        """Of taking an edge, or about that of crossing a cell."""
+        return self.space.costs.take(items) / self._item_unit
+
+    def edge_sizes(self, edges: Ids) -> Array:
+        """How far an edge's own price may stray: partly in step with its cost, and partly, like a toll, not."""
+        return np.sqrt((self.item_costs(edges) + self._usual_step / 4) * self._usual_step).astype(np.float32)
+
+    def _varying_attributes(self, items: Ids) -> list[tuple[Array, float]]:
+        found: list[tuple[Array, float]] = []
+        for values in self.space.attrs.values():
+            if values.dtype.kind in "biuf" and len(found) < _MOST_ATTRIBUTES:
+                inside = np.nan_to_num(values.take(items).astype(np.float64), posinf=0, neginf=0)
+                if np.ptp(inside):
+                    found.append((values, np.abs(inside).max()))
+        return found

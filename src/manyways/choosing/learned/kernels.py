@@ -1,0 +1,151 @@
+"""The web: a corridor turned inside out, so that a turn can have a price.
+
+Its **strands** are the corridor's links, in order. Each lists the strands that may come just before it. Strand 0 is
+the start, and takes no step.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways.core import FINISHED, NEEDS_ROOM
+from manyways.core.accessors import SpaceArrays, step_tail
+from manyways.core.arrays import Array, Flags, Ids, Ints
+from manyways.core.compiler import helper, kernel
+from manyways.core.frontier import NO_STEP, turn_round
+from manyways.sampling.corridor.links_kernels import Links
+from manyways.sampling.draw_kernels import Draws, seal, steps_used
+
+
+class Strands(NamedTuple):
+    """Strand s may follow `before[first[s]:first[s + 1]]`: each such pair is a joint."""
+
+    first: Ints
+    before: Ids
+    step: Ids
+    last: Ids  # those that reach the goal
+
+
+class Tariff(NamedTuple):
+    """What each strand from 1 on costs, in float32. `regions`, `edges` and `luck` have a column for each lane."""
+
+    fixed: Array
+    cost: Array  # times its row of `regions`
+    region: Array
+    regions: Array
+    size: Array  # times its rows of `edges` and of `luck`
+    edge: Ids
+    lot: Ids
+    edges: Array
+    luck: Array
+
+
+@kernel
+def list_arrivals(links: Links, usable: Flags, first: Ints, arrivals: Ids, strand_link: Ids) -> int:
+    """Number the usable links that the start reaches as strands, and list those that arrive at each visit.
+
+    `usable` is by step. Returns how many strands there are.
+    """
+    arrivals[0], first[0], first[1], strands = 0, 0, 1, 1
+    for visit in range(1, len(first) - 1):
+        count = first[visit]
+        for link in range(links.first[visit], links.first[visit + 1]):
+            source = links.source[link]
+            if links.step[link] == NO_STEP:
+                for earlier in arrivals[first[source] : first[source + 1]]:
+                    arrivals[count] = earlier
+                    count += 1
+            elif usable[links.step[link]] and first[source + 1] > first[source]:
+                arrivals[count], strand_link[strands] = strands, link
+                count, strands = count + 1, strands + 1
+        first[visit + 1] = count
+    return strands
+
+
+@kernel
+def pull_through(strands: Strands, tariff: Tariff, joint_price: Array, label: Array) -> None:
+    """Fill `label` from row 1 on with the least price, in each lane, from the start to the end of each strand."""
+    lanes = label.shape[1]
+    for strand in range(1, len(label)):
+        own = label[strand]
+        for lane in range(lanes):
+            own[lane] = np.inf
+        for joint in range(strands.first[strand], strands.first[strand + 1]):
+            before, price = label[strands.before[joint]], joint_price[joint]
+            for lane in range(lanes):
+                own[lane] = min(own[lane], before[lane] + price)
+        row = strand - 1
+        fixed, cost, size = tariff.fixed[row], tariff.cost[row], tariff.size[row]
+        region, edge, luck = (
+            tariff.regions[tariff.region[row]],
+            tariff.edges[tariff.edge[row]],
+            tariff.luck[tariff.lot[row]],
+        )
+        for lane in range(lanes):
+            own[lane] += fixed + cost * region[lane] + size * (edge[lane] + luck[lane])
+
+
+@kernel
+def trace_strands(
+    space: SpaceArrays, strands: Strands, joint_price: Array, label: Array, goal: int, seen: Ids, draws: Draws
+) -> int:
+    """Read off each lane's route. One with a loop, which prices below 0 can make, gets the cost `inf`.
+
+    `seen` is by vertex, and may hold anything. Returns FINISHED, or NEEDS_ROOM for more steps.
+    """
+    for lane in range(draws.done[0], len(draws.costs)):
+        strand = strands.last[0]
+        for other in strands.last:
+            strand = other if label[other, lane] < label[strand, lane] else strand
+        steps, length, has_loop = draws.steps[steps_used(draws) :], 0, False
+        while strand != 0:
+            if length == len(steps):
+                return NEEDS_ROOM
+            steps[length], vertex = strands.step[strand], step_tail(space, strands.step[strand])
+            has_loop |= seen[vertex] < length and step_tail(space, steps[seen[vertex]]) == vertex
+            seen[vertex], length = length, length + 1
+            best = strands.first[strand]
+            for joint in range(best + 1, strands.first[strand + 1]):
+                offer = label[strands.before[joint], lane] + joint_price[joint]
+                best = joint if offer < label[strands.before[best], lane] + joint_price[best] else best
+            strand = strands.before[best]
+        cost = turn_round(space, steps[:length], goal)
+        seal(draws, length, np.inf if has_loop else cost)
+    return FINISHED
+
+
+@helper
+def _position_on(space: SpaceArrays, base: Ids, position: Ids, vertex: Any) -> Any:
+    known = position[vertex]
+    return np.int64(known) if known < len(base) and step_tail(space, base[known]) == vertex else -1
+
+
+@kernel
+def list_splices(space: SpaceArrays, base: Ids, offsets: Ints, steps: Ids, position: Ids, splices: Ints) -> int:
+    """Rows of (begin, end) in `base` and (begin, end) in `steps`, for each section in which a donor differs from it.
+
+    A section meets the base only at its ends, so the result has no loop. `position` is by vertex, and may hold
+    anything. Returns how many rows there are.
+    """
+    for index in range(len(base)):
+        position[step_tail(space, base[index])] = index
+    count = 0
+    for donor in range(len(offsets) - 1):
+        left_base, left_donor = 0, offsets[donor]
+        for index in range(offsets[donor] + 1, offsets[donor + 1] + 1):
+            at_goal = index == offsets[donor + 1]
+            meets = len(base) if at_goal else _position_on(space, base, position, step_tail(space, steps[index]))
+            if meets < 0:
+                continue
+            if meets > left_base and (
+                index - left_donor + meets - left_base > 2 or steps[left_donor] != base[left_base]
+            ):
+                splices[count, 0], splices[count, 1], splices[count, 2], splices[count, 3] = (
+                    left_base,
+                    meets,
+                    left_donor,
+                    index,
+                )
+                count += 1
+            left_base, left_donor = meets, index
+    return count

@@ -1,0 +1,30 @@
+"""Small changes to a good route, borrowed from others."""
+
+import numpy as np
+
+from manyways.choosing.learned.kernels import list_splices
+from manyways.core.arrays import Ids
+from manyways.core.paths import Paths
+from manyways.search.loops import without_needless_loops
+from manyways.search.trip import Leg
+from manyways.spaces.walk import Walk
+
+
+def splice(leg: Leg, base: Ids, donors: Paths, most: int, random: np.random.Generator) -> Paths:
+    """Up to `most` routes, each of which is `base` with one section taken from a donor."""
+    network = leg.space.network
+    rows, position = np.empty((len(donors.steps), 4), np.int64), np.empty(network.vertex_count, np.uint32)
+    rows = rows[: list_splices(network.forward, base, donors.offsets, donors.steps, position, rows)]
+    sums = np.r_[0, np.cumsum(donors.steps.astype(np.int64) ** 2 % 1_000_003)]  # many donors share a section
+    rows = rows[np.unique((sums[rows[:, 3]] - sums[rows[:, 2]]) * len(base) + rows[:, 1], return_index=True)[1]]
+    spliced = [
+        np.concatenate([base[:begin], donors.steps[first:last], base[end:]])
+        for begin, end, first, last in random.permutation(rows)[:most].tolist()
+    ]
+    return with_true_costs(leg, spliced)
+
+
+def with_true_costs(leg: Leg, steps: list[Ids]) -> Paths:
+    walk = Walk(leg.space, Paths.of(steps, [0.0] * len(steps)), leg.goal)
+    costs = walk.total(walk.step_routes, walk.step_costs)
+    return without_needless_loops(leg, Paths(walk.paths.offsets, walk.paths.steps, costs))

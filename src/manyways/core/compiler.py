@@ -1,0 +1,125 @@
+"""The one home of compiler options and of the disk cache."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.cpython.unsafe import numbers
+from numba.extending import overload, register_jitable
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Without Numba's runtime there is no reference counting, whose atomic operations would slow inner loops
+# and make threads contend for the arrays that they share.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_INLINED = {**_OPTIONS, "forceinline": True}
+
+_PACKAGE = Path(__file__).parents[1]
+SOURCES = sorted([*_PACKAGE.glob("core/*.py"), *_PACKAGE.rglob("*kernels.py")])  # all that machine code is made from
+_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in SOURCES)).hexdigest()[:12]
+_INTERPRETED = bool(vars(numba.config)["DISABLE_JIT"])
+_CHECKED = "_checked" * bool(vars(numba.config)["BOUNDSCHECK"])  # Numba's cache would mix the two kinds of code
+
+
+class _DisposableCache(FunctionCache):  # type: ignore[misc]
+    """A cache that is damaged, or cannot be written, costs a compilation and no more."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
+def kernel(function: _Function, *, nogil: bool = True) -> _Function:
+    """Compile a function that Python calls, on first use, and keep the machine code on disk."""
+    if _INTERPRETED:  # as in machine code, whole numbers wrap round and division by zero gives inf
+        return np.errstate(all="ignore")(function)
+    # Numba names cache files after the function and watches its file alone. With the digest in the name,
+    # a change to any helper or tuple starts a new cache.
+    function.__qualname__ += f"_{_DIGEST}{_CHECKED}"
+    dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no cache folder is writable
+        dispatcher._cache = _DisposableCache(function)
+    return cast(_Function, dispatcher)
+
+
+def brief_kernel(function: _Function) -> _Function:
+    """A `kernel` that keeps Python's lock, since handing it to another thread would take longer than the call."""
+    return kernel(function, nogil=False)
+
+
+def quick_kernel(function: _Function, *, nogil: bool = True) -> _Function:
+    """A `kernel` for short calls, on which Numba would spend 3 µs finding out the type of each array in each tuple.
+
+    Its machine code is picked by the arguments' classes alone, so their arrays must never vary in dtype or layout.
+    """
+    dispatcher: Any = kernel(function, nogil=nogil)
+    by_classes: dict[tuple[type, ...], Callable[..., Any]] = {}
+
+    def call(*arguments: Any) -> Any:
+        classes = tuple(map(type, arguments))
+        if classes not in by_classes:
+            by_classes[classes] = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return by_classes[classes](*arguments)
+
+    return cast(_Function, dispatcher if _INTERPRETED else call)
+
+
+def brief_quick_kernel(function: _Function) -> _Function:
+    return quick_kernel(function, nogil=False)
+
+
+def helper(function: _Function) -> _Function:
+    """Let kernels call a function, inlined. From Python it stays a plain function."""
+    return cast(_Function, register_jitable(**_INLINED)(function))
+
+
+def chosen_by_type(variants: dict[type, Any]) -> Callable[..., Any]:
+    """A helper that is one of `variants`, picked when compiling by its first argument's tuple class."""
+
+    def call(*arguments: Any) -> Any:
+        return variants[type(arguments[0])](*arguments)
+
+    def choose(*arguments: Any) -> Callable[..., Any]:
+        return cast(Callable[..., Any], variants[arguments[0].instance_class])
+
+    overload(call, jit_options=_INLINED, strict=False)(choose)
+    return call
+
+
+def trailing_zeros(word: Any) -> int:
+    """The position of the lowest set bit of a uint64 that has one. In a kernel it is one instruction."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+@overload(trailing_zeros, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_trailing_zeros(_: Any) -> Callable[[Any], Any]:
+    return lambda word: numba.int64(numbers.trailing_zeros(word))
+
+
+def on_first_compile(notify: Callable[[], None]) -> None:
+    """Call `notify` once, if this process has to compile a kernel and cannot load it from the cache."""
+    pending = [notify]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Listener())

@@ -1,0 +1,30 @@
+"""Libraries that only some features need."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from manyways.core.errors import InputError
+
+_EXTRA_OF = {
+    **dict.fromkeys(("osmium", "PIL", "pyogrio", "pyproj", "rasterio", "shapely", "yaml"), "geo"),
+    **dict.fromkeys(("bs4", "filelock", "pandas", "pyarrow", "python_calamine"), "table"),
+    "bokeh": "html",
+    "distributed": "dask",
+}
+
+
+@contextmanager
+def needing_extras(purpose: str) -> Iterator[None]:
+    """Wrap imports: a library that an extra would have installed becomes an error with the command to run."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        library = (error.name or "").partition(".")[0]
+        if library not in _EXTRA_OF:
+            raise
+        extra = _EXTRA_OF[library]
+        raise InputError(
+            f"{purpose} needs {library}, which is not installed. Install the extra manyways[{extra}]: "
+            f'in a checkout, run {sys.executable} -m pip install ".[{extra}]"'
+        ) from None

@@ -1,0 +1,52 @@
+"""The true shapes of a graph's edges."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways.core.arrays import Array, Floats, Ints, frozen, ranges
+from manyways.core.checks import as_floats
+from manyways.core.errors import InputError
+
+
+class Lines(NamedTuple):
+    """Line i has the points `xy[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Ints
+    xy: Floats
+
+    @classmethod
+    def checked(cls, given: Any, count: int) -> "Lines":
+        """From `Lines`, or a list with each line's `(x, y)` points or `None`."""
+        if not isinstance(given, Lines):
+            lines = [as_floats("shapes", () if line is None else line) for line in given]
+            if any(line.size and line.shape[1:] != (2,) for line in lines):
+                raise InputError("Each of shapes must be a list of (x, y) points, or None.")
+            given = cls(
+                np.cumsum([0, *map(len, lines)]), np.vstack([np.empty((0, 2)), *(xy.reshape(-1, 2) for xy in lines)])
+            )
+        if len(given.offsets) != count + 1:
+            raise InputError(f"shapes has {len(given.offsets) - 1:,} lines, but needs one for each of {count:,} edges.")
+        if not np.isfinite(given.xy).all():
+            raise InputError("shapes holds a point that is not finite.")
+        return cls(frozen(np.array(given.offsets, np.int64)), frozen(as_floats("shapes", given.xy)))
+
+    @classmethod
+    def between(
+        cls, starts: Floats, ends: Floats, bends: "Lines | None", edges: Array, backward: Any = False
+    ) -> "Lines":
+        """A line from each start to its end, by its edge's bends: in reverse where it runs `backward`."""
+        inner = cls(np.zeros(len(edges) + 1, np.int64), starts[:0])
+        if bends is not None:
+            inner = cls.slices(bends.xy, bends.offsets[edges], bends.offsets[edges + 1], backward)
+        offsets = inner.offsets + 2 * np.arange(len(edges) + 1)
+        xy = np.empty((offsets[-1], 2))
+        xy[offsets[:-1]], xy[offsets[1:] - 1] = starts, ends
+        xy[ranges(offsets[:-1] + 1, np.diff(inner.offsets))[1]] = inner.xy
+        return cls(offsets, xy)
+
+    @classmethod
+    def slices(cls, xy: Floats, starts: Array, stops: Array, backward: Any = False) -> "Lines":
+        """The lines `xy[start:stop]`, in reverse where `backward`."""
+        offsets, points = ranges(starts, np.maximum(stops - starts, 0), backward)
+        return cls(offsets, xy.take(points, axis=0))

@@ -1,0 +1,215 @@
+"""A result as a Bokeh page: a map to pan and zoom, figures on hover, and a slider over several sets of routes."""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from bokeh import models, plotting
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+
+from manyways.core.arrays import Array
+from manyways.core.text import printable
+from manyways.plots import style
+from manyways.plots.canvas import Canvas
+from manyways.plots.graph_canvas import GraphCanvas
+from manyways.plots.pictures import canvas_of, caption_of, view_of, view_of_field
+from manyways.plots.scales import Scale, field_scale, heat_scale
+from manyways.plots.view import View
+from manyways.plots.web.maps import GraphMap, GridMap, WebMap, levels_of, mapper_of
+from manyways.results.choice import Choice, rivals_in
+from manyways.results.field import Field
+from manyways.results.route import Route
+from manyways.results.routes import Routes
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.grid.grid import Grid
+from manyways.spaces.space import Space
+from manyways.writers.layer import route_layer, sets_in
+
+_ROUTES_SHOWN = 5
+_POINTS_ADDED = 500
+_SHOW = """
+const chosen = slider.value
+for (const [box, renderers] of [heats, routes].entries())
+    for (const [number, renderer] of renderers.entries())
+        if (renderer) renderer.visible = number == chosen && boxes.active.includes(box)
+caption.text = captions[chosen]
+"""
+
+
+class _Pen(NamedTuple):
+    """Some routes that look alike, under one entry in the legend."""
+
+    label: str
+    routes: list[Route]
+    colour: str
+    width: float
+
+
+class _Scene(NamedTuple):
+    """What one position of the slider shows."""
+
+    caption: str
+    field: Field | None
+    pens: list[_Pen]
+    beneath: bool = False  # the routes are bands under the heat, whose colours then stay true
+
+
+def page_of(result: object) -> Any:
+    """The layout for a `Route`, `Routes`, a list of `Routes`, a `Choice` or a `Field`."""
+    if isinstance(result, Field):
+        space, canvas = result.space, canvas_of(result.space)
+        start, goal = (None if place is None else space.index(place) for place in (result.start, result.goal))
+        page = _Page(space, canvas, view_of_field(canvas, result), field_scale(result))
+        return page.of([_Scene(printable(result.name), result, [])], [(start, goal)])
+    if isinstance(result, Route):
+        canvas = canvas_of(result.space)
+        page = _Page(result.space, canvas, view_of(canvas, [result.indices], False), None)
+        scene = _Scene(repr(result).strip("<>"), None, [_Pen("route", [result], style.ROUTE, 4)])
+        return page.of([scene], [result.indices[[0, -1]]])
+    sets = sets_in(result)
+    heats = [Field(routes.space, routes.heat(), "heat", per_edge=True) for routes in sets]
+    canvas, scale = canvas_of(sets[0].space), heat_scale()
+    places = [canvas.used(heat.values) for heat in heats] + [routes.shortest.indices for routes in sets]
+    if isinstance(result, Choice):
+        scale = replace(scale, colours=ScalarMappable(Normalize(0, 1), style.CANDIDATES), ticks=())
+        pens = [_Pen(name, [route], *style.RIVALS[name]) for name, route in rivals_in(result).items()]
+        scenes = [_Scene(repr(result).strip("<>"), heats[0], pens)]
+    else:
+        scenes = list(map(_with_leaders, sets, heats))
+    page = _Page(sets[0].space, canvas, view_of(canvas, places, False), scale)
+    return page.of(scenes, [routes.shortest.indices[[0, -1]] for routes in sets])
+
+
+def _with_leaders(routes: Routes, heat: Field) -> _Scene:
+    """The heat, and the best few routes by their scores; without scores, the cheapest and those least like it."""
+    distinct = routes.unique()
+    if (scores := distinct.paths.extras.get("score")) is None:
+        labels, few = ("cheapest", "other ways"), list(distinct.diverse(_ROUTES_SHOWN)) if len(routes) else []
+    else:
+        order = np.argsort(scores, kind="stable")[:_ROUTES_SHOWN]
+        labels, few = ("best", "runners-up"), list(distinct[order[scores[order] < np.inf]])
+    beneath = isinstance(routes.space, Graph)  # cells would hide them
+    others = _Pen(labels[1], few[1:], style.RUNNER_UP, 9 if beneath else 1.5)
+    leader = _Pen(labels[0], few[:1], style.LEADER, 12 if beneath else 4)
+    return _Scene(caption_of(routes, name_method=True).replace("\n", ": "), heat, [others, leader], beneath)
+
+
+class _Page:
+    def __init__(self, space: Space, canvas: Canvas, view: View, scale: Scale | None) -> None:
+        zoom = models.WheelZoomTool(zoom_on_axis=False)
+        self._figure = figure = plotting.figure(
+            tools=["pan", zoom, "zoom_in", "zoom_out", "reset", "save"],
+            active_scroll=zoom,
+            match_aspect=True,
+            sizing_mode="stretch_both",
+            lod_threshold=None,  # skipping points while panning would join streets that never meet
+            x_axis_type=None,
+            y_axis_type=None,
+            outline_line_color=style.FRAME,
+            name="map",
+        )
+        figure.toolbar.logo = None
+        self._space, self._canvas, self._scale = space, canvas, scale
+        self._keys: dict[str, Any] = {}
+        self._map: WebMap = (
+            GraphMap(figure, space, cast(GraphCanvas, canvas), view)
+            if isinstance(space, Graph)
+            else GridMap(figure, cast(Grid, space))
+        )
+        self._map.draw_map().level = "image"
+        # Only ranges that follow data keep one scale both ways, so they follow the view's unseen corners.
+        corners = self._map.on_page(np.array(list(product(*zip(view.low, view.high, strict=True)))))
+        frame = figure.scatter(*corners.T, alpha=0)
+        for extent in (figure.x_range, figure.y_range):
+            extent.update(renderers=[frame], range_padding=0.02)
+
+    def of(self, scenes: list[_Scene], ends: list[Any]) -> Any:
+        scale, figure = self._scale, self._figure
+        heats = [self._map.draw_field(scene.field, scale) for scene in scenes if scene.field and scale]
+        routes = [self._draw_routes(scene) for scene in scenes]
+        for renderer in filter(None, heats[1:] + routes[1:]):
+            renderer.visible = False
+        self._mark_ends(ends)
+        if scale is not None:
+            self._explain(heats, scale)
+        keys = [models.LegendItem(label=label, **key) for label, key in self._keys.items()]
+        legend = models.Legend(items=keys, orientation="horizontal", border_line_color=None, margin=2, spacing=14)
+        figure.add_layout(legend, "below")
+
+        caption = models.Div(text=scenes[0].caption, render_as_text=True, disable_math=True, name="caption")
+        caption.styles = {"font-size": "15px"}
+        slider = models.Slider(start=0, end=max(len(scenes) - 1, 1), value=0, show_value=False, tooltips=False)
+        boxes = models.CheckboxGroup(labels=["heat", "routes"], active=[0, 1], inline=True)
+        slider.visible, boxes.visible = len(scenes) > 1, bool(heats and any(routes))
+        parts = {"slider": slider, "boxes": boxes, "caption": caption, "heats": heats, "routes": routes}
+        show = models.CustomJS(args=parts | {"captions": [scene.caption for scene in scenes]}, code=_SHOW)
+        slider.js_on_change("value", show)
+        boxes.js_on_change("active", show)
+        controls = models.Row(boxes, slider, caption, sizing_mode="stretch_width", styles={"flex-wrap": "wrap"})
+        for control in controls.children:
+            control.update(align="center", margin=(6, 12))
+        return models.Column(controls, figure, sizing_mode="stretch_both")
+
+    def _draw_routes(self, scene: _Scene) -> Any:
+        """All in one renderer, so that they have one tooltip."""
+        drawn = [(pen, route) for pen in scene.pens for route in pen.routes]
+        if not drawn:
+            return None
+        # Where routes meet, the first is hovered and the last is seen, so the widest comes twice.
+        pens, routes = zip(max(drawn, key=lambda pair: pair[0].width), *drawn, strict=True)
+        rows = [
+            row
+            for block in route_layer(self._space, routes, [pen.label for pen in pens]).blocks()
+            for row in block.rows()
+        ]
+        data: dict[str, Any] = {name: [_shown(row[name]) for row in rows] for name in rows[0]}
+        data["cost"] = [f"{cost} {self._space.unit or ''}".rstrip() for cost in data["cost"]]
+        tips = [(name, f"@{name}") for name in data]
+        lines = [_dense(self._map.on_page(self._canvas.line_of(route))) for route in routes]
+        data |= {"xs": [line[:, 0] for line in lines], "ys": [line[:, 1] for line in lines]}
+        data |= {"colour": [pen.colour for pen in pens], "width": [pen.width for pen in pens]}
+        look = {"line_color": "colour", "line_width": "width", "line_join": "round", "line_cap": "round"}
+        renderer = self._figure.multi_line(source=data, hover_line_color=style.HOVERED, **look)
+        renderer.level = "underlay" if scene.beneath else "glyph"
+        self._add_hover([renderer], tips, attachment="above")
+        for row, pen in enumerate(pens):
+            self._keys.setdefault(pen.label, {"renderers": [renderer], "index": row})
+        return renderer
+
+    def _mark_ends(self, ends: list[Any]) -> None:
+        for side, (label, marker, size) in enumerate((("start", "circle", 13), ("goal", "star", 20))):
+            if indices := list({pair[side] for pair in ends} - {None}):
+                x, y = self._map.on_page(self._canvas.xy(np.array(indices))).T
+                look = {"fill_color": style.PAPER, "line_color": style.INK, "line_width": 1.3}
+                marks = self._figure.scatter(x, y, marker=marker, size=size, name=label, **look)
+                self._keys[label] = {"renderers": [marks]}
+
+    def _explain(self, heats: list[Any], scale: Scale) -> None:
+        tips = [(printable(scale.label), "@value{%.5g}")] + [("name", "@name")] * ("name" in heats[0].data_source.data)
+        topmost = [("value", "ascending" if scale.corridor else "descending")]
+        self._add_hover(heats, tips, formatters={"@value": "printf"}, sort_by=topmost, attachment="below")
+        if scale.ticks:
+            labels = dict(zip(levels_of(scale.ticks, scale).tolist(), scale.tick_labels(), strict=True))
+            bar = models.ColorBar(
+                color_mapper=mapper_of(scale), title=models.PlainText(printable(scale.label)), width=14
+            )
+            bar.update(ticker=models.FixedTicker(ticks=list(labels)), major_label_overrides=labels)
+            bar.title_text_font_style = "normal"
+            self._figure.add_layout(bar, "right")
+
+    def _add_hover(self, renderers: list[Any], tips: list[tuple[str, str]], **options: Any) -> None:
+        options |= {"line_policy": "nearest", "point_policy": "follow_mouse", "limit": 1, "visible": False}
+        self._figure.add_tools(models.HoverTool(renderers=renderers, tooltips=tips, **options))
+
+
+def _dense(line: Array) -> Array:
+    """The same line through many more points, since a tooltip sits on the nearest."""
+    along = np.append(0, np.hypot(*np.diff(line, axis=0).T).cumsum(dtype=float))
+    stops = np.union1d(along, np.linspace(0, along[-1], _POINTS_ADDED))
+    return np.column_stack([np.interp(stops, along, axis) for axis in line.T]).astype(np.float32)
+
+
+def _shown(value: object) -> str:
+    return style.short_number(value, 5) if isinstance(value, float) else "" if value is None else printable(value)

@@ -1,0 +1,218 @@
+"""The lines or points of a GeoJSON, GeoPackage or Shapefile layer, with their properties.
+
+GDAL follows links in GeoJSON, and picks a driver by content. So GeoJSON never reaches it, and it sees the other two
+only as local copies under plain names, once their first bytes have ruled out every other driver.
+"""
+
+import json
+import shutil
+import struct
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from manyways.core import checks
+from manyways.core.arrays import Ints
+from manyways.geo.projection import WGS84, as_crs
+from manyways.geo.shapes import Lines
+from manyways.readers.files import blaming, file_error, find_beside, open_bytes, open_text, plain_name
+from manyways.readers.tables.columns import quoted
+from manyways.readers.tables.table import Table, named_columns
+
+_BINARY = {  # a format's name, its first bytes, and the files that go with it
+    ".gpkg": ("GeoPackage", b"SQLite format 3\0", (".gpkg-wal",)),
+    ".shp": ("Shapefile", b"\0\0\x27\x0a", (".shx", ".dbf", ".prj", ".cpg")),
+}
+LAYER_EXTENSIONS = (".geojson", ".json", *_BINARY)
+
+
+class Features(NamedTuple):
+    properties: Table
+    total: int  # of features, whatever their geometry
+    parts: Lines  # each line or point
+    owners: Ints  # the feature of each part
+    crs: str | None
+
+
+def read_features(path: Path, kind: str, layer: str | None = None, crs: str | None = None) -> Features:
+    """The parts that are a `kind`, "LineString" or "Point". `crs` overrides the file's own."""
+    extension = plain_name(path).suffix
+    if layer is not None and extension != ".gpkg":
+        raise file_error(path, "Only a GeoPackage has layers to choose from. Leave out layer=.")
+    found = _read_binary(path, extension, kind, layer) if extension in _BINARY else _read_geojson(path, kind)
+    with blaming(path):
+        crs = crs or (found.crs and as_crs(found.crs))
+    return checked_features(found._replace(crs=crs), kind)
+
+
+def checked_features(found: Features, kind: str) -> Features:
+    if not len(found.owners):
+        raise file_error(found.properties.path, f"There is no {kind} among its {found.total:,} features.")
+    finite = np.isfinite(found.parts.xy).all(axis=1)
+    if not finite.all():
+        part = found.parts.offsets.searchsorted(finite.argmin(), "right") - 1
+        raise found.properties.error(found.owners[part], "A coordinate is not a finite number.")
+    return found
+
+
+def _properties(path: Path, names: list[str], columns: list[Any]) -> Table:
+    return Table(path, named_columns(path, names, columns), lambda row: f"feature {row + 1}")
+
+
+def _read_geojson(path: Path, kind: str) -> Features:
+    with open_text(path) as text:
+        content = text.read()
+    try:
+        root = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        problem = f"This is not valid JSON ({getattr(error, 'msg', error)}). Is the file cut short, or edited?"
+        raise file_error(path, problem, getattr(error, "lineno", None)) from None
+    features = _features_in(path, root)
+    parts, owners, records = [], [], []
+    for number, feature in enumerate(features):
+        try:
+            own_id = {"id": feature["id"]} if "id" in feature else {}
+            records.append(own_id | (feature.get("properties") or {}))
+            for points in _parts_in(feature["geometry"], kind):
+                parts.append(np.array([point[:2] for point in points], np.float64).reshape(len(points), 2))
+                owners.append(number)
+        except (TypeError, ValueError, KeyError, OverflowError):
+            problem = "Expected a GeoJSON feature, with a geometry whose positions are [x, y] numbers."
+            raise _properties(path, [], []).error(number, problem) from None
+    names = list(dict.fromkeys(chain.from_iterable(records)))
+    table = _properties(path, names, [_column([record.get(name) for record in records]) for name in names])
+    lines = Lines(np.cumsum([0, *map(len, parts)]), np.concatenate([np.empty((0, 2)), *parts]))
+    return Features(table, len(features), lines, np.array(owners, np.int64), _crs_in(root))
+
+
+def _features_in(path: Path, root: Any) -> list[Any]:
+    match root:
+        case {"features": list(features)}:
+            return features
+        case {"type": "Feature"}:
+            return [root]
+        case {"coordinates": _} | {"geometries": _}:
+            return [{"geometry": root}]
+    raise file_error(path, "This JSON is not GeoJSON: expected a FeatureCollection.")
+
+
+def _parts_in(geometry: Any, kind: str) -> Iterator[Any]:
+    if geometry is None:
+        return
+    if geometry["type"] == "GeometryCollection":
+        for member in geometry["geometries"]:
+            yield from _parts_in(member, kind)
+    elif geometry["type"] in (kind, f"Multi{kind}"):
+        parts = [geometry["coordinates"]] if geometry["type"] == kind else geometry["coordinates"]
+        yield from ([part] if kind == "Point" else part for part in parts if part)
+
+
+def _crs_in(root: dict[str, Any]) -> str:
+    """RFC 7946 has only WGS 84, but older files name another. A link is never followed, so is not a valid one."""
+    match root.get("crs"):
+        case None:
+            return WGS84
+        case {"properties": {"name": str(name)}}:
+            return WGS84 if name.endswith(("CRS84", ":4326")) else name
+        case {"properties": {"code": code}}:
+            return f"EPSG:{code}"
+    return "The file's crs member"
+
+
+def _column(values: list[Any]) -> Any:
+    try:
+        return pa.chunked_array([pa.array(values)])
+    except (pa.ArrowException, OverflowError, UnicodeError):  # a mixture of types, which only text can hold
+        texts = [value if value is None or isinstance(value, str) else json.dumps(value) for value in values]
+        return pa.chunked_array([[text and text.encode(errors="replace") for text in texts]], pa.string())
+
+
+def _read_binary(path: Path, extension: str, kind: str, layer: str | None) -> Features:
+    import pyogrio
+    import shapely
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    with TemporaryDirectory() as folder:
+        copy = _copied(path, extension, Path(folder))
+        try:
+            layer = _choose_layer(path, pyogrio.list_layers(copy).tolist(), kind, layer)
+            about, table = pyogrio.read_arrow(copy, layer=layer)
+            table.validate(full=True)
+            geometry = about["geometry_name"] or "wkb_geometry"
+            geometries = shapely.from_wkb(np.asarray(table[geometry]))
+        except (DataSourceError, DataLayerError, OSError, pa.ArrowException, shapely.errors.ShapelyError) as error:
+            reason = str(error).replace(str(copy.with_suffix("")), plain_name(path).stem)
+            raise file_error(path, f"The {_BINARY[extension][0]} is cut short or damaged: {reason}") from None
+        except NotImplementedError:
+            raise file_error(path, "The layer has curves. Convert them to straight segments.") from None
+    table = table.drop_columns(geometry)
+    crs = None if "undefined" in str(about["crs"])[:40].lower() else about["crs"]  # GeoPackage's stand-ins for none
+    return features_of(_properties(path, table.column_names, table.columns), geometries, kind, crs)
+
+
+def features_of(properties: Table, geometries: Any, kind: str, crs: str | None) -> Features:
+    import shapely
+
+    parts, owners = geometries, np.arange(len(geometries))
+    while np.any(shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT):
+        parts, whole = shapely.get_parts(parts, return_index=True)
+        owners = owners[whole]
+    wanted = (shapely.get_type_id(parts) == shapely.GeometryType[kind.upper()]) & ~shapely.is_empty(parts)
+    return Features(properties, len(geometries), lines_of(parts[wanted]), owners[wanted], crs)
+
+
+def lines_of(geometries: Any) -> Lines:
+    import shapely
+
+    return Lines(np.r_[0, shapely.get_num_coordinates(geometries).cumsum()], shapely.get_coordinates(geometries))
+
+
+def _copied(path: Path, extension: str, folder: Path) -> Path:
+    name, signature, companions = _BINARY[extension]
+    with open_bytes(path) as stream:
+        start = stream.read(100)
+    if not start.startswith(signature):
+        raise file_error(path, f"This is not a {name}. Check its extension.")
+    sources = {extension: path} | {end: find_beside(path, plain_name(path).stem + end) for end in companions}
+    for end, source in sources.items():
+        if source is not None:
+            with open_bytes(source) as stream, (folder / f"layer{end}").open("wb") as target:
+                shutil.copyfileobj(stream, target)
+        elif end in (".shx", ".dbf"):
+            raise file_error(path, f"Its {end} file is missing. Keep a Shapefile's files in one folder.")
+    copy = folder / f"layer{extension}"
+    if extension == ".shp":
+        _check_shapefile(path, copy)
+    return copy
+
+
+def _check_shapefile(path: Path, copy: Path) -> None:
+    """GDAL would pass off the shapes of a cut file as empty, and do without a table that it cannot read."""
+    for end in ".shp", ".shx", ".dbf":
+        with open_bytes(copy.with_suffix(end)) as stream:
+            header = stream.read(32)
+        declared = 2 * int.from_bytes(header[24:28])  # in 16-bit words
+        if end == ".dbf":
+            rows, header_size, row_size = struct.unpack_from("<4xIHH", header.ljust(32))
+            declared = header_size + rows * row_size
+        if copy.with_suffix(end).stat().st_size < max(declared, 32):
+            raise file_error(path, f"Its {end} file is shorter than its header declares. Is it cut short?")
+
+
+def _choose_layer(path: Path, layers: list[list[Any]], kind: str, given: str | None) -> str:
+    kinds = {str(name): geometry for name, geometry in layers if geometry}
+    if given is not None:
+        with blaming(path):
+            return checks.one_of("layer", given, kinds)
+    fitting = [name for name in kinds if kind in kinds[name] or kinds[name] == "Unknown"] or list(kinds)[:1]
+    if len(fitting) != 1:
+        choice = "Choose one with layer=." if kind == "LineString" else "Save the nodes in a file of their own."
+        raise file_error(
+            path, f"The layer could be any of {quoted(fitting)}. {choice}" if fitting else "It has no map."
+        )
+    return fitting[0]

@@ -1,0 +1,199 @@
+"""Cost rasters: GeoTIFF and ESRI ASCII."""
+
+import secrets
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import rasterio
+from rasterio.enums import ColorInterp
+from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
+
+from manyways.core.arrays import Array
+from manyways.core.checks import as_floats
+from manyways.geo.georeference import Transform
+from manyways.geo.projection import WGS84, is_geographic
+from manyways.readers.files import blaming, file_error, find_beside, open_bytes, plain_name
+from manyways.readers.rasters.esri_ascii import read_ascii_grid
+from manyways.spaces.grid.grid import Grid, check_grid_shape
+
+_ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE = 1 << 26, 10_000
+_ONE_CELL = b"ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1\n"
+
+
+class _Band(NamedTuple):
+    stored: Array  # masked
+    transform: Transform | None
+    crs: str | None = None
+    scale: float = 1.0
+    offset: float = 0.0
+    others: int = 0
+
+
+def read_raster(
+    path: Path,
+    *,
+    band: int | str | None = None,
+    nodata: float | None = None,
+    crs: Any = None,
+    geographic: bool | None = None,
+    **options: Any,
+) -> Grid:
+    """`nodata` is one more stored value to block, and `crs` overrules the file's.
+
+    `geographic` says whether coordinates without a reference system are degrees.
+    """
+    if plain_name(path).suffix == ".asc":
+        _chosen_band(path, band, {1: None})
+        found = _Band(*read_ascii_grid(path))
+    else:
+        found = _read_geotiff(path, band)
+    if found.transform is None and (crs is not None or geographic):
+        option = "geographic" if crs is None else "crs"
+        raise file_error(
+            path, f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw."
+        )
+    if crs is None and found.transform is not None:
+        crs = found.crs or _crs_beside(path) or (WGS84 if geographic else None)
+    with blaming(path), np.errstate(over="ignore"):
+        costs = _without_fill(found.stored)
+        if nodata is not None:
+            costs = np.ma.masked_where(np.asarray(costs) == as_floats("nodata", nodata).item(), costs, copy=False)
+            options["nodata"] = np.nan  # the user has said what is blocked, so zeros are costs
+        if (found.scale, found.offset) != (1, 0):
+            costs = costs.astype(np.float64) * found.scale + found.offset
+        grid = Grid(costs, transform=found.transform, crs=crs, **options)
+    if grid.crs is None and geographic is None and _looks_like_degrees(grid):
+        raise file_error(
+            path,
+            "It has no reference system, and its coordinates could be degrees. If they are, give crs='EPSG:4326'. "
+            "If they are lengths, as on a site plan, give geographic=False.",
+        )
+    if grid.crs is not None and geographic not in (None, is_geographic(grid.crs)):
+        raise file_error(
+            path, f"geographic={geographic} contradicts its reference system. To overrule that, give crs=."
+        )
+    length = "metres" if grid.crs else "map units" if grid.transform else "cells"
+    left_out = {"cells with no data": int(np.count_nonzero(grid.costs == np.inf)), "other bands": found.others}
+    return grid.described(unit=f"cell value × {length}", left_out=left_out)
+
+
+def _read_geotiff(path: Path, band: int | str | None) -> _Band:
+    name = plain_name(path)
+    beside = {
+        "map.tfw": (f"{name.stem}.tfw", f"{name.name}w", f"{name.stem}.wld"),
+        "map.tif.aux.xml": (f"{name}.aux.xml",),
+    }
+    files = {"map.tif": path} | {role: file for role, names in beside.items() if (file := find_beside(path, *names))}
+    with _opened_tiff(path, files) as tiff:
+        alphas = [index for index in tiff.indexes if tiff.colorinterp[index - 1] == ColorInterp.alpha]
+        names = {index: tiff.descriptions[index - 1] for index in tiff.indexes if index not in alphas}
+        index = _chosen_band(path, band, names)
+        if tiff.transform.is_identity and (tiff.gcps[0] or tiff.rpcs):
+            raise file_error(
+                path, "It is placed only by control points. Warp it to a regular grid first, with gdalwarp."
+            )
+        stored = tiff.read(index, masked=True)
+        # GDAL heeds only one of a mask, nodata and alpha.
+        if tiff.nodatavals[index - 1] is not None:
+            stored[stored.data == tiff.nodatavals[index - 1]] = np.ma.masked
+        for alpha in alphas:
+            stored[tiff.read(alpha) == 0] = np.ma.masked
+        transform = None if tiff.transform.is_identity else tuple(tiff.transform)[:6]
+        found = _Band(
+            stored, transform, _text_of(tiff.crs), tiff.scales[index - 1], tiff.offsets[index - 1], len(names) - 1
+        )
+    if mask_file := find_beside(path, f"{name}.msk"):
+        with _opened_tiff(mask_file, {"map.tif": mask_file}) as mask:
+            if mask.shape != stored.shape:
+                raise file_error(mask_file, f"The mask has shape {mask.shape}, but the raster has {stored.shape}.")
+            stored[mask.read(min(index, mask.count)) == 0] = np.ma.masked
+    return found
+
+
+@contextmanager
+def _opened_tiff(path: Path, files: Mapping[str, Path]) -> Iterator[Any]:
+    contents = {role: _content(file) for role, file in files.items()}
+    with _opened(path, "GTiff", contents) as tiff:
+        with blaming(path):
+            check_grid_shape(tiff.shape)
+        size = len(contents["map.tif"])
+        if tiff.height * tiff.width > max(_ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE * size):
+            raise file_error(path, f"The header claims {tiff.height:,} × {tiff.width:,} cells, in only {size:,} bytes.")
+        if tiff.get_tag_item("OVERVIEW_FILE", "OVERVIEWS"):  # GDAL would open it, wherever it is, to look for a mask
+            raise file_error(path, "It links to another file, by OVERVIEW_FILE. Copy it without, by gdal_translate.")
+        yield tiff
+
+
+@contextmanager
+def _opened(path: Path, driver: str, contents: Mapping[str, bytes]) -> Iterator[Any]:
+    """The first of some files. GDAL gets one driver, and a folder in memory with no other file for it to follow."""
+    folder = secrets.token_hex(8)
+    try:
+        with ExitStack() as stack:
+            stack.enter_context(rasterio.Env())
+            files = [
+                stack.enter_context(rasterio.MemoryFile(content, dirname=folder, filename=name))
+                for name, content in contents.items()
+            ]
+            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+                dataset = stack.enter_context(rasterio.open(files[0].name, driver=driver))
+            yield dataset
+    except (RasterioError, CRSError, UnicodeDecodeError):
+        raise file_error(path, "It is cut short, damaged, or not what its extension says.") from None
+
+
+def _content(path: Path) -> bytes:
+    with open_bytes(path) as stream:
+        content = stream.read()
+    if not content:
+        raise file_error(path, "The file is empty.")
+    return content
+
+
+def _chosen_band(path: Path, band: int | str | None, names: Mapping[int, str | None]) -> int:
+    fitting = [index for index, name in names.items() if band is None or str(band) in (str(index), name)]
+    if len(fitting) != 1:
+        known = ", ".join(f"{index} ({name})" if name else str(index) for index, name in names.items())
+        problem = "Say which band holds the costs" if band is None else f"There is no single band {band!r}: choose one"
+        raise file_error(path, f"{problem}, with band=. It has: {known}.")
+    return fitting[0]
+
+
+def _crs_beside(path: Path) -> str | None:
+    prj = find_beside(path, f"{plain_name(path).stem}.prj")
+    if prj is None:
+        return None
+    # ArcGIS still writes ArcInfo's dialect, which GDAL reads only beside a grid.
+    with _opened(prj, "AAIGrid", {"map.asc": _ONE_CELL, "map.prj": _content(prj)}) as dataset:
+        if not dataset.crs:
+            raise file_error(
+                prj, "This is not a reference system that can be read. Name it with crs=, such as 'EPSG:32633'."
+            )
+        return _text_of(dataset.crs)
+
+
+def _text_of(crs: Any) -> str | None:
+    return str(crs.to_wkt(version="WKT2_2019")) if crs else None
+
+
+def _without_fill(stored: Array) -> Array:
+    """GIS programs fill with the ends of float32 and float64, rounded in many ways, and often do not declare it."""
+    if stored.dtype.kind != "f":
+        return stored
+    size = np.abs(np.asarray(stored))
+    fill = ((size > 3.39e38) & (size < 3.41e38)) | (size >= 1.79e308)
+    return np.ma.masked_where(fill, stored, copy=False) if fill.any() else stored
+
+
+def _looks_like_degrees(grid: Grid) -> bool:
+    """Within their range, with cells too fine for lengths, or fine and away from the origin, or all round the globe."""
+    bounds, cell = grid.georeference.bounds(), max(grid.cell_size)
+    if grid.transform is None or np.any(np.abs(bounds) > (361, 91)):
+        return False
+    at_origin = np.isclose(bounds, 0).any(axis=0).all()
+    is_global = np.isclose(np.ptp(bounds[:, 0]), 360) and bounds[0, 1] < 0
+    return bool(cell < (0.1 if at_origin else 1) or is_global)

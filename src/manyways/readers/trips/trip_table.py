@@ -1,0 +1,172 @@
+"""The columns of a table of trips, as places and demand."""
+
+import re
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import fields
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from manyways.core.arrays import Array, Flags, Floats
+from manyways.core.errors import InputError
+from manyways.readers.files import file_error
+from manyways.readers.tables.cells import as_whole, is_missing, matching
+from manyways.readers.tables.columns import known_names, quoted, usual_columns
+from manyways.readers.tables.figures import is_number
+from manyways.readers.tables.table import Table
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.graph.labels import composed
+from manyways.spaces.places import XY, LatLon, place_in
+from manyways.spaces.space import Space
+
+# The ways to give a place, by what follows "start" or "goal" in the role of each column.
+_FORMS = {"name": ("",), "cell": (" row", " column"), "latlon": (" latitude", " longitude"), "xy": (" x", " y")}
+_LARGEST_INDEX = 1 << 53
+_EXAMPLES = "origin and destination, or start_row, start_col, goal_row and goal_col, or likewise lat and lon or x and y"
+# Names of figures that describe a trip, or number the rows, and so cannot be its demand.
+_NOT_DEMAND = re.compile(
+    r"(?<![a-z])(id|index|key|code|unnamed|column|fid|uid|objectid|tripid|trip$|pair$|row|year|month|day|date|hour|period|mode|purpose"
+    r"|\w*time|timestamp|duration|departure|arrival|length|distance|dist|cost|km|minutes|seconds)(?![a-z])"
+)
+
+
+def ends_in(table: Table, space: Space) -> tuple[Array | list[Any], Array | list[Any]]:
+    columns = {end: _end_columns(table, space, end) for end in ("start", "goal")}
+    start, goal = (
+        _named(table, names[0], space) if form == "name" else _located(table, form, names)
+        for form, names in columns.values()
+    )
+    return start, goal
+
+
+def demand_in(table: Table) -> Floats:
+    name = _only_column(table, "demand", "travellers")
+    if name is None:
+        _refuse_other_figures(table)
+        return np.ones(len(table))
+    demand = table.numbers(name)
+    empty = np.isnan(demand)
+    if empty.any():  # a look-up that failed in Excel is not an empty cell
+        empty &= ~matching(table.text(name), "^#")
+    if len(table) and empty.all():
+        raise file_error(table.path, f"Column {name!r} is empty throughout. Fill it, or drop it for 1 trip a row.")
+    demand = np.where(empty, 0, demand)
+    table.require((demand >= 0) & (demand < np.inf), name, "is {}, but demand is a finite number, 0 or more.")
+    return demand
+
+
+def _refuse_other_figures(table: Table) -> None:
+    """One trip a row would be wrong if the demand is there under a name that we do not know."""
+    explained = known_names(table.names) - set(usual_columns(table.names, "cost") + usual_columns(table.names, "node"))
+    names = [name for name in table.names if name not in explained and not _NOT_DEMAND.search(_words(name))]
+    if found := [name for name in names if _is_mostly_figures(table.text(name))]:
+        advice = "Rename the one that holds it to 'demand'. For 1 trip a row, add a column 'demand' of ones."
+        raise file_error(table.path, f"No column is called demand, but it could be {quoted(found)}. {advice}")
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+
+
+def _is_mostly_figures(text: Any) -> bool:
+    return bool(2 * is_number(text).sum() > (~is_missing(text)).sum())
+
+
+def _only_column(table: Table, role: str, *lesser_roles: str) -> str | None:
+    found = next(filter(None, (usual_columns(table.names, each) for each in (role, *lesser_roles))), [])
+    if len(found) > 1:
+        raise file_error(table.path, f"The {role} could be any of {quoted(found)}. Drop or rename all but one.")
+    return found[0] if found else None
+
+
+def _end_columns(table: Table, space: Space, end: str) -> tuple[str, list[str]]:
+    """The one form in which the table gives this end, and its columns."""
+    given = {}
+    for form, parts in _FORMS.items():
+        if all(usual_columns(table.names, end + part) for part in parts):
+            given[form] = [str(_only_column(table, end + part)) for part in parts]
+    if "name" in given and isinstance(space, Graph) and space.coords is None:  # points could not be found on it
+        return "name", given["name"]
+    if len(given) > 1:
+        rivals = " or by ".join(" and ".join(map(repr, names)) for names in given.values())
+        raise file_error(table.path, f"The {end} could be given by {rivals}. Drop or rename all but one of these.")
+    if not given:
+        problem = f"No column looks like the {end}. Call them {_EXAMPLES}. The columns are: {quoted(table.names)}."
+        raise file_error(table.path, problem)
+    return given.popitem()
+
+
+def _named(table: Table, name: str, space: Space) -> Array | list[Any]:
+    """From one column of labels, or of places as the command line takes them."""
+    labels = space.nodes if isinstance(space, Graph) else ()
+    zones = space.zone_nodes if isinstance(space, Graph) and _holds_zones(name) else {}
+    if not zones and set(map(type, labels)) == {int} and (whole := as_whole(table.columns[name])) is not None:
+        return whole
+    spelled = {composed(str(label)): label for label in sorted(labels, key=lambda label: isinstance(label, str))}
+    numbered = any(isinstance(label, int | np.integer) for label in labels)
+    coded = (table.ids(name) if zones else table.text(name)).dictionary_encode().combine_chunks()
+    texts = coded.dictionary.to_pylist()
+    if zones:
+        texts = [_node_of(table, name, zone, zones) for zone in texts]
+    places = [spelled[text] if text in spelled else _parsed(text, numbered) for text in texts]
+    rows, kinds = np.asarray(coded.indices), set(map(type, places))
+    if kinds == ({int} if labels else {tuple}):
+        with suppress(OverflowError):
+            return np.array(places, np.int64).take(rows, axis=0)
+    column = np.fromiter(places, object, len(places))[rows]
+    return column if labels and kinds.isdisjoint((LatLon, XY)) else list(column)
+
+
+def _holds_zones(name: str) -> bool:
+    return any(usual_columns([name], role) for role in ("start zone", "goal zone"))
+
+
+def _node_of(table: Table, name: str, zone: str, zones: Mapping[str, list[str]]) -> str:
+    """A zone that the map lacks becomes words that name no node, so that only its own pairs fail."""
+    node, *others = zones.get(zone, [f"zone {zone}"])
+    if others:
+        listed = ", ".join([node, *others[:2]]) + ", ..." * (len(others) > 2)
+        raise table.error(
+            table.ids(name).index(zone).as_py(),
+            f"Zone {zone} is on {len(others) + 1} nodes of the map ({listed}). In the node table, give one of them "
+            f"the node_type 'centroid'. If these are node ids, rename the column {name!r} to origin or destination.",
+        )
+    return node
+
+
+def _parsed(text: str, numbered: bool) -> Any:
+    try:
+        place = place_in(text)
+    except InputError:
+        return text
+    return text if place is None or (isinstance(place, int) and not numbered) else place
+
+
+def _located(table: Table, form: str, names: list[str]) -> Array | list[Any]:
+    """From two columns of figures."""
+    pairs = np.column_stack([table.numbers(name, lenient=True) for name in names])
+    valid: Flags
+    if form == "cell":
+        valid = np.asarray(np.all((np.abs(pairs) < _LARGEST_INDEX) & (pairs == np.rint(pairs)), axis=1))
+        cells = np.where(valid[:, None], pairs, 0).astype(np.int64)
+        if valid.all():
+            return cells
+        places: list[Any] = list(zip(*cells.T.tolist(), strict=True))
+    else:
+        valid = np.asarray(np.all(np.abs(pairs) <= ((90, 360) if form == "latlon" else np.finfo(float).max), axis=1))
+        places = _unchecked_points(LatLon if form == "latlon" else XY, pairs)
+    wrong = np.flatnonzero(~valid)
+    for row, *texts in zip(wrong, *(table.text(name).take(wrong).to_pylist() for name in names), strict=True):
+        places[row] = ("" if form == "cell" else f"{form}:") + ",".join(texts)
+    return places
+
+
+def _unchecked_points(kind: type[LatLon | XY], pairs: Floats) -> list[Any]:
+    """The constructor's checks of one point at a time would more than double the time of reading."""
+    points = list(map(object.__new__, repeat(kind, len(pairs))))
+    for field, values in zip(fields(kind), pairs.T.tolist(), strict=True):
+        deque(map(object.__setattr__, points, repeat(field.name), values), maxlen=0)
+    return points

@@ -1,0 +1,35 @@
+"""The convenience methods by which results reach plots and files. Each is one lazy import."""
+
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Presentable:
+    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
+        """Draw this on its map. The options are those of the matching function in `manyways.plots`."""
+        from manyways.plots import plot
+
+        return plot(self, ax, **options)
+
+    def save(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write a file, atomically, in the format that its extension names. The options are those of `save`."""
+        from manyways.writers.save import save
+
+        save(self, path, **options)
+
+    def _repr_html_(self) -> str:
+        from manyways.plots.notebook import html_of
+
+        return html_of(self)
+
+
+class Geographic(Presentable):
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """GeoJSON in WGS 84, as Shapely, GeoPandas and Folium take it."""
+        from manyways.writers.geojson import geo_interface
+
+        return geo_interface(self)

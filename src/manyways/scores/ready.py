@@ -1,0 +1,323 @@
+"""Ready scores. Wherever one takes an attribute's name, an array shaped like `space.costs` does as well."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manyways.core import checks
+from manyways.core.arrays import Array, Floats
+from manyways.core.checks import as_floats
+from manyways.core.errors import InputError
+from manyways.geo.headings import count_turns
+from manyways.results.evaluation import ScoreFunction
+from manyways.results.routes import Routes
+from manyways.scores.kernels import arrive
+from manyways.scores.tree import Compound, Score, as_score, name_of
+from manyways.spaces.walk import Walk
+
+Attribute = str | ArrayLike
+
+_STEPS_AT_A_TIME = 1 << 19
+_USUAL_TURN = 30.0  # degrees
+
+
+def _held(attribute: Attribute) -> Attribute:
+    return attribute if isinstance(attribute, str) else np.asanyarray(attribute)  # with its mask
+
+
+def _along(walk: Walk, attribute: Attribute) -> Array:
+    if not isinstance(attribute, str):
+        values = np.asanyarray(attribute)
+    elif attribute == "cost" and attribute not in walk.space.attrs:
+        values = walk.space.costs
+    else:
+        values = walk.space.attr(attribute)
+    if values.shape != walk.space.costs.shape:
+        raise InputError(
+            f"A score's array has shape {values.shape}, but the space's costs have {walk.space.costs.shape}."
+        )
+    return values.take(walk.items)
+
+
+def _numbers(walk: Walk, attribute: Attribute) -> Floats:
+    numbers = as_floats(f"The attribute {_name(attribute)}", _along(walk, attribute))
+    _refuse(walk, attribute, np.isnan(numbers), "missing (NaN)", "Fill it in first.")
+    return numbers
+
+
+def _durations(walk: Walk, attribute: Attribute) -> Floats:
+    durations = _numbers(walk, attribute)
+    _refuse(walk, attribute, durations < 0, "negative", "Costs are 0 or more, and inf closes the way.")
+    return durations
+
+
+def _refuse(walk: Walk, attribute: Attribute, wrong: Array, fault: str, advice: str) -> None:
+    if wrong.any():
+        item = int(walk.items[wrong.argmax()])
+        where = f"edge {item}" if walk.on_graph else f"cell {walk.space.place_at(item)}"
+        raise InputError(f"The attribute {_name(attribute)} is {fault} at {where}. {advice}")
+
+
+def _name(attribute: Attribute) -> str:
+    if not isinstance(attribute, str):
+        return "array"
+    return attribute if attribute.isidentifier() else repr(attribute)
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_spelled, value))}]"
+    return name_of(value) if isinstance(value, float) or callable(value) else str(value)
+
+
+def _call(maker: str, *arguments: Any, **options: Any) -> str:
+    """A score's name: the formula that makes it, without the options that are `None`."""
+    named = [f"{key}={_spelled(value)}" for key, value in options.items() if value is not None]
+    return f"{maker}({', '.join([*map(_spelled, arguments), *named])})"
+
+
+@dataclass(eq=False, repr=False)
+class Cost(Score):
+    """The route's cost."""
+
+    @property
+    def __name__(self) -> str:
+        return "cost"
+
+    def of_all(self, routes: Routes) -> Floats:
+        return routes.costs
+
+
+class Measure(Score):
+    """Read off the steps of routes."""
+
+    @abstractmethod
+    def of_walk(self, walk: Walk) -> Floats: ...
+
+    def of_all(self, routes: Routes) -> Floats:
+        """In blocks, since a walk takes many times the memory of its routes."""
+        size = _STEPS_AT_A_TIME * len(routes) // (len(routes.paths.steps) + 1) + 1
+        if size >= len(routes):
+            return self.of_walk(routes.walk())
+        return np.concatenate([self.of_walk(routes[at : at + size].walk()) for at in range(0, len(routes), size)])
+
+
+@dataclass(eq=False, repr=False)
+class Turns(Measure):
+    """How often the heading changes by more than `degrees`: at any cell, or at a junction of three ways or more."""
+
+    degrees: float
+
+    def __post_init__(self) -> None:
+        self.degrees = checks.number("degrees", self.degrees, least=0, most=180)
+
+    @property
+    def __name__(self) -> str:
+        return "turns" if self.degrees == _USUAL_TURN else _call("turns_over", self.degrees)
+
+    def of_walk(self, walk: Walk) -> Floats:
+        return count_turns(walk, self.degrees)
+
+
+@dataclass(eq=False, repr=False)
+class _OfAttribute(Measure):
+    attribute: Attribute
+
+    def __post_init__(self) -> None:
+        self.attribute = _held(self.attribute)
+
+    @property
+    def __name__(self) -> str:
+        return _call(type(self).__qualname__.lower(), _name(self.attribute))
+
+
+class Total(_OfAttribute):
+    """The sum of an attribute over the route's edges or cells."""
+
+    def of_walk(self, walk: Walk) -> Floats:
+        return walk.total(walk.item_routes, _numbers(walk, self.attribute))
+
+
+class Peak(_OfAttribute):
+    """The greatest value of an attribute on the route."""
+
+    def of_walk(self, walk: Walk) -> Floats:
+        return walk.greatest(walk.item_routes, _numbers(walk, self.attribute))
+
+
+class Climb(_OfAttribute):
+    """The sum of the rises of an attribute, such as height, from each edge or cell to the next."""
+
+    def of_walk(self, walk: Walk) -> Floats:
+        heights = _numbers(walk, self.attribute)
+        rising = np.flatnonzero((heights[1:] > heights[:-1]) & (np.diff(walk.item_routes) == 0))
+        return walk.total(walk.item_routes[rising], heights[rising + 1] - heights[rising])
+
+
+@dataclass(eq=False, repr=False)
+class LongestRun(Measure):
+    """The longest unbroken run on which an attribute is true, or else `equals`, is `above` or is `below` a value.
+
+    `equals` may list several values. A run is measured in cost, or in the attribute `length`.
+    """
+
+    attribute: Attribute
+    _: KW_ONLY
+    equals: Any = None
+    above: float | None = None
+    below: float | None = None
+    length: Attribute | None = None
+
+    def __post_init__(self) -> None:
+        low = -math.inf if self.above is None else checks.number("above", self.above)
+        high = math.inf if self.below is None else checks.number("below", self.below)
+        if self.equals is not None and (self.above, self.below) != (None, None):
+            raise InputError("longest_run takes equals=, or above= and below=, but not both.")
+        if low >= high:
+            raise InputError(f"No value is both above {low:g} and below {high:g}. Swap them, for the values between.")
+        self.attribute, self.length = _held(self.attribute), None if self.length is None else _held(self.length)
+        self.above, self.below = None if self.above is None else low, None if self.below is None else high
+        if isinstance(self.equals, set):
+            self.equals = sorted(self.equals, key=repr)
+        if self.equals is not None:
+            self.equals = tuple(self.equals) if isinstance(self.equals, list | tuple | np.ndarray) else (self.equals,)
+
+    @property
+    def __name__(self) -> str:
+        spelled = tuple(repr(str(value)) if isinstance(value, str) else value for value in self.equals or ())
+        equals = None if self.equals is None else spelled[0] if len(spelled) == 1 else spelled
+        length = None if self.length is None else _name(self.length)
+        options = {"equals": equals, "above": self.above, "below": self.below, "length": length}
+        return _call("longest_run", _name(self.attribute), **options)
+
+    def of_walk(self, walk: Walk) -> Floats:
+        holds = self._holds(walk)
+        lengths = walk.shared_among_items(walk.step_costs) if self.length is None else _numbers(walk, self.length)
+        begins = np.flatnonzero(~holds | (np.diff(walk.item_routes, prepend=-1) != 0))
+        return walk.greatest(walk.item_routes[begins], np.add.reduceat(np.where(holds, lengths, 0), begins))
+
+    def _holds(self, walk: Walk) -> Array:
+        if self.equals is not None:
+            values, holds = _along(walk, self.attribute), np.zeros(len(walk.items), np.bool_)
+            for value in self.equals:
+                holds |= np.ma.filled(values == value, False)
+            return holds
+        numbers, above, below = _numbers(walk, self.attribute), self.above, self.below
+        if above is None and below is None:
+            return np.asarray(numbers != 0)
+        return np.asarray((above is None or above < numbers) & (below is None or numbers < below))
+
+
+@dataclass(eq=False, repr=False)
+class Reliable(Measure):
+    """Cost plus `z` standard deviations, when each edge or cell varies on its own by the attribute `deviation`."""
+
+    deviation: Attribute
+    z: float = 2.0
+
+    def __post_init__(self) -> None:
+        self.deviation, self.z = _held(self.deviation), checks.number("z", self.z)
+
+    @property
+    def __name__(self) -> str:
+        return _call("reliable", _name(self.deviation), self.z)
+
+    def of_walk(self, walk: Walk) -> Floats:
+        spread = walk.reduced(np.hypot, walk.item_routes, np.abs(_numbers(walk, self.deviation)))
+        return walk.paths.costs + self.z * spread
+
+
+@dataclass(eq=False, repr=False)
+class Arrival(Measure):
+    """The time of arrival, when `costs[k]` holds the costs for a step that begins at `times[k]`.
+
+    In between they change steadily. With a `period`, such as a day, the times repeat. All are in one unit.
+    """
+
+    costs: Sequence[Attribute]
+    times: Any
+    _: KW_ONLY
+    depart: float = 0.0
+    period: float | None = None
+
+    def __post_init__(self) -> None:
+        costs, clock, self.depart = self.costs, as_floats("times", self.times), checks.number("depart", self.depart)
+        if isinstance(costs, str) or clock.shape != (len(costs),) or not (len(clock) and np.all(np.diff(clock) > 0)):
+            raise InputError("arrival needs a list of costs, and rising times: one for each.")
+        if not np.isfinite([self.depart, *clock]).all():
+            raise InputError("arrival needs finite times, and a finite depart.")
+        self.costs, self.times = tuple(map(_held, costs)), tuple(clock.tolist())
+        if self.period is not None:
+            self.period = checks.number("period", self.period)
+            if not np.ptp(clock) < self.period < math.inf:
+                raise InputError(
+                    f"All times must lie within one period of {self.period:g}. Leave out a last that repeats the first."
+                )
+
+    @property
+    def __name__(self) -> str:
+        names = tuple(map(_name, self.costs))
+        return _call("arrival", names, self.times, depart=self.depart or None, period=self.period)
+
+    def of_walk(self, walk: Walk) -> Floats:
+        arrivals = np.empty(len(walk.paths))
+        durations = np.column_stack([_durations(walk, at_time) for at_time in self.costs])
+        if not walk.on_graph:
+            durations = (durations[walk.step_tails] + durations[walk.step_tails + 1]) / 2 * walk.step_lengths[:, None]
+        arrive(walk.paths.offsets, durations, np.array(self.times), self.period or 0.0, self.depart, arrivals)
+        return np.where(np.isnan(arrivals), math.inf, arrivals)  # a step that was closed at the time
+
+
+cost, turns = Cost(), Turns(_USUAL_TURN)
+
+
+@dataclass(eq=False, repr=False)
+class Miss(Compound):
+    """How far the cost, or another score such as `total("length")`, is from a target, either way."""
+
+    target: float
+    of: ScoreFunction = cost
+
+    def __post_init__(self) -> None:
+        self.target, self.of = checks.number("target", self.target), as_score(self.of)
+
+    @property
+    def __name__(self) -> str:
+        return _call("miss", self.target, self.of)
+
+    def formula(self, *values: Any) -> Any:
+        return abs(values[0] - self.target)
+
+
+@dataclass(eq=False, repr=False)
+class Limit(Compound):
+    """0 where a score is within bounds, and `inf`, which rejects the route, elsewhere. Add it to another score."""
+
+    score: ScoreFunction
+    at_most: float = math.inf
+    _: KW_ONLY
+    at_least: float = -math.inf
+
+    def __post_init__(self) -> None:
+        self.score = as_score(self.score)
+        self.at_most, self.at_least = checks.number("at_most", self.at_most), checks.number("at_least", self.at_least)
+        if self.at_least > self.at_most:
+            raise InputError(f"No score is both at most {self.at_most:g} and at least {self.at_least:g}.")
+
+    @property
+    def __name__(self) -> str:
+        at_least = self.at_least if self.at_least > -math.inf else None
+        return _call("limit", self.score, *[self.at_most] * (self.at_most < math.inf), at_least=at_least)
+
+    def formula(self, *values: Any) -> Any:
+        (value,) = values
+        return np.where((self.at_least <= value) & (value <= self.at_most) & (value < math.inf), 0.0, math.inf)
+
+
+turns_over, total, peak, climb, longest_run = Turns, Total, Peak, Climb, LongestRun
+miss, reliable, arrival, limit = Miss, Reliable, Arrival, Limit

@@ -1,1 +1,0 @@
-"""Scores: ready ones, their arithmetic, and their text form."""

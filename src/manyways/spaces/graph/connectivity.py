@@ -1,0 +1,41 @@
+"""Which nodes of a graph can reach which, over its open edges and ignoring its rules."""
+
+from typing import Any
+
+import numpy as np
+
+from manyways.core.arrays import Array, Ids, frozen
+
+
+def _adjacency(count: int, tails: Array, heads: Array) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(tails)), (tails.astype(np.int32), heads.astype(np.int32))), shape=(count, count))
+
+
+class Reach:
+    """The strongly connected components, and the one-way edges between them."""
+
+    def __init__(self, count: int, tails: Ids, heads: Ids, directed: bool) -> None:
+        from scipy.sparse.csgraph import connected_components
+
+        count, components = connected_components(_adjacency(count, tails, heads), directed, "strong")
+        self.components: Array = frozen(components)
+        crosses = components[tails] != components[heads]
+        self._between = _adjacency(count, components[tails[crosses]], components[heads[crosses]])
+        self._weak = connected_components(self._between, connection="weak")[1]
+
+    def joins(self, one: int, other: int) -> bool:
+        """Whether they would be joined if every edge ran both ways."""
+        return bool(self._weak[self.components[one]] == self._weak[self.components[other]])
+
+    def leads(self, start: int, goal: int) -> bool:
+        from scipy.sparse.csgraph import breadth_first_order
+
+        first, last = self.components[start], self.components[goal]
+        return bool(first == last or last in breadth_first_order(self._between, first, return_predecessors=False))
+
+
+def neighbor_counts(count: int, tails: Ids, heads: Ids) -> Array:
+    onward = _adjacency(count, tails[tails != heads], heads[tails != heads])
+    return np.asarray(np.diff((onward + onward.T).tocsr().indptr))

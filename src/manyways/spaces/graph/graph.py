@@ -1,0 +1,340 @@
+"""`Graph`: nodes joined by edges."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manyways.core.arrays import Array, Flags, Floats, Ids, frozen
+from manyways.core.checks import as_attrs, as_floats, check_costs
+from manyways.core.errors import InputError
+from manyways.geo.coordinates import Coordinates
+from manyways.geo.projection import WGS84, as_crs, is_geographic
+from manyways.geo.shapes import Lines
+from manyways.spaces.graph import connectivity
+from manyways.spaces.graph.labels import Labels, as_labels
+from manyways.spaces.graph.network import WiredNetwork
+from manyways.spaces.graph.topology import Wiring, checked_turns
+from manyways.spaces.places import XY, LatLon, Place
+from manyways.spaces.snapping import LARGEST_ISLAND, NodeFinder
+from manyways.spaces.space import Space
+
+MAX_NODES = 1 << 28
+MAX_EDGES = 1 << 29
+
+
+class Graph(Space):
+    """One entry for each edge, whose id is its position in the input.
+
+    Parallel edges, self-loops and zero costs are legal, and `inf` is closed.
+
+    Args:
+        tails, heads: The labels of each edge's ends: any hashables.
+        directed: If false, each edge runs both ways under one id.
+        nodes: The order of the nodes, which may add isolated ones. Without it whole numbers are sorted,
+            and other labels keep their first appearance.
+        coords: A mapping from label to `(x, y)`, or an array in the order of the nodes.
+        geographic: The coordinates are `(longitude, latitude)` in degrees.
+        attrs: Named arrays with one value for each edge, for scores to read as `route[name]`.
+        crs: The reference system of the coordinates, such as "EPSG:32633". With it `LatLon` works on a projected map.
+        shapes: For each edge, the `(x, y)` points between its tail and its head, or `None` if it is straight.
+        zones: Nodes that a route may start or end in, but never cross.
+        banned_turns: Sequences of two or more edge ids that no route may take in a row.
+
+    >>> Graph(["a", "a"], ["b", "c"], [3, 5]).neighbors("a")
+    [('b', 3.0), ('c', 5.0)]
+    """
+
+    network: WiredNetwork
+    _zone_nodes: Mapping[str, list[str]] | None = None
+
+    def __init__(
+        self,
+        tails: Iterable[Hashable],
+        heads: Iterable[Hashable],
+        costs: ArrayLike,
+        *,
+        directed: bool = True,
+        nodes: Iterable[Hashable] | None = None,
+        coords: Mapping[Any, ArrayLike] | ArrayLike | None = None,
+        geographic: bool = False,
+        attrs: Mapping[str, ArrayLike] | None = None,
+        crs: Any = None,
+        shapes: Iterable[ArrayLike | None] | Lines | None = None,
+        zones: Iterable[Hashable] = (),
+        banned_turns: Iterable[Iterable[int]] = (),
+    ) -> None:
+        for name, given in (("crs", crs), ("geographic", geographic or None), ("shapes", shapes)):
+            if coords is None and given is not None:
+                raise InputError(f"{name}= needs the nodes' coordinates. Give coords=, or leave it out.")
+        tail_labels, head_labels = as_labels("tails", tails), as_labels("heads", heads)
+        if len(tail_labels) != len(head_labels):
+            raise InputError(f"There are {len(tail_labels):,} tails but {len(head_labels):,} heads.")
+        labels = Labels.found_in(tail_labels, head_labels) if nodes is None else Labels.listed(nodes)
+        check_graph_size(len(labels), len(tail_labels))
+        self._labels = labels
+        ends = labels.positions("tails", tail_labels), labels.positions("heads", head_labels)
+        zone_positions = np.unique(labels.positions("zones", as_labels("zones", zones)))
+        turns = checked_turns(banned_turns, *ends, bool(directed))
+        self._wiring = Wiring(len(labels), *ends, bool(directed), zone_positions, turns)
+        self._closed_nodes: frozenset[int] = frozenset()
+        self._closed_edges = np.empty(0, np.int64)
+        self._costs = self._checked_costs(costs)
+        self._attrs = as_attrs(attrs, self._costs.shape, "edge")
+        self._coordinates = None
+        self._bends = None if shapes is None else Lines.checked(shapes, len(self._costs))
+        if coords is not None:
+            self._crs = as_crs(crs) if crs is not None else WGS84 if geographic else None
+            if geographic and not is_geographic(str(self._crs)):
+                raise InputError(
+                    f"geographic=True says that coords are degrees, but crs={crs!r} is projected. Give one."
+                )
+            geographic = self._crs is not None and is_geographic(self._crs)
+            ordered = nodes is not None or np.array_equal(labels.values, np.arange(len(labels)))
+            self._coordinates = Coordinates.checked(coords, labels, geographic, ordered=ordered)
+
+    @classmethod
+    def from_networkx(cls, G: Any, *, cost: str | None = "weight", **options: Any) -> Self:
+        """Any of NetworkX's four kinds of graph. Edge ids follow the order of `G.edges`.
+
+        `cost` names an edge attribute; `None` gives each edge cost 1. Edge attributes become `attrs`, and the
+        node attributes `x` and `y`, or `pos`, become coordinates. Other options go to `Graph`.
+        """
+        from manyways.readers.from_networkx import networkx_arguments
+
+        return cls(**networkx_arguments(G, cost, options))
+
+    @classmethod
+    def from_scipy(cls, matrix: Any, **options: Any) -> Self:
+        """A square sparse matrix. Each stored entry, even a zero, is an edge from its row to its column.
+
+        With `directed=False`, two entries that mirror each other are one edge.
+        """
+        from manyways.readers.adapters import scipy_arguments
+
+        return cls(**scipy_arguments(matrix, options.pop("nodes", None), options.get("directed", True)) | options)
+
+    @classmethod
+    def from_frame(
+        cls, frame: Any, *, tail: str | None = None, head: str | None = None, cost: str | None = None, **options: Any
+    ) -> Self:
+        """A table with a row for each edge: pandas, Polars, PyArrow, or a mapping of columns.
+
+        The ends, the cost and one-way columns are recognised by their usual names, as in a file. `cost` may be
+        "steps", and `directed` the name of a column. Columns become `attrs`, and other options go to `Graph`.
+        """
+        from manyways.readers.adapters import frame_arguments
+
+        arguments, unit = frame_arguments(frame, tail, head, cost, options)
+        return cls(**arguments).described(unit=unit)
+
+    @classmethod
+    def from_successors(
+        cls, start: Hashable, successors: Callable[[Any], Iterable[Any] | Mapping[Any, float]], *, limit: int
+    ) -> Self:
+        """Every state that can be reached from `start`; more than `limit` of them is an error.
+
+        `successors(state)` returns the next states, at cost 1 each, or a mapping `{state: cost}`.
+        """
+        from manyways.readers.adapters import explored_arguments
+
+        return cls(**explored_arguments(start, successors, limit))
+
+    @property
+    def nodes(self) -> tuple[Any, ...]:
+        """The labels, in the order of every per-node result."""
+        return self._labels.as_tuple
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self._labels),)
+
+    @property
+    def directed(self) -> bool:
+        return self._wiring.directed
+
+    @property
+    def edge_ends(self) -> tuple[Ids, Ids]:
+        """For each edge, the positions in `nodes` of its tail and of its head."""
+        return self._wiring.tails, self._wiring.heads
+
+    @property
+    def zones(self) -> list[Any]:
+        """The nodes that are never crossed."""
+        return self.places_at(self._wiring.zones)
+
+    @property
+    def zone_nodes(self) -> Mapping[str, list[str]]:
+        """For each zone id in the node table, the nodes that could stand for it, all as text. Internal."""
+        return self._zone_nodes or {}
+
+    def with_zone_nodes(self, zone_nodes: Mapping[str, list[str]]) -> Self:
+        return self._changed(_zone_nodes=zone_nodes)
+
+    @property
+    def banned_turns(self) -> list[tuple[int, ...]]:
+        return sorted(self._wiring.turns)
+
+    @property
+    def coords(self) -> Floats | None:
+        """An `(x, y)` row for each node, if the graph has coordinates."""
+        return None if self._coordinates is None else self._coordinates.xy
+
+    @property
+    def geographic(self) -> bool:
+        return self._coordinates is not None and self._coordinates.geographic
+
+    @property
+    def components(self) -> Array:
+        """For each node, the number of its strongly connected component."""
+        return self.network.survey().components
+
+    @property
+    def component_count(self) -> int:
+        return int(self.components.max(initial=-1)) + 1
+
+    @cached_property
+    def junctions(self) -> Flags:
+        """For each node, whether edges in either direction join it to three other nodes or more."""
+        return frozen(connectivity.neighbor_counts(self.shape[0], *self.edge_ends) >= 3)
+
+    def with_costs(self, costs: ArrayLike | str) -> Self:
+        """A copy with other costs: one for each edge, or an attribute's name. What `without` closed stays so."""
+        given = self.attr(costs) if isinstance(costs, str) else costs
+        return self._changed(_costs=self._checked_costs(given), _unit=None)
+
+    def without(self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), cells: None = None) -> Self:
+        """A copy in which these nodes and edge ids, or those in a boolean array, are closed. Ids never shift."""
+        if cells is not None:
+            raise InputError("A graph has no cells. Use without(nodes=[...]) or without(edges=[...]).")
+        labels = as_labels("nodes", nodes)
+        if len(labels) and all(isinstance(label, bool | np.bool_) for label in labels):
+            if labels.shape != self.shape:
+                raise InputError(f"A mask of nodes needs {self.shape[0]:,} values, not {len(labels):,}.")
+            labels = self._labels.values[labels.astype(np.bool_)]
+        closed_nodes = self._labels.positions("nodes", labels)
+        closed = self._edge_ids(edges)
+        if len(closed_nodes):
+            tails, heads = self.edge_ends
+            closed = np.append(closed, np.flatnonzero(np.isin(tails, closed_nodes) | np.isin(heads, closed_nodes)))
+        costs = self._costs.copy()
+        costs[closed] = np.inf
+        return self._changed(
+            _costs=costs,
+            _closed_nodes=self._closed_nodes.union(closed_nodes.tolist()),
+            _closed_edges=np.append(self._closed_edges, closed),
+        )
+
+    def neighbors(self, place: Place) -> list[tuple[Any, float]]:
+        """`(node, cost)` for each open edge that leaves a node, in the order of the edges."""
+        graph, tail = self.network.forward, self.index(place)
+        arcs = slice(graph.first_arc[tail], graph.first_arc[tail + 1])
+        heads = self.places_at(self.network.nodes_of(graph.head[arcs]))
+        return [(head, cost) for head, cost in zip(heads, graph.cost[arcs].tolist(), strict=True) if cost < np.inf]
+
+    def place_at(self, index: int) -> Any:
+        return self._labels.at(index)
+
+    def places_at(self, indices: Ids) -> list[Any]:
+        return cast(list[Any], self._labels.values.take(indices).tolist())
+
+    def xy_at(self, indices: Ids) -> Floats:
+        return self._located().xy.take(indices, axis=0)
+
+    def lines(self, edges: Iterable[int] | int, backward: Any = False) -> Lines:
+        """The true shape of each of these edges, from its tail to its head; where `backward`, the other way."""
+        edges = self._edge_ids(edges)
+        tails, heads = (ends[edges] for ends in self.edge_ends)
+        starts, ends = np.where(backward, heads, tails), np.where(backward, tails, heads)
+        return Lines.between(self.xy_at(starts), self.xy_at(ends), self._bends, edges, backward)
+
+    def why_no_route(self, start: int, goal: int) -> str:
+        if self._wiring.parts[start] != self._wiring.parts[goal]:
+            return "They lie in parts of the graph that no edge joins." + _on_an_island(self._wiring.parts, start, goal)
+        if not self.network.survey().joins(start, goal):
+            return "Closed edges separate them."
+        if self.network.survey().leads(start, goal):
+            rules = {
+                "crosses a zone, where routes may only start or end": self.zones,
+                "takes a banned turn": self._wiring.turns,
+            }
+            return f"Every way between them {' or '.join(rule for rule, cases in rules.items() if cases)}."
+        return "They are joined, but one-way edges run the wrong way." + _on_an_island(self.components, start, goal)
+
+    def __contains__(self, label: object) -> bool:
+        return self._labels.find(label) >= 0
+
+    def __repr__(self) -> str:
+        kind = "directed" if self.directed else "undirected"
+        return f"<Graph: {len(self._labels):,} nodes, {len(self._costs):,} {kind} edges>"
+
+    @cached_property
+    def _finder(self) -> NodeFinder:
+        is_open = np.ones(self.shape, np.bool_)
+        is_open[list(self._closed_nodes)] = False
+        return NodeFinder(self._located(), self._wiring, self.components, is_open)
+
+    def _located(self) -> Coordinates:
+        if self._coordinates is None:
+            raise InputError("This graph has no coordinates. Give coords= when making or reading it.")
+        return self._coordinates
+
+    def _make_network(self) -> WiredNetwork:
+        return WiredNetwork(self._wiring, self._costs, self._coordinates)
+
+    def _index(self, place: Place, role: str) -> int:
+        index = self._labels.find(place)
+        if index < 0:
+            raise self._labels.unknown(place, role)
+        if index in self._closed_nodes:
+            raise InputError(f"The {role} {place!r} is blocked: it was closed by without().")
+        return index
+
+    def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
+        return self._finder.nearest(point, role)
+
+    def _describe_edge(self, edge: int) -> str:
+        tail, head = (self.place_at(ends[edge]) for ends in self.edge_ends)
+        return f"Edge {edge} (from {tail!r} to {head!r})"
+
+    def _checked_costs(self, given: ArrayLike) -> Floats:
+        costs, count = as_floats("Edge costs", given), len(self._wiring.tails)
+        if costs.shape != (count,):
+            raise InputError(f"costs needs one number for each of the {count:,} edges, not shape {costs.shape}.")
+        costs[self._closed_edges] = np.inf
+        check_costs(costs, self._describe_edge, advice="To close an edge, give it the cost inf.")
+        return frozen(costs)
+
+    def _edge_ids(self, edges: Any) -> Array:
+        if isinstance(edges, np.ndarray) and edges.dtype == np.bool_ and edges.shape == self._costs.shape:
+            return np.flatnonzero(edges)
+        ids = as_labels("edges", edges if isinstance(edges, Iterable) else [edges])
+        wrong = ids if ids.dtype == object else ids[(ids < 0) | (ids >= len(self._costs))]
+        if len(wrong):
+            raise InputError(
+                f"edges takes ids from 0 to {len(self._costs) - 1}, as route.edges gives them, not {wrong.item(0)!r}."
+            )
+        return ids
+
+
+def _on_an_island(labels: Array, start: int, goal: int) -> str:
+    """Which end is to blame, if one lies in a tiny part of a large graph."""
+    size, role = min(
+        (int(np.count_nonzero(labels == labels[end])), role) for end, role in ((start, "start"), (goal, "goal"))
+    )
+    if size > LARGEST_ISLAND or len(labels) <= 2 * LARGEST_ISLAND:
+        return ""
+    return (
+        f" The {role} is in a piece of {size} node{'s' * (size > 1)}, as at the rim of an extract: try a place nearby."
+    )
+
+
+def check_graph_size(nodes: int, edges: int) -> None:
+    """Refuse a size that no graph can have, before anything is allocated for it."""
+    if nodes > MAX_NODES or edges > MAX_EDGES:
+        raise InputError(
+            f"A graph of {nodes:,} nodes and {edges:,} edges is over the limit of "
+            f"{MAX_NODES:,} nodes and {MAX_EDGES:,} edges."
+        )

@@ -1,0 +1,139 @@
+"""The network of a graph: its edges as arcs, and the extra vertices that make searches obey its rules."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways.core.accessors import group_by_key
+from manyways.core.arrays import Ids, frozen
+from manyways.core.errors import InputError
+from manyways.core.frontier import Frontier
+from manyways.spaces.union_find_kernels import label_nodes
+
+Edges = tuple[int, ...]
+
+
+class Arcs(NamedTuple):
+    """Arcs sorted by tail."""
+
+    first: Ids
+    tail: Ids
+    head: Ids
+    edge: Ids
+    source: Ids  # where each stood before sorting
+
+
+class Wiring:
+    """Which edges join which nodes. It knows no costs, so a graph's changed copies share it.
+
+    A zone owns two vertices: its edges leave from the first, and arrive at a second that has no way out.
+    Banned turns add more; see `turns`.
+    """
+
+    def __init__(
+        self, node_count: int, tails: Ids, heads: Ids, directed: bool, zones: Ids, turns: frozenset[Edges]
+    ) -> None:
+        self.node_count = node_count
+        self.tails, self.heads = frozen(tails), frozen(heads)
+        self.directed = directed
+        self.zones = frozen(zones)
+        self.turns = turns
+        zone_set = set(zones.tolist()) if turns else set()
+        remembered = [recent for recent in beginnings(turns) if int(heads[recent[-1]]) not in zone_set]
+        owners = np.append(zones, heads[[recent[-1] for recent in remembered]])
+        order = np.argsort(owners, kind="stable")
+        self.extra_owners = owners[order]  # the node of each vertex from `node_count` on
+        self._zone_arrivals, vertices = np.split(node_count + np.argsort(order), [len(zones)])
+        self._vertex_of = dict(zip(remembered, vertices.tolist(), strict=True))
+        self.vertex_count = node_count + len(self.extra_owners)
+        self.spare_frontiers: list[Frontier] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Wiring, (self.node_count, self.tails, self.heads, self.directed, self.zones, self.turns)
+
+    @cached_property
+    def owner(self) -> Ids:
+        """The node of each vertex."""
+        return frozen(np.concatenate([np.arange(self.node_count, dtype=np.uint32), self.extra_owners]))
+
+    @cached_property
+    def extra_vertices(self) -> dict[int, list[int]]:
+        """By the nodes that own any."""
+        by_node: dict[int, list[int]] = {}
+        for vertex, node in enumerate(self.extra_owners.tolist(), self.node_count):
+            by_node.setdefault(node, []).append(vertex)
+        return by_node
+
+    @cached_property
+    def parts(self) -> Ids:
+        """For each node, a label that it shares with all that any edges join it to, open or not, either way."""
+        labels = np.arange(self.node_count, dtype=np.uint32)
+        label_nodes(self.tails, self.heads, labels)
+        return labels
+
+    @cached_property
+    def forward(self) -> Arcs:
+        tails, heads, edges = self.tails, self.heads, np.arange(len(self.tails), dtype=np.uint32)
+        if not self.directed:
+            # Interleaved, so that each node's arcs stay in the order of its edges. A self-loop is one arc.
+            keep = np.column_stack([np.ones(len(edges), np.bool_), tails != heads])
+            tails, heads = np.column_stack([tails, heads])[keep], np.column_stack([heads, tails])[keep]
+            edges = np.column_stack([edges, edges])[keep]
+        if len(self.zones):
+            arrival = np.arange(self.node_count, dtype=np.uint32)
+            arrival[self.zones] = self._zone_arrivals
+            heads = arrival[heads]
+        plain = self._sorted(tails, heads, edges)
+        return self._sorted(*self._with_turns(plain, heads.copy())) if self.turns else plain
+
+    @cached_property
+    def backward(self) -> Arcs:
+        return self._sorted(self.forward.head, self.forward.tail, self.forward.edge)
+
+    def _with_turns(self, plain: Arcs, heads: Ids) -> tuple[Ids, ...]:
+        """The tails, heads and edges of the arcs, given those without the turns' vertices. `heads` is by edge."""
+        extra = []
+        for recent, vertex in self._vertex_of.items():
+            node = int(self.heads[recent[-1]])
+            leaving = plain.edge[plain.first[node] : plain.first[node + 1]].tolist()
+            moves = moves_after(recent, leaving, self.turns, self._vertex_of)
+            extra += [(vertex, heads[edge] if onward is None else onward, edge) for edge, onward in moves]
+            if len(recent) == 1:
+                heads[recent[0]] = vertex
+        columns = np.array(extra, np.uint32).reshape(-1, 3).T
+        return tuple(map(np.append, (plain.tail, heads[plain.edge], plain.edge), columns))
+
+    def _sorted(self, tails: Ids, heads: Ids, edges: Ids) -> Arcs:
+        first, order = np.zeros(self.vertex_count + 1, np.uint32), np.empty(len(tails), np.uint32)
+        group_by_key(frozen(tails), first, order)
+        return Arcs(*map(frozen, (first, tails.take(order), heads.take(order), edges.take(order), order)))
+
+
+def checked_turns(given: Iterable[Iterable[Any]], tails: Ids, heads: Ids, directed: bool) -> frozenset[Edges]:
+    turns = set()
+    for turn in given:
+        edges = tuple(turn) if isinstance(turn, Iterable) else ()
+        if not directed:
+            raise InputError("banned_turns needs a directed graph, with an edge for each direction of a street.")
+        if len(edges) < 2 or not all(isinstance(edge, int | np.integer) and 0 <= edge < len(tails) for edge in edges):
+            raise InputError(f"A banned turn is two or more edge ids from 0 to {len(tails) - 1}, not {turn!r}.")
+        if np.any(heads[list(edges[:-1])] != tails[list(edges[1:])]):
+            raise InputError(f"The banned turn {turn!r} is not a way: each edge must begin where the last one ends.")
+        turns.add(tuple(map(int, edges)))
+    return frozenset(turns)
+
+
+def beginnings(turns: Iterable[Edges]) -> list[Edges]:
+    return sorted({turn[:length] for turn in turns for length in range(1, len(turn))})
+
+
+def moves_after(
+    recent: Edges, leaving: Iterable[int], turns: frozenset[Edges], vertex_of: dict[Edges, int]
+) -> Iterator[tuple[int, int | None]]:
+    """Each edge that may follow `recent`, and the vertex that it leads to if there is something to remember."""
+    for edge in leaving:
+        endings = [(*recent[skipped:], edge) for skipped in range(len(recent) + 1)]
+        if turns.isdisjoint(endings):
+            yield edge, next((vertex_of[ending] for ending in endings if ending in vertex_of), None)

@@ -1,0 +1,313 @@
+"""`Grid`: a 2-D array of costs."""
+
+import math
+import operator
+import warnings
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manyways.core import checks
+from manyways.core.accessors import arc_cost, arc_head, arcs_from, write_rows_and_columns
+from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
+from manyways.core.checks import as_attrs, as_floats, check_costs
+from manyways.core.errors import InputError
+from manyways.geo.georeference import Georeference, Transform
+from manyways.spaces.grid.network import Lattice, Moves
+from manyways.spaces.places import XY, LatLon, Place
+from manyways.spaces.snapping import CellFinder
+from manyways.spaces.space import Space
+
+MAX_CELLS = 1 << 30
+
+Cell = tuple[int, int]
+
+
+class Grid(Space):
+    """A 2-D array of cell costs. Cells are `(row, col)`, from 0.
+
+    A step costs its length times the mean of its two cells. A cell is blocked if it is `inf`, NaN, masked
+    or `nodata`; in a boolean array `True` is free at cost 1.
+
+    Args:
+        moves: 4, or 8 to add the diagonals.
+        cut_corners: Allow a diagonal step even when a cell at its side is blocked.
+        cell_size: A number, or `(height, width)`.
+        transform: In place of `cell_size`, where the cells are: rasterio's `Affine`, or its six numbers.
+        crs: The reference system of the transform, such as "EPSG:32633". With it, lengths are metres on the ground.
+        attrs: Named arrays shaped like `costs`, for scores to read as `route[name]`.
+        start, goal: Cells that the map marks as the ends of a trip.
+
+    >>> Grid([[1, 1], [3, float("inf")]]).neighbors((0, 0))
+    [((1, 0), 2.0), ((0, 1), 1.0)]
+    """
+
+    network: Lattice
+
+    def __init__(
+        self,
+        costs: ArrayLike,
+        *,
+        moves: int = 8,
+        cut_corners: bool = False,
+        nodata: float | None = None,
+        cell_size: float | tuple[float, float] = 1.0,
+        transform: Iterable[float] | None = None,
+        crs: Any = None,
+        attrs: Mapping[str, ArrayLike] | None = None,
+        start: Place | None = None,
+        goal: Place | None = None,
+    ) -> None:
+        if moves not in (4, 8):
+            raise InputError(f"moves must be 4 or 8, not {moves!r}.")
+        if cut_corners and moves == 4:
+            warnings.warn("cut_corners has no effect with 4 moves, which has no diagonals. Give moves=8.", stacklevel=2)
+        costs = _as_cells(costs)
+        self._georeference = Georeference(costs.shape, cell_size, transform, crs)
+        self._crs = self._georeference.crs
+        self._moves = Moves(int(moves), bool(cut_corners), self._georeference.lengths)
+        self._nodata = None if nodata is None else as_floats("nodata", nodata).item()
+        self._costs, self._walls = self._costs_and_walls(costs, None, self._nodata)
+        self._attrs = as_attrs(attrs, self.shape, "cell")
+        self._start = None if start is None else self.place_at(self.index(start, "start"))
+        self._goal = None if goal is None else self.place_at(self.index(goal, "goal"))
+
+    @classmethod
+    def from_obstacles(cls, shape: tuple[int, int], obstacles: Iterable[Place], **options: Any) -> Self:
+        """A grid of cost 1 in which the listed cells are blocked."""
+        if np.shape(shape) != (2,):
+            raise InputError(f"shape must be (rows, columns), not {shape!r}.")
+        shape = (checks.whole_number("rows", shape[0], least=1), checks.whole_number("columns", shape[1], least=1))
+        check_grid_shape(shape)
+        return cls(~_marked(shape, obstacles, "obstacle"), **options)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """`(rows, columns)`."""
+        return self._costs.shape[0], self._costs.shape[1]
+
+    @property
+    def moves(self) -> int:
+        return self._moves.count
+
+    @property
+    def cut_corners(self) -> bool:
+        return self._moves.cut_corners
+
+    @property
+    def cell_size(self) -> tuple[float, float]:
+        """`(height, width)`; with a `crs`, in metres on the ground, in the middle row.
+
+        Without a `transform`, the centre of a cell is at x = col × width, y = row × height.
+        """
+        return self._georeference.cell_size
+
+    @property
+    def transform(self) -> Transform | None:
+        """`(a, b, c, d, e, f)`: a cell's first corner is at x = a × col + b × row + c, y = d × col + e × row + f."""
+        return self._georeference.transform
+
+    @property
+    def georeference(self) -> Georeference:
+        """Positions of cells and lengths of steps. Internal: it may change in any release."""
+        return self._georeference
+
+    @property
+    def start(self) -> Cell | None:
+        """The cell that the map marks as the start, such as a text maze's `S`."""
+        return self._start
+
+    @property
+    def goal(self) -> Cell | None:
+        """The cell that the map marks as the goal, such as a text maze's `G`."""
+        return self._goal
+
+    @property
+    def component_count(self) -> int:
+        return len(np.unique(self.network.survey()[self._costs.ravel() < np.inf]))
+
+    def with_costs(self, costs: ArrayLike | str, *, nodata: float | None = None) -> Self:
+        """A copy with other costs: an array shaped like the grid, or the name of an attribute.
+
+        `inf` and NaN are costs, and are replaced. Walls (`False`, masked, `nodata`, `without`) stay, unless
+        the new array is boolean and so says for itself where they are. `nodata` is by default the grid's own.
+        """
+        given = self.attr(costs) if isinstance(costs, str) else costs
+        nodata = self._nodata if nodata is None else as_floats("nodata", nodata).item()
+        new_costs, walls = self._costs_and_walls(_as_cells(given), self, nodata)
+        return self._changed(_costs=new_costs, _walls=walls, _nodata=nodata, _unit=None)
+
+    def without(self, *, cells: Iterable[Place] = (), nodes: None = None, edges: None = None) -> Self:
+        """A copy in which `cells` are blocked: a list of cells, or a boolean array shaped like the grid."""
+        if nodes is not None or edges is not None:
+            raise InputError("A grid has no nodes or edges to close. Use without(cells=[(row, col), ...]).")
+        walls = _marked(self.shape, cells, "cell")
+        costs = self._costs.copy()
+        costs[walls] = np.inf
+        changed = self._changed(_costs=costs, _walls=walls if self._walls is None else walls | self._walls)
+        changed.network = self.network.with_blocked(costs, walls)
+        return changed
+
+    def neighbors(self, place: Place) -> list[tuple[Cell, float]]:
+        """`(cell, cost)` for each legal step: up, left, down, right, then the diagonals."""
+        grid, tail = self.network.forward, self.index(place)
+        heads = ((arc, int(arc_head(grid, tail, arc))) for arc in arcs_from(grid, tail))
+        return [(self.place_at(head), float(arc_cost(grid, tail, arc, head))) for arc, head in heads]
+
+    def index_each(self, places: Any, role: str) -> Ids:
+        if _are_cells_inside(self.shape, places):
+            indices = np.ravel_multi_index(tuple(places.T), self.shape)
+            if np.all(self._costs.take(indices) < np.inf):
+                return np.asarray(indices, np.uint32)
+        return super().index_each(places, role)
+
+    def place_at(self, index: int) -> Cell:
+        return divmod(int(index), self.shape[1])
+
+    def places_at(self, indices: Ids) -> Ints:
+        cells = np.empty((len(indices), 2), np.int64)
+        np.divmod(indices, self.shape[1], out=(cells[:, 0], cells[:, 1]))
+        return cells
+
+    def places_along(self, steps: Ids, goal: int) -> Ints:
+        cells = np.empty((len(steps) + 1, 2), np.int64)
+        write_rows_and_columns(steps, goal, self._costs.shape[1], cells)
+        return cells
+
+    def xy_at(self, indices: Ids) -> Floats:
+        return self._georeference.xy_of(self.places_at(indices))
+
+    def why_no_route(self, start: int, goal: int) -> str:
+        return "Blocked cells separate them."
+
+    def __contains__(self, cell: object) -> bool:
+        """Whether it is a free cell."""
+        try:
+            return self._index(cell, "cell") >= 0
+        except InputError:
+            return False
+
+    def __repr__(self) -> str:
+        free = np.count_nonzero(self._costs < np.inf)
+        return f"<Grid: {self.shape[0]:,} × {self.shape[1]:,} cells, {free:,} free, {self.moves} moves>"
+
+    def _make_network(self) -> Lattice:
+        return Lattice(self._costs, self._moves)
+
+    def _index(self, place: Place, role: str) -> int:
+        shape: Any = self._costs.shape
+        row, col = _cell_inside(shape, place, role)
+        if self._costs.item(row, col) == math.inf:
+            swap_fits = col < self.shape[0] and row < self.shape[1] and self._costs[col, row] < math.inf
+            hint = f" Cells are (row, col): did you mean ({col}, {row}), which is free?" if swap_fits else ""
+            raise InputError(f"The {role} ({row}, {col}) is a blocked cell.{hint}")
+        return int(row * shape[1] + col)
+
+    def _open_among(self, mask: Array) -> Array:
+        return mask & (self._costs < np.inf)
+
+    def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
+        return CellFinder(self._costs, self._georeference).nearest(point, role)
+
+    def _costs_and_walls(
+        self, array: Array, earlier: "Grid | None", nodata: float | None
+    ) -> tuple[Floats, Flags | None]:
+        if earlier is not None and array.shape != earlier.shape:
+            raise InputError(f"The new costs have shape {array.shape}, but the grid has {earlier.shape}.")
+        costs, values = as_floats("A grid's costs", array), np.asarray(array)
+        blockers = [np.ma.getmaskarray(array).copy()] if np.ma.is_masked(array) else []
+        if nodata is None and not blockers and values.dtype != np.bool_:
+            _refuse_zeros_and_ones(costs, "Grid" if earlier is None else "with_costs")
+        if values.dtype == np.bool_:
+            blockers.append(~values)
+        elif earlier is not None and earlier._walls is not None:
+            blockers.append(earlier._walls)
+        if nodata is not None:
+            with np.errstate(over="ignore"):  # compared in the array's own precision, as it was stored
+                blockers.append((values if values.dtype.kind == "f" else costs) == nodata)
+        walls = frozen(np.logical_or.reduce(blockers)) if blockers else None
+        if walls is not None:
+            costs[walls] = np.inf
+        costs[np.isnan(costs)] = np.inf
+        check_costs(
+            costs,
+            lambda index: f"Cell {divmod(index, costs.shape[1])}",
+            advice="To block such cells, pass that value as nodata=, or make them inf.",
+            stretch=max(2.0, float(self._moves.lengths.max())),
+        )
+        return frozen(costs), walls
+
+
+def check_grid_shape(shape: tuple[int, ...]) -> None:
+    """Refuse a shape that no grid can have, before anything is allocated for it."""
+    if len(shape) != 2 or min(shape) < 1:
+        raise InputError(f"A grid needs a 2-D array with at least one cell, not one of shape {shape}.")
+    if math.prod(shape) > MAX_CELLS:
+        raise InputError(f"A grid of {shape[0]:,} × {shape[1]:,} is over the limit of {MAX_CELLS:,} cells.")
+
+
+def _as_cells(given: Any) -> Array:
+    if isinstance(given, str | PathLike):
+        raise InputError("A Grid is made from an array. For a file, use mw.read(path).")
+    try:
+        array: Array = np.asanyarray(given)
+    except ValueError:
+        raise InputError("The rows of a grid must all have the same length.") from None
+    check_grid_shape(array.shape)
+    return array
+
+
+def _refuse_zeros_and_ones(costs: Floats, call: str) -> None:
+    other = costs.max()
+    if costs.min() == 0 and 0 < other < np.inf and np.all((costs == 0) | (costs == other)):
+        raise InputError(
+            f"The array holds only 0 and {other:g}, and libraries disagree on which is the wall. "
+            f"Pass {call}(a == 0) if 0 is free, or {call}(a != 0) if 0 is a wall. "
+            "For a file, give the wall's value as nodata. "
+            f"If they really are costs, say that nothing is blocked: {call}(a, nodata=float('nan'))."
+        )
+
+
+def _cell_inside(shape: tuple[int, int], place: Any, role: str) -> Cell:
+    try:
+        row, col = place
+        row, col = operator.index(row), operator.index(col)
+    except (TypeError, ValueError):
+        hint = " Where a list of cells is wanted, write [(row, col)]." if isinstance(place, int) else ""
+        if isinstance(place, list | set) and any(isinstance(part, tuple) for part in place):
+            hint = " For the nearest of several, use mw.AnyOf(cells)."
+        raise InputError(f"The {role} must be a (row, col) pair of whole numbers, not {place!r}.{hint}") from None
+    rows, cols = shape
+    if not (0 <= row < rows and 0 <= col < cols):
+        swap_fits = 0 <= col < rows and 0 <= row < cols
+        hint = f" Cells are (row, col), so swap x and y: did you mean ({col}, {row})?" if swap_fits else ""
+        raise InputError(
+            f"The {role} ({row}, {col}) is outside the grid, "
+            f"which has rows 0 to {rows - 1} and columns 0 to {cols - 1}.{hint}"
+        )
+    return row, col
+
+
+def _are_cells_inside(shape: tuple[int, int], cells: Any) -> bool:
+    """Whether this is an array of cells, which can be checked all at once."""
+    is_pairs = isinstance(cells, np.ndarray) and cells.dtype.kind in "iu" and cells.shape[1:] == (2,)
+    return is_pairs and bool(np.all((cells >= 0) & (cells < shape)))
+
+
+def _marked(shape: tuple[int, int], cells: Any, role: str) -> Flags:
+    if isinstance(cells, np.ndarray) and cells.dtype == np.bool_:
+        if cells.shape != shape:
+            raise InputError(f"The mask has shape {cells.shape}, but the grid has {shape}.")
+        return cells.copy()
+    if not isinstance(cells, Iterable):
+        raise InputError(f"Expected a list of (row, col) pairs, not {cells!r}.")
+    marked = np.zeros(shape, np.bool_)
+    if _are_cells_inside(shape, cells):
+        marked[tuple(np.asarray(cells).T)] = True
+    else:
+        for cell in cells:
+            marked[_cell_inside(shape, cell, role)] = True
+    return marked

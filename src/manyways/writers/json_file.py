@@ -1,0 +1,134 @@
+"""JSON. What is infinite or missing is `null`."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from manyways.core.errors import InputError
+from manyways.results.choice import Choice, rivals_in
+from manyways.results.field import Field
+from manyways.results.route import Route
+from manyways.results.routes import Routes
+from manyways.spaces.graph.graph import Graph
+from manyways.writers.blocks import BLOCK_SIZE, Lists, heat_of, pair_texts, route_spans, spans, texts
+from manyways.writers.layer import labels_of
+
+
+def write(result: object, path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(_pieces(to_record(result)))
+        file.write("\n")
+
+
+def to_text(record: object) -> str:
+    return "".join(_pieces(record))
+
+
+def json_value(value: Any) -> str:
+    if type(value) is float:
+        return repr(value) if math.isfinite(value) else "null"
+    return repr(value) if type(value) is int else _as_json(value)
+
+
+def to_record(result: object) -> Any:
+    match result:
+        case Route():
+            return _route(result)
+        case Routes():
+            return _routes(result)
+        case Choice():
+            return {
+                **{name: _route(route) for name, route in rivals_in(result).items()},
+                "scored": len(result.routes),
+                "seed": result.seed,
+                "stopped": result.stopped,
+                "history": result.history,
+            }
+        case Field():
+            per_node = isinstance(result.space, Graph) and not result.per_edge
+            labels = {"nodes": labels_of(result.space)} if per_node else {}
+            return labels | {result.name + "_" * (result.name in labels): result.values}
+        case list() | tuple():
+            return [to_record(item) for item in result]
+    raise InputError(f"A {type(result).__name__} has no JSON form. For distances, save mw.Field(space, values).")
+
+
+def _route(route: Route) -> dict[str, Any]:
+    record = {"cost": route.cost, "stretch": route.stretch, "expanded": route.expanded, "nodes": route.nodes}
+    optional = {"score": route.score, "edges": route.edges, "visited": route.visited}
+    return record | {name: value for name, value in optional.items() if value is not None}
+
+
+def _routes(routes: Routes) -> dict[str, Any]:
+    heat = heat_of(routes)
+    used = {"edges": np.flatnonzero(heat)} if isinstance(routes.space, Graph) else {"cells": np.argwhere(heat)}
+    return {
+        "method": routes.method,
+        "temperature": routes.temperature,
+        "seed": routes.seed,
+        "shortfall": routes.shortfall,
+        "summary": routes.summary(),
+        "routes": routes,
+        "heat": used | {"share": heat[heat > 0]},
+    }
+
+
+def _pieces(value: Any) -> Iterator[str]:
+    """The text of a record, with its arrays and `Routes` in blocks."""
+    if isinstance(value, dict):
+        yield from _between("{}", (chain([_as_json(str(key)), ": "], _pieces(item)) for key, item in value.items()))
+    elif isinstance(value, list) and value and isinstance(value[0], dict | list):
+        yield from _between("[]", map(_pieces, value))
+    elif isinstance(value, Routes):
+        blocks = (_route_texts(value[span]) for span in route_spans(value.paths, BLOCK_SIZE))
+        yield from _between("[]", ([text] for block in blocks for text in block))
+    elif isinstance(value, np.ndarray) and value.size:
+        yield from _between(
+            "[]", ([_as_json(value[span])[1:-1]] for span in spans(len(value), value.size // len(value)))
+        )
+    else:
+        yield json_value(float(value) if isinstance(value, float) else value)
+
+
+def _between(brackets: str, items: Iterable[Iterable[str]]) -> Iterator[str]:
+    yield brackets[0]
+    for number, item in enumerate(items):
+        yield ", " * (number > 0)
+        yield from item
+    yield brackets[1]
+
+
+def _route_texts(routes: Routes) -> Iterator[str]:
+    """What `_route` gives for each, from the flat arrays."""
+    walk, extras = routes.walk(), routes.paths.extras
+    nodes = Lists.of(routes.paths.offsets + np.arange(len(routes) + 1), walk.nodes, routes.space.places_at)
+    labels = (
+        np.array(list(map(json_value, nodes.values)), object) if walk.on_graph else pair_texts(nodes.values, "[{}, {}]")
+    )
+    columns: dict[str, Any] = {
+        "cost": texts(routes.costs, json_value),
+        "stretch": texts(routes.stretch, json_value),
+        "expanded": texts(extras.get("expanded", np.full(len(routes), None)), json_value),
+        "nodes": map("[{}]".format, nodes.joined(labels, ", ")),
+    }
+    if "score" in extras:
+        columns["score"] = texts(extras["score"], json_value)
+    if walk.on_graph:
+        edges = Lists.of(walk.item_offsets, walk.items)
+        columns["edges"] = map("[{}]".format, edges.joined(texts(edges.values), ", "))
+    record = "{" + ", ".join(f'"{name}": %s' for name in columns) + "}"
+    return map(record.__mod__, zip(*columns.values(), strict=True))
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return np.ma.masked_invalid(value).tolist()
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+_as_json = json.JSONEncoder(allow_nan=False, default=_encode).encode

@@ -1,0 +1,285 @@
+"""`Layer`: the rows and shapes of a result, which every table and GIS format writes in its own way."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from manyways.core.arrays import Array, Ints
+from manyways.core.errors import InputError
+from manyways.core.paths import Paths
+from manyways.core.text import encodable, printable
+from manyways.results.choice import Choice, rivals_in
+from manyways.results.field import Field
+from manyways.results.route import Route
+from manyways.results.routes import Routes
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.space import Space
+from manyways.spaces.walk import Walk
+from manyways.writers import blocks
+from manyways.writers.blocks import Block, Lists, heat_of, is_located, route_spans, spans
+
+_STREETS_NAMED = 3
+_RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves
+_EDGES_SAMPLED = 256
+
+
+@dataclass(frozen=True)
+class Heat:
+    """Stands for routes whose heat is to be written in their place."""
+
+    sets: Sequence[Routes]
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A row for each of some routes, edges, nodes or cells. It has at least one block, and all have one schema."""
+
+    name: str
+    space: Space
+    blocks: Callable[[], Iterator[Block]]
+    geometry_type: str = "LineString"
+
+    @property
+    def located(self) -> bool:
+        return is_located(self.space)
+
+    def lists(self, block: Block) -> dict[str, Lists]:
+        """Columns of lists, for formats that can hold them: the edges and nodes, or the cells, of each route."""
+        if not isinstance(walk := block.items, Walk):
+            return {}
+        if not isinstance(self.space, Graph):
+            return {"cells": Lists.of(walk.item_offsets, walk.nodes, self.space.places_at)}
+        return {
+            "edges": Lists.of(walk.item_offsets, walk.items, lambda edges: edges.astype(np.int64)),
+            "nodes": Lists.of(walk.item_offsets + np.arange(len(walk.item_offsets)), walk.nodes, self._labels),
+        }
+
+    @cached_property
+    def _labels(self) -> Callable[[Array], Array]:
+        return _typed(labels_of(self.space))
+
+
+def layer_of(result: object) -> Layer:
+    match result:
+        case Heat():
+            return _heat(result.sets)
+        case Field():
+            return _field(result)
+        case Route():
+            return route_layer(result.space, [result], [0])
+        case Choice():
+            rivals = rivals_in(result)
+            return route_layer(result.routes.space, list(rivals.values()), list(rivals))
+        case list() | tuple() if result and all(isinstance(route, Route) for route in result):
+            _check_same_map(result)
+            return route_layer(result[0].space, result, range(len(result)))
+    return _sets(sets_in(result))
+
+
+def sets_in(result: object) -> Sequence[Routes]:
+    """The one or more `Routes` that a result holds."""
+    alone = result.routes if isinstance(result, Choice) else result
+    sets: Sequence[Any] = result if isinstance(result, list | tuple) else [alone]
+    if not sets or not all(isinstance(routes, Routes) for routes in sets):
+        raise InputError(
+            f"Expected Routes or a list of Routes, not this {type(result).__name__}. "
+            "A Route can be saved without heat=True, and an array as mw.Field(space, values)."
+        )
+    _check_same_map(sets)
+    return sets
+
+
+def _check_same_map(parts: Sequence[Route | Routes]) -> None:
+    first, *others = {id(part.space): part.space for part in parts}.values()
+    for space in others:
+        if isinstance(first, Graph) and isinstance(space, Graph):
+            same = space.nodes == first.nodes and np.array_equal(space.edge_ends, first.edge_ends)
+        else:
+            same = space.shape == first.shape and getattr(space, "transform", ()) == getattr(first, "transform", ())
+        if not same or space.crs != first.crs:
+            raise InputError("Routes in one file must be on the same map. Save each by itself.")
+
+
+def labels_of(graph: Any) -> Array:
+    """`graph.nodes`, without a Python object for each whole number."""
+    return np.asarray(graph._labels.values)
+
+
+def route_layer(space: Space, routes: Sequence[Route], names: Sequence[int | str]) -> Layer:
+    def walks() -> Iterator[Walk]:
+        size = _points_per_step(routes[0]) if routes else 1
+        longest = max((len(route.steps) for route in routes), default=0)
+        for span in spans(len(routes), size * longest + 8):
+            for some in _by_space(routes[span]):
+                paths = Paths.of([route.steps for route in some], [route.cost for route in some])
+                goals = [route.indices[-1] for route in some]
+                yield Walk(some[0].space if some else space, paths, np.array(goals, np.int64))
+
+    figures = {
+        name: np.array([getattr(route, name) for route in routes], float)
+        for name in ("cost", "stretch", "score", "probability")
+    }
+    return _routes(
+        space, {"route": np.array(names, object if names and isinstance(names[0], str) else int)} | figures, walks
+    )
+
+
+def _by_space(routes: Sequence[Route]) -> list[Sequence[Route]]:
+    """Runs of routes in one copy of a map, since copies differ in their costs."""
+    changes = [at for at in range(1, len(routes)) if routes[at].space is not routes[at - 1].space]
+    return [routes[begin:end] for begin, end in pairwise([0, *changes, len(routes)])]
+
+
+def _sets(sets: Sequence[Routes]) -> Layer:
+    def walks() -> Iterator[Walk]:
+        for routes in sets:
+            for span in route_spans(routes.paths, blocks.BLOCK_SIZE // _points_per_step(routes.shortest)):
+                yield routes[span].walk()
+
+    def extra(name: str) -> Array:
+        return np.concatenate([routes.paths.extras.get(name, np.full(len(routes), np.nan)) for routes in sets])
+
+    columns = _which_set(sets, map(len, sets)) | {
+        "route": np.concatenate([np.arange(len(routes)) for routes in sets]),
+        "cost": np.concatenate([routes.costs for routes in sets]),
+        "stretch": np.concatenate([routes.stretch for routes in sets]),
+        "score": extra("score"),
+        "probability": np.fromiter(map(math.exp, extra("log_probability")), float),
+    }
+    return _routes(sets[0].space, columns, walks)
+
+
+def _routes(space: Space, columns: dict[str, Array], walks: Callable[[], Iterator[Walk]]) -> Layer:
+    unknown = [name for name in ("score", "probability") if np.isnan(columns[name]).all()]
+
+    def each_block() -> Iterator[Block]:
+        done = 0
+        for walk in walks():
+            span = slice(done, done := done + len(walk.paths))
+            some = {name: column[span] for name, column in columns.items() if name not in unknown}
+            via = {"via": _main_streets(walk)} if isinstance(space, Graph) and "name" in space.attrs else {}
+            yield Block(space, some | via, walk)
+
+    return Layer("routes", space, each_block)
+
+
+def _points_per_step(route: Route) -> int:
+    return _points_per_edge(route.space, route.edges)
+
+
+def _points_per_edge(space: Space, edges: Ints | None) -> int:
+    """Roughly, so that blocks of winding lines have fewer rows."""
+    if edges is None or not len(edges) or not isinstance(space, Graph) or space.coords is None:
+        return 1
+    sample = edges[:: len(edges) // _EDGES_SAMPLED + 1]
+    return len(space.lines(sample).xy) // len(sample) - 1
+
+
+def _main_streets(walk: Walk) -> Array:
+    """For each route, the few streets that most of its cost is spent on, in the order of the route."""
+    edges, which = np.unique(walk.items, return_inverse=True)
+    codes = {"": 0}
+    given = walk.space.attr("name")[edges].tolist()
+    streets = np.array([codes.setdefault(name, len(codes)) if isinstance(name, str) else 0 for name in given], int)
+    named = np.flatnonzero(streets[which])
+    keys = walk.step_routes[named] * len(codes) + streets[which[named]]
+    pairs, firsts, pair_of = np.unique(keys, return_index=True, return_inverse=True)
+    routes, street = np.divmod(pairs, len(codes))
+    order = np.lexsort((firsts, -np.bincount(pair_of, walk.space.costs[walk.items[named]]), routes))
+    main = order[np.arange(len(order)) - routes.searchsorted(routes) < _STREETS_NAMED]
+    main = main[firsts[main].argsort()]
+    names = np.array(list(map(encodable, codes)), object)
+    lists = Lists(routes[main].searchsorted(np.arange(len(walk.paths) + 1)), street[main], names)
+    return np.array([text or None for text in lists.joined(names, ", ")], object)
+
+
+def _which_set(sets: Sequence[Routes], counts: Iterable[int]) -> dict[str, Array]:
+    """Columns that tell the rows of several sets apart."""
+    which = np.arange(len(sets)).repeat(list(counts))
+    columns = {"set": which} if len(sets) > 1 else {}
+    temperatures = np.array([routes.temperature for routes in sets], float)
+    return columns if np.isnan(temperatures).all() else columns | {"temperature": temperatures[which]}
+
+
+def _heat(sets: Sequence[Routes]) -> Layer:
+    used, shares = [], []
+    for routes in sets:
+        heat = heat_of(routes).ravel()
+        used.append(np.flatnonzero(heat))
+        shares.append(heat[used[-1]])
+    rows, values = np.concatenate(used), {"share": np.concatenate(shares)} | _which_set(sets, map(len, used))
+    return _values("heat", sets[0].space, rows, lambda span: {name: of[span] for name, of in values.items()}, True)
+
+
+def _field(given: Field) -> Layer:
+    values = given.values.ravel()
+    known = np.isfinite(values)
+    free = isinstance(given.space, Graph) or given.space.costs.ravel() < np.inf
+    rows = np.flatnonzero(known & (values > 0) if given.is_use else known | free).astype(np.uint32)
+
+    def values_in(span: slice) -> dict[str, Array]:
+        some = values[rows[span]]
+        return {given.name: np.where(np.isfinite(some), some, np.nan)}
+
+    return _values(given.name, given.space, rows, values_in, bool(given.per_edge))
+
+
+def _values(
+    name: str, space: Space, rows: Array, values_in: Callable[[slice], dict[str, Array]], per_edge: bool
+) -> Layer:
+    def places() -> Iterator[Block]:
+        labels = _typed(labels_of(space)) if isinstance(space, Graph) else None
+        for span in spans(len(rows), 4):
+            some = rows[span]
+            where = (
+                {"node": labels(some)} if labels else dict(zip(("row", "col"), space.places_at(some).T, strict=True))
+            )
+            xy = dict(zip("xy", space.xy_at(some).T, strict=True)) if is_located(space) else {}
+            yield Block(space, _joined(where, values_in(span), xy), some, are_points=True)
+
+    def edges(graph: Graph) -> Iterator[Block]:
+        labels = _typed(labels_of(graph))
+        attrs = {str(attr): _typed(column, rows) for attr, column in graph.attrs.items()}
+        for span in spans(len(rows), 6 + len(attrs) + _points_per_edge(graph, rows)):
+            some = rows[span].astype(np.int64)
+            tails, heads = (labels(ends[some]) for ends in graph.edge_ends)
+            where, others = {"edge": some, "tail": tails, "head": heads}, {attr: at(some) for attr, at in attrs.items()}
+            yield Block(graph, _joined(where, values_in(span), {"cost": graph.costs[some]}, others), some)
+
+    if isinstance(space, Graph) and per_edge:
+        return Layer(name, space, partial(edges, space))
+    return Layer(name, space, places, "Point")
+
+
+def _joined(*groups: dict[str, Array]) -> dict[str, Array]:
+    """All the columns. A name that is taken, in any case, gains an underscore."""
+    columns: dict[str, Array] = {}
+    for group in groups:
+        for given, column in group.items():
+            name = printable(given)
+            while name.lower() in (*_RESERVED, *map(str.lower, columns)):
+                name += "_"
+            columns[name] = column
+    return columns
+
+
+def _typed(values: Array, rows: Array | slice = slice(None)) -> Callable[[Array], Array]:
+    """What takes some of the values: as numbers if those in all of the rows are, and otherwise as text."""
+    if values.dtype.kind in "biuf":
+        return values.take
+    kinds = set(map(type, values[rows]))
+    if all(issubclass(kind, Real | None) for kind in kinds) and kinds != {type(None)}:
+        dtype = np.array(list(values[rows]), float if type(None) in kinds else None).dtype
+        if dtype.kind in "biu" or (dtype.kind == "f" and kinds != {int}):  # else too long to be exact
+            return lambda some: values[some].astype(dtype)
+    return lambda some: np.array([_text(value) for value in values[some]], object)
+
+
+def _text(value: object) -> str | None:
+    return None if value is None or (isinstance(value, float) and value != value) else encodable(value)

@@ -1,0 +1,33 @@
+"""Parquet; where there are coordinates, GeoParquet 1.1."""
+
+import json
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from manyways.geo.projection import WGS84
+from manyways.writers.arrow import batches
+from manyways.writers.layer import Layer, layer_of
+
+
+def write(result: object, path: Path) -> None:
+    layer = layer_of(result)
+    parts = batches(layer, with_lists=True)
+    first = next(parts)
+    schema = first.schema.with_metadata({"geo": json.dumps(_geo(layer))} if layer.located else {})
+    with pq.ParquetWriter(path, schema) as file:
+        for batch in chain([first], parts):
+            file.write_batch(batch)
+
+
+def _geo(layer: Layer) -> dict[str, Any]:
+    column: dict[str, Any] = {"encoding": "WKB", "geometry_types": [layer.geometry_type]}
+    if layer.space.crs is None:
+        column["crs"] = None  # without the key, it would mean WGS 84
+    elif layer.space.crs != WGS84:
+        import pyproj
+
+        column["crs"] = pyproj.CRS(layer.space.crs).to_json_dict()
+    return {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}}

@@ -1,0 +1,117 @@
+"""`save`: write a result in the format that the file's extension names."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+
+from manyways.core.errors import InputError
+from manyways.core.extras import needing_extras
+from manyways.readers.files import FilePath, as_path
+from manyways.results.choice import Choice
+from manyways.results.field import Field
+from manyways.writers.layer import Heat, sets_in
+
+# Each module has `write(result, path)`, and is imported when first needed.
+_LAYER_WRITERS = {
+    ".geojson": "geojson",
+    ".gpx": "gpx",
+    ".gpkg": "geopackage",
+    ".csv": "csv_file",
+    ".parquet": "parquet",
+}
+WRITERS = {
+    **dict.fromkeys((".png", ".svg", ".pdf"), "picture"),
+    ".html": "html_file",
+    ".json": "json_file",
+    **_LAYER_WRITERS,
+    **dict.fromkeys((".tif", ".tiff"), "geotiff"),
+}
+
+
+def save(result: object, path: str | PathLike[str], *, heat: bool = False) -> None:
+    """Write a `Route`, `Routes`, a list of `Routes`, a `Choice` or a `Field`. If that fails, an older file stays whole.
+
+    Args:
+        heat: Write the edges or cells that the routes use, with their shares, in place of the routes. Of a `Choice`,
+            that of all the routes scored. JSON and the web page hold both. A `Route` or a `Field` is refused.
+    """
+    path = check_destination(path)
+    if path.suffix.lower() != ".gpkg":  # which only gains a layer
+        check_is_no_input(path, _sources_of(result))
+    with needing_extras(f"Writing {path}"):
+        try:
+            if heat:
+                result = _as_heat(result, path.suffix.lower())
+            with nullcontext(path) if path.suffix.lower() == ".gpkg" else replacing(path) as draft:
+                _writer_for(path).write(result, draft)
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        except InputError as error:
+            raise InputError(f"Cannot write {path}: {error}") from None
+
+
+def _sources_of(result: object) -> set[Path]:
+    if isinstance(result, list | tuple):
+        return set().union(*map(_sources_of, result))
+    space = getattr(result.routes if isinstance(result, Choice) else result, "space", None)
+    return set(getattr(space, "sources", ()))
+
+
+def check_is_no_input(path: FilePath, inputs: Iterable[FilePath]) -> None:
+    """Under any spelling, and through any link."""
+    for source in inputs:
+        with suppress(OSError):  # either does not exist
+            if as_path("path", path).samefile(as_path("path", source)):
+                raise InputError(f"Cannot write {path}: it is one of the inputs, {source}. Choose another name.")
+
+
+def check_destination(path: str | PathLike[str], *, new_folder: Path | None = None) -> Path:
+    """Refuse a file that `save` could not write, before any work is spent on what goes into it."""
+    path = as_path("path", path)
+    if path.suffix.lower() not in WRITERS:
+        raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(WRITERS)}.")
+    if path.parent != new_folder and not os.path.isdir(path.parent):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"Cannot write {path}: it is a folder.")
+    _writer_for(path)
+    return path
+
+
+def _as_heat(result: object, extension: str) -> object:
+    if isinstance(result, Field):
+        raise InputError("heat=True is for routes. A Field is saved as it is, without that option.")
+    sets = sets_in(result)
+    if extension in _LAYER_WRITERS:
+        return Heat(sets)
+    if WRITERS[extension] == "picture":
+        return sets  # as panels, since a few Routes alone would be drawn as lines
+    return result.routes if isinstance(result, Choice) else result
+
+
+def _writer_for(path: Path) -> ModuleType:
+    with needing_extras(f"Writing {path}"):
+        return import_module(f"{__package__}.{WRITERS[path.suffix.lower()]}")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft beside `path`, with its extension, that takes its place only if the block succeeds."""
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(6)}{path.suffix.lower()}")
+    try:
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,61 @@
+"""Imports point only upward in the house, and kernels are compiled as they claim."""
+
+import ast
+import re
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+
+from manyways.core.path_kernels import count_users
+
+SOURCE = Path(__file__).resolve().parents[1] / "src" / "manyways"
+HOUSE = [
+    "__init__ core",
+    "geo",
+    "spaces",
+    "results",
+    "scores",
+    "search",
+    "sampling",
+    "choosing",
+    "readers writers plots",
+    "studies",
+    "cli __main__",
+]
+LEVEL = {name: level for level, names in enumerate(HOUSE) for name in names.split()}
+CONVENIENCE = re.compile(r"plot|save|to_frame|_repr_html_|__geo_interface__|from_(networkx|scipy|frame|successors)")
+
+
+def imported_parts(node):
+    """Leaves out the one lazy import that each convenience method of a space or a result may make."""
+    if (
+        isinstance(node, ast.FunctionDef)
+        and CONVENIENCE.fullmatch(node.name)
+        and node.args.args[0].arg in ("self", "cls")
+    ):
+        assert sum(isinstance(inner, ast.ImportFrom) for inner in ast.walk(node)) <= 1
+        return
+    if isinstance(node, ast.ImportFrom | ast.Import):
+        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        for package, _, inner in ((prefix + alias.name).partition(".") for alias in node.names):
+            if package == "manyways" and inner != "__version__":
+                yield inner.partition(".")[0]
+    for child in ast.iter_child_nodes(node):
+        yield from imported_parts(child)
+
+
+def test_imports_point_upward():
+    wrong = []
+    for path in sorted(set(SOURCE.rglob("*.py")) - {SOURCE / "__init__.py"}):
+        own = LEVEL[path.relative_to(SOURCE).with_suffix("").parts[0]]
+        parts = imported_parts(ast.parse(path.read_text("utf-8")))
+        wrong += [(path.name, part) for part in parts if LEVEL.get(part, LEVEL["cli"]) > own]
+    assert wrong == []
+
+
+@pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="only under make test-bounds")
+def test_bounds_checks_are_really_on():
+    with pytest.raises(IndexError):
+        count_users(np.array([0, 1]), np.array([1], np.uint32), np.zeros(1, np.uint32), np.zeros(1))
