@@ -176,7 +176,7 @@ def softmax_law(space, start, goal, temperature, h, *, reopen=True):
 
 def worst_z(routes, law):
     """How many standard deviations the worst route's frequency lies from its probability."""
-    twins = routes.paths.twins()
+    twins = routes.paths.first_equals()
     counts = {key_of(routes[first]): int(count) for first, count in enumerate(np.bincount(twins)) if count}
     n = len(routes)
     return max(

@@ -2,13 +2,18 @@
 
 import ast
 import re
+import weakref
 from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
+from oracles import triangulation
 
+import manyways as mw
+from manyways.core.compiler import SOURCES
 from manyways.core.path_kernels import count_users
+from manyways.search.landmarks import Landmarks
 
 SOURCE = Path(__file__).resolve().parents[1] / "src" / "manyways"
 HOUSE = [
@@ -44,6 +49,29 @@ def imported_parts(node):
                 yield inner.partition(".")[0]
     for child in ast.iter_child_nodes(node):
         yield from imported_parts(child)
+
+
+def test_the_compile_cache_is_keyed_on_all_that_kernels_are_made_from():
+    """Or a change elsewhere would leave stale machine code in use."""
+    keyed = {
+        ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(".__init__") for path in SOURCES
+    }
+    for path in SOURCE.rglob("*.py"):
+        text = path.read_text("utf-8")
+        if path in SOURCES:
+            assert set(re.findall(r"(?m)^from (manyways\S*) import", text)) <= keyed, path
+        else:
+            assert not re.search(r"@(\w*kernel|helper)\b", text), path
+
+
+def test_a_spaces_workspaces_and_landmarks_go_with_it(as_if_large):
+    graph, start, goal = triangulation(50)
+    mw.shortest(graph, start, goal)
+    network = graph.network
+    held = [network.prepared(Landmarks), network.workspaces.frontiers[0].cost, network.workspaces.queues[0].key]
+    held = list(map(weakref.ref, held))
+    del graph, network
+    assert [reference() for reference in held] == [None] * 3
 
 
 def test_imports_point_upward():

@@ -1,1 +1,1 @@
-"""`optimize`: learn from a score which routes to try next."""
+"""The best route by a score. Read `optimize`; `learned` decides which routes to try."""

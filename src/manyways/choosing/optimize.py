@@ -1,4 +1,4 @@
-"""`optimize`: the best route by a score, on few calls."""
+"""`optimize`: the best route by a score, by Bayesian optimization."""
 
 import math
 from dataclasses import replace
@@ -12,13 +12,12 @@ from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
 from manyways.results.choice import Choice
-from manyways.results.evaluation import ScoreFunction, check_score, is_batched, judge, position_of_best
+from manyways.results.evaluation import ScoreFunction, check_score, evaluate, is_batched, position_of_best
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.sampling.collect import Progress
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg
-from manyways.spaces.fingerprint import fingerprint
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 
@@ -60,17 +59,17 @@ def optimize(
     max_stretch = checks.number("max_stretch", max_stretch, least=1)
     deadline = math.inf if time_limit is None else began + checks.number("time_limit", time_limit, least=0)
     checks.callback("progress", progress)
-    ledger = _Ledger(find_shortest(leg), checks.seed(seed), resume, max_stretch)
+    history = _History(find_shortest(leg), checks.seed(seed), resume, max_stretch)
     try:
-        choice = ledger.choice(_search(leg, ledger, score, budget, max_stretch, deadline, progress))
+        choice = history.choice(_search(leg, history, score, budget, max_stretch, deadline, progress))
         position_of_best(choice.scores)
     except BaseException as error:
-        vars(error)["partial"] = ledger.choice("interrupted")
+        vars(error)["partial"] = history.choice("interrupted")
         raise
     return choice
 
 
-class _Ledger:
+class _History:
     """The routes handed to the score, and as many answers as it has given."""
 
     def __init__(self, shortest: Route, seed: int, earlier: Choice | None, max_stretch: float) -> None:
@@ -95,13 +94,13 @@ class _Ledger:
 
 def _is_same_trip(one: Route, other: Route) -> bool:
     return one == other and (
-        one.space is other.space or fingerprint(one.space, scored=True) == fingerprint(other.space, scored=True)
+        one.space is other.space or one.space.fingerprint(scored=True) == other.space.fingerprint(scored=True)
     )
 
 
 def _search(
     leg: Leg,
-    ledger: _Ledger,
+    history: _History,
     score: ScoreFunction,
     budget: int,
     max_stretch: float,
@@ -109,22 +108,22 @@ def _search(
     progress: Progress | None,
 ) -> str:
     """Returns why it stopped."""
-    shortest, earlier = ledger.shortest, len(ledger.scores)
-    proposer = Proposer(leg, shortest, max_stretch, np.random.default_rng([ledger.seed, earlier]))
-    while (calls := len(ledger.scores) - earlier) < budget:
-        if ledger.scores and monotonic() > deadline:
+    shortest, earlier = history.shortest, len(history.scores)
+    proposer = Proposer(leg, shortest, max_stretch, np.random.default_rng([history.seed, earlier]))
+    while (calls := len(history.scores) - earlier) < budget:
+        if history.scores and monotonic() > deadline:
             return "time limit"
-        latest = ledger.rounds[-1]
-        proposer.learn(latest, np.array(ledger.scores[len(ledger.scores) - len(latest) :]))
+        latest = history.rounds[-1]
+        proposer.learn(latest, np.array(history.scores[len(history.scores) - len(latest) :]))
         paths = proposer.propose(budget - calls)
         if not len(paths):
             return "no routes left"
-        ledger.rounds.append(paths)
-        for answer in judge(score, ledger.routes(paths)):
-            ledger.scores.append(answer)
+        history.rounds.append(paths)
+        for answer in evaluate(score, history.routes(paths)):
+            history.scores.append(answer)
             check_stop()
             if progress is not None:
-                progress(len(ledger.scores) - earlier, budget)
+                progress(len(history.scores) - earlier, budget)
             if monotonic() > deadline and not is_batched(score):
                 return "time limit"
     return "budget"

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from manyways.cli import terminal
-from manyways.core.errors import InputError
-from manyways.core.extras import needing_extras
+from manyways.core.errors import InputError, needing_extras
 
 
 @contextmanager

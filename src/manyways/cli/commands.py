@@ -75,7 +75,7 @@ def distances(space: "mw.Space", start: Any, reverse: bool, output: Output, **re
 @options.a_map
 def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
     """Map the cost of going by way of each place, over the least."""
-    field = mw.Field(space, mw.corridor(space, start, goal), "corridor", start, goal, isinstance(space, mw.Graph))
+    field = mw.Field(space, mw.corridor(space, start, goal), "corridor", start, goal, per_edge=True)
     output.deliver(field, [figures.of_corridor(field)])
 
 
@@ -192,8 +192,7 @@ def batch(scheduler: str | None, output: Output, **request: Any) -> None:
     folder, space = as_path("out", request["out"]), request["space"]
     with noting_files() as trip_files:
         request["pairs"] = read_trips(request["pairs"], space)
-    is_drawable = not isinstance(space, mw.Graph) or space.coords is not None
-    files = Output([*output.files, *[str(folder / "flows.png")] * is_drawable])
+    files = Output([*output.files, *[str(folder / "flows.png")] * space.is_located])
     files.spare([*space.sources, *trip_files])
     for path in output.files:
         check_is_not_own(folder, check_destination(path, new_folder=folder))

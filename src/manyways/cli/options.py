@@ -125,7 +125,7 @@ through = click.option("--through", metavar="PLACE", multiple=True, help="A wayp
 seed = click.option("--seed", type=int, help="The same seed gives the same routes.")
 threads = click.option("--threads", type=int, help="At most this many.  [default: one for each core]")
 drawing = _together(
-    click.option("--mean-stretch", type=float, help="In place of a temperature: 1.1 is 10% dearer on average."),
+    click.option("--mean-stretch", type=float, help="In place of a temperature: 1.1 is 10% more expensive on average."),
     click.option("--max-stretch", type=float, help="No route costs over this many times the shortest."),
 )
 printing = _together(

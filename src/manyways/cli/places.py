@@ -24,12 +24,12 @@ def parse_end(space: "mw.Space", text: str | None, role: str) -> "Place":
 def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
     from manyways.spaces.places import place_in
 
-    if isinstance(space, mw.Graph) and text in space:
+    if text in space:
         return text
     place = place_in(text)
     if isinstance(place, mw.LatLon | mw.XY):
         return _snapped(space, place, role)
-    if isinstance(place, int if isinstance(space, mw.Graph) else tuple):
+    if isinstance(place, space.place_type):
         return place
     is_point = re.fullmatch(r"[-+]?[\d.]+,[-+]?[\d.]+", text)
     advice = f"For a point, write latlon:{text} or xy:{text}" if is_point else f"Give {FORMS}"
@@ -39,6 +39,7 @@ def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
 def _snapped(space: "mw.Space", point: "Place", role: str) -> "Place":
     space.index(point, role)  # so that an error names the role
     place, distance = space.snap(point)
-    kind = "node" if isinstance(space, mw.Graph) else "cell"
-    terminal.note(f"The {role} is {kind} {place!r}, {distance:,.1f}{' m' if space.crs else ''} from the point given.")
+    terminal.note(
+        f"The {role} is {space.place_kind} {place!r}, {distance:,.1f}{' m' if space.crs else ''} from the point given."
+    )
     return point

@@ -1,5 +1,7 @@
-"""Names for the kinds of array that pass between layers."""
+"""Names for the kinds of array that pass between rooms, and the few operations on them that all need."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -41,3 +43,16 @@ def ranges(firsts: Array, lengths: Array, backward: Any = False) -> tuple[Ints, 
     return offsets, origins.repeat(lengths) + along * np.broadcast_to(np.where(backward, -1, 1), len(lengths)).repeat(
         lengths
     )
+
+
+def digest(facts: Iterable[Any]) -> str:
+    """Of arrays and plain values. It is the same in every process, and stored batches hold it."""
+    hasher = hashlib.sha256()
+    for fact in facts:
+        if isinstance(fact, np.ndarray) and fact.dtype == object:
+            hasher.update(repr(fact.tolist()).encode())
+        elif isinstance(fact, np.ndarray):
+            hasher.update(fact.ravel().view(np.uint8).data)  # as bytes, since dates have no buffer of their own
+        else:
+            hasher.update(ascii(fact).encode())
+    return hasher.hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""Checks of the plain options that public functions share."""
+"""Checks of the options and arrays that public functions share. An array comes back as a copy of our own."""
 
 import math
 import os

@@ -87,14 +87,14 @@ def helper(function: _Function) -> _Function:
     return cast(_Function, register_jitable(**_INLINED)(function))
 
 
-def chosen_by_type(variants: dict[type, Any]) -> Callable[..., Any]:
-    """A helper that is one of `variants`, picked when compiling by its first argument's tuple class."""
+def method(name: str) -> Callable[..., Any]:
+    """A helper that calls a method of its first argument, a named tuple. It is picked when compiling, and inlined."""
 
     def call(*arguments: Any) -> Any:
-        return variants[type(arguments[0])](*arguments)
+        return getattr(type(arguments[0]), name)(*arguments)
 
-    def choose(*arguments: Any) -> Callable[..., Any]:
-        return cast(Callable[..., Any], variants[arguments[0].instance_class])
+    def choose(*arguments: Any) -> Any:
+        return getattr(arguments[0].instance_class, name)
 
     overload(call, jit_options=_INLINED, strict=False)(choose)
     return call

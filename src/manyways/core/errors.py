@@ -1,4 +1,8 @@
-"""The errors that manyways raises."""
+"""The errors that manyways raises, also when a library that only some features need is missing."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class ManywaysError(Exception):
@@ -11,3 +15,27 @@ class InputError(ManywaysError, ValueError):
 
 class NoRouteError(ManywaysError):
     """No route leads from the start to the goal."""
+
+
+_EXTRA_OF = {
+    **dict.fromkeys(("osmium", "PIL", "pyogrio", "pyproj", "rasterio", "shapely", "yaml"), "geo"),
+    **dict.fromkeys(("bs4", "filelock", "pandas", "pyarrow", "python_calamine"), "table"),
+    "bokeh": "html",
+    "distributed": "dask",
+}
+
+
+@contextmanager
+def needing_extras(purpose: str) -> Iterator[None]:
+    """Wrap imports: a library that an extra would have installed becomes an error with the command to run."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        library = (error.name or "").partition(".")[0]
+        if library not in _EXTRA_OF:
+            raise
+        extra = _EXTRA_OF[library]
+        raise InputError(
+            f"{purpose} needs {library}, which is not installed. Install the extra manyways[{extra}]: "
+            f'in a checkout, run {sys.executable} -m pip install ".[{extra}]"'
+        ) from None

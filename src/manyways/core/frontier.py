@@ -13,10 +13,7 @@ from manyways.core.heap import ABSENT, Heap, new_heap, sift_up
 NO_STEP = 0xFFFFFFFF
 RESUME = -1
 
-# The same steps summed in another order differ by rounding, which is no reason to expand a vertex again.
-BEYOND_ROUNDING = 1.0 - 2.0**-46
-# Among equal f, A* should take the vertex nearest the goal. A hair more weight on h does that without a second key.
-TIE_BREAK = 1.0 + 2.0**-42
+
 OPEN, REACHED, EXPANDED = range(3)
 
 
@@ -26,7 +23,7 @@ class Frontier(NamedTuple):
     cost: Floats  # by vertex, from the start; inf until reached
     estimate: Floats  # by reached vertex, on to the goal
     step: Ids  # by reached vertex, the step that leads to it
-    bearings: Array  # uint8 by reached cell, for jump point search
+    directions: Array  # uint8 by reached cell, for jump point search
     is_goal: Flags
     reached: Ids  # in order
     open: Heap
@@ -40,13 +37,16 @@ class Heuristic(NamedTuple):
     scale: float
     goal: int
 
+    def remaining(self, space: SpaceArrays, vertex: int) -> Any:
+        return estimate(space, self, vertex)
+
 
 def new_frontier(vertices: int) -> Frontier:
     return Frontier(
         cost=np.full(vertices, np.inf),
         estimate=np.empty(vertices),
         step=np.empty(vertices, np.uint32),
-        bearings=np.empty(vertices, np.uint8),
+        directions=np.empty(vertices, np.uint8),
         is_goal=np.zeros(vertices, np.bool_),
         reached=np.empty(vertices + 1, np.uint32),
         open=new_heap(vertices),
@@ -71,7 +71,7 @@ def clear(frontier: Frontier) -> None:
 
 
 @brief_quick_kernel
-def plant(frontier: Frontier, roots: Ids) -> None:
+def start_tree(frontier: Frontier, roots: Ids) -> None:
     """Begin a tree, which has no open set of its own, at `roots`."""
     clear(frontier)
     for root in roots:

@@ -18,10 +18,10 @@ def _same(one: Ids, other: Ids) -> bool:
 
 
 @brief_kernel
-def find_twins(offsets: Ints, items: Ids, table: Ints, twin: Ints) -> None:
-    """Set `twin[i]` to the first route that equals route i. `table` is -1, its size a roomy power of two."""
+def find_duplicates(offsets: Ints, items: Ids, table: Ints, original: Ints) -> None:
+    """Set `original[i]` to the first route that equals route i. `table` is -1, its size a roomy power of two."""
     mask = len(table) - 1
-    for route in range(len(twin)):
+    for route in range(len(original)):
         own = items[offsets[route] : offsets[route + 1]]
         digest = np.uint64(0)
         for position in range(len(own)):
@@ -31,7 +31,7 @@ def find_twins(offsets: Ints, items: Ids, table: Ints, twin: Ints) -> None:
             place = (place + 1) & mask
         if table[place] < 0:
             table[place] = route
-        twin[route] = table[place]
+        original[route] = table[place]
 
 
 @brief_kernel

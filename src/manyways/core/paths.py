@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ids, Ints, offsets_of
-from manyways.core.path_kernels import find_twins, gather
+from manyways.core.path_kernels import find_duplicates, gather
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +71,12 @@ class Paths:
         extras = {name: column[:count] for name, column in self.extras.items()}
         return Paths(self.offsets[: count + 1], self.steps[: self.offsets[count]].copy(), self.costs[:count], extras)
 
-    def twins(self) -> Ints:
+    def first_equals(self) -> Ints:
         """For each path, the first one that is equal to it."""
-        twin = np.empty(len(self), np.int64)
-        find_twins(self.offsets, self.steps, np.full(2 << len(self).bit_length(), -1), twin)
-        return twin
+        original = np.empty(len(self), np.int64)
+        find_duplicates(self.offsets, self.steps, np.full(2 << len(self).bit_length(), -1), original)
+        return original
 
     def firsts(self) -> Ints:
         """The first occurrence of each distinct path."""
-        return np.flatnonzero(self.twins() == np.arange(len(self)))
+        return np.flatnonzero(self.first_equals() == np.arange(len(self)))

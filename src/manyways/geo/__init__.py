@@ -1,1 +1,1 @@
-"""TODO."""
+"""Where things are. Read `projection`, then `coordinates` (nodes), `georeference` (cells), `shapes`, `headings`."""

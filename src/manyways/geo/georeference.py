@@ -8,8 +8,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ints, frozen
 from manyways.core.checks import as_floats
-from manyways.core.errors import InputError
-from manyways.core.extras import needing_extras
+from manyways.core.errors import InputError, needing_extras
 from manyways.geo.projection import as_crs
 
 Transform: TypeAlias = tuple[float, float, float, float, float, float]

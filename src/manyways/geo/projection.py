@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from manyways.core.arrays import Floats
-from manyways.core.errors import InputError
-from manyways.core.extras import needing_extras
+from manyways.core.errors import InputError, needing_extras
 
 WGS84 = "EPSG:4326"
 

@@ -61,7 +61,7 @@ class GridCanvas(Canvas):
         self._block = math.ceil(max(bottom - top, right - left) / MAX_PIXELS)  # cells along a pixel's side
 
     def draw_map(self) -> None:
-        self._draw_ground(style.FAINT_WALL, style.DEAR_GROUND)
+        self._draw_ground(style.FAINT_WALL, style.EXPENSIVE_GROUND)
 
     def draw_heat(self, heat: Floats, scale: ScalarMappable) -> None:
         shares = pooled(np.maximum, heat[self._window], self._block)
@@ -98,9 +98,9 @@ class GridCanvas(Canvas):
         to_corner: Floats = self._where.axes.sum(axis=0) * (-0.3 if self._numbered else 0)  # clear of the number
         return super()._mark_xy(index) + to_corner
 
-    def _draw_ground(self, wall_colour: str, dear_colour: str) -> None:
+    def _draw_ground(self, wall_colour: str, expensive_colour: str) -> None:
         costs = self._grid.costs[self._window]
-        ground = ground_of(costs, self._block, wall_colour, dear_colour)
+        ground = ground_of(costs, self._block, wall_colour, expensive_colour)
         ruled = self._cell_points >= _LEAST_RULED_CELL  # and so large that smoothing would blur a rotated cell
         self._show(ground, MAP_LAYER, "nearest" if ruled else "antialiased")
         if ruled:
@@ -142,16 +142,18 @@ class GridCanvas(Canvas):
         )
 
 
-def ground_of(costs: Floats, block: int, wall_colour: str, dear_colour: str) -> Array:
+def ground_of(costs: Floats, block: int, wall_colour: str, expensive_colour: str) -> Array:
     """An RGB pixel for each block of cells."""
     walls = costs == np.inf
     blocked = pooled(np.add, walls, block, np.float32)
     blocked /= pooled(np.add, np.ones_like(walls), block, np.float32)  # the last blocks may be smaller
-    dearness = _ranks(pooled(np.minimum, costs, block))
-    if dearness.any():
-        wall_colour = style.SOLID_WALL  # a faint wall would pass for dear ground
-    paper, dear, wall = (np.array(to_rgb(colour), np.float32) for colour in (style.PAPER, dear_colour, wall_colour))
-    ground = paper + dearness[..., None] * (dear - paper)
+    expense = _ranks(pooled(np.minimum, costs, block))
+    if expense.any():
+        wall_colour = style.SOLID_WALL  # a faint wall would pass for expensive ground
+    paper, expensive, wall = (
+        np.array(to_rgb(colour), np.float32) for colour in (style.PAPER, expensive_colour, wall_colour)
+    )
+    ground = paper + expense[..., None] * (expensive - paper)
     ground += blocked[..., None] * (wall - ground)
     return np.asarray(np.rint(255 * ground), np.uint8)
 
@@ -181,7 +183,7 @@ def _widened(shares: Array, width: int, axis: int) -> Array:
 
 
 def _ranks(costs: Floats) -> Array:
-    """0 for the cheapest ground and 1 for the dearest, by rank, so that one extreme cost cannot wash out the rest."""
+    """0 for the cheapest ground and 1 for the highest, by rank, so that one extreme cost cannot wash out the rest."""
     levels = np.unique(costs[costs < np.inf])
     if len(levels) < 2:
         return np.zeros(costs.shape, np.float32)

@@ -1,7 +1,5 @@
 """Positions for the nodes of a small graph that has no coordinates."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
@@ -14,8 +12,6 @@ from manyways.spaces.graph.graph import Graph
 MAX_NODES = 500
 _ROUNDS = 150
 
-_layouts: WeakKeyDictionary[Graph, Floats] = WeakKeyDictionary()
-
 
 def layout_of(graph: Graph) -> Floats:
     """An `(x, y)` row for each node. It depends only on which nodes are joined, not on costs or closures."""
@@ -24,10 +20,12 @@ def layout_of(graph: Graph) -> Floats:
             f"This graph has no coordinates, and its {graph.shape[0]:,} nodes are too many to lay out (the limit is "
             f"{MAX_NODES}). Give coordinates: mw.Graph(..., coords={{node: (x, y)}}), or mw.read(path, coords=file)."
         )
-    if graph not in _layouts:
-        hops = _hops(graph)
-        _layouts[graph] = frozen(_relaxed(_scaled(hops), hops) if len(hops) > 1 else np.zeros((len(hops), 2)))
-    return _layouts[graph]
+    return graph.network.prepared(_layout, graph)
+
+
+def _layout(graph: Graph) -> Floats:
+    hops = _hops(graph)
+    return frozen(_relaxed(_scaled(hops), hops) if len(hops) > 1 else np.zeros((len(hops), 2)))
 
 
 def _hops(graph: Graph) -> Floats:

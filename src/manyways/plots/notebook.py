@@ -14,11 +14,10 @@ from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.spaces.graph.graph import Graph
-from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
 
 _DPI = 72
+_SIZES = ("nodes", "edges", "rows", "columns", "free_cells")
 _LEFT = 'style="text-align:left"'
 
 
@@ -59,12 +58,9 @@ def _figures(result: object) -> dict[str, object]:
             known = result.values[np.isfinite(result.values)]
             counts = {"name": result.name, "values": len(known), "without a value": result.values.size - len(known)}
             return counts | ({"least": known.min(), "greatest": known.max()} if len(known) else {})
-        case Graph():
-            kind = "directed" if result.directed else "undirected"
-            return {"nodes": result.shape[0], f"{kind} edges": len(result.costs)} | _about(result)
-        case Grid():
-            free = int((result.costs < np.inf).sum())
-            return {"rows": result.shape[0], "columns": result.shape[1], "free cells": free} | _about(result)
+        case Space():
+            sizes = {name.replace("_", " "): value for name, value in result.describe().items() if name in _SIZES}
+            return sizes | _about(result)
     return {}
 
 

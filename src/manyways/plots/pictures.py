@@ -26,14 +26,14 @@ from manyways.plots.grid_canvas import GridCanvas
 from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, checked, off_screen
 from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
 from manyways.plots.view import View
-from manyways.results.choice import Choice, rivals_in
+from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import Place
-from manyways.spaces.space import Space
+from manyways.spaces.space import Space, check_same_map
 
 
 def plot(result: object, ax: Axes | None = None, **options: Any) -> Axes:
@@ -197,8 +197,7 @@ def _heat_maps(
     sets: Sequence[Routes], page: Page, titles: Sequence[str | None], whole_map: bool, colorbar: bool = True
 ) -> Sequence[Axes]:
     canvases = [canvas_of(checked(routes, Routes).space) for routes in sets]
-    if len({routes.space.shape for routes in sets}) > 1:
-        raise InputError("Panels share one view, so their routes must be on the same map. Use plot_heat for each.")
+    check_same_map((routes.space for routes in sets), "Panels share one view, so their routes")
     heats = [routes.heat() for routes in sets]
     used = [canvas.used(heat) for canvas, heat in zip(canvases, heats, strict=True)]
     view = view_of(canvases[0], used + [routes.shortest.indices for routes in sets], whole_map)
@@ -234,8 +233,7 @@ def _panels(
 def _few(routes: Sequence[Route], page: Page, title: str | None, whole_map: bool) -> Axes:
     """Each in its own colour, and thinner than the one before, so that all show where they meet."""
     canvas = canvas_of(routes[0].space)
-    if any(checked(route, Route).space.shape != routes[0].space.shape for route in routes):
-        raise InputError("The routes of one picture must be on the same map.")
+    check_same_map((checked(route, Route).space for route in routes), "The routes of one picture")
     view = view_of(canvas, [route.indices for route in routes], whole_map)
     canvas.open(page.axes_for(view, bar=False, lines=len(routes) // 2 + 3)[0], view)
     canvas.draw_map()
@@ -255,9 +253,11 @@ def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> A
     canvas.open(page.axes_for(view, bar=False, lines=4)[0], view)
     canvas.draw_map()
     canvas.draw_heat(heat, ScalarMappable(Normalize(0, 1), style.CANDIDATES))
-    for name, route in rivals_in(choice).items():
+    for name, route in choice.best_and_shortest().items():
         cost, score = (style.short_number(number, 5) for number in (route.cost, cast(float, route.score)))
-        canvas.draw_route(route, *style.RIVALS[name], f"{name}: cost {cost}, score {score}", halo=name == "best")
+        canvas.draw_route(
+            route, *style.BEST_AND_SHORTEST[name], f"{name}: cost {cost}, score {score}", halo=name == "best"
+        )
     canvas.add_key("candidates", color=style.CANDIDATES(0.0), linewidth=2)
     canvas.mark_ends(*routes.shortest.indices[[0, -1]])
     add_legend(canvas.ax, columns=2)

@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple, cast
 
-from manyways.core.extras import needing_extras
+from manyways.core.errors import needing_extras
 from manyways.readers.advice import advice_for, check_is_no_table
 from manyways.readers.files import COMPRESSIONS, FilePath, as_path, file_error, noting_files, open_bytes, plain_name
 from manyways.spaces.graph.graph import Graph

@@ -1,19 +1,18 @@
 """`Choice`: the winner by a score, among the routes that it was chosen from."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from manyways.core.arrays import Floats
 from manyways.results.evaluation import ScoreFunction, position_of_best
-from manyways.results.output import Presentable
+from manyways.results.output import PlotAndSave
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Choice(Presentable):
+class Choice(PlotAndSave):
     """What `optimize` returns.
 
     Attributes:
@@ -51,12 +50,11 @@ class Choice(Presentable):
     def seed(self) -> int | None:
         return self.routes.seed
 
+    def best_and_shortest(self) -> dict[str, Route]:
+        """The routes that stand for it in a picture or a file. A search that was cut short may lack either."""
+        best = {"best": self.route} if self.score < np.inf else {}
+        return best | ({"shortest": self.routes[0]} if len(self.routes) else {})
+
     def __repr__(self) -> str:
         baseline = f", against {self.scores[0]:.6g} for the shortest" if len(self.routes) else ""
         return f"<Choice among {len(self.routes):,} routes: score {self.score:.6g}{baseline}>"
-
-
-def rivals_in(choice: Choice) -> dict[str, Route]:
-    """The winner and the shortest route. A search that was cut short may lack either."""
-    best = {"best": choice.route} if choice.score < math.inf else {}
-    return best | ({"shortest": choice.routes[0]} if len(choice.routes) else {})

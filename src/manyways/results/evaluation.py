@@ -1,4 +1,4 @@
-"""What a score is, and how its answers are checked."""
+"""Calling a score on routes, and checking its answers."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -29,7 +29,7 @@ def is_batched(score: object) -> bool:
     return hasattr(score, "of_all") and not getattr(score, "in_turn", False)
 
 
-def judge(score: ScoreFunction, routes: "Routes") -> Iterator[float]:
+def evaluate(score: ScoreFunction, routes: "Routes") -> Iterator[float]:
     """Each route's score. A plain function, alone or in a formula, is called only as the answers are taken."""
     if not (hasattr(score, "of_all") and len(routes)):
         return (_checked(score(route), route) for route in routes)

@@ -7,14 +7,13 @@ import numpy as np
 from manyways.core.arrays import Floats
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
-from manyways.results.output import Presentable
-from manyways.spaces.graph.graph import Graph
+from manyways.results.output import PlotAndSave
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_space
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Field(Presentable):
+class Field(PlotAndSave):
     """A value for each cell or node, as from `distances`, or for each edge, as from `corridor`, to plot or save.
 
     `inf` means none.
@@ -38,7 +37,7 @@ class Field(Presentable):
         if not isinstance(self.name, str) or not self.name:
             raise InputError(f"name must be text that says what the values are, such as 'flow', not {self.name!r}.")
         object.__setattr__(self, "values", as_floats("values", self.values))
-        shapes = {False: self.space.shape} | ({True: self.space.costs.shape} if isinstance(self.space, Graph) else {})
+        shapes = self.space.field_shapes
         fitting = [edges for edges, shape in shapes.items() if shape == self.values.shape]
         if len(fitting) == 2 and self.per_edge is None:
             raise InputError("This graph has as many edges as nodes: say which the values are for, with per_edge=.")
@@ -48,13 +47,16 @@ class Field(Presentable):
         object.__setattr__(self, "per_edge", self.per_edge if len(fitting) == 2 else fitting[0])
 
     @property
+    def kind(self) -> str:
+        """What each value belongs to: "cell", "node" or "edge"."""
+        return self.space.item_kind if self.per_edge else self.space.place_kind
+
+    @property
     def is_use(self) -> bool:
         """Whether it tells how much each edge or cell is used, so that 0 means not at all."""
-        per_node = isinstance(self.space, Graph) and not self.per_edge
-        return self.name in ("flow", "heat") and not per_node and not np.any(self.values < 0)
+        return self.name in ("flow", "heat") and self.kind == self.space.item_kind and not np.any(self.values < 0)
 
     def __repr__(self) -> str:
         known = self.values[np.isfinite(self.values)]
-        items = "edges" if self.per_edge else "nodes" if isinstance(self.space, Graph) else "cells"
         extremes = f", from {known.min():.6g} to {known.max():.6g}" if len(known) else ""
-        return f"<Field {self.name!r}: {len(known):,} of {self.values.size:,} {items}{extremes}>"
+        return f"<Field {self.name!r}: {len(known):,} of {self.values.size:,} {self.kind}s{extremes}>"

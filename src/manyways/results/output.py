@@ -1,4 +1,4 @@
-"""The convenience methods by which results reach plots and files. Each is one lazy import."""
+"""The methods by which results reach plots and writers. Each is one lazy import."""
 
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Presentable:
+class PlotAndSave:
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw this on its map. The options are those of the matching function in `manyways.plots`."""
         from manyways.plots import plot
@@ -26,7 +26,7 @@ class Presentable:
         return html_of(self)
 
 
-class Geographic(Presentable):
+class GeoInterface(PlotAndSave):
     @property
     def __geo_interface__(self) -> dict[str, Any]:
         """GeoJSON in WGS 84, as Shapely, GeoPandas and Folium take it."""

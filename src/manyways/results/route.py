@@ -1,7 +1,7 @@
 """`Route`: one way from a start to a goal."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,16 +10,13 @@ import numpy as np
 from manyways.core.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
-from manyways.results.output import Geographic
-from manyways.spaces.graph.graph import Graph
-from manyways.spaces.grid.route_kernels import pull_tight
+from manyways.core.tolerances import TIE
+from manyways.results.output import GeoInterface
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
-_ROUNDING = 1e-12  # the same steps, summed in another order, still tie
 
-
-class Route(Geographic):
+class Route(GeoInterface):
     """One route. Two are equal, and hash alike, when their nodes and edges are.
 
     Attributes:
@@ -86,9 +83,11 @@ class Route(Geographic):
     @cached_property
     def edges(self) -> Ints | None:
         """The id of each edge taken; `None` on a grid."""
-        if not isinstance(self.space, Graph):
-            return None
-        return frozen(self.space.network.items_of(self.steps).astype(np.int64))
+        return self.space.network.edges_of(self.steps)
+
+    @cached_property
+    def _items(self) -> Ids:
+        return self.space.network.items_along(self.steps, self.goal_index)
 
     @property
     def ends(self) -> tuple[Any, Any]:
@@ -103,17 +102,14 @@ class Route(Geographic):
     @property
     def line(self) -> Floats:
         """Like `xy`, with the bends of the edges between the nodes."""
-        if not isinstance(self.space, Graph) or self.edges is None or not len(self.edges):
-            return self.xy
-        lines = self.space.lines(self.edges, self.space.edge_ends[0][self.edges] != self.indices[:-1])
-        return np.delete(lines.xy, lines.offsets[1:-1], axis=0)
+        return self.walk().lines().flat() if len(self.steps) else self.xy
 
     @property
     def step_costs(self) -> Floats:
         return self.walk().step_costs
 
     def walk(self) -> Walk:
-        return Walk(self.space, Paths.single(self.steps, self.cost), self.goal_index)
+        return self.space.walk(Paths.single(self.steps, self.cost), self.goal_index)
 
     @property
     def shortest(self) -> "Route":
@@ -150,7 +146,7 @@ class Route(Geographic):
         """An attribute's value on each edge, or in each cell, along the route."""
         if not isinstance(name, str):
             raise InputError(f"route[...] takes an attribute's name, not {name!r}. For places, use route.nodes.")
-        return self.space.attr(name).take(self.indices if self.edges is None else self.edges)
+        return self.space.attr(name).take(self._items)
 
     __iter__ = None  # or Python would iterate by route[0], route[1], ...
 
@@ -167,17 +163,13 @@ class Route(Geographic):
     def smoothed(self) -> Ints:
         """On a grid, any-angle waypoints: a `(W, 2)` array of some of the route's cells, with both ends.
 
-        The straight legs between them touch no blocked cell, and no cell dearer than the section that they replace.
+        The straight legs between them touch no blocked cell, and none that costs more than the section they replace.
         """
-        if isinstance(self.space, Graph):
-            raise InputError("Only a route on a grid can be smoothed. On a graph it must keep to its edges.")
-        cells, kept = self.space.places_at(self.indices), np.empty(len(self.indices), np.int64)
-        return np.asarray(cells[kept[: pull_tight(self.space.costs, cells, kept)]])
+        return self.space.smoothed(self.indices)
 
     @cached_property
-    def _identity(self) -> tuple[Any, ...]:
-        places = self.space.places_at(self.indices)
-        return (places.tobytes(),) if self.edges is None else (self.edges.tobytes(), tuple(places))
+    def _identity(self) -> Hashable:
+        return self.space.route_key(self._items, self.indices)
 
 
 def stretch_of(costs: Floats, optimum: float) -> Floats:
@@ -186,4 +178,4 @@ def stretch_of(costs: Floats, optimum: float) -> Floats:
         return np.where(costs == 0, 1.0, np.inf)
     with np.errstate(over="ignore"):
         ratios = costs / optimum
-    return np.where(ratios < 1 + _ROUNDING, 1.0, ratios)
+    return np.where(ratios < 1 + TIE, 1.0, ratios)

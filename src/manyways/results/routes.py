@@ -12,11 +12,10 @@ from manyways.core.errors import InputError, NoRouteError
 from manyways.core.path_kernels import count_users
 from manyways.core.paths import Paths
 from manyways.results.dominance import undominated
-from manyways.results.evaluation import ScoreFunction, check_score, judge, position_of_best
-from manyways.results.output import Geographic
-from manyways.results.overlap import Likeness
+from manyways.results.evaluation import ScoreFunction, check_score, evaluate, position_of_best
+from manyways.results.output import GeoInterface
+from manyways.results.overlap import Overlaps
 from manyways.results.route import Route, stretch_of
-from manyways.spaces.graph.graph import Graph
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
@@ -33,7 +32,7 @@ class Use(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Routes(Geographic, Sequence[Route]):
+class Routes(GeoInterface, Sequence[Route]):
     """A sequence of `Route`, stored as flat arrays. A slice, mask or list of positions gives `Routes`.
 
     Attributes:
@@ -124,26 +123,26 @@ class Routes(Geographic, Sequence[Route]):
         return replace(self, paths=Paths.joined([shortest, self.paths])).unique()
 
     def diverse(self, k: int) -> "Routes":
-        """The cheapest route, and then, one at a time, whichever overlaps least with its likest among those chosen."""
+        """The cheapest route, and then, one at a time, whichever overlaps least with the nearest of those chosen."""
         k, distinct = checks.whole_number("k", k, least=1), self.unique()
-        likeness, everyone = distinct._likeness(), np.arange(len(distinct))
-        likest = np.zeros(len(distinct))
+        overlaps, everyone = Overlaps(distinct.walk()), np.arange(len(distinct))
+        nearest = np.zeros(len(distinct))
         chosen: list[int] = []
         while len(chosen) < min(k, len(distinct)):
-            chosen.append(int(np.lexsort((distinct.costs, likest))[0]))
-            likest = np.maximum(likest, likeness.overlaps(everyone, np.array(chosen[-1])))
-            likest[chosen[-1]] = np.inf
+            chosen.append(int(np.lexsort((distinct.costs, nearest))[0]))
+            nearest = np.maximum(nearest, overlaps.between(everyone, np.array(chosen[-1])))
+            nearest[chosen[-1]] = np.inf
         lacking = f"Found {len(chosen):,} of the {k:,} routes asked for: the set holds no other distinct ones."
         return replace(distinct[np.array(chosen, np.int64)], shortfall=lacking if len(chosen) < k else None)
 
     def scores(self, score: ScoreFunction) -> Floats:
         """Each route's score. `score` is asked once about each distinct route, and may not return NaN."""
         check_score(score)
-        twins = self.paths.twins()
-        firsts = np.flatnonzero(twins == np.arange(len(self)))
+        originals = self.paths.first_equals()
+        firsts = np.flatnonzero(originals == np.arange(len(self)))
         values = np.empty(len(self))
-        values[firsts] = list(judge(score, self if len(firsts) == len(self) else self[firsts]))
-        return values[twins]
+        values[firsts] = list(evaluate(score, self if len(firsts) == len(self) else self[firsts]))
+        return values[originals]
 
     def scored(self, score: ScoreFunction) -> "Routes":
         """The same routes, each with its `.score`, which files and tables then hold."""
@@ -175,16 +174,15 @@ class Routes(Geographic, Sequence[Route]):
         compared = (
             self if len(self) <= affordable else self[np.random.default_rng(0).permutation(len(self))[:affordable]]
         )
-        stretch, likeness = self.stretch, compared._likeness()
-        spatial = {} if isinstance(self.space, Graph) else {"spread": likeness.spread() if len(self) else None}
+        stretch, walk = self.stretch, compared.walk()
         return {
             "routes": len(self),
             "distinct": len(self.paths.firsts()),
             "shortest_cost": self.shortest.cost,
             "mean_stretch": float(stretch.mean()) if len(self) else None,
             "worst_stretch": float(stretch.max()) if len(self) else None,
-            "mean_overlap": likeness.mean_overlap(),
-            **spatial,
+            "mean_overlap": Overlaps(walk).mean(),
+            **walk.figures(),
         }
 
     def to_frame(self) -> Any:
@@ -195,15 +193,13 @@ class Routes(Geographic, Sequence[Route]):
 
     def walk(self) -> Walk:
         """Every route's nodes and steps as flat arrays, for batched scores."""
-        return Walk(self.space, self.paths, self.goal_index)
+        return self.space.walk(self.paths, self.goal_index)
 
     def _with_goal(self, heat: Floats, share: float) -> Floats:
-        if not isinstance(self.space, Graph):
-            heat[self.goal_index] = share  # no step leaves the goal's cell
+        heat[self.space.network.items_along(self.paths.steps[:0], self.goal_index)] = (
+            share  # no step leaves a goal cell
+        )
         return heat.reshape(self.space.costs.shape)
-
-    def _likeness(self) -> Likeness:
-        return Likeness(self.walk())
 
     def _routes_at(self, chosen: Ints) -> Iterator[Route]:
         paths, space, shortest = self.paths, self.space, self.shortest

@@ -1,4 +1,4 @@
-"""`alternatives`: a few routes that really differ."""
+"""`alternatives`: a few routes that really differ, by the plateau method, topped up with draws."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -8,27 +8,25 @@ import numpy as np
 from manyways.core import checks
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
-from manyways.results.overlap import Likeness
-from manyways.results.route import Route, stretch_of
+from manyways.results.overlap import Overlaps
+from manyways.results.route import stretch_of
 from manyways.results.routes import Routes
-from manyways.sampling.collect import draw_in_parallel
-from manyways.sampling.corridor.sampler import CorridorSampler
-from manyways.sampling.corridor.via_routes import ViaRoutes, is_loop_free, vertices_along
-from manyways.sampling.trip_sampler import Chain
+from manyways.sampling.corridor.corridor import Corridor
+from manyways.sampling.corridor.graph import CorridorGraph
+from manyways.sampling.corridor.sampler import reach_of
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC
-from manyways.search.tree_kernels import Tree
-from manyways.search.trees import both_trees, tree_within
-from manyways.search.trip import Leg, Trip
+from manyways.search.loops import is_loop_free, vertices_along
+from manyways.search.trees import tree_within
+from manyways.search.trip import Leg
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
-from manyways.spaces.walk import Walk
 
 MAX_ALTERNATIVES = 1000
 
 _VIAS_PER_ROUTE = 24
 _DRAWS_PER_ROUTE = 64
-_TOP_UP_TEMPERATURE = 0.5
+_TOP_UP_TEMPERATURE, _TOP_UP_KEY = 0.5, np.random.SeedSequence(0).generate_state(1, np.uint64)[0]
 _MOST_STEPS = 1 << 20  # in one batch of candidates
 _SECOND_CHOICES = 100  # over k
 
@@ -55,12 +53,12 @@ def alternatives(
     shortest = find_shortest(leg)
     pool, chosen = Paths.single(shortest.steps, shortest.cost), [0]
     if k > 1 and len(shortest.steps):
-        with both_trees(leg, max_stretch * shortest.cost if shortest.cost else 0.0) as trees:
-            for candidates in _candidates(leg, shortest, trees, k, max_stretch):
+        with Corridor.within(leg, shortest, max_stretch * shortest.cost) as corridor:
+            for candidates in _candidates(corridor, k, max_stretch):
                 pool = Paths.joined([pool, candidates])
                 within = stretch_of(pool.costs, shortest.cost) <= max_stretch
                 pool = pool.take(np.intersect1d(pool.firsts(), np.flatnonzero(within)))
-                chosen = _choose(leg, pool, trees, k, max_overlap)
+                chosen = _choose(corridor, pool, k, max_overlap)
                 if len(chosen) == k:
                     break
     chosen[1:] = sorted(chosen[1:], key=lambda route: pool.costs[route])
@@ -75,28 +73,28 @@ def alternatives(
     )
 
 
-def _candidates(leg: Leg, shortest: Route, trees: tuple[Tree, Tree], k: int, max_stretch: float) -> Iterator[Paths]:
+def _candidates(corridor: Corridor, k: int, max_stretch: float) -> Iterator[Paths]:
     """Likelier ones first: via routes by how little of them is off their plateau, then draws by cost."""
-    via_routes = ViaRoutes(leg, trees, shortest.cost, max_stretch)
-    ends = np.flatnonzero(via_routes.plateaus > 0)
-    vias = via_routes.vias[ends[np.argsort(via_routes.costs[ends] - via_routes.plateaus[ends], kind="stable")]]
+    shortest, (vias, costs, plateaus) = corridor.shortest, corridor.vias(max_stretch)
+    vias = vias[plateaus > 0][np.argsort((costs - plateaus)[plateaus > 0], kind="stable")]
     affordable = max(_MOST_STEPS // len(shortest.steps), 2 * k)
     few = min(k * _VIAS_PER_ROUTE, affordable)
-    yield via_routes.by_way_of(vias[:few])
-    yield via_routes.by_way_of(vias[few : few + min(7 * few, affordable)])
-    chain = Chain(CorridorSampler, Trip([leg], [shortest]), [NO_HEURISTIC], _TOP_UP_TEMPERATURE, max_stretch, seed=0)
-    drawn = draw_in_parallel(chain, range(min(k * _DRAWS_PER_ROUTE, affordable)), 1, None)
+    yield corridor.via_routes(vias[:few])
+    yield corridor.via_routes(vias[few : few + min(7 * few, affordable)])
+    limit = min(max_stretch * shortest.cost, reach_of(shortest, _TOP_UP_TEMPERATURE)) if shortest.cost else 0.0
+    graph = CorridorGraph(corridor, limit, _TOP_UP_TEMPERATURE, _TOP_UP_KEY)
+    drawn = graph.draw(0, min(k * _DRAWS_PER_ROUTE, affordable))
     yield drawn.take(np.argsort(drawn.costs, kind="stable"))
 
 
-def _choose(leg: Leg, pool: Paths, trees: tuple[Tree, Tree], k: int, max_overlap: float) -> list[int]:
+def _choose(corridor: Corridor, pool: Paths, k: int, max_overlap: float) -> list[int]:
     """Greedily, in the pool's order. A second route can rule out every third, so several are tried."""
-    likeness = Likeness(Walk(leg.space, pool, leg.goal))
-    is_sensible: Callable[[int], bool] = cache(lambda route: _is_sensible(leg, pool.take(np.array([route])), trees))
+    overlaps = Overlaps(corridor.leg.space.walk(pool, corridor.leg.goal))
+    is_sensible: Callable[[int], bool] = cache(lambda route: _is_sensible(corridor, pool.take(np.array([route]))))
 
     def unlike(route: int, others: list[int]) -> list[int]:
-        rivals = np.array(others, np.int64)
-        return list(rivals[likeness.overlaps(rivals, np.array(route)) <= max_overlap].tolist())
+        candidates = np.array(others, np.int64)
+        return list(candidates[overlaps.between(candidates, np.array(route)) <= max_overlap].tolist())
 
     eligible, best = unlike(0, list(range(1, len(pool)))), [0]
     for skipped in range(min(_SECOND_CHOICES // k + 1, len(eligible))):
@@ -112,13 +110,14 @@ def _choose(leg: Leg, pool: Paths, trees: tuple[Tree, Tree], k: int, max_overlap
     return best
 
 
-def _is_sensible(leg: Leg, path: Paths, trees: tuple[Tree, Tree]) -> bool:
+def _is_sensible(corridor: Corridor, path: Paths) -> bool:
     """Free of loops and of pointless detours. The trees clear most sections; the others get a small search."""
+    leg = corridor.leg
     if not is_loop_free(leg, path):
         return False
     network, vertices = leg.space.network, vertices_along(leg, path.steps)
-    along = np.r_[0, np.cumsum(Walk(leg.space, path, leg.goal).step_costs)]
-    from_start, to_goal = (tree.cost[vertices] for tree in trees)
+    along = np.r_[0, np.cumsum(leg.space.walk(path, leg.goal).step_costs)]
+    from_start, to_goal = corridor.from_start.cost[vertices], corridor.to_goal.cost[vertices]
     check_stop()
     for begin in np.unique(along.searchsorted(np.linspace(0, along[-1], _STATIONS, endpoint=False))).tolist():
         section = along[begin:] - along[begin]

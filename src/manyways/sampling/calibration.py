@@ -5,17 +5,19 @@ from collections.abc import Callable
 
 from manyways.results.route import stretch_of
 from manyways.sampling.collect import draw_in_parallel
-from manyways.sampling.trip_sampler import Chain
+from manyways.sampling.trip_sampler import TripSampler
 
 _TRIAL_DRAWS = 256
 _FEWEST_KEPT = 32  # of those: with fewer, attempts would run out
-_COLDEST, _FIRST, _HOTTEST = 2.0**-17, 0.5, 2.0**9
+_LOWEST, _FIRST, _HIGHEST = 2.0**-17, 0.5, 2.0**9
 _LEAP = 4.0
 _MOST_REFINEMENTS = 8
 _CLOSE, _ACCEPTABLE = 0.03, 0.15  # of the stretch above 1
 
 
-def calibrate(chain_at: Callable[[float], Chain], mean_stretch: float, threads: int) -> tuple[float, str | None]:
+def calibrate(
+    sampler_at: Callable[[float], TripSampler], mean_stretch: float, threads: int
+) -> tuple[float, str | None]:
     """The nearest temperature, and what was reachable if that is not near. The trial draws do not depend on n."""
     wanted = mean_stretch - 1
     if wanted == 0:
@@ -23,9 +25,9 @@ def calibrate(chain_at: Callable[[float], Chain], mean_stretch: float, threads: 
     excess: dict[float, float] = {}
 
     def too_low(temperature: float) -> bool:
-        chain = chain_at(temperature)
-        stretch = stretch_of(draw_in_parallel(chain, range(_TRIAL_DRAWS), threads, None).costs, chain.shortest.cost)
-        kept = stretch[stretch <= chain.max_stretch]
+        sampler = sampler_at(temperature)
+        stretch = stretch_of(draw_in_parallel(sampler, range(_TRIAL_DRAWS), threads, None).costs, sampler.shortest.cost)
+        kept = stretch[stretch <= sampler.max_stretch]
         excess[temperature] = float(kept.mean()) - 1 if len(kept) >= _FEWEST_KEPT else math.inf
         return excess[temperature] < wanted
 
@@ -37,7 +39,7 @@ def calibrate(chain_at: Callable[[float], Chain], mean_stretch: float, threads: 
 
     temperature, rising = _FIRST, too_low(_FIRST)
     leap = _LEAP if rising else 1 / _LEAP
-    while not is_within(_CLOSE) and _COLDEST < temperature < _HOTTEST:
+    while not is_within(_CLOSE) and _LOWEST < temperature < _HIGHEST:
         temperature *= leap
         if too_low(temperature) != rising:
             low, high = sorted((temperature, temperature / leap))

@@ -23,7 +23,7 @@ def steps_used(draws: Draws) -> Any:
 
 
 @helper
-def seal(draws: Draws, length: int, cost: float) -> None:
+def finish_draw(draws: Draws, length: int, cost: float) -> None:
     draw = draws.done[0]
     draws.offsets[draw + 1], draws.costs[draw] = draws.offsets[draw] + length, cost
     draws.done[0] += 1

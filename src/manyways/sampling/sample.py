@@ -13,7 +13,7 @@ from manyways.sampling.corridor.sampler import CorridorSampler
 from manyways.sampling.logit.sampler import Logit
 from manyways.sampling.sampler import Sampler
 from manyways.sampling.softmax import Softmax
-from manyways.sampling.trip_sampler import Chain
+from manyways.sampling.trip_sampler import TripSampler
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import UserHeuristic
 from manyways.search.shortest import leg_heuristic
@@ -49,7 +49,7 @@ def sample(
         method: "corridor": near-cheapest routes under smooth random changes of the costs. "logit": routes that always
             near the goal, with exact probabilities. "softmax": A* that draws the next open node.
         temperature: 0 gives the shortest route every time; higher ones scatter more. By default 0.5.
-        mean_stretch: In place of a temperature: 1.1 means "about 10% dearer on average".
+        mean_stretch: In place of a temperature: 1.1 means "about 10% more expensive on average".
         max_stretch: Discard routes that cost more than this many times the shortest. By default 1.5 for "corridor",
             and no bound for the others.
         unique: Discard repeats. Discarding stops after 20 n attempts, and then `.shortfall` says why.
@@ -83,13 +83,13 @@ def sample(
     trip = plan_trip(whole, through, find_shortest)
     heuristics = [leg_heuristic(leg, whole, heuristic) for leg in trip.legs]
 
-    def chain_at(temperature: float) -> Chain:
-        return Chain(kind, trip, heuristics, temperature, limit, seed)
+    def sampler_at(temperature: float) -> TripSampler:
+        return TripSampler(kind, trip, heuristics, temperature, limit, seed)
 
     missed = None
     if mean_stretch is not None:
-        temperature, missed = calibrate(chain_at, mean_stretch, threads)
-    chain = chain_at(temperature)
-    paths, lacking = collect(chain, n, unique=unique, threads=threads, progress=progress)
+        temperature, missed = calibrate(sampler_at, mean_stretch, threads)
+    sampler = sampler_at(temperature)
+    paths, lacking = collect(sampler, n, unique=unique, threads=threads, progress=progress)
     shortfall = " ".join(filter(None, (missed, lacking))) or None
-    return Routes(chain.shortest, paths, method, temperature, seed, shortfall, chain.expected_use())
+    return Routes(sampler.shortest, paths, method, temperature, seed, shortfall, sampler.expected_use())

@@ -23,7 +23,7 @@ class Request:
     leg: Leg
     shortest: Route  # of this leg
     temperature: float
-    limit: float  # no dearer route is of use
+    limit: float  # a route that costs more is of no use
     heuristic: Heuristic
     key: np.uint64  # from the seed
 
@@ -53,14 +53,12 @@ class Sampler(ABC):
         return Paths.single(request.shortest.steps, request.shortest.cost), None
 
 
-class Block:
+class DrawBuffer:
     """Draws in the making, with as much room for their steps as a kernel asks for."""
 
-    def __init__(self, request: Request, first: int, count: int, spare_steps: int = 0) -> None:
-        steps = np.empty(spare_steps + count * (3 * len(request.shortest.steps) // 2 + 4), np.uint32)
-        self._draws = Draws(
-            request.key, first, np.zeros(count + 1, np.int64), steps, np.empty(count), np.zeros(1, np.int64)
-        )
+    def __init__(self, key: np.uint64, shortest: Route, first: int, count: int, spare_steps: int = 0) -> None:
+        steps = np.empty(spare_steps + count * (3 * len(shortest.steps) // 2 + 4), np.uint32)
+        self._draws = Draws(key, first, np.zeros(count + 1, np.int64), steps, np.empty(count), np.zeros(1, np.int64))
 
     def fill(self, kernel: Callable[[Draws], int]) -> None:
         while (outcome := kernel(self._draws)) != FINISHED:

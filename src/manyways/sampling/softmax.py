@@ -6,7 +6,7 @@ import numpy as np
 
 from manyways.core import WORK_LIMIT
 from manyways.core.paths import Paths
-from manyways.sampling.sampler import Block, Request, Sampler
+from manyways.sampling.sampler import DrawBuffer, Request, Sampler
 from manyways.sampling.softmax_kernels import Search, draw_softmax
 from manyways.search.classic import find_route
 from manyways.search.loops import without_needless_loops
@@ -16,21 +16,21 @@ class Softmax(Sampler):
     def draw(self, first: int, count: int) -> Paths:
         request, leg = self.request, self.request.leg
         network = leg.space.network
-        coldness = min(1.0 / request.temperature, sys.float_info.max)
+        inverse_temperature = min(1.0 / request.temperature, sys.float_info.max)
         search = Search(
             expanded=np.empty(count, np.int64),
             contenders=np.empty(network.vertex_count, np.uint32),
             random=np.zeros(1, np.uint64),
             counts=np.zeros(2, np.int64),
         )
-        block = Block(request, first, count, spare_steps=network.vertex_count)
+        buffer = DrawBuffer(request.key, request.shortest, first, count, spare_steps=network.vertex_count)
         frontier = network.borrow_frontier()
         frontier.is_goal[leg.goals] = True
-        arguments = network.forward, request.heuristic, frontier, leg.start, coldness, search
-        block.fill(lambda draws: draw_softmax(*arguments, draws, WORK_LIMIT))
+        arguments = network.forward, request.heuristic, frontier, leg.start, inverse_temperature, search
+        buffer.fill(lambda draws: draw_softmax(*arguments, draws, WORK_LIMIT))
         frontier.is_goal[leg.goals] = False
         network.give_back(frontier)
-        return without_needless_loops(leg, block.paths(expanded=search.expanded))
+        return without_needless_loops(leg, buffer.paths(expanded=search.expanded))
 
     @staticmethod
     def when_certain(request: Request) -> tuple[Paths, None]:

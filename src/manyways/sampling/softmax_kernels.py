@@ -27,7 +27,7 @@ from manyways.core.frontier import (
 )
 from manyways.core.heap import ARITY, Heap, remove
 from manyways.core.random import stream, uniform
-from manyways.sampling.draw_kernels import Draws, seal, steps_used
+from manyways.sampling.draw_kernels import Draws, finish_draw, steps_used
 
 _NEGLIGIBLE = -50.0  # a log weight that a 53-bit random number cannot tell from nothing
 _LEAST_PATIENCE = 4
@@ -44,13 +44,15 @@ class Search(NamedTuple):
 
 
 @helper
-def _log_weight(heap: Heap, slot: Any, coldness: float) -> Any:
+def _log_weight(heap: Heap, slot: Any, inverse_temperature: float) -> Any:
     least, key = heap.key[0], heap.key[slot]
-    return 0.0 if key == least else (least / key - 1.0) * coldness
+    return 0.0 if key == least else (least / key - 1.0) * inverse_temperature
 
 
 @helper
-def _draw_among_contenders(heap: Heap, size: int, coldness: float, contenders: Ids, chance: float) -> tuple[int, int]:
+def _draw_among_contenders(
+    heap: Heap, size: int, inverse_temperature: float, contenders: Ids, chance: float
+) -> tuple[int, int]:
     """Returns the slot drawn and the number that contended. A heap's weights only fall toward its leaves."""
     contenders[0] = 0
     count, position, total = 1, 0, 1.0
@@ -58,14 +60,14 @@ def _draw_among_contenders(heap: Heap, size: int, coldness: float, contenders: I
         first_child = ARITY * int(contenders[position]) + 1
         position += 1
         for child in range(first_child, min(first_child + ARITY, size)):
-            log_weight = _log_weight(heap, np.uint32(child), coldness)
+            log_weight = _log_weight(heap, np.uint32(child), inverse_temperature)
             if log_weight > _NEGLIGIBLE:
                 contenders[count] = child
                 count += 1
                 total += math.exp(log_weight)
     left = chance * total
     for position in range(count):
-        left -= math.exp(_log_weight(heap, contenders[position], coldness))
+        left -= math.exp(_log_weight(heap, contenders[position], inverse_temperature))
         if left < 0.0:
             break
     return int(contenders[position]), count
@@ -73,7 +75,7 @@ def _draw_among_contenders(heap: Heap, size: int, coldness: float, contenders: I
 
 @helper
 def _search(
-    space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, coldness: float, search: Search, work: int
+    space: SpaceArrays, heuristic: Heuristic, frontier: Frontier, inverse_temperature: float, search: Search, work: int
 ) -> tuple[int, int]:
     """Go on with the draw under way. Returns the goal vertex or PAUSED, and the work that is left."""
     heap, size = frontier.open, frontier.counts[OPEN]
@@ -85,12 +87,12 @@ def _search(
             random, pick = uniform(random)
             random, chance = uniform(random)
             slot = int(pick * size)
-            log_weight = _log_weight(heap, np.uint32(slot), coldness)
+            log_weight = _log_weight(heap, np.uint32(slot), inverse_temperature)
             if chance < 1.0 + log_weight or chance < math.exp(log_weight):  # the first test saves an exp
                 break
         else:
             random, chance = uniform(random)
-            slot, contended = _draw_among_contenders(heap, size, coldness, search.contenders, chance)
+            slot, contended = _draw_among_contenders(heap, size, inverse_temperature, search.contenders, chance)
             patience = _LEAST_PATIENCE + contended  # try for about as long as a listing takes
             work -= contended
         tail = remove(heap, size, slot)
@@ -117,12 +119,12 @@ def draw_softmax(
     heuristic: Heuristic,
     frontier: Frontier,
     start: int,
-    coldness: float,
+    inverse_temperature: float,
     search: Search,
     draws: Draws,
     work: int,
 ) -> int:
-    """Fill `draws`, at temperature 1 / `coldness`. A goal must be within reach.
+    """Fill `draws`, at temperature 1 / `inverse_temperature`. A goal must be within reach.
 
     Returns FINISHED, PAUSED, or NEEDS_ROOM for more steps.
     """
@@ -136,10 +138,10 @@ def draw_softmax(
         room = draws.steps[steps_used(draws) :]
         if len(room) < len(frontier.cost):  # no route has more steps
             return NEEDS_ROOM
-        end, work = _search(space, heuristic, frontier, coldness, search, work)
+        end, work = _search(space, heuristic, frontier, inverse_temperature, search, work)
         if end == PAUSED:
             return PAUSED
         length = route_length(space, frontier, end)
         search.expanded[draw], counts[UNDER_WAY] = frontier.counts[EXPANDED], 0
-        seal(draws, length, write_route(space, frontier, end, room[:length]))
+        finish_draw(draws, length, write_route(space, frontier, end, room[:length]))
     return FINISHED

@@ -1,4 +1,4 @@
-"""`Chain`: a sampler for each leg of a trip, drawn as one."""
+"""`TripSampler`: a sampler for each leg of a trip, drawn as one."""
 
 import math
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ class _Certain(Sampler):
         return self._use
 
 
-class Chain:
+class TripSampler:
     def __init__(
         self,
         kind: type[Sampler],

@@ -13,7 +13,7 @@ from manyways.core import checks
 from manyways.core.arrays import Array, Floats
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
-from manyways.geo.headings import count_turns
+from manyways.core.tolerances import SLACK
 from manyways.results.evaluation import ScoreFunction
 from manyways.results.routes import Routes
 from manyways.scores.kernels import arrive
@@ -59,7 +59,7 @@ def _durations(walk: Walk, attribute: Attribute) -> Floats:
 def _refuse(walk: Walk, attribute: Attribute, wrong: Array, fault: str, advice: str) -> None:
     if wrong.any():
         item = int(walk.items[wrong.argmax()])
-        where = f"edge {item}" if walk.on_graph else f"cell {walk.space.place_at(item)}"
+        where = walk.space.name_item(item)
         raise InputError(f"The attribute {_name(attribute)} is {fault} at {where}. {advice}")
 
 
@@ -121,7 +121,8 @@ class Turns(Measure):
         return "turns" if self.degrees == _USUAL_TURN else _call("turns_over", self.degrees)
 
     def of_walk(self, walk: Walk) -> Floats:
-        return count_turns(walk, self.degrees)
+        steps, angles = walk.turns
+        return walk.total(walk.step_routes[steps], angles > self.degrees + SLACK)
 
 
 @dataclass(eq=False, repr=False)
@@ -266,9 +267,7 @@ class Arrival(Measure):
 
     def of_walk(self, walk: Walk) -> Floats:
         arrivals = np.empty(len(walk.paths))
-        durations = np.column_stack([_durations(walk, at_time) for at_time in self.costs])
-        if not walk.on_graph:
-            durations = (durations[walk.step_tails] + durations[walk.step_tails + 1]) / 2 * walk.step_lengths[:, None]
+        durations = walk.step_costs_under(np.column_stack([_durations(walk, at_time) for at_time in self.costs]))
         arrive(walk.paths.offsets, durations, np.array(self.times), self.period or 0.0, self.depart, arrivals)
         return np.where(np.isnan(arrivals), math.inf, arrivals)  # a step that was closed at the time
 

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from manyways.core.arrays import digest
 from manyways.core.errors import InputError
-from manyways.results.evaluation import ScoreFunction, check_score, judge
+from manyways.results.evaluation import ScoreFunction, check_score, evaluate
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.spaces.fingerprint import digest
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _LOOSER = {"+": ("", ""), "-": ("", "+-"), "*": ("+-", "+-"), "/": ("+-", "+-*/")}  # what needs brackets, either side
@@ -87,7 +87,7 @@ class Score(ABC):
     def __call__(self, route: Route) -> float:
         if not isinstance(route, Route):
             raise InputError(f"{self} takes one Route, not {route!r}. For many, use routes.scores(score).")
-        return next(judge(self, Routes.alone(route, "given")))
+        return next(evaluate(self, Routes.alone(route, "given")))
 
     def __repr__(self) -> str:
         return self.__name__
@@ -200,7 +200,7 @@ class Compound(Score):
         """For numbers and arrays alike."""
 
     def of_all(self, routes: Routes) -> Any:
-        columns = [judge(part, routes) for part in self.parts]
+        columns = [evaluate(part, routes) for part in self.parts]
         if self.in_turn:
             return map(float, map(self._quietly, *(map(np.float64, column) for column in columns)))
         return self._quietly(*(np.fromiter(column, np.float64, len(routes)) for column in columns))

@@ -9,7 +9,7 @@ from manyways.core import FINISHED, PAUSED, WORK_LIMIT
 from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Ids
 from manyways.core.errors import NoRouteError
-from manyways.core.frontier import EXPANDED, Frontier, Heuristic, plant, trace_back
+from manyways.core.frontier import EXPANDED, Frontier, Heuristic, start_tree, trace_back
 from manyways.results.route import Route
 from manyways.search.classic_kernels import best_first, breadth_first
 from manyways.search.heuristics import with_ties_broken
@@ -26,7 +26,7 @@ def searched(leg: Leg, search: Callable[..., Route | None], *arguments: Any) -> 
         route = search(leg, frontier, *arguments)
         network.give_back(frontier)
         if route is None:
-            network.survey()
+            network.label_components()
     if route is None:
         raise _no_route(leg)
     return route
@@ -102,7 +102,7 @@ def run_best_first(
 def run_breadth_first(arrays: SpaceArrays, frontier: Frontier, starts: Ids) -> tuple[int, list[Ids]]:
     """As `run_best_first`. The frontier's costs count steps."""
     depth, queue, counts = frontier.cost, frontier.reached, frontier.counts
-    plant(frontier, starts)
+    start_tree(frontier, starts)
     end = PAUSED
     while end == PAUSED:
         end = breadth_first(arrays, depth, frontier.step, frontier.is_goal, queue, counts, WORK_LIMIT)

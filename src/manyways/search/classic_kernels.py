@@ -1,4 +1,4 @@
-"""A* from a start to the nearest goal vertex; with a heuristic of zero, Dijkstra's search."""
+"""A* to the nearest goal vertex, which with a heuristic of zero is Dijkstra's search; and breadth-first search."""
 
 import math
 
@@ -7,7 +7,6 @@ from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, 
 from manyways.core.arrays import Flags, Floats, Ids, Ints
 from manyways.core.compiler import kernel, quick_kernel
 from manyways.core.frontier import (
-    BEYOND_ROUNDING,
     EXPANDED,
     OPEN,
     REACHED,
@@ -18,6 +17,7 @@ from manyways.core.frontier import (
     open_start,
 )
 from manyways.core.heap import ABSENT, remove
+from manyways.core.tolerances import NOISE
 
 
 @quick_kernel
@@ -51,9 +51,7 @@ def best_first(
             work -= 1
             head = arc_head(space, tail, arc)
             cost, known = so_far + arc_cost(space, tail, arc, head), frontier.cost[head]
-            if cost < known and (
-                known == math.inf or cost < known * BEYOND_ROUNDING or frontier.open.slot[head] != ABSENT
-            ):
+            if cost < known and (known == math.inf or cost < known * (1 - NOISE) or frontier.open.slot[head] != ABSENT):
                 size = improve(space, heuristic, frontier, size, head, cost, step_along(space, tail, arc))
     frontier.counts[OPEN] = size
     frontier.counts[EXPANDED] += expanded

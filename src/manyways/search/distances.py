@@ -1,4 +1,4 @@
-"""`distances`: the cost from one place to all others."""
+"""`distances`, the cost from one place to all others, and `corridor`, the cost of going by way of each."""
 
 import math
 
@@ -13,7 +13,6 @@ from manyways.search.classic import run_breadth_first
 from manyways.search.fastest import find_shortest
 from manyways.search.trees import least_costs
 from manyways.search.trip import Leg
-from manyways.spaces.graph.graph import Graph
 from manyways.spaces.network import Network
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space, check_space
@@ -62,8 +61,9 @@ def corridor(space: Space, start: Place, goal: Place) -> Floats:
     """For each cell or edge id: the cheapest way to it plus the cheapest way on, over the shortest cost.
 
     It is 1 along every shortest route, and `inf` where no way leads. `corridor(...) <= 1.05` is the land that a
-    route at most 5% dearer than the best could use.
+    route at most 5% more expensive than the best could use.
 
+    >>> from manyways import Graph
     >>> corridor(Graph([0, 1, 0], [1, 2, 2], [1, 1, 3]), 0, 2)
     array([1. , 1. , 1.5])
     """
@@ -73,8 +73,4 @@ def corridor(space: Space, start: Place, goal: Place) -> Floats:
     if optimum == np.inf:
         find_shortest(leg)  # raises, saying why
     to_goal = least_costs(network, network.backward, leg.goals)
-    if not isinstance(space, Graph):
-        return stretch_of(from_start + to_goal, optimum).reshape(space.shape)
-    arcs, by_edge = space.network.forward, np.full(len(space.costs), np.inf)
-    np.minimum.at(by_edge, space.network.wiring.forward.edge, from_start[arcs.tail] + arcs.cost + to_goal[arcs.head])
-    return stretch_of(by_edge, optimum)
+    return stretch_of(network.least_by_item(from_start, to_goal), optimum).reshape(space.costs.shape)

@@ -4,19 +4,19 @@ import math
 from collections.abc import Iterator
 
 from manyways.core import FINISHED, PAUSED, WORK_LIMIT
-from manyways.core.frontier import BEYOND_ROUNDING, EXPANDED, RESUME, Frontier
+from manyways.core.frontier import EXPANDED, RESUME, Frontier
+from manyways.core.tolerances import NOISE, SLACK
 from manyways.results.route import Route
 from manyways.search.classic import find_route, route_found, searched
 from manyways.search.fastest_kernels import settle_ties
 from manyways.search.heuristics import make_heuristic
-from manyways.search.landmarks import landmarks_of
+from manyways.search.landmarks import Landmarks
 from manyways.search.loops import can_loop
-from manyways.search.tree_kernels import Aim
-from manyways.search.trees import MARGIN, grow_toward, grow_whole
+from manyways.search.trees import grow_toward, grow_whole
 from manyways.search.trip import SEVERAL, Leg
-from manyways.spaces.graph.network import WiredNetwork
+from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.grid.jump_kernels import JumpGrid, jump_search
-from manyways.spaces.grid.network import Lattice
+from manyways.spaces.grid.network import GridNetwork
 from manyways.spaces.space import Space
 
 _FEW_VERTICES = 512  # a heap finds the route before buckets are set up
@@ -25,11 +25,11 @@ _JUMPS_AT_A_TIME = WORK_LIMIT // 256
 
 def find_shortest(leg: Leg) -> Route:
     network = leg.space.network
-    if isinstance(network, Lattice) and network.jumps is not None and SEVERAL not in (leg.start, leg.goal):
+    if isinstance(network, GridNetwork) and network.jumps is not None and SEVERAL not in (leg.start, leg.goal):
         return searched(leg, _by_jumps, network.jumps)
     if _is_small(leg):
         return find_route(leg, make_heuristic(leg.space, leg.goal))
-    return searched(leg, _on_graph if isinstance(network, WiredNetwork) else _on_grid, network)
+    return searched(leg, _on_graph if isinstance(network, GraphNetwork) else _on_grid, network)
 
 
 def _is_small(leg: Leg) -> bool:
@@ -42,7 +42,7 @@ def shortest_to_each(space: Space, start: int, goals: list[int]) -> Iterator[Rou
     because the space would break ties in another way.
     """
     network = space.network
-    if not isinstance(network, WiredNetwork) or _is_small(Leg(space, start, start)):
+    if not isinstance(network, GraphNetwork) or _is_small(Leg(space, start, start)):
         yield from [None] * len(goals)
         return
     frontier = network.borrow_frontier()
@@ -53,8 +53,8 @@ def shortest_to_each(space: Space, start: int, goals: list[int]) -> Iterator[Rou
     network.give_back(frontier)
 
 
-def _with_ties_settled(leg: Leg, frontier: Frontier, network: WiredNetwork) -> int:
-    into = network.wiring.backward
+def _with_ties_settled(leg: Leg, frontier: Frontier, network: GraphNetwork) -> int:
+    into = network.topology.backward
     return settle_ties(network.forward, into.first, into.source, frontier, leg.goals)
 
 
@@ -67,18 +67,17 @@ def _by_jumps(leg: Leg, frontier: Frontier, grid: JumpGrid) -> Route | None:
     return Route(leg.space, frontier.open.item[steps:0:-1].copy(), leg.goal, cost, None, frontier.counts.item(EXPANDED))
 
 
-def _on_grid(leg: Leg, frontier: Frontier, network: Lattice) -> Route | None:
+def _on_grid(leg: Leg, frontier: Frontier, network: GridNetwork) -> Route | None:
     """Buckets in A*'s order. It passes over whatever could only tie."""
-    aim = Aim(frontier.is_goal, BEYOND_ROUNDING)
-    grow_toward(leg, frontier, make_heuristic(leg.space, leg.goal), aim)
+    grow_toward(leg, frontier, make_heuristic(leg.space, leg.goal), 1 - NOISE)
     end = leg.goals.item(frontier.cost[leg.goals].argmin())
     return route_found(leg, frontier, end if frontier.cost[end] < math.inf else FINISHED)
 
 
-def _on_graph(leg: Leg, frontier: Frontier, network: WiredNetwork) -> Route | None:
+def _on_graph(leg: Leg, frontier: Frontier, network: GraphNetwork) -> Route | None:
     """Buckets, guided by whatever landmarks there are yet. It explores every tie, so they do not affect the route."""
-    landmarks = landmarks_of(network)
-    grow_toward(leg, frontier, landmarks.toward(leg.goals), Aim(frontier.is_goal, MARGIN))
+    landmarks = network.prepared(Landmarks)
+    grow_toward(leg, frontier, landmarks.toward(leg.goals), 1 + SLACK)
     route = route_found(leg, frontier, _with_ties_settled(leg, frontier, network))
     if route is not None and len(route.steps):
         landmarks.note_search(network, route.expanded or 0, network.forward.tail[route.steps[len(route.steps) // 2]])

@@ -1,4 +1,4 @@
-"""Pick one of a graph's cheapest routes from the costs alone, so that it does not matter how they were found."""
+"""For the fastest search on a graph: breaking ties from the costs alone, and the ALT lower bounds from landmarks."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyways.core import FINISHED
-from manyways.core.accessors import GraphArrays, SpaceArrays
+from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Array, Ids
 from manyways.core.compiler import brief_quick_kernel
 from manyways.core.frontier import NO_STEP, Frontier
+from manyways.spaces.graph.kernels import GraphArrays
 
 
 @brief_quick_kernel
@@ -46,21 +47,20 @@ def settle_ties(graph: GraphArrays, first_in: Ids, arcs_in: Ids, frontier: Front
     return int(vertex)
 
 
-LANES = 16  # one cache line
-HIGHEST, UNUSED = 1 << 28, 1 << 30
+COLUMNS = 16  # one cache line
+MOST_POTENTIAL, UNUSED = 1 << 28, 1 << 30
 _ROUNDING = 2
 
 
-class Heights(NamedTuple):
-    """No way costs less than `unit` times its fall in height, in any lane. Whole numbers, so that lanes vectorise."""
+class Potentials(NamedTuple):
+    """No way costs less than `unit` times its drop in potential, in any column. As whole numbers, they vectorise."""
 
-    height: Array  # int32 (vertices, LANES), from -HIGHEST to HIGHEST
-    goal_height: Array  # int32 (LANES,), or UNUSED
+    potential: Array  # int32 (vertices, COLUMNS), from -MOST_POTENTIAL to MOST_POTENTIAL
+    goal_potential: Array  # int32 (COLUMNS,), or UNUSED
     unit: float
 
-
-def greatest_fall(heights: Heights, space: SpaceArrays, vertex: int) -> Any:
-    height, fall = heights.height[vertex], np.int32(_ROUNDING)
-    for lane in range(LANES):
-        fall = max(fall, np.int32(height[lane] - heights.goal_height[lane]))
-    return heights.unit * (fall - _ROUNDING)
+    def remaining(self, space: SpaceArrays, vertex: int) -> Any:
+        potential, drop = self.potential[vertex], np.int32(_ROUNDING)
+        for column in range(COLUMNS):
+            drop = max(drop, np.int32(potential[column] - self.goal_potential[column]))
+        return self.unit * (drop - _ROUNDING)

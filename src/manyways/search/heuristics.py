@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from manyways.core.arrays import Floats, frozen
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
-from manyways.core.frontier import TIE_BREAK, Heuristic
+from manyways.core.frontier import Heuristic
+from manyways.core.tolerances import TIE_BREAK
 from manyways.search.trip import SEVERAL
-from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
 
 UserHeuristic: TypeAlias = ArrayLike | Callable[[Any], float] | None
@@ -36,7 +36,7 @@ def table_heuristic(by_vertex: Floats) -> Heuristic:
 
 
 def _table(space: Space, given: Any) -> Floats:
-    is_open = space.costs.ravel() < np.inf if isinstance(space, Grid) else np.ones(space.shape, np.bool_)
+    is_open = space.open_places().ravel()
     if callable(given):
         table = np.zeros(len(is_open))
         try:

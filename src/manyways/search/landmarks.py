@@ -1,71 +1,72 @@
-"""Landmarks, which a graph gains one at a time as it is searched, and which make later searches narrower."""
+"""ALT: landmarks, which a graph gains one at a time as it is searched, and which make later searches narrower."""
 
 from threading import Lock
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from manyways.core.accessors import GraphArrays
 from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.frontier import Heuristic
-from manyways.search.fastest_kernels import HIGHEST, LANES, UNUSED, Heights
+from manyways.search.fastest_kernels import COLUMNS, MOST_POTENTIAL, UNUSED, Potentials
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.trees import least_costs
-from manyways.spaces.graph.network import WiredNetwork
+from manyways.spaces.graph.kernels import GraphArrays
+from manyways.spaces.graph.network import GraphNetwork
 
 _PRICE = 2.0  # sweeps of the graph that searches must have spent, for each landmark, which itself takes two
 _FEWEST_VERTICES, _MOST_VERTICES = 4096, 1 << 24
 
 
 class Landmarks:
-    """Threads read the lanes that were complete when they began, so only adding one needs the lock."""
+    """Threads read the columns that were complete when they began, so only adding one needs the lock."""
 
     def __init__(self) -> None:
-        self._lanes, self._spent, self._unit = 0, 0, 1.0
-        self._height = np.empty((0, LANES), np.int32)
+        self._columns, self._spent, self._unit = 0, 0, 1.0
+        self._potential = np.empty((0, COLUMNS), np.int32)
         self._remoteness = np.empty(0)  # the shortest round trip by a landmark; -1 where there is none
         self._last_arcs: Ints = np.empty(0, np.int64)
         self._lock = Lock()
 
-    def toward(self, goals: Ids) -> Heights | Heuristic:
-        lanes = self._lanes
-        if not lanes:
+    def toward(self, goals: Ids) -> Potentials | Heuristic:
+        columns = self._columns
+        if not columns:
             return NO_HEURISTIC
-        goal_height = self._height[goals].max(axis=0)
-        goal_height[lanes:] = UNUSED
-        return Heights(self._height, goal_height, self._unit)
+        goal_potential = self._potential[goals].max(axis=0)
+        goal_potential[columns:] = UNUSED
+        return Potentials(self._potential, goal_potential, self._unit)
 
-    def note_search(self, network: WiredNetwork, expanded: int, passed: int) -> None:
+    def note_search(self, network: GraphNetwork, expanded: int, passed: int) -> None:
         """`passed` is a vertex in the middle of the route that was found."""
         self._spent += expanded
-        is_due = self._spent > _PRICE * network.vertex_count and self._lanes < LANES
+        is_due = self._spent > _PRICE * network.vertex_count and self._columns < COLUMNS
         if is_due and _FEWEST_VERTICES <= network.vertex_count <= _MOST_VERTICES and self._lock.acquire(blocking=False):
             try:
                 self._spent = 0
-                if self._lanes < LANES:
+                if self._columns < COLUMNS:
                     self._add(network, passed)
             finally:
                 self._lock.release()
 
-    def _add(self, network: WiredNetwork, passed: int) -> None:
-        if not self._lanes:
+    def _add(self, network: GraphNetwork, passed: int) -> None:
+        if not self._columns:
             self._remoteness = _round_trips(*_costs_from_and_to(network, passed))
-            self._unit = 4 * float(self._remoteness.max() / HIGHEST)  # costs beyond that are cut down, which is safe
+            self._unit = 4 * float(
+                self._remoteness.max() / MOST_POTENTIAL
+            )  # costs beyond that are cut down, which is safe
             if not self._unit > 0:
                 return
             self._last_arcs = _arcs_into_dead_ends(network.forward)
-            self._height = np.zeros((network.vertex_count, LANES), np.int32)
+            self._potential = np.zeros((network.vertex_count, COLUMNS), np.int32)
         away, back = _costs_from_and_to(network, int(self._remoteness.argmax()))
         round_trips = _round_trips(away, back)
-        self._remoteness = np.minimum(self._remoteness, round_trips) if self._lanes else round_trips
+        self._remoteness = np.minimum(self._remoteness, round_trips) if self._columns else round_trips
         _lower_dead_ends(network.forward, self._last_arcs, back)
         with np.errstate(over="ignore"):
-            for lane, height in enumerate((-away, back), self._lanes):
-                self._height[:, lane] = (height / self._unit).clip(-HIGHEST, HIGHEST)
-        self._lanes += 2
+            for column, potential in enumerate((-away, back), self._columns):
+                self._potential[:, column] = (potential / self._unit).clip(-MOST_POTENTIAL, MOST_POTENTIAL)
+        self._columns += 2
 
 
-def _costs_from_and_to(network: WiredNetwork, vertex: int) -> tuple[Floats, Floats]:
+def _costs_from_and_to(network: GraphNetwork, vertex: int) -> tuple[Floats, Floats]:
     root = np.array([vertex], np.uint32)
     return least_costs(network, network.forward, root), least_costs(network, network.backward, root)
 
@@ -80,14 +81,7 @@ def _arcs_into_dead_ends(graph: GraphArrays) -> Ints:
     return np.flatnonzero((np.diff(graph.first_arc) == 0).take(graph.head) & (graph.cost < np.inf))
 
 
-def _lower_dead_ends(graph: GraphArrays, arcs: Ints, height: Floats) -> None:
-    """No way leads back from a zone, and a bound on the way to one would be lost. It takes the least valid height."""
-    height[graph.head[arcs]] = -np.inf
-    np.maximum.at(height, graph.head[arcs], height[graph.tail[arcs]] - graph.cost[arcs])
-
-
-_BY_NETWORK: WeakKeyDictionary[WiredNetwork, Landmarks] = WeakKeyDictionary()
-
-
-def landmarks_of(network: WiredNetwork) -> Landmarks:
-    return _BY_NETWORK.get(network) or _BY_NETWORK.setdefault(network, Landmarks())
+def _lower_dead_ends(graph: GraphArrays, arcs: Ints, potential: Floats) -> None:
+    """No way leads back from a zone, and a bound on the way to one would be lost. It takes the least that is valid."""
+    potential[graph.head[arcs]] = -np.inf
+    np.maximum.at(potential, graph.head[arcs], potential[graph.tail[arcs]] - graph.cost[arcs])

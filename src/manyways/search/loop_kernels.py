@@ -5,10 +5,11 @@ Where a node owns several vertices, a route that visits no vertex twice can stil
 
 import numpy as np
 
-from manyways.core.accessors import GraphArrays, arcs_from
+from manyways.core.accessors import arcs_from
 from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.compiler import helper, kernel
 from manyways.core.frontier import NO_STEP, route_cost
+from manyways.spaces.graph.kernels import GraphArrays
 
 
 @helper
@@ -30,7 +31,7 @@ def _retrace(graph: GraphArrays, edge: Ids, vertex: int, steps: Ids, goals: Ids,
 
 
 @kernel
-def untangle(
+def cut_loops(
     graph: GraphArrays,
     edge: Ids,
     owner: Ids,

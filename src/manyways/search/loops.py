@@ -9,10 +9,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from manyways.core.arrays import Ids
 from manyways.core.paths import Paths
-from manyways.search.loop_kernels import untangle
+from manyways.search.loop_kernels import cut_loops
 from manyways.search.trip import Leg
-from manyways.spaces.graph.network import WiredNetwork
+from manyways.spaces.graph.network import GraphNetwork
 
 Vertices = frozenset[int]
 
@@ -20,16 +21,16 @@ Vertices = frozenset[int]
 def can_loop(leg: Leg) -> bool:
     """Whether a route that repeats no vertex may still repeat a node."""
     network = leg.space.network
-    return isinstance(network, WiredNetwork) and bool(network.wiring.turns)
+    return isinstance(network, GraphNetwork) and bool(network.topology.turns)
 
 
 def without_needless_loops(leg: Leg, paths: Paths) -> Paths:
     network = leg.space.network
-    if not (isinstance(network, WiredNetwork) and can_loop(leg)):
+    if not (isinstance(network, GraphNetwork) and can_loop(leg)):
         return paths
-    wiring, offsets, steps, costs = network.wiring, paths.offsets.copy(), paths.steps.copy(), paths.costs.copy()
-    scratch = np.empty(wiring.node_count, np.uint32), *np.empty((2, paths.lengths.max(initial=0) + 1), np.uint32)
-    untangle(network.forward, wiring.forward.edge, wiring.owner, leg.goals, offsets, steps, costs, *scratch)
+    topology, offsets, steps, costs = network.topology, paths.offsets.copy(), paths.steps.copy(), paths.costs.copy()
+    scratch = np.empty(topology.node_count, np.uint32), *np.empty((2, paths.lengths.max(initial=0) + 1), np.uint32)
+    cut_loops(network.forward, topology.forward.edge, topology.owner, leg.goals, offsets, steps, costs, *scratch)
     return Paths(offsets, steps[: offsets[-1]], costs, paths.extras)
 
 
@@ -37,19 +38,30 @@ def has_needless_loop(leg: Leg, path: Paths) -> bool:
     return len(without_needless_loops(leg, path).steps) < len(path.steps)
 
 
+def vertices_along(leg: Leg, steps: Ids) -> Ids:
+    network = leg.space.network
+    return np.append(network.vertices_left(steps), np.uint32(network.last_vertex(steps, leg.goal)))
+
+
+def is_loop_free(leg: Leg, path: Paths) -> bool:
+    vertices = vertices_along(leg, path.steps)
+    repeats = len(np.unique(vertices)) < len(vertices) or np.isin(vertices[:-1], leg.goals).any()
+    return not (repeats or has_needless_loop(leg, path))
+
+
 class LoopDetector:
     """Tells, step by step, when a route in the making has made a needless loop."""
 
     def __init__(self, leg: Leg) -> None:
         network = leg.space.network
-        assert isinstance(network, WiredNetwork)
-        self.wiring, self.goals = network.wiring, frozenset(leg.goals.tolist())
+        assert isinstance(network, GraphNetwork)
+        self.topology, self.goals = network.topology, frozenset(leg.goals.tolist())
         self._moves: dict[int, dict[int, int]] = {}
 
     def moves(self, vertex: int) -> dict[int, int]:
         """The vertex that each legal edge leads to."""
         if vertex not in self._moves:
-            arcs = self.wiring.forward
+            arcs = self.topology.forward
             own = slice(arcs.first[vertex], arcs.first[vertex + 1])
             self._moves[vertex] = dict(zip(arcs.edge[own].tolist(), arcs.head[own].tolist(), strict=True))
         return self._moves[vertex]
@@ -59,7 +71,7 @@ class LoopDetector:
 
         `visited` holds vertices that it has been at. Returns to any other go unnoticed.
         """
-        arcs, owner = self.wiring.forward, self.wiring.owner
+        arcs, owner = self.topology.forward, self.topology.owner
         edge, head = arcs.edge.item(arc), arcs.head.item(arc)
         onward = {self.moves(vertex)[edge] for vertex in shortcuts if edge in self.moves(vertex)}
         onward.update(vertex for vertex in visited if owner.item(vertex) == owner.item(head))
@@ -68,5 +80,5 @@ class LoopDetector:
 
     def is_repeat(self, arc: int, visited: Iterable[int]) -> bool:
         """Whether the route has taken this arc's edge before. If so, it led to a vertex that no other edge does."""
-        into, edge = self.wiring.backward, self.wiring.forward.edge[arc]
-        return any(vertex >= self.wiring.node_count and into.edge[into.first[vertex]] == edge for vertex in visited)
+        into, edge = self.topology.backward, self.topology.forward.edge[arc]
+        return any(vertex >= self.topology.node_count and into.edge[into.first[vertex]] == edge for vertex in visited)

@@ -12,14 +12,12 @@ from manyways.core.frontier import REACHED
 from manyways.core.threads import check_stop, thread_pool
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.trees import tree_within
-from manyways.spaces.graph.contraction import reduced
-from manyways.spaces.graph.graph import Graph
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_space
 
 MAX_ENTRIES = 1 << 31
 
-_WORTH_REDUCING = 128  # trees
+_WORTH_CONTRACTING = 128  # trees
 _FIRST_REACH, _GROWTH = 64.0, 3.0  # in cheap steps
 
 
@@ -70,9 +68,11 @@ def _fill(space: Space, costs: Floats, roots: Ids, targets: Ids, threads: int, *
     sources = {root: ends(root, arriving=backward) for root in np.unique(roots).tolist()}
     wanted = [ends(node, arriving=not backward) for node in targets.tolist()]
     vertices, firsts = np.concatenate(wanted), np.cumsum([0, *map(len, wanted[:-1])])
-    if isinstance(space, Graph) and len(sources) >= _WORTH_REDUCING:
-        smaller, position = reduced(space.network.forward, np.concatenate([vertices, *sources.values()]))
-        network, vertices = smaller.network, position[vertices]
+    if len(sources) >= _WORTH_CONTRACTING and (
+        smaller := network.contracted(np.concatenate([vertices, *sources.values()]))
+    ):
+        network, position = smaller
+        vertices = position[vertices]
         sources = {root: position[own] for root, own in sources.items()}
     arrays = network.backward if backward else network.forward
 

@@ -1,4 +1,4 @@
-"""Least costs from some vertices to all others: Dijkstra's search on a ring of buckets.
+"""Least costs from some vertices to all others: Dijkstra's search on Dial's ring of buckets.
 
 A bucket holds a narrow band of costs, in any order. A vertex that improves after its turn simply gets another,
 so the result is exact at any width. Costs beyond the ring wait in a heap. If too many turns are repeated the
@@ -14,12 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM, PAUSED
-from manyways.core.accessors import GraphArrays, GridArrays, SpaceArrays, arc_cost, arc_head, arcs_from, step_along
+from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, is_in_rows, step_along
 from manyways.core.arrays import Flags, Floats, Ids, Ints
-from manyways.core.compiler import brief_quick_kernel, chosen_by_type, helper, kernel, quick_kernel
-from manyways.core.frontier import EXPANDED, REACHED, Heuristic, estimate
+from manyways.core.compiler import brief_quick_kernel, helper, kernel, method, quick_kernel
+from manyways.core.frontier import EXPANDED, REACHED
 from manyways.core.heap import Heap, new_heap, remove, sift_up
-from manyways.search.fastest_kernels import Heights, greatest_fall
 
 RING = 2048
 STRIPS = 16
@@ -42,8 +41,8 @@ class Tree(NamedTuple):
     mark: Ids  # by vertex, for whoever reads the tree
 
 
-class Aim(NamedTuple):
-    """With an aim, vertices take their turns in A*'s order, and a goal lowers the limit."""
+class Goals(NamedTuple):
+    """With goals, vertices take their turns in A*'s order, and a goal lowers the limit."""
 
     is_goal: Flags
     margin: float  # times the goal's cost. Below 1, what could only tie is passed over
@@ -56,7 +55,7 @@ class Buckets(NamedTuple):
     following: Ids  # by entry, in its bucket or in the list of FREE entries
     vertex: Ids  # by entry
     key: Floats  # by entry, its cost
-    priority: Floats  # by entry: its cost, and with an aim the estimate of what remains
+    priority: Floats  # by entry: its cost, and with goals the estimate of what remains
     beyond: Heap  # of entries
     counts: Ints  # CURRENT bucket, entries IN_RING and IN_HEAP, first FREE entry, entries USED, CREDIT
     scale: Floats  # ORIGIN, PER_COST, LIMIT
@@ -98,7 +97,7 @@ def _link(buckets: Buckets, bucket: int, entry: Any) -> None:
 
 
 @brief_quick_kernel
-def sow(buckets: Buckets, roots: Ids, width: float, limit: float) -> None:
+def queue_roots(buckets: Buckets, roots: Ids, width: float, limit: float) -> None:
     """Queue `roots` at cost 0. There are more entries than roots."""
     for entry in range(1, len(roots) + 1):
         buckets.vertex[entry], buckets.key[entry], buckets.priority[entry] = roots[entry - 1], 0.0, 0.0
@@ -110,14 +109,7 @@ def sow(buckets: Buckets, roots: Ids, width: float, limit: float) -> None:
     scale[ORIGIN], scale[PER_COST], scale[LIMIT] = 0.0, 1.0 / width, limit
 
 
-def _plain_estimate(ahead: Heuristic, space: SpaceArrays, vertex: int) -> Any:
-    return estimate(space, ahead, vertex)
-
-
-_remaining = chosen_by_type({Heuristic: _plain_estimate, Heights: greatest_fall})
-_per_band = chosen_by_type(
-    {GraphArrays: lambda _, buckets: 0.0, GridArrays: lambda _, buckets: buckets.scale[PER_BAND]}
-)
+_remaining = method("remaining")
 
 
 @helper
@@ -172,10 +164,8 @@ def _admit(buckets: Buckets, current: int) -> int:
 
 
 @quick_kernel
-def spread(
-    space: SpaceArrays, tree: Tree, ahead: Heuristic | Heights, aim: Aim | None, buckets: Buckets, work: int
-) -> int:
-    """Lower the tree's costs until they are least wherever cost plus `ahead` is within the limit.
+def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | None, buckets: Buckets, work: int) -> int:
+    """Lower the tree's costs until they are least wherever cost plus `heuristic` is within the limit.
 
     Returns FINISHED, PAUSED, or NEEDS_ROOM for more entries.
     """
@@ -183,8 +173,10 @@ def spread(
     counts, scale = buckets.counts, buckets.scale
     current, in_ring, used, credit = counts[CURRENT], counts[IN_RING], counts[USED], counts[CREDIT]
     free = np.uint32(counts[FREE])
-    origin, per_cost, limit, per_band = scale[ORIGIN], scale[PER_COST], scale[LIMIT], _per_band(space, buckets)
-    worth_it, turns = 1.0 if aim is None else min(aim.margin, 1.0), 0
+    origin, per_cost, limit, per_band = scale[ORIGIN], scale[PER_COST], scale[LIMIT], 0.0
+    if is_in_rows(space):  # known when compiling, so graphs pay nothing for strips
+        per_band = scale[PER_BAND]
+    least_gain, turns = 1.0 if goals is None else min(goals.margin, 1.0), 0
     outcome = PAUSED
     while work > 0:
         work -= 1
@@ -214,18 +206,18 @@ def spread(
         in_ring -= 1
         if so_far > cost[tail]:  # a cheaper entry has overtaken this one
             continue
-        if (now if aim is not None and not per_band else so_far + _remaining(ahead, space, tail)) > limit:
+        if (now if goals is not None and not per_band else so_far + _remaining(heuristic, space, tail)) > limit:
             continue
         turns += 1
-        if aim is not None and aim.is_goal[tail]:
-            limit = scale[LIMIT] = min(limit, so_far * aim.margin)
+        if goals is not None and goals.is_goal[tail]:
+            limit = scale[LIMIT] = min(limit, so_far * goals.margin)
             continue
         credit -= 1
         work -= len(arcs)
         for arc in arcs:
             head = arc_head(space, tail, arc)
             lower = so_far + arc_cost(space, tail, arc, head)
-            if lower < cost[head] * worth_it:
+            if lower < cost[head] * least_gain:
                 is_new = cost[head] == math.inf
                 credit += 2 * is_new
                 cost[head] = lower
@@ -237,7 +229,7 @@ def spread(
                     entry, free = free, buckets.following[free]
                 else:
                     entry, used = np.uint32(used), used + 1
-                priority = lower if aim is None else lower + _remaining(ahead, space, head)
+                priority = lower if goals is None else lower + _remaining(heuristic, space, head)
                 if per_band:
                     priority = _in_strip(priority, head >> counts[STRIP_BITS], now, per_band)
                 buckets.vertex[entry], buckets.key[entry], buckets.priority[entry] = head, lower, priority

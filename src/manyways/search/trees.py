@@ -1,4 +1,4 @@
-"""Trees of least costs, whole or cut to what a trip can use."""
+"""Shortest-path trees, whole or cut to what a trip can use."""
 
 import math
 from collections.abc import Iterator
@@ -7,32 +7,30 @@ from contextlib import contextmanager
 import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM, WORK_LIMIT
-from manyways.core.accessors import GridArrays, SpaceArrays
-from manyways.core.arrays import Floats, Ids, frozen
-from manyways.core.frontier import REACHED, Frontier, Heuristic, plant
+from manyways.core.accessors import SpaceArrays, is_in_rows
+from manyways.core.arrays import Floats, Ids
+from manyways.core.frontier import REACHED, Frontier, Heuristic, start_tree
 from manyways.core.threads import check_stop
-from manyways.search.fastest_kernels import Heights
-from manyways.search.heuristics import NO_HEURISTIC, make_heuristic, table_heuristic
+from manyways.core.tolerances import SLACK
+from manyways.search.fastest_kernels import Potentials
+from manyways.search.heuristics import NO_HEURISTIC, make_heuristic
 from manyways.search.tree_kernels import (
     STRIPS,
-    Aim,
-    Buckets,
+    Goals,
     Tree,
     go_by_strips,
+    grow_tree,
     new_buckets,
-    sow,
-    spread,
+    queue_roots,
     with_more_room,
 )
 from manyways.search.trip import Leg
 from manyways.spaces.network import Network
 
-MARGIN = 1 + 1e-9  # so that rounding cuts off nothing that is just within a limit
 _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for what is built from it
 _STRIPS_FROM = 600_000  # cells
 _UNUSED = np.empty(0, np.uint32)
-_AIMED_WIDTH = 0.5  # an estimate that is any good brings priorities closer together than costs
-_spare_buckets: list[Buckets] = []
+_WIDTH_WITH_GOALS = 0.5  # an estimate that is any good brings priorities closer together than costs
 
 
 def least_costs(network: Network, arrays: SpaceArrays, roots: Ids, limit: float = math.inf) -> Floats:
@@ -44,52 +42,51 @@ def least_costs(network: Network, arrays: SpaceArrays, roots: Ids, limit: float 
 
 
 @contextmanager
-def tree_within(network: Network, arrays: SpaceArrays, roots: Ids, ahead: Heuristic, limit: float) -> Iterator[Tree]:
-    """Exact wherever cost plus `ahead` is within `limit`, and too high elsewhere. It costs what it touches."""
+def tree_within(
+    network: Network, arrays: SpaceArrays, roots: Ids, heuristic: Heuristic, limit: float
+) -> Iterator[Tree]:
+    """Exact wherever cost plus `heuristic` is within `limit`, and too high elsewhere. It costs what it touches."""
     frontier = network.borrow_frontier()
-    tree = _planted(frontier, roots)
-    _grow(network, arrays, tree, roots, ahead, limit * MARGIN)
+    tree = _started(frontier, roots)
+    _grow(network, arrays, tree, roots, heuristic, limit * (1 + SLACK))
     yield tree
     if tree.counts[REACHED] <= _WORTH_KEEPING:
         network.give_back(frontier)
 
 
 @contextmanager
-def tree_to_goal(leg: Leg, limit: float, ahead: Heuristic | None = None) -> Iterator[Tree]:
+def tree_to_goal(leg: Leg, limit: float, heuristic: Heuristic | None = None) -> Iterator[Tree]:
     """Costs on to the goal, for every vertex on a route that costs `limit` or less."""
     network = leg.space.network
     with tree_within(
-        network, network.backward, leg.goals, ahead or make_heuristic(leg.space, leg.start), limit
+        network, network.backward, leg.goals, heuristic or make_heuristic(leg.space, leg.start), limit
     ) as tree:
         yield tree
 
 
-@contextmanager
-def both_trees(leg: Leg, limit: float) -> Iterator[tuple[Tree, Tree]]:
-    """Costs from the start and on to the goal, for every vertex on a route that costs `limit` or less."""
-    network = leg.space.network
-    with (
-        tree_within(network, network.forward, leg.starts, make_heuristic(leg.space, leg.goal), limit) as from_start,
-        tree_to_goal(leg, limit, table_heuristic(frozen(from_start.cost.view()))) as to_goal,
-    ):
-        yield from_start, to_goal
-
-
-def grow_toward(leg: Leg, frontier: Frontier, ahead: Heuristic | Heights, aim: Aim) -> None:
-    """Search from the leg's starts until no cheaper goal can be found."""
+def grow_toward(leg: Leg, frontier: Frontier, heuristic: Heuristic | Potentials, margin: float) -> None:
+    """Search from the leg's starts until all within `margin` times the cheapest goal's cost is settled."""
     network, starts, goals = leg.space.network, leg.starts, leg.goals
     frontier.is_goal[goals] = True
-    _grow(network, network.forward, _planted(frontier, starts), starts, ahead, math.inf, aim)
+    _grow(
+        network,
+        network.forward,
+        _started(frontier, starts),
+        starts,
+        heuristic,
+        math.inf,
+        Goals(frontier.is_goal, margin),
+    )
     frontier.is_goal[goals] = False
 
 
 def grow_whole(network: Network, frontier: Frontier, start: int) -> None:
     roots = np.array([start], np.uint32)
-    _grow(network, network.forward, _planted(frontier, roots), roots, NO_HEURISTIC, math.inf)
+    _grow(network, network.forward, _started(frontier, roots), roots, NO_HEURISTIC, math.inf)
 
 
-def _planted(frontier: Frontier, roots: Ids) -> Tree:
-    plant(frontier, roots)
+def _started(frontier: Frontier, roots: Ids) -> Tree:
+    start_tree(frontier, roots)
     return Tree(frontier.cost, frontier.step, frontier.reached, frontier.counts, frontier.open.slot)
 
 
@@ -98,23 +95,23 @@ def _grow(
     arrays: SpaceArrays,
     tree: Tree,
     roots: Ids,
-    ahead: Heuristic | Heights,
+    heuristic: Heuristic | Potentials,
     limit: float,
-    aim: Aim | None = None,
+    goals: Goals | None = None,
 ) -> None:
     try:
-        buckets = _spare_buckets.pop()
+        buckets = network.workspaces.queues.pop()
     except IndexError:
         buckets = new_buckets()
     while len(buckets.key) <= len(roots):
         buckets = with_more_room(buckets)
-    sow(buckets, roots, network.bucket_width * (1.0 if aim is None else _AIMED_WIDTH), limit)
-    is_striped = not (isinstance(arrays, GridArrays) and network.vertex_count >= _STRIPS_FROM)
-    while (outcome := spread(arrays, tree, ahead, aim, buckets, WORK_LIMIT)) != FINISHED:
+    queue_roots(buckets, roots, network.bucket_width * (1.0 if goals is None else _WIDTH_WITH_GOALS), limit)
+    is_striped = not (is_in_rows(arrays) and network.vertex_count >= _STRIPS_FROM)
+    while (outcome := grow_tree(arrays, tree, heuristic, goals, buckets, WORK_LIMIT)) != FINISHED:
         check_stop()
         if outcome == NEEDS_ROOM:
             buckets = with_more_room(buckets)
         elif not is_striped:
             go_by_strips(buckets, ((network.vertex_count - 1) // STRIPS).bit_length())
             is_striped = True
-    _spare_buckets.append(buckets)
+    network.workspaces.queues.append(buckets)

@@ -94,4 +94,6 @@ def _extended(
                 longer.setdefault(onward, []).append(Trip([*trip.legs, leg], [*trip.routes, route]))
     if not longer:
         raise failure
-    return {onward: rivals[np.argmin([trip.route.cost for trip in rivals])] for onward, rivals in longer.items()}
+    return {
+        onward: candidates[np.argmin([trip.route.cost for trip in candidates])] for onward, candidates in longer.items()
+    }

@@ -1,23 +1,45 @@
 """A space as searches see it: vertices and arcs, and the way back to the user's nodes and edges."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from manyways.core.accessors import SpaceArrays
-from manyways.core.arrays import Floats, Ids
+from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.frontier import Frontier, new_frontier
+
+_Prepared = TypeVar("_Prepared")
+
+
+@dataclass
+class Workspaces:
+    """Search state that no thread is using. A space shares it with its changed copies, and it goes with the last."""
+
+    frontiers: list[Frontier] = field(default_factory=list)
+    queues: list[Any] = field(default_factory=list)
 
 
 class Network(ABC):
     """Nodes (or cells) are numbered from 0. Routes from node i begin at vertex i.
 
     A node whose rules depend on how it is reached owns further vertices, numbered after those.
+    The defaults here are those of a grid, whose vertices, nodes, steps and items are all its cells.
     """
 
-    def __init__(self, vertex_count: int, spare_frontiers: list[Frontier]) -> None:
+    def __init__(self, vertex_count: int, workspaces: Workspaces) -> None:
         self.vertex_count = vertex_count
-        self._spare_frontiers = spare_frontiers
+        self.workspaces = workspaces
+        self._prepared: dict[Any, Any] = {}
+
+    def prepared(self, make: Callable[..., _Prepared], *arguments: Any) -> _Prepared:
+        """What `make` gave the first time. It is kept for as long as these costs are."""
+        try:
+            return cast(_Prepared, self._prepared[make])
+        except KeyError:
+            return cast(_Prepared, self._prepared.setdefault(make, make(*arguments)))
 
     @property
     @abstractmethod
@@ -49,7 +71,7 @@ class Network(ABC):
         return bool(parts.item(start) != parts.item(goal))
 
     @abstractmethod
-    def survey(self) -> object:
+    def label_components(self) -> object:
         """A search has failed that the labels let through. Make them exact, so that the next is spared."""
 
     @property
@@ -95,6 +117,21 @@ class Network(ABC):
         """For each step, the edge id or the cell: a position in the space's flattened `costs`."""
         return steps
 
+    def items_along(self, steps: Ids, goal: int) -> Ids:
+        """What a route's attributes belong to."""
+        return self.nodes_along(steps, goal)
+
+    def edges_of(self, steps: Ids) -> Ints | None:
+        return None
+
+    def least_by_item(self, from_start: Floats, to_goal: Floats) -> Floats:
+        """The least cost by way of each item, from those to and from each vertex."""
+        return from_start + to_goal
+
+    def contracted(self, kept: Ids) -> "tuple[Network, Ids] | None":
+        """If there is one, a smaller network with the same costs among these vertices, and each vertex's new number."""
+        return None
+
     def arrivals(self, node: int) -> dict[int, Ids]:
         """The ways to call at a node: for each vertex from which a trip can go on, those at which it must arrive."""
         return {node: self.vertices_of(node)}
@@ -102,9 +139,9 @@ class Network(ABC):
     def borrow_frontier(self) -> Frontier:
         """Search state that no other thread holds. Give it back with no goal marked, or not at all."""
         try:
-            return self._spare_frontiers.pop()
+            return self.workspaces.frontiers.pop()
         except IndexError:
             return new_frontier(self.vertex_count)
 
     def give_back(self, frontier: Frontier) -> None:
-        self._spare_frontiers.append(frontier)
+        self.workspaces.frontiers.append(frontier)

@@ -1,4 +1,4 @@
-"""Ways to name a place by where it is."""
+"""Ways to name a place: by where it is, as one of several, and as people type it."""
 
 import math
 import re

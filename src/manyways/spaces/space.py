@@ -2,27 +2,34 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyways.core.arrays import Array, Floats, Ids, frozen
+from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, digest, frozen
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
+from manyways.core.paths import Paths
 from manyways.geo.projection import WGS84, is_geographic, transformed
 from manyways.spaces.network import Network
 from manyways.spaces.places import XY, AnyOf, LatLon, Place, Projected, Snap
+from manyways.spaces.walk import Walk
 
 _SPECIAL_PLACES = LatLon, XY, AnyOf
 
 
 class Space(ABC):
     """A `Grid` or a `Graph`. It never changes, pickles, and can be shared by threads."""
+
+    place_kind: ClassVar[str]  # what messages and files call a place
+    item_kind: ClassVar[str]  # and what they call that which has a cost
+    place_type: ClassVar[type]  # of a place that is typed as figures
+    _walk: ClassVar[type[Walk]]
 
     _crs: str | None = None
     _unit: str | None = None
@@ -114,7 +121,7 @@ class Space(ABC):
         if isinstance(listed, np.ndarray) and listed.dtype == np.bool_:
             if listed.shape != self.shape:
                 raise InputError(f"The mask of the {role}s has shape {listed.shape}, but needs {self.shape}.")
-            listed = self.places_at(np.flatnonzero(self._open_among(listed)).astype(np.uint32))
+            listed = self.places_at(np.flatnonzero(listed & self.open_places()).astype(np.uint32))
         if not len(listed):
             raise InputError(f"AnyOf needs at least one {role} that is open.")
         return np.unique(self.index_each(listed, role))
@@ -163,6 +170,70 @@ class Space(ABC):
         """`with_costs`, for costs of our own making that need no checks. Internal: it may change in any release."""
         return self._changed(_costs=costs, _unit=None)
 
+    def walk(self, paths: Paths, goals: int | Ints) -> Walk:
+        return self._walk(self, paths, goals)
+
+    @property
+    def is_located(self) -> bool:
+        """Whether its places have coordinates."""
+        return True
+
+    @property
+    def field_shapes(self) -> dict[bool, tuple[int, ...]]:
+        """The shapes that a `Field` can have, by its `per_edge`."""
+        return {False: self.shape}
+
+    def open_places(self) -> Flags:
+        return np.ones(self.shape, np.bool_)
+
+    @abstractmethod
+    def items_at(self, items: Array) -> Array:
+        """Edge ids as they are, and cells as `(row, col)` rows."""
+
+    def name_item(self, item: int) -> str:
+        name = self.items_at(np.array([item]))[0].tolist()
+        return f"{self.item_kind} {tuple(name) if isinstance(name, list) else name}"
+
+    @abstractmethod
+    def item_ends(self) -> tuple[Any, ...]:
+        """Indexes into an array by place, which give each item's first place and any other."""
+
+    @abstractmethod
+    def step_directions(self, items: Array, tails: Array, heads: Array) -> tuple[Array, Array]:
+        """How each step sets out and how it arrives, which differ along a bent edge. 0 if it has no length."""
+
+    @abstractmethod
+    def smoothed(self, indices: Ids) -> Ints:
+        """What `Route.smoothed` gives for a route through these places."""
+
+    @abstractmethod
+    def route_key(self, items: Ids, indices: Ids) -> Hashable:
+        """What equal routes share."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """Its kind, size and rules, as `manyways info` prints them."""
+
+    def fingerprint(self, *, scored: bool) -> str:
+        """Of all that decides routes; if they are `scored`, of the attributes too."""
+        attrs = (fact for name in sorted(self._attrs, key=str) for fact in (name, self._attrs[name]))
+        return digest([self.shape, self._costs, *self._rules(), *(attrs if scored else ())])
+
+    @abstractmethod
+    def layout(self) -> list[Any]:
+        """Which edges or cells there are, whatever they cost."""
+
+    @abstractmethod
+    def geometry(self) -> list[Any]:
+        """What decides headings, beyond what `fingerprint` holds."""
+
+    @abstractmethod
+    def _rules(self) -> list[Any]: ...
+
+    @abstractmethod
+    def _placing(self) -> list[Any]:
+        """What two maps must share, beyond their layout, to be in one file."""
+
     @abstractmethod
     def why_no_route(self, start: int, goal: int) -> str:
         """A sentence on what separates two positions."""
@@ -176,9 +247,6 @@ class Space(ABC):
     @abstractmethod
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]: ...
 
-    def _open_among(self, mask: Array) -> Array:
-        return mask
-
     def _in_own_terms(self, point: LatLon | XY) -> LatLon | XY:
         if isinstance(point, XY) or self._crs is None or is_geographic(self._crs):
             return point
@@ -189,6 +257,9 @@ class Space(ABC):
         changed = copy.copy(self)
         changed.__setstate__(fields)
         return changed
+
+    @abstractmethod
+    def __contains__(self, place: object) -> bool: ...
 
     def _repr_html_(self) -> str:
         from manyways.plots.notebook import html_of
@@ -217,3 +288,21 @@ def check_space(space: object) -> None:
             f"Expected a Grid or a Graph, not a {kind}. Make one with mw.Grid(array), "
             "mw.Graph.from_networkx(G), mw.Graph.from_scipy(matrix) or mw.read(path)."
         )
+
+
+def check_same_map(spaces: Iterable[Space], what: str, *, placed: bool = False) -> None:
+    """Copies may have other costs and rules. If `placed`, they must also agree on labels and on where they lie."""
+    first, *others = {id(space): space for space in spaces}.values()
+    for other in others:
+        ours, theirs = ([*space.layout(), *(space._placing() if placed else ())] for space in (first, other))
+        if len(ours) != len(theirs) or not all(
+            a is b or np.array_equal(a, b) for a, b in zip(ours, theirs, strict=True)
+        ):
+            raise InputError(f"{what} must be on the same map, not in different spaces: {first} and {other}.")
+
+
+def extent_of(xy: Floats | None) -> dict[str, list[float] | None]:
+    return {
+        name: [float(xy[:, axis].min()), float(xy[:, axis].max())] if xy is not None and len(xy) else None
+        for axis, name in enumerate(("x_range", "y_range"))
+    }

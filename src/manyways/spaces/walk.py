@@ -1,33 +1,44 @@
 """`Walk`: the nodes and steps of many routes, as flat arrays."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
-from typing import cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ids, Ints
-from manyways.core.frontier import write_step_costs
+from manyways.core.lists import Lists
 from manyways.core.paths import Paths
-from manyways.spaces.graph.graph import Graph
-from manyways.spaces.grid.grid import Grid
-from manyways.spaces.space import Space
+from manyways.geo.headings import angles_between
+
+if TYPE_CHECKING:
+    from manyways.spaces.space import Space
+
+Comparer: TypeAlias = Callable[[Ints, int | None], Floats]
+"""From pairs of routes, sorted by the second, and a radius: the share of each first that lies on the second."""
 
 
-class Walk:
+class Walk(ABC):
     """A route's **items** are what its attributes belong to: its edges, or on a grid its cells, the goal too.
 
     `items` has those of all routes end to end, and `item_routes` says whose each is. `step_routes` does so for steps.
     """
 
-    def __init__(self, space: Space, paths: Paths, goals: int | Ints) -> None:
+    most_compared: ClassVar[int]  # items: beyond it, a mean overlap is taken over a sample of the pairs
+
+    def __init__(self, space: "Space", paths: Paths, goals: int | Ints) -> None:
         """`goals` is the last node or cell of each route, or of all."""
         self.space, self.paths, self._goals = space, paths, goals
-        self.on_graph = isinstance(space, Graph)
 
     @cached_property
     def nodes(self) -> Ids:
         """Every route's nodes or cells, from start to goal."""
         return np.insert(self.space.network.nodes_left(self.paths.steps), self.paths.offsets[1:], self._goals)
+
+    @cached_property
+    def node_offsets(self) -> Ints:
+        return self.paths.offsets + np.arange(len(self.paths) + 1)
 
     @cached_property
     def step_routes(self) -> Ints:
@@ -39,36 +50,53 @@ class Walk:
         return np.arange(len(self.paths.steps)) + self.step_routes
 
     @cached_property
-    def step_costs(self) -> Floats:
-        costs, paths = np.empty(len(self.paths.steps)), self.paths
-        write_step_costs(self.space.network.forward, paths.steps, self.nodes[self.step_tails + 1], costs)
-        return costs
-
-    @cached_property
-    def step_lengths(self) -> Floats:
-        """On a grid, the length of each step on the ground."""
-        return cast(Grid, self.space).georeference.step_lengths(self.space.places_at(self.nodes))[self.step_tails]
-
-    @cached_property
-    def items(self) -> Ids:
-        return self.space.network.items_of(self.paths.steps) if self.on_graph else self.nodes
-
-    @cached_property
-    def item_offsets(self) -> Ints:
-        return self.paths.offsets if self.on_graph else self.paths.offsets + np.arange(len(self.paths) + 1)
-
-    @cached_property
     def item_routes(self) -> Ints:
-        return self.step_routes if self.on_graph else np.arange(len(self.paths)).repeat(self.paths.lengths + 1)
+        return np.arange(len(self.paths)).repeat(np.diff(self.item_offsets))
 
+    @property
+    @abstractmethod
+    def items(self) -> Ids: ...
+
+    @property
+    @abstractmethod
+    def item_offsets(self) -> Ints: ...
+
+    @property
+    @abstractmethod
+    def step_costs(self) -> Floats: ...
+
+    @abstractmethod
     def shared_among_items(self, by_step: Floats) -> Floats:
         """An edge has its step's amount; a cell has half of that of each step beside it."""
-        if self.on_graph:
-            return by_step
-        by_cell = np.zeros(len(self.nodes))
-        by_cell[self.step_tails] = by_step / 2
-        by_cell[self.step_tails + 1] += by_step / 2
-        return by_cell
+
+    @abstractmethod
+    def step_costs_under(self, item_costs: Floats) -> Floats:
+        """What each step would cost, for each column of costs by item."""
+
+    @abstractmethod
+    def lines(self) -> Lists:
+        """The points of each route. A line needs two, so a route that never leaves its start has that twice."""
+
+    @abstractmethod
+    def comparer(self, offsets: Ints, items: Ids, weights: Floats) -> Comparer:
+        """For the routes `items[offsets[i]:offsets[i + 1]]`, which lie on this map."""
+
+    def figures(self) -> dict[str, float | None]:
+        """What a summary says of routes on this kind of space alone."""
+        return {}
+
+    @cached_property
+    def turns(self) -> tuple[Ints, Floats]:
+        """The steps at whose beginning a route may turn, and how many degrees it turns there."""
+        tails, heads = self.nodes[self.step_tails], self.nodes[self.step_tails + 1]
+        leaving, arriving = self.space.step_directions(self.space.network.items_of(self.paths.steps), tails, heads)
+        moving = np.flatnonzero(leaving != 0)  # a step without length is part of its junction
+        before, after = moving[:-1], moving[1:]
+        counts = (self.step_routes[before] == self.step_routes[after]) & self._is_a_choice(tails, heads, before, after)
+        return after[counts], angles_between(arriving[before[counts]], leaving[after[counts]])
+
+    def _is_a_choice(self, tails: Ids, heads: Ids, before: Ints, after: Ints) -> Any:
+        return True
 
     def total(self, routes: Ints, values: Array) -> Floats:
         """For each route, the sum of its values. `routes` says whose each value is."""

@@ -3,8 +3,7 @@
 from typing import Any
 
 from manyways.core import checks
-from manyways.core.errors import InputError
-from manyways.core.extras import needing_extras
+from manyways.core.errors import InputError, needing_extras
 from manyways.readers.files import FilePath, as_path, noting_files
 from manyways.results.evaluation import ScoreFunction
 from manyways.sampling.collect import Progress

@@ -33,7 +33,7 @@ def run_chunk(job: Job, pairs: Pairs) -> Chunk:
     counts = np.array([len(outcome) if isinstance(outcome, Routes) else 0 for outcome in outcomes])
     optima = np.array([outcome.shortest.cost if isinstance(outcome, Routes) else np.nan for outcome in outcomes])
     paths = Paths.joined([outcome.paths for outcome in outcomes if isinstance(outcome, Routes)] or [Paths.of([], [])])
-    walk, owners = Walk(job.space, paths, pairs.goals.repeat(counts)), np.arange(len(pairs)).repeat(counts)
+    walk, owners = job.space.walk(paths, pairs.goals.repeat(counts)), np.arange(len(pairs)).repeat(counts)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         stretch = np.fmax(paths.costs / optima[owners], 1)
     shares = _shares(job, walk, counts[counts > 0], stretch)
@@ -58,7 +58,7 @@ def _shares(job: Job, walk: Walk, counts: Ints, stretch: Floats) -> Floats:
     if counts.max(initial=1) == 1:
         return np.ones(len(counts))
     costs, sets, sizes = job.space.costs, offsets_of(counts), np.empty(len(stretch))
-    weights = costs.take(walk.items) if walk.on_graph else walk.shared_among_items(walk.step_costs)
+    weights = walk.shared_among_items(walk.step_costs)
     scratch = np.zeros(costs.size, np.uint32), np.zeros(costs.size)
     path_sizes(sets, walk.item_offsets, walk.items, weights, *scratch, sizes)
     utility = job.beta * np.log(sizes) - job.theta * np.minimum(stretch, 1e100)
@@ -67,11 +67,9 @@ def _shares(job: Job, walk: Walk, counts: Ints, stretch: Floats) -> Floats:
 
 
 def _items(walk: Walk) -> dict[str, Any]:
-    offsets = walk.item_offsets
-    if walk.on_graph:
-        return {"edges": pa.LargeListArray.from_arrays(offsets, walk.items.astype(np.int32))}
-    cells = pa.FixedSizeListArray.from_arrays(walk.space.places_at(walk.items).astype(np.int32).ravel(), 2)
-    return {"cells": pa.LargeListArray.from_arrays(offsets, cells)}
+    items = walk.space.items_at(walk.items).astype(np.int32)
+    values = items if items.ndim == 1 else pa.FixedSizeListArray.from_arrays(items.ravel(), items.shape[1])
+    return {f"{walk.space.item_kind}s": pa.LargeListArray.from_arrays(walk.item_offsets, values)}
 
 
 def _pair_table(job: Job, pairs: Pairs, outcomes: list[Routes | str], counts: Ints, optima: Floats) -> Any:

@@ -12,21 +12,21 @@ from distributed.comm import CommClosedError
 
 from manyways.core.errors import InputError
 from manyways.studies.chunk import Chunk, run_chunk
-from manyways.studies.executors import Crew
+from manyways.studies.executors import Executor
 from manyways.studies.identity import release
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs
 
 
-class _Briefing(WorkerPlugin):  # type: ignore[misc]
+class _JobPlugin(WorkerPlugin):  # type: ignore[misc]
     """The scheduler sends a plugin to each worker once, also to those that join or restart later."""
 
     def __init__(self, job: Job) -> None:
         self.job, self.release = job, release()
 
 
-def _run_on_worker(briefing: str, pairs: Pairs) -> Chunk:
-    sent = get_worker().plugins[briefing]
+def _run_on_worker(plugin: str, pairs: Pairs) -> Chunk:
+    sent = get_worker().plugins[plugin]
     if sent.release != release():
         raise InputError(f"A Dask worker has {release()}, but this is {sent.release}. Install the same on all.")
     return run_chunk(sent.job, pairs)
@@ -38,16 +38,18 @@ def check_client(client: object) -> None:
 
 
 @contextmanager
-def dask_crew(job: Job, client: Any, name: str) -> Iterator[Crew]:
+def dask_executor(job: Job, client: Any, name: str) -> Iterator[Executor]:
     """A later run under the same `name` replaces what a killed one left on the workers."""
     try:
-        client.register_plugin(_Briefing(job), name)
+        client.register_plugin(_JobPlugin(job), name)
     except (TypeError, PicklingError, ImportError, AttributeError) as error:
         advice = "They need the same manyways, and a score that pickles and whose imports they have"
         raise InputError(f"Cannot send the job to the Dask workers: {error}. {advice}.") from error
     pool = client.get_executor(pure=False)
     try:
-        yield Crew(lambda pairs: pool.submit(_run_on_worker, name, pairs), lambda: sum(client.nthreads().values()) or 1)
+        yield Executor(
+            lambda pairs: pool.submit(_run_on_worker, name, pairs), lambda: sum(client.nthreads().values()) or 1
+        )
     except (OSError, CancelledError, ClosedClientError, KilledWorker) as error:
         if client.status == "running" and not isinstance(error, KilledWorker | CancelledError | CommClosedError):
             raise  # the score's own

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from manyways import __version__
+from manyways.core.arrays import digest
 from manyways.sampling.sample import DEFAULT_TEMPERATURE
 from manyways.scores.tree import as_score
-from manyways.spaces.fingerprint import digest, fingerprint, geometry_fingerprint
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs
 
@@ -29,7 +29,7 @@ def identity_of(job: Job, pairs: Pairs) -> dict[str, Any]:
     if options.get("temperature", 0) is None:
         options["temperature"] = DEFAULT_TEMPERATURE
     return {
-        "map": fingerprint(job.space, scored=job.score is not None),
+        "map": job.space.fingerprint(scored=job.score is not None),
         "pairs": f"{len(pairs)} ({digest([pairs.starts, pairs.goals, pairs.demand, *names])})",
         "method": job.method,
         "n": job.n,
@@ -48,4 +48,4 @@ def _identity_of_score(job: Job) -> dict[str, Any] | None:
         return None
     score = as_score(job.score)
     facts = ["function" if callable(fact) else fact for fact in score.facts()]
-    return {"text": repr(score), "digest": digest([*facts, geometry_fingerprint(job.space)]), "ready": score.is_ready}
+    return {"text": repr(score), "digest": digest([*facts, digest(job.space.geometry())]), "ready": score.is_ready}

@@ -1,4 +1,4 @@
-"""Path sizes: how much of each route is its own. Route i is `items[offsets[i]:offsets[i + 1]]`."""
+"""For path-size logit: how much of each route is its own. Route i is `items[offsets[i]:offsets[i + 1]]`."""
 
 import numpy as np
 

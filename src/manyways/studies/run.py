@@ -9,11 +9,11 @@ from time import monotonic
 from typing import Any
 
 from manyways.core import checks
-from manyways.core.extras import needing_extras
+from manyways.core.arrays import digest
+from manyways.core.errors import needing_extras
 from manyways.sampling.collect import Progress
-from manyways.spaces.fingerprint import layout_fingerprint
 from manyways.studies.chunk import Chunk
-from manyways.studies.executors import Crew, chunks_in_order, thread_crew
+from manyways.studies.executors import Executor, chunks_in_order, thread_executor
 from manyways.studies.folder import Folder, WritableFolder
 from manyways.studies.identity import identity_of, release
 from manyways.studies.job import Job
@@ -40,29 +40,31 @@ def run_job(
     stored = Manifest.read(path)
     job = replace(job, seed=checks.seed(stored.seed if stored and seed is None else seed))
     if client is None:
-        hired = thread_crew(job, threads)
+        running = thread_executor(job, threads)
     else:
         with needing_extras("A batch on Dask"):
-            from manyways.studies.dask_executor import check_client, dask_crew
+            from manyways.studies.dask_executor import check_client, dask_executor
         check_client(client)
         where = hashlib.sha256(ascii((platform.node(), path.resolve())).encode()).hexdigest()[:16]
-        hired = dask_crew(job, client, f"manyways-{where}")
+        running = dask_executor(job, client, f"manyways-{where}")
     shape, files = list(job.space.costs.shape), [str(file) for file in (*job.space.sources, *inputs)]
-    wanted = Manifest(release(), identity_of(job, pairs), shape, layout_fingerprint(job.space), files)
-    with WritableFolder.claimed(path, wanted, resume=resume) as folder, hired as crew:
+    wanted = Manifest(release(), identity_of(job, pairs), shape, digest(job.space.layout()), files)
+    with WritableFolder.claimed(path, wanted, resume=resume) as folder, running as executor:
         for begin, end in folder.lost_parts():
-            folder.store(list(chunks_in_order(crew, pairs, begin, end, chunk_size)))
-        _do_the_rest(folder, crew, pairs, chunk_size, progress or (lambda *_: None))
+            folder.store(list(chunks_in_order(executor, pairs, begin, end, chunk_size)))
+        _do_the_rest(folder, executor, pairs, chunk_size, progress or (lambda *_: None))
     return folder
 
 
-def _do_the_rest(folder: WritableFolder, crew: Crew, pairs: Pairs, chunk_size: int | None, progress: Progress) -> None:
+def _do_the_rest(
+    folder: WritableFolder, executor: Executor, pairs: Pairs, chunk_size: int | None, progress: Progress
+) -> None:
     began = monotonic()
     due = began + _LEAST_SECONDS
     waiting: list[Chunk] = []
     progress(folder.done, len(pairs))
     try:
-        for chunk in chunks_in_order(crew, pairs, folder.done, len(pairs), chunk_size):
+        for chunk in chunks_in_order(executor, pairs, folder.done, len(pairs), chunk_size):
             waiting.append(chunk)
             if monotonic() > due or sum(map(_bytes_in, waiting)) > _PART_BYTES:
                 part, waiting, storing = waiting, [], monotonic()

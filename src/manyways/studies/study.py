@@ -7,12 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from manyways.core.arrays import Floats
-from manyways.core.errors import InputError
-from manyways.core.extras import needing_extras
+from manyways.core.arrays import Floats, digest
+from manyways.core.errors import InputError, needing_extras
 from manyways.readers.files import FilePath, as_path
 from manyways.results.field import Field
-from manyways.spaces.fingerprint import fingerprint, layout_fingerprint
 from manyways.spaces.space import Space, check_space
 from manyways.studies.manifest import MANIFEST, Manifest
 
@@ -123,12 +121,12 @@ class Study:
 def _check_is_its_map(folder: "Folder", space: Space) -> None:
     """Other costs or rules do no harm, but other edges or cells would put flows in the wrong place."""
     manifest = folder.manifest
-    if folder.flows.shape != space.costs.shape or manifest.layout not in (None, layout_fingerprint(space)):
+    if folder.flows.shape != space.costs.shape or manifest.layout not in (None, digest(space.layout())):
         raise InputError(
             f"The flows in {folder.path} belong to a map with other edges or cells than {space}. Read the map as it "
             f"was read for {manifest.written_by}, or leave it out to open the rows alone."
         )
-    if manifest.layout is None and manifest.job["map"] != fingerprint(space, scored=manifest.job["score"] is not None):
+    if manifest.layout is None and manifest.job["map"] != space.fingerprint(scored=manifest.job["score"] is not None):
         warnings.warn(f"{space} has the size of the map of {folder.path}, but is not the same.", stacklevel=3)
 
 

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from manyways.core.arrays import Array
+from manyways.core.lists import Lists
 from manyways.core.text import REPLACEMENT
-from manyways.writers.blocks import Block, Lists
+from manyways.writers.blocks import Block
 from manyways.writers.layer import Layer
 
 _LITTLE_ENDIAN, _POINT, _LINE = 1, 1, 2
@@ -21,7 +22,7 @@ def batches(layer: Layer, *, with_lists: bool) -> Iterator[Any]:
         columns = {name: _array(column) for name, column in block.columns.items()}
         if with_lists:
             columns |= {name: _lists(lists) for name, lists in layer.lists(block).items()}
-        if layer.located:
+        if layer.space.is_located:
             columns["geometry"] = _wkb(block)
         yield pa.record_batch(columns)
 

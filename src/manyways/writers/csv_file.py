@@ -6,8 +6,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from manyways.core.lists import Lists
 from manyways.core.text import REPLACEMENT
-from manyways.writers.blocks import Lists, pair_texts, texts
+from manyways.writers.blocks import pair_texts, texts
 from manyways.writers.layer import layer_of
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
@@ -20,7 +21,7 @@ def write(result: object, path: Path) -> None:
         for number, block in enumerate(layer.blocks()):
             cells = {name: texts(column, _cell).tolist() for name, column in block.columns.items()}
             cells |= {name: _json(lists) for name, lists in layer.lists(block).items()}
-            if layer.located and not block.are_points:  # points have the columns x and y
+            if layer.space.is_located and not block.are_points:  # points have the columns x and y
                 lines = block.shapes()
                 points = lines.joined(pair_texts(lines.values, "{} {}"), ", ")
                 cells["geometry"] = [f'"LINESTRING ({line})"' for line in points]

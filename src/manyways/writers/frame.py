@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from manyways.core.extras import needing_extras
+from manyways.core.errors import needing_extras
 from manyways.writers.layer import layer_of
 
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from manyways.core.arrays import Floats
+from manyways.core.lists import Lists
 from manyways.results.route import Route
-from manyways.writers.blocks import Block, Lists, pair_texts, texts
+from manyways.writers.blocks import Block, pair_texts, texts
 from manyways.writers.json_file import json_value
 from manyways.writers.layer import layer_of
 
@@ -39,7 +40,7 @@ def geo_interface(result: object) -> dict[str, Any]:
         if layer.space.crs is not None:
             geometries = list(map(_on_earth, _each(block.shapes_on_earth())))
         else:  # `hasattr` calls this too, so it must not raise
-            geometries = list(map(_geometry, _each(block.shapes()))) if layer.located else []
+            geometries = list(map(_geometry, _each(block.shapes()))) if layer.space.is_located else []
         for row, geometry in zip_longest(block.rows(), geometries):
             properties = {name: None if value in (math.inf, -math.inf) else value for name, value in row.items()}
             features.append({"type": "Feature", "properties": properties, "geometry": geometry})

@@ -35,7 +35,7 @@ _OPTIONAL = {"fid", "geometry", "set", "temperature", "score", "probability", "v
 def write(result: object, path: Path) -> None:
     """Unlike other writers, this is given the file itself, not a draft."""
     layer = layer_of(result)
-    if not layer.located:
+    if not layer.space.is_located:
         raise InputError("This graph has no coordinates. Make or read it with coords=, or save as .csv or .json.")
     path = path.resolve()
     try:

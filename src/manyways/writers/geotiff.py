@@ -15,6 +15,7 @@ from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.grid.grid import Grid
+from manyways.spaces.space import check_same_map
 from manyways.writers.blocks import heat_of
 
 
@@ -24,9 +25,7 @@ def write(result: object, path: Path) -> None:
     grid = bands[0].space
     if not isinstance(grid, Grid):
         raise InputError("A GeoTIFF holds cells, but this result is on a graph. Save it as .geojson or .gpkg.")
-    place = (grid.shape, grid.crs, grid.transform)
-    if any((band.space.shape, band.space.crs, getattr(band.space, "transform", ())) != place for band in bands):
-        raise InputError("The bands of a GeoTIFF must be on the same map. Save each to a file of its own.")
+    check_same_map((band.space for band in bands), "The bands of a GeoTIFF", placed=True)
     layout = {
         "height": grid.shape[0],
         "width": grid.shape[1],
@@ -54,7 +53,7 @@ def _bands(result: object) -> list[Field]:
             return [_over_free_cells(result, heat_of(result), f"share of routes ({result.method}{warmth})")]
         case Route():
             cells = np.zeros(result.space.costs.shape)
-            np.put(cells, result.indices if result.edges is None else result.edges, 1)
+            np.put(cells, result.walk().items, 1)
             return [_over_free_cells(result, cells, "route")]
         case Choice():
             return _bands(result.route)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from manyways.core.errors import InputError
-from manyways.results.choice import Choice, rivals_in
+from manyways.core.lists import Lists
+from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.graph.graph import Graph
-from manyways.writers.blocks import BLOCK_SIZE, Lists, heat_of, pair_texts, route_spans, spans, texts
-from manyways.writers.layer import labels_of
+from manyways.writers.blocks import BLOCK_SIZE, heat_of, pair_texts, route_spans, spans, texts
 
 
 def write(result: object, path: Path) -> None:
@@ -43,15 +43,14 @@ def to_record(result: object) -> Any:
             return _routes(result)
         case Choice():
             return {
-                **{name: _route(route) for name, route in rivals_in(result).items()},
+                **{name: _route(route) for name, route in result.best_and_shortest().items()},
                 "scored": len(result.routes),
                 "seed": result.seed,
                 "stopped": result.stopped,
                 "history": result.history,
             }
         case Field():
-            per_node = isinstance(result.space, Graph) and not result.per_edge
-            labels = {"nodes": labels_of(result.space)} if per_node else {}
+            labels = {"nodes": result.space.labels} if isinstance(result.space, Graph) and not result.per_edge else {}
             return labels | {result.name + "_" * (result.name in labels): result.values}
         case list() | tuple():
             return [to_record(item) for item in result]
@@ -66,7 +65,7 @@ def _route(route: Route) -> dict[str, Any]:
 
 def _routes(routes: Routes) -> dict[str, Any]:
     heat = heat_of(routes)
-    used = {"edges": np.flatnonzero(heat)} if isinstance(routes.space, Graph) else {"cells": np.argwhere(heat)}
+    used = {f"{routes.space.item_kind}s": routes.space.items_at(np.flatnonzero(heat))}
     return {
         "method": routes.method,
         "temperature": routes.temperature,
@@ -105,11 +104,9 @@ def _between(brackets: str, items: Iterable[Iterable[str]]) -> Iterator[str]:
 
 def _route_texts(routes: Routes) -> Iterator[str]:
     """What `_route` gives for each, from the flat arrays."""
-    walk, extras = routes.walk(), routes.paths.extras
-    nodes = Lists.of(routes.paths.offsets + np.arange(len(routes) + 1), walk.nodes, routes.space.places_at)
-    labels = (
-        np.array(list(map(json_value, nodes.values)), object) if walk.on_graph else pair_texts(nodes.values, "[{}, {}]")
-    )
+    walk, extras, on_graph = routes.walk(), routes.paths.extras, isinstance(routes.space, Graph)
+    nodes = Lists.of(walk.node_offsets, walk.nodes, routes.space.places_at)
+    labels = np.array(list(map(json_value, nodes.values)), object) if on_graph else pair_texts(nodes.values, "[{}, {}]")
     columns: dict[str, Any] = {
         "cost": texts(routes.costs, json_value),
         "stretch": texts(routes.stretch, json_value),
@@ -118,7 +115,7 @@ def _route_texts(routes: Routes) -> Iterator[str]:
     }
     if "score" in extras:
         columns["score"] = texts(extras["score"], json_value)
-    if walk.on_graph:
+    if on_graph:
         edges = Lists.of(walk.item_offsets, walk.items)
         columns["edges"] = map("[{}]".format, edges.joined(texts(edges.values), ", "))
     record = "{" + ", ".join(f'"{name}": %s' for name in columns) + "}"

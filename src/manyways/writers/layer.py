@@ -6,23 +6,24 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from manyways.core.arrays import Array, Ints
 from manyways.core.errors import InputError
+from manyways.core.lists import Lists
 from manyways.core.paths import Paths
 from manyways.core.text import encodable, printable
-from manyways.results.choice import Choice, rivals_in
+from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.graph.graph import Graph
-from manyways.spaces.space import Space
+from manyways.spaces.space import Space, check_same_map
 from manyways.spaces.walk import Walk
 from manyways.writers import blocks
-from manyways.writers.blocks import Block, Lists, heat_of, is_located, route_spans, spans
+from manyways.writers.blocks import Block, heat_of, route_spans, spans
 
 _STREETS_NAMED = 3
 _RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves
@@ -45,10 +46,6 @@ class Layer:
     blocks: Callable[[], Iterator[Block]]
     geometry_type: str = "LineString"
 
-    @property
-    def located(self) -> bool:
-        return is_located(self.space)
-
     def lists(self, block: Block) -> dict[str, Lists]:
         """Columns of lists, for formats that can hold them: the edges and nodes, or the cells, of each route."""
         if not isinstance(walk := block.items, Walk):
@@ -57,12 +54,12 @@ class Layer:
             return {"cells": Lists.of(walk.item_offsets, walk.nodes, self.space.places_at)}
         return {
             "edges": Lists.of(walk.item_offsets, walk.items, lambda edges: edges.astype(np.int64)),
-            "nodes": Lists.of(walk.item_offsets + np.arange(len(walk.item_offsets)), walk.nodes, self._labels),
+            "nodes": Lists.of(walk.node_offsets, walk.nodes, self._labels),
         }
 
     @cached_property
     def _labels(self) -> Callable[[Array], Array]:
-        return _typed(labels_of(self.space))
+        return _typed(cast(Graph, self.space).labels)
 
 
 def layer_of(result: object) -> Layer:
@@ -74,10 +71,10 @@ def layer_of(result: object) -> Layer:
         case Route():
             return route_layer(result.space, [result], [0])
         case Choice():
-            rivals = rivals_in(result)
+            rivals = result.best_and_shortest()
             return route_layer(result.routes.space, list(rivals.values()), list(rivals))
         case list() | tuple() if result and all(isinstance(route, Route) for route in result):
-            _check_same_map(result)
+            check_same_map((route.space for route in result), "Routes in one file", placed=True)
             return route_layer(result[0].space, result, range(len(result)))
     return _sets(sets_in(result))
 
@@ -91,24 +88,8 @@ def sets_in(result: object) -> Sequence[Routes]:
             f"Expected Routes or a list of Routes, not this {type(result).__name__}. "
             "A Route can be saved without heat=True, and an array as mw.Field(space, values)."
         )
-    _check_same_map(sets)
+    check_same_map((routes.space for routes in sets), "Routes in one file", placed=True)
     return sets
-
-
-def _check_same_map(parts: Sequence[Route | Routes]) -> None:
-    first, *others = {id(part.space): part.space for part in parts}.values()
-    for space in others:
-        if isinstance(first, Graph) and isinstance(space, Graph):
-            same = space.nodes == first.nodes and np.array_equal(space.edge_ends, first.edge_ends)
-        else:
-            same = space.shape == first.shape and getattr(space, "transform", ()) == getattr(first, "transform", ())
-        if not same or space.crs != first.crs:
-            raise InputError("Routes in one file must be on the same map. Save each by itself.")
-
-
-def labels_of(graph: Any) -> Array:
-    """`graph.nodes`, without a Python object for each whole number."""
-    return np.asarray(graph._labels.values)
 
 
 def route_layer(space: Space, routes: Sequence[Route], names: Sequence[int | str]) -> Layer:
@@ -119,7 +100,7 @@ def route_layer(space: Space, routes: Sequence[Route], names: Sequence[int | str
             for some in _by_space(routes[span]):
                 paths = Paths.of([route.steps for route in some], [route.cost for route in some])
                 goals = [route.indices[-1] for route in some]
-                yield Walk(some[0].space if some else space, paths, np.array(goals, np.int64))
+                yield (some[0].space if some else space).walk(paths, np.array(goals, np.int64))
 
     figures = {
         name: np.array([getattr(route, name) for route in routes], float)
@@ -191,7 +172,7 @@ def _main_streets(walk: Walk) -> Array:
     keys = walk.step_routes[named] * len(codes) + streets[which[named]]
     pairs, firsts, pair_of = np.unique(keys, return_index=True, return_inverse=True)
     routes, street = np.divmod(pairs, len(codes))
-    order = np.lexsort((firsts, -np.bincount(pair_of, walk.space.costs[walk.items[named]]), routes))
+    order = np.lexsort((firsts, -np.bincount(pair_of, walk.step_costs[named]), routes))
     main = order[np.arange(len(order)) - routes.searchsorted(routes) < _STREETS_NAMED]
     main = main[firsts[main].argsort()]
     names = np.array(list(map(encodable, codes)), object)
@@ -234,23 +215,23 @@ def _values(
     name: str, space: Space, rows: Array, values_in: Callable[[slice], dict[str, Array]], per_edge: bool
 ) -> Layer:
     def places() -> Iterator[Block]:
-        labels = _typed(labels_of(space)) if isinstance(space, Graph) else None
+        labels = _typed(space.labels) if isinstance(space, Graph) else None
         for span in spans(len(rows), 4):
             some = rows[span]
             where = (
                 {"node": labels(some)} if labels else dict(zip(("row", "col"), space.places_at(some).T, strict=True))
             )
-            xy = dict(zip("xy", space.xy_at(some).T, strict=True)) if is_located(space) else {}
-            yield Block(space, _joined(where, values_in(span), xy), some, are_points=True)
+            xy = dict(zip("xy", space.xy_at(some).T, strict=True)) if space.is_located else {}
+            yield Block(space, _joined(where, values_in(span), xy), some)
 
     def edges(graph: Graph) -> Iterator[Block]:
-        labels = _typed(labels_of(graph))
+        labels = _typed(graph.labels)
         attrs = {str(attr): _typed(column, rows) for attr, column in graph.attrs.items()}
         for span in spans(len(rows), 6 + len(attrs) + _points_per_edge(graph, rows)):
             some = rows[span].astype(np.int64)
             tails, heads = (labels(ends[some]) for ends in graph.edge_ends)
             where, others = {"edge": some, "tail": tails, "head": heads}, {attr: at(some) for attr, at in attrs.items()}
-            yield Block(graph, _joined(where, values_in(span), {"cost": graph.costs[some]}, others), some)
+            yield Block(graph, _joined(where, values_in(span), {"cost": graph.costs[some]}, others), some, graph.lines)
 
     if isinstance(space, Graph) and per_edge:
         return Layer(name, space, partial(edges, space))

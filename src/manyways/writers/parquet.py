@@ -16,7 +16,7 @@ def write(result: object, path: Path) -> None:
     layer = layer_of(result)
     parts = batches(layer, with_lists=True)
     first = next(parts)
-    schema = first.schema.with_metadata({"geo": json.dumps(_geo(layer))} if layer.located else {})
+    schema = first.schema.with_metadata({"geo": json.dumps(_geo(layer))} if layer.space.is_located else {})
     with pq.ParquetWriter(path, schema) as file:
         for batch in chain([first], parts):
             file.write_batch(batch)

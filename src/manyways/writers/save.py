@@ -10,8 +10,7 @@ from os import PathLike
 from pathlib import Path
 from types import ModuleType
 
-from manyways.core.errors import InputError
-from manyways.core.extras import needing_extras
+from manyways.core.errors import InputError, needing_extras
 from manyways.readers.files import FilePath, as_path
 from manyways.results.choice import Choice
 from manyways.results.field import Field

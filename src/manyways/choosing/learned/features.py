@@ -4,15 +4,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from manyways.core.arrays import Array, Floats, Ids, Ints
-from manyways.core.frontier import NO_STEP
 from manyways.core.paths import Paths
-from manyways.geo.headings import angles_between, step_directions
-from manyways.sampling.corridor.sampler import CorridorSampler
+from manyways.geo.headings import angles_between
+from manyways.sampling.corridor.graph import CorridorGraph
 from manyways.spaces.graph.graph import Graph
-from manyways.spaces.walk import Walk
 
 TURN_ANGLES = np.array([20, 35, 55, 100])  # degrees: a feature counts the turns that are sharper than each
 _MOST_ATTRIBUTES = 12
@@ -37,27 +34,21 @@ class Description(NamedTuple):
 class Features:
     """Costs are counted as shares of the shortest route's."""
 
-    def __init__(self, sampler: CorridorSampler) -> None:
-        shortest, links, bumps = sampler.request.shortest, sampler.links, sampler.noise.bumps
-        self.leg, self.space, self.unit = sampler.request.leg, shortest.space, shortest.cost or 1.0
+    def __init__(self, corridor: CorridorGraph) -> None:
+        shortest = corridor.shortest
+        self.leg, self.space, self.unit = corridor.leg, shortest.space, shortest.cost or 1.0
         self._item_unit = float(self.space.costs.take(self.space.network.items_of(shortest.steps)).sum()) or 1.0
         self._usual_step = 1 / len(shortest.steps)
-        self.on_graph = isinstance(self.space, Graph)
-        self._has_headings = not isinstance(self.space, Graph) or self.space.coords is not None
-
-        real = links.first[0] + np.flatnonzero(links.step[links.first[0] : links.first[-1]] != NO_STEP)
-        self.region_of = np.zeros(np.prod(self.space.shape), np.uint16)  # by node, from 1; 0 is outside
-        self.region_of[self.leg.goal] = sampler.noise.region[-1] + 1
-        self.region_of[self.space.network.nodes_left(links.step[real])] = sampler.noise.region[links.source[real]] + 1
-        covered = slice(bumps.first[-1])
-        self.bumps = csr_array((bumps.weight[covered], bumps.region[covered] + 1, bumps.first))  # by bump and region
+        self.prices_edges = isinstance(self.space, Graph)  # a price for each cell would be jitter
+        steps, self.region_of = corridor.steps_and_regions()
+        self.bumps = corridor.bump_matrix()
         self.bumps_over = self.bumps.T.tocsr()
         count, large = self.bumps.shape[0], self.bumps.shape[0] - self.bumps.shape[1] + 1
         self.district_groups = [slice(*pair) for pair in pairwise(sorted({0, min(_LARGE_BUMPS, large), large, count}))]
-        self._attributes = self._varying_attributes(self.space.network.items_of(links.step[real]))
+        self._attributes = self._varying_attributes(self.space.network.items_of(steps))
 
     def describe(self, paths: Paths) -> Description:
-        walk, count, regions = Walk(self.space, paths, self.leg.goal), len(paths), self.bumps.shape[1]
+        walk, count, regions = self.space.walk(paths, self.leg.goal), len(paths), self.bumps.shape[1]
         items, costs = self.space.network.items_of(paths.steps), walk.step_costs / self.unit
         tails, heads = walk.nodes[walk.step_tails], walk.nodes[walk.step_tails + 1]
         sharpness = np.r_[0, self.sharpness(items, tails, heads, slice(-1), slice(1, None))]
@@ -66,7 +57,7 @@ class Features:
         by_region = np.bincount(walk.step_routes * regions + self.region_of[tails], costs, count * regions)
         edges = (
             Paths(paths.offsets, items, paths.costs)
-            if self.on_graph
+            if self.prices_edges
             else Paths(0 * paths.offsets, items[:0], paths.costs)
         )
         districts = np.asarray(self.bumps @ by_region.reshape(count, regions).T)
@@ -84,9 +75,9 @@ class Features:
 
     def sharpness(self, items: Ids, tails: Ids, heads: Ids, before: Array | slice, after: Array | slice) -> Array:
         """How many of TURN_ANGLES the turn from each step `before` to the step `after` exceeds."""
-        if not self._has_headings:
+        if not self.space.is_located:
             return np.zeros(len(items[before]), np.int64)
-        leaving, arriving = step_directions(self.space, items, tails, heads)
+        leaving, arriving = self.space.step_directions(items, tails, heads)
         return TURN_ANGLES.searchsorted(angles_between(arriving[before], leaving[after]))
 
     def item_costs(self, items: Ids) -> Floats:

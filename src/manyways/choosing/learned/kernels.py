@@ -1,7 +1,7 @@
-"""The web: a corridor turned inside out, so that a turn can have a price.
+"""Shortest paths on a corridor's line graph, for many sets of prices at once; and crossover between routes.
 
-Its **strands** are the corridor's links, in order. Each lists the strands that may come just before it. Strand 0 is
-the start, and takes no step.
+The line graph's vertices are the corridor's links, in order, and its arcs are the turns from one to the next. Link 0 is
+the start, and takes no step. Each set of prices has a lane in float32 rows.
 """
 
 from typing import Any, NamedTuple
@@ -14,11 +14,11 @@ from manyways.core.arrays import Array, Flags, Ids, Ints
 from manyways.core.compiler import helper, kernel
 from manyways.core.frontier import NO_STEP, turn_round
 from manyways.sampling.corridor.links_kernels import Links
-from manyways.sampling.draw_kernels import Draws, seal, steps_used
+from manyways.sampling.draw_kernels import Draws, finish_draw, steps_used
 
 
-class Strands(NamedTuple):
-    """Strand s may follow `before[first[s]:first[s + 1]]`: each such pair is a joint."""
+class Turns(NamedTuple):
+    """Link s may follow `before[first[s]:first[s + 1]]`: each such pair is a turn."""
 
     first: Ints
     before: Ids
@@ -26,27 +26,27 @@ class Strands(NamedTuple):
     last: Ids  # those that reach the goal
 
 
-class Tariff(NamedTuple):
-    """What each strand from 1 on costs, in float32. `regions`, `edges` and `luck` have a column for each lane."""
+class LinkPrices(NamedTuple):
+    """What each link from 1 on costs, in float32. `regions`, `edges` and `noise` have a column for each lane."""
 
     fixed: Array
     cost: Array  # times its row of `regions`
     region: Array
     regions: Array
-    size: Array  # times its rows of `edges` and of `luck`
+    size: Array  # times its rows of `edges` and of `noise`
     edge: Ids
-    lot: Ids
+    noise_row: Ids
     edges: Array
-    luck: Array
+    noise: Array
 
 
 @kernel
-def list_arrivals(links: Links, usable: Flags, first: Ints, arrivals: Ids, strand_link: Ids) -> int:
-    """Number the usable links that the start reaches as strands, and list those that arrive at each visit.
+def list_arrivals(links: Links, usable: Flags, first: Ints, arrivals: Ids, original: Ids) -> int:
+    """Renumber the usable links that the start reaches, and list those that arrive at each visit.
 
-    `usable` is by step. Returns how many strands there are.
+    `usable` is by step. Returns how many there are.
     """
-    arrivals[0], first[0], first[1], strands = 0, 0, 1, 1
+    arrivals[0], first[0], first[1], kept = 0, 0, 1, 1
     for visit in range(1, len(first) - 1):
         count = first[visit]
         for link in range(links.first[visit], links.first[visit + 1]):
@@ -56,61 +56,61 @@ def list_arrivals(links: Links, usable: Flags, first: Ints, arrivals: Ids, stran
                     arrivals[count] = earlier
                     count += 1
             elif usable[links.step[link]] and first[source + 1] > first[source]:
-                arrivals[count], strand_link[strands] = strands, link
-                count, strands = count + 1, strands + 1
+                arrivals[count], original[kept] = kept, link
+                count, kept = count + 1, kept + 1
         first[visit + 1] = count
-    return strands
+    return kept
 
 
 @kernel
-def pull_through(strands: Strands, tariff: Tariff, joint_price: Array, label: Array) -> None:
-    """Fill `label` from row 1 on with the least price, in each lane, from the start to the end of each strand."""
+def sweep(turns: Turns, link_prices: LinkPrices, turn_price: Array, label: Array) -> None:
+    """Fill `label` from row 1 on with the least price, in each lane, from the start to the end of each link."""
     lanes = label.shape[1]
-    for strand in range(1, len(label)):
-        own = label[strand]
+    for link in range(1, len(label)):
+        own = label[link]
         for lane in range(lanes):
             own[lane] = np.inf
-        for joint in range(strands.first[strand], strands.first[strand + 1]):
-            before, price = label[strands.before[joint]], joint_price[joint]
+        for turn in range(turns.first[link], turns.first[link + 1]):
+            before, price = label[turns.before[turn]], turn_price[turn]
             for lane in range(lanes):
                 own[lane] = min(own[lane], before[lane] + price)
-        row = strand - 1
-        fixed, cost, size = tariff.fixed[row], tariff.cost[row], tariff.size[row]
-        region, edge, luck = (
-            tariff.regions[tariff.region[row]],
-            tariff.edges[tariff.edge[row]],
-            tariff.luck[tariff.lot[row]],
+        row = link - 1
+        fixed, cost, size = link_prices.fixed[row], link_prices.cost[row], link_prices.size[row]
+        region, edge, noise = (
+            link_prices.regions[link_prices.region[row]],
+            link_prices.edges[link_prices.edge[row]],
+            link_prices.noise[link_prices.noise_row[row]],
         )
         for lane in range(lanes):
-            own[lane] += fixed + cost * region[lane] + size * (edge[lane] + luck[lane])
+            own[lane] += fixed + cost * region[lane] + size * (edge[lane] + noise[lane])
 
 
 @kernel
-def trace_strands(
-    space: SpaceArrays, strands: Strands, joint_price: Array, label: Array, goal: int, seen: Ids, draws: Draws
+def trace_links(
+    space: SpaceArrays, turns: Turns, turn_price: Array, label: Array, goal: int, seen: Ids, draws: Draws
 ) -> int:
     """Read off each lane's route. One with a loop, which prices below 0 can make, gets the cost `inf`.
 
     `seen` is by vertex, and may hold anything. Returns FINISHED, or NEEDS_ROOM for more steps.
     """
     for lane in range(draws.done[0], len(draws.costs)):
-        strand = strands.last[0]
-        for other in strands.last:
-            strand = other if label[other, lane] < label[strand, lane] else strand
+        link = turns.last[0]
+        for other in turns.last:
+            link = other if label[other, lane] < label[link, lane] else link
         steps, length, has_loop = draws.steps[steps_used(draws) :], 0, False
-        while strand != 0:
+        while link != 0:
             if length == len(steps):
                 return NEEDS_ROOM
-            steps[length], vertex = strands.step[strand], step_tail(space, strands.step[strand])
+            steps[length], vertex = turns.step[link], step_tail(space, turns.step[link])
             has_loop |= seen[vertex] < length and step_tail(space, steps[seen[vertex]]) == vertex
             seen[vertex], length = length, length + 1
-            best = strands.first[strand]
-            for joint in range(best + 1, strands.first[strand + 1]):
-                offer = label[strands.before[joint], lane] + joint_price[joint]
-                best = joint if offer < label[strands.before[best], lane] + joint_price[best] else best
-            strand = strands.before[best]
+            best = turns.first[link]
+            for turn in range(best + 1, turns.first[link + 1]):
+                offer = label[turns.before[turn], lane] + turn_price[turn]
+                best = turn if offer < label[turns.before[best], lane] + turn_price[best] else best
+            link = turns.before[best]
         cost = turn_round(space, steps[:length], goal)
-        seal(draws, length, np.inf if has_loop else cost)
+        finish_draw(draws, length, np.inf if has_loop else cost)
     return FINISHED
 
 

@@ -1,19 +1,19 @@
-"""`Web`: the routes that `optimize` may propose, and the cheapest of them under the model's prices."""
+"""`LineGraph`: a corridor with a vertex for each link, so that a turn can have a price. `optimize` searches it."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from manyways.choosing.learned.features import TURN_ANGLES, Features
-from manyways.choosing.learned.kernels import Strands, Tariff, list_arrivals, pull_through, trace_strands
+from manyways.choosing.learned.kernels import LinkPrices, Turns, list_arrivals, sweep, trace_links
 from manyways.choosing.learned.model import Prices
-from manyways.core.arrays import Array, Flags, Ids, offsets_of
+from manyways.core.arrays import Array, Flags, Ids, ranges
 from manyways.core.frontier import NO_STEP, write_step_costs
 from manyways.core.paths import Paths
 from manyways.results.route import Route
-from manyways.sampling.corridor.sampler import CorridorSampler
-from manyways.sampling.sampler import Block
+from manyways.sampling.corridor.graph import CorridorGraph
+from manyways.sampling.sample import DEFAULT_TEMPERATURE
+from manyways.sampling.sampler import DrawBuffer
 from manyways.search.loops import without_needless_loops
 
 _MOST_LINKS = 100_000  # a larger corridor is thinned to the steps that some draws take
@@ -22,15 +22,15 @@ _RECENTRED_STRETCH = 1.4
 _THINNING_FIRST = 1 << 20  # the number of the first such draw
 
 
-class Web:
-    """The corridor of `sampler`, which may have been made under other costs than the true ones."""
+class LineGraph:
+    """That of a corridor, which may have been made under other costs than the true ones."""
 
-    def __init__(self, sampler: CorridorSampler, features: Features) -> None:
-        self._request, self._features = sampler.request, features
-        self._strands, after = _spin(sampler)
-        network, steps, before = features.space.network, self._strands.step[1:], self._strands.before
+    def __init__(self, corridor: CorridorGraph, features: Features) -> None:
+        self._corridor, self._features = corridor, features
+        self._turns, after = _turns_of(corridor)
+        network, steps, before = features.space.network, self._turns.step[1:], self._turns.before
         self._items, tails = network.items_of(steps), network.nodes_left(steps)
-        heads = np.full(len(steps) + 1, features.leg.goal, np.uint32)  # also for strands that lead nowhere
+        heads = np.full(len(steps) + 1, features.leg.goal, np.uint32)  # also for links that lead nowhere
         heads[before] = tails[after]
         costs = np.empty(len(steps))
         write_step_costs(network.forward, steps, heads[1:], costs)
@@ -44,54 +44,51 @@ class Web:
     def cheapest(self, prices: Prices) -> Paths:
         """A route for each lane."""
         leg, lanes, turn_prices = self._features.leg, prices.regions.shape[1], prices.totals[-len(TURN_ANGLES) :]
-        network, block = leg.space.network, Block(self._request, 0, lanes)
+        network, buffer = leg.space.network, DrawBuffer(self._corridor.key, self._corridor.shortest, 0, lanes)
         row = np.zeros(leg.space.costs.size, np.uint32)
         row[prices.edge_ids] = np.arange(1, len(prices.edge_ids) + 1)
         fixed = (self._totals @ prices.totals[: -len(TURN_ANGLES)]).astype(np.float32)
-        joints = np.r_[0, np.cumsum(turn_prices)].astype(np.float32).take(self._sharpness)
-        rows = row.take(self._items), self._items % np.uint32(len(prices.luck))
-        tariff = Tariff(
-            fixed, self._costs, self._regions, prices.regions, self._sizes, *rows, prices.edges, prices.luck
+        priced_turns = np.r_[0, np.cumsum(turn_prices)].astype(np.float32).take(self._sharpness)
+        rows = row.take(self._items), self._items % np.uint32(len(prices.noise))
+        link_prices = LinkPrices(
+            fixed, self._costs, self._regions, prices.regions, self._sizes, *rows, prices.edges, prices.noise
         )
-        label = np.empty((len(self._strands.step), lanes), np.float32)
+        label = np.empty((len(self._turns.step), lanes), np.float32)
         label[0] = 0
-        pull_through(self._strands, tariff, joints, label)
+        sweep(self._turns, link_prices, priced_turns, label)
         seen = np.empty(network.vertex_count, np.uint32)
-        block.fill(partial(trace_strands, network.forward, self._strands, joints, label, leg.goal, seen))
-        paths = block.paths()
+        buffer.fill(partial(trace_links, network.forward, self._turns, priced_turns, label, leg.goal, seen))
+        paths = buffer.paths()
         return without_needless_loops(leg, paths.take(np.flatnonzero(paths.costs < np.inf)))
 
-    def around(self, route: Route) -> "Web":
-        """A web for the cheapest route under other costs. A corridor's order suits the costs it was made from."""
-        leg, limit = self._request.leg._replace(space=route.space), _RECENTRED_STRETCH * route.cost
-        return Web(CorridorSampler(replace(self._request, leg=leg, shortest=route, limit=limit)), self._features)
+    def around(self, route: Route) -> "LineGraph":
+        """One for the cheapest route under other costs. A corridor's order suits the costs it was made from."""
+        leg, limit = self._corridor.leg._replace(space=route.space), _RECENTRED_STRETCH * route.cost
+        return LineGraph(CorridorGraph.of(leg, route, limit, DEFAULT_TEMPERATURE, self._corridor.key), self._features)
 
 
-def _spin(sampler: CorridorSampler) -> tuple[Strands, Array]:
-    """The strands, and for each joint the position among them, not counting strand 0, of the one that it leads to."""
-    links = sampler.links
+def _turns_of(corridor: CorridorGraph) -> tuple[Turns, Array]:
+    """The turns, and for each the link that it leads to, counted without link 0."""
+    links = corridor.links
     count = int(links.first[-1] - links.first[0])
     first, arrivals, link = (
         np.empty(len(links.first), np.int64),
         np.empty(2 * count + 1, np.uint32),
         np.empty(count + 1, np.uint32),
     )
-    link = link[1 : list_arrivals(links, _usable_steps(sampler, count), first, arrivals, link)]
+    link = link[1 : list_arrivals(links, _usable_steps(corridor, count), first, arrivals, link)]
 
     def arriving_at(visits: Ids) -> tuple[Array, Ids]:
-        counts = first[1:][visits] - first[visits]
-        offsets = offsets_of(counts)
-        return offsets, arrivals[np.arange(offsets[-1]) + (first[visits] - offsets[:-1]).repeat(counts)]
+        offsets, positions = ranges(first[visits], first[1:][visits] - first[visits])
+        return offsets, arrivals[positions]
 
     offsets, before = arriving_at(links.source[link])
-    strands = Strands(
-        np.r_[0, offsets], before, np.r_[np.uint32(NO_STEP), links.step[link]], arriving_at(sampler.ends)[1]
-    )
-    return strands, np.arange(len(link)).repeat(np.diff(offsets))
+    turns = Turns(np.r_[0, offsets], before, np.r_[np.uint32(NO_STEP), links.step[link]], arriving_at(corridor.ends)[1])
+    return turns, np.arange(len(link)).repeat(np.diff(offsets))
 
 
-def _usable_steps(sampler: CorridorSampler, links: int) -> Flags:
-    shortest = sampler.request.shortest
+def _usable_steps(corridor: CorridorGraph, links: int) -> Flags:
+    shortest = corridor.shortest
     step_count = shortest.space.network.step_count
     if links <= _MOST_LINKS:
         return np.ones(step_count, np.bool_)
@@ -99,5 +96,5 @@ def _usable_steps(sampler: CorridorSampler, links: int) -> Flags:
         np.zeros(step_count, np.bool_),
         int(np.clip(_THINNING_STEPS // len(shortest.steps), *_THINNING_DRAWS)),
     )
-    usable[shortest.steps] = usable[sampler.draw(_THINNING_FIRST, count).steps] = True
+    usable[shortest.steps] = usable[corridor.draw(_THINNING_FIRST, count).steps] = True
     return usable

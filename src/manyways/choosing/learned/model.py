@@ -16,8 +16,8 @@ from manyways.core.paths import Paths
 
 _FIRST_UPDATES = 3
 _LEAST_VARIANCE, _LEAST_NOISE = 5e-3, 1e-4  # nothing is ruled out for good
-_OPTIMISM = 1.5  # standard deviations
-_LOTS = 1021  # rows of luck
+_CONFIDENCE = 1.5  # standard deviations
+_NOISE_ROWS = 1021  # rows of noise
 _OFFSET_VARIANCE = 10.0
 _NORMALS = np.random.default_rng(0).standard_normal((2048, 256), np.float32)
 MOST_LANES = _NORMALS.shape[1]
@@ -30,7 +30,7 @@ class Prices(NamedTuple):
     regions: Array  # by region, for each unit of cost there
     edge_ids: Ids  # sorted: those that scored routes use
     edges: Array  # for each of those after a first row of zeros, to be multiplied by its size
-    luck: Array  # added for every edge, in the row of its id modulo the number of rows
+    noise: Array  # added for every edge, in the row of its id modulo the number of rows
 
 
 class Model:
@@ -70,31 +70,36 @@ class Model:
             self._evidence = self._weigh_evidence()
             self._fits += 1
 
-    def guess(self, doubt: Floats, random: np.random.Generator) -> Prices:
-        """Prices drawn from what is still possible, by Matheron's rule. A lane's `doubt` is 0 for the best guess."""
-        seen, features, doubt = self._seen, self._features, doubt.astype(np.float32)
+    def guess(self, scales: Floats, random: np.random.Generator) -> Prices:
+        """Prices drawn from the posterior, by Matheron's rule. A lane's scale is 0 for the mean."""
+        seen, features, scales = self._seen, self._features, scales.astype(np.float32)
 
         def normal(rows: int, variance: Any) -> Array:
             return (
-                _NORMALS[random.integers(0, len(_NORMALS), rows), : len(doubt)] * np.float32(np.sqrt(variance)) * doubt
+                _NORMALS[random.integers(0, len(_NORMALS), rows), : len(scales)]
+                * np.float32(np.sqrt(variance))
+                * scales
             )
 
         sizes = [group.stop - group.start for group in features.district_groups]
         district_prior, edge_prior = self._gram_prior[:-1].repeat(sizes)[:, None], self._gram_prior[-1]
         edge_ids, uses = self._uses(seen.edges)
-        districts, luck = normal(len(district_prior), district_prior), normal(_LOTS, edge_prior * features.on_graph)
-        imagined = (
-            seen.districts @ districts + uses @ luck[edge_ids % len(luck)] + normal(len(self._alpha), self._noise)
+        districts, noise = (
+            normal(len(district_prior), district_prior),
+            normal(_NOISE_ROWS, edge_prior * features.prices_edges),
         )
-        surprise = self._inverse @ imagined
-        alpha, totals = self._alpha[:, None] - surprise, seen.totals - self._centre
+        prior_draw = (
+            seen.districts @ districts + uses @ noise[edge_ids % len(noise)] + normal(len(self._alpha), self._noise)
+        )
+        residual = self._inverse @ prior_draw
+        alpha, totals = self._alpha[:, None] - residual, seen.totals - self._centre
         regions = features.bumps_over @ (districts + district_prior * (seen.districts.T @ alpha))
-        regions -= self._totals_prior[0] * (totals[:, 0] @ surprise)
-        edges = np.vstack([0 * doubt, uses.T @ (edge_prior * alpha)], dtype=np.float32)
-        return Prices(self._totals_prior * (self._alpha @ totals), regions.astype(np.float32), edge_ids, edges, luck)
+        regions -= self._totals_prior[0] * (totals[:, 0] @ residual)
+        edges = np.vstack([0 * scales, uses.T @ (edge_prior * alpha)], dtype=np.float32)
+        return Prices(self._totals_prior * (self._alpha @ totals), regions.astype(np.float32), edge_ids, edges, noise)
 
-    def most_promising(self, candidates: Description, count: int, daring: float) -> Ints:
-        """Those that may well be good. Each pick lessens the doubt about those like it, so that they differ."""
+    def most_promising(self, candidates: Description, count: int, exploration: float) -> Ints:
+        """Those with the lowest confidence bounds. Each pick lowers the variance of its like, so that they differ."""
         products = self._products(self._seen.followed_by(candidates), candidates)
         seen = len(self._alpha)
         cross = self._covariance(self._seen, candidates, products[:, :seen])
@@ -102,7 +107,7 @@ class Model:
         expected, picks = self._alpha @ cross, np.empty(count, np.int64)
         for turn in range(count):
             variances = covariance.diagonal().clip(min=0)
-            picks[turn] = pick = np.argmin(expected - daring * _OPTIMISM * np.sqrt(variances))
+            picks[turn] = pick = np.argmin(expected - exploration * _CONFIDENCE * np.sqrt(variances))
             expected[pick] = np.inf
             most = np.sqrt(variances * variances[pick])  # rounding can exceed it, and would then grow at each pick
             shared = covariance[pick].clip(-most, most)

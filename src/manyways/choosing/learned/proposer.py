@@ -5,17 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from manyways.choosing.learned.acquisition import Guide
+from manyways.choosing.learned.acquisition import Acquisition
 from manyways.core.arrays import Floats
 from manyways.core.paths import Paths
 from manyways.results.route import Route, stretch_of
-from manyways.sampling.corridor.sampler import CorridorSampler
-from manyways.sampling.corridor.via_routes import ViaRoutes, is_loop_free
+from manyways.sampling.corridor.corridor import Corridor
+from manyways.sampling.corridor.graph import CorridorGraph
 from manyways.sampling.sample import DEFAULT_TEMPERATURE
-from manyways.sampling.sampler import Request
-from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.k_shortest.yen import cheapest_routes
-from manyways.search.trees import both_trees
+from manyways.search.loops import is_loop_free
 from manyways.search.trip import Leg
 
 _FIRST_ROUND = 16
@@ -27,26 +25,26 @@ _FAR_ROUTES, _FAR_ONE_IN = 48, 4
 
 
 class Proposer:
-    """The guide's routes come first. Where it can learn nothing or runs dry, draws; and last, those still left."""
+    """The model's routes come first. Where it can learn nothing or runs dry, draws; and last, those still left."""
 
     def __init__(self, leg: Leg, shortest: Route, max_stretch: float, random: np.random.Generator) -> None:
         self._leg, self._shortest, self._max_stretch, self._random = leg, shortest, max_stretch, random
         self._tried: set[bytes] = set()
         self._paths, self._scores = Paths.of([], []), np.empty(0)  # what is remembered
-        self._guide: Guide | None = None
+        self._acquisition: Acquisition | None = None
         self._drawn = 0
 
     def learn(self, paths: Paths, scores: Floats) -> None:
         self._tried.update(paths.steps_of(path).tobytes() for path in range(len(paths)))
         self._paths, self._scores = Paths.joined([self._paths, paths]), np.r_[self._scores, scores]
-        if self._guide is not None:
-            self._guide.add(paths)
+        if self._acquisition is not None:
+            self._acquisition.add(paths)
         if len(self._scores) > _MEMORY:  # keep the best, and some others so as to know what is bad
             best, others = np.split(np.argsort(self._scores, kind="stable"), [_MEMORY // 4])
             rows = np.sort(np.r_[best, self._random.permutation(others)[: _MEMORY // 2]])
             self._paths, self._scores = self._paths.take(rows), self._scores[rows]
-            if self._guide is not None:
-                self._guide.keep(rows)
+            if self._acquisition is not None:
+                self._acquisition.keep(rows)
 
     def propose(self, most: int) -> Paths:
         """Up to `most` routes that have not been scored, the shortest first; none only if there are no more."""
@@ -56,45 +54,41 @@ class Proposer:
         if not len(self._shortest.steps):
             return paths
         if tried >= _FIRST_ROUND and -math.inf < self._scores.min() < self._scores.max():
-            self._guide = self._guide or Guide(self._sampler, self._paths, self._random)
-            paths = self._guide.suggest(self._paths, self._scores, count, self._only_new)
+            self._acquisition = self._acquisition or Acquisition(self._corridor, self._paths, self._random)
+            paths = self._acquisition.suggest(self._paths, self._scores, count, self._only_new)
         if self._max_stretch > _DRAWS_REACH:
             far = self._only_new(self._far_routes).first(count // _FAR_ONE_IN + 1)
             paths = self._only_new(Paths.joined([paths.first(max(count - len(far), 1)), far]))
         for _ in range(_TRIES):
             if len(paths) < count:
-                paths = self._only_new(Paths.joined([paths, self._sampler.draw(self._drawn, _DRAWS)]))
+                paths = self._only_new(Paths.joined([paths, self._corridor.draw(self._drawn, _DRAWS)]))
                 self._drawn += _DRAWS
         if not len(paths):
             paths = self._only_new(cheapest_routes(self._leg, self._shortest, tried + count, self._max_stretch))
         return paths.first(count)
 
     @cached_property
-    def _sampler(self) -> CorridorSampler:
+    def _corridor(self) -> CorridorGraph:
         limit = self._max_stretch * self._shortest.cost if self._shortest.cost else 0.0
         if self._max_stretch > _DRAWS_REACH:  # the corridor's order is only as fine as its limit is tight
             costs = self._leg.space.costs
-            dearest = self._far_routes.costs.max(initial=self._shortest.cost) + costs.max(
+            highest = self._far_routes.costs.max(initial=self._shortest.cost) + costs.max(
                 where=costs < np.inf, initial=0
             )
-            limit = min(limit, _DRAWS_REACH * dearest)
+            limit = min(limit, _DRAWS_REACH * highest)
         key = np.uint64(self._random.integers(2**63))
-        request = Request(self._leg, self._shortest, DEFAULT_TEMPERATURE, limit, NO_HEURISTIC, key)
-        return CorridorSampler(request, whole=True)
+        return CorridorGraph.of(self._leg, self._shortest, limit, DEFAULT_TEMPERATURE, key)
 
     @cached_property
     def _far_routes(self) -> Paths:
         """Via routes of every stretch that is allowed, in random order: the longest plateau in each band of cost."""
         leg, optimum = self._leg, self._shortest.cost
-        with both_trees(leg, self._max_stretch * optimum if optimum else 0.0) as trees:
-            found = ViaRoutes(leg, trees, optimum, self._max_stretch)
-            bands = np.geomspace(optimum or 1.0, found.costs.max(initial=0.0) or 1.0, _FAR_ROUTES).searchsorted(
-                found.costs
-            )
-            order = np.lexsort((-found.plateaus, bands))
+        with Corridor.within(leg, self._shortest, self._max_stretch * optimum) as corridor:
+            vias, costs, plateaus = corridor.vias(self._max_stretch)
+            bands = np.geomspace(optimum or 1.0, costs.max(initial=0.0) or 1.0, _FAR_ROUTES).searchsorted(costs)
+            order = np.lexsort((-plateaus, bands))
             rank = np.arange(len(order)) - bands[order].searchsorted(bands[order])
-            chosen = order[np.lexsort((self._random.random(len(order)), rank))[:_FAR_ROUTES]]
-            paths = found.by_way_of(found.vias[chosen])
+            paths = corridor.via_routes(vias[order[np.lexsort((self._random.random(len(order)), rank))[:_FAR_ROUTES]]])
         return paths.take(np.flatnonzero([is_loop_free(leg, paths.take(np.array([at]))) for at in range(len(paths))]))
 
     def _only_new(self, paths: Paths) -> Paths:

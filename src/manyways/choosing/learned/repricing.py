@@ -1,4 +1,4 @@
-"""Exact searches under the model's prices, which find the routes that run against a web's order."""
+"""Exact searches under the model's prices, which find the routes that run against a corridor's order."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,7 +9,6 @@ from manyways.choosing.learned.model import Prices
 from manyways.core.errors import NoRouteError
 from manyways.results.route import Route
 from manyways.search.fastest import find_shortest
-from manyways.spaces.graph.graph import Graph
 
 _LEAST_RATE = 0.2  # of the true cost: a search needs prices above 0
 
@@ -17,8 +16,7 @@ _LEAST_RATE = 0.2  # of the true cost: a search needs prices above 0
 class Repricer:
     def __init__(self, features: Features) -> None:
         space = features.space
-        ends = space.edge_ends if isinstance(space, Graph) else (slice(None),)
-        regions = [features.region_of[nodes] for nodes in ends]
+        regions = [features.region_of[nodes] for nodes in space.item_ends()]
         inside = np.logical_and.reduce([*regions, space.costs.ravel() < np.inf])
         self._features, self._items = features, np.flatnonzero(inside).astype(np.uint32)
         self._costs, self._regions = features.item_costs(self._items), regions[0][self._items]

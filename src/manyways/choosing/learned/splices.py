@@ -1,4 +1,4 @@
-"""Small changes to a good route, borrowed from others."""
+"""Crossover: small changes to a good route, taken from others."""
 
 import numpy as np
 
@@ -7,7 +7,6 @@ from manyways.core.arrays import Ids
 from manyways.core.paths import Paths
 from manyways.search.loops import without_needless_loops
 from manyways.search.trip import Leg
-from manyways.spaces.walk import Walk
 
 
 def splice(leg: Leg, base: Ids, donors: Paths, most: int, random: np.random.Generator) -> Paths:
@@ -25,6 +24,6 @@ def splice(leg: Leg, base: Ids, donors: Paths, most: int, random: np.random.Gene
 
 
 def with_true_costs(leg: Leg, steps: list[Ids]) -> Paths:
-    walk = Walk(leg.space, Paths.of(steps, [0.0] * len(steps)), leg.goal)
+    walk = leg.space.walk(Paths.of(steps, [0.0] * len(steps)), leg.goal)
     costs = walk.total(walk.step_routes, walk.step_costs)
     return without_needless_loops(leg, Paths(walk.paths.offsets, walk.paths.steps, costs))

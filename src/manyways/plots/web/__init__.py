@@ -1,1 +1,1 @@
-"""TODO."""
+"""A result as a web page, in Bokeh. Read `page`, then `maps`."""

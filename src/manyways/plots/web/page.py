@@ -18,7 +18,7 @@ from manyways.plots.pictures import canvas_of, caption_of, view_of, view_of_fiel
 from manyways.plots.scales import Scale, field_scale, heat_scale
 from manyways.plots.view import View
 from manyways.plots.web.maps import GraphMap, GridMap, WebMap, levels_of, mapper_of
-from manyways.results.choice import Choice, rivals_in
+from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
@@ -74,7 +74,9 @@ def page_of(result: object) -> Any:
     places = [canvas.used(heat.values) for heat in heats] + [routes.shortest.indices for routes in sets]
     if isinstance(result, Choice):
         scale = replace(scale, colours=ScalarMappable(Normalize(0, 1), style.CANDIDATES), ticks=())
-        pens = [_Pen(name, [route], *style.RIVALS[name]) for name, route in rivals_in(result).items()]
+        pens = [
+            _Pen(name, [route], *style.BEST_AND_SHORTEST[name]) for name, route in result.best_and_shortest().items()
+        ]
         scenes = [_Scene(repr(result).strip("<>"), heats[0], pens)]
     else:
         scenes = list(map(_with_leaders, sets, heats))

@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from manyways.core.arrays import Array, Floats
-from manyways.core.errors import InputError
-from manyways.core.extras import needing_extras
+from manyways.core.errors import InputError, needing_extras
 from manyways.readers.files import COMPRESSIONS, as_path, file_error, filled_lines, open_bytes, plain_name, unexpected
 from manyways.readers.read import TABLE_EXTENSIONS
 from manyways.readers.rows import Rows

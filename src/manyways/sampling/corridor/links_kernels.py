@@ -13,32 +13,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM, PAUSED
-from manyways.core.accessors import (
-    GraphArrays,
-    SpaceArrays,
-    arc_cost,
-    arc_head,
-    arcs_from,
-    reversed_step,
-    step_along,
-    step_tail,
-)
+from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, reversed_step, step_along, step_tail
 from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.compiler import brief_kernel, helper, kernel
 from manyways.core.frontier import NO_STEP, REACHED
 from manyways.search.tree_kernels import Tree
+from manyways.spaces.graph.kernels import GraphArrays
 
 INWARD, OUTWARD = 0, 1
 UNSET = 0xFFFFFFFF
 DEAD, LIVE = UNSET, 0
 CROWDING_LEVELS = 16
 _CLOSE = 0.025  # of stretch
-_MIDDAY = 2.0**31
-_TICKS = 2.0**29  # in the corridor's limit, either side of midday
+_MID_TIME = 2.0**31
+_TICKS = 2.0**29  # in the corridor's limit, either side of the middle
 _MOMENT = 2.0**-14  # of s + g
 
 
-class Corridor(NamedTuple):
+class Trees(NamedTuple):
     """Two trees, whose marks hold first the time and then the position of the outward and the inward visits."""
 
     from_start: Tree
@@ -57,24 +49,24 @@ class Links(NamedTuple):
 
 
 @helper
-def _is_inside(corridor: Corridor, vertex: int) -> Any:
-    return corridor.from_start.cost[vertex] + corridor.to_goal.cost[vertex] <= corridor.limit
+def _is_inside(trees: Trees, vertex: int) -> Any:
+    return trees.from_start.cost[vertex] + trees.to_goal.cost[vertex] <= trees.limit
 
 
 @brief_kernel
-def list_inside(corridor: Corridor, vertices: Ids) -> int:
+def list_inside(trees: Trees, vertices: Ids) -> int:
     """List the corridor's vertices, and unset the marks. Returns how many there are."""
     count = 0
-    for vertex in corridor.to_goal.reached[: corridor.to_goal.counts[REACHED]]:
-        corridor.from_start.mark[vertex] = corridor.to_goal.mark[vertex] = UNSET
-        if _is_inside(corridor, vertex):
+    for vertex in trees.to_goal.reached[: trees.to_goal.counts[REACHED]]:
+        trees.from_start.mark[vertex] = trees.to_goal.mark[vertex] = UNSET
+        if _is_inside(trees, vertex):
             vertices[count] = vertex
             count += 1
     return count
 
 
 @helper
-def _time_visit(space: SpaceArrays, corridor: Corridor, tree: Tree, sign: int, vertex: int, stack: Ids) -> None:
+def _time_visit(space: SpaceArrays, trees: Trees, tree: Tree, sign: int, vertex: int, stack: Ids) -> None:
     """Mark a vertex, and any unmarked ancestors, each at least a tick later (or earlier) than its parent."""
     depth = 0
     while tree.mark[vertex] == UNSET:
@@ -86,46 +78,46 @@ def _time_visit(space: SpaceArrays, corridor: Corridor, tree: Tree, sign: int, v
     time = -(1 << 40) if tree.mark[vertex] == UNSET else sign * int(np.int64(tree.mark[vertex]))
     for position in range(depth - 1, -1, -1):
         vertex = stack[position]
-        s, g = corridor.from_start.cost[vertex], corridor.to_goal.cost[vertex]
-        natural = (s - g + sign * _MOMENT * (s + g)) / corridor.limit if 0.0 < s + g <= corridor.limit else 0.0
-        time = max(time + 1, sign * int(_MIDDAY + _TICKS * natural))
+        s, g = trees.from_start.cost[vertex], trees.to_goal.cost[vertex]
+        natural = (s - g + sign * _MOMENT * (s + g)) / trees.limit if 0.0 < s + g <= trees.limit else 0.0
+        time = max(time + 1, sign * int(_MID_TIME + _TICKS * natural))
         tree.mark[vertex] = sign * time
 
 
 @kernel
 def time_visits(
-    forward: SpaceArrays, backward: SpaceArrays, corridor: Corridor, vertices: Ids, visits: Array, stack: Ids
+    forward: SpaceArrays, backward: SpaceArrays, trees: Trees, vertices: Ids, visits: Array, stack: Ids
 ) -> None:
     """Two visits for each vertex, as uint64 that sort by time."""
     for position in range(len(vertices)):
         vertex = vertices[position]
-        _time_visit(forward, corridor, corridor.from_start, 1, vertex, stack)
-        _time_visit(backward, corridor, corridor.to_goal, -1, vertex, stack)
-        early, late = corridor.to_goal.mark[vertex], corridor.from_start.mark[vertex]
-        if vertex == corridor.start:
+        _time_visit(forward, trees, trees.from_start, 1, vertex, stack)
+        _time_visit(backward, trees, trees.to_goal, -1, vertex, stack)
+        early, late = trees.to_goal.mark[vertex], trees.from_start.mark[vertex]
+        if vertex == trees.start:
             early = np.uint32(0)
-        if _is_goal(corridor, vertex):
+        if _is_goal(trees, vertex):
             late = np.uint32(UNSET)
         visits[2 * position] = np.uint64(early) << np.uint64(32) | np.uint64(2 * vertex + INWARD)
         visits[2 * position + 1] = np.uint64(late) << np.uint64(32) | np.uint64(2 * vertex + OUTWARD)
 
 
 @helper
-def _is_goal(corridor: Corridor, vertex: int) -> Any:
-    return corridor.to_goal.cost[vertex] == 0.0 and corridor.to_goal.step[vertex] == NO_STEP
+def _is_goal(trees: Trees, vertex: int) -> Any:
+    return trees.to_goal.cost[vertex] == 0.0 and trees.to_goal.step[vertex] == NO_STEP
 
 
 @brief_kernel
-def place_visits(corridor: Corridor, visits: Ids) -> None:
+def place_visits(trees: Trees, visits: Ids) -> None:
     for position in range(len(visits)):
-        marks = corridor.from_start.mark if visits[position] & 1 else corridor.to_goal.mark
+        marks = trees.from_start.mark if visits[position] & 1 else trees.to_goal.mark
         marks[visits[position] >> 1] = position
 
 
 @kernel
 def link_visits(
     backward: SpaceArrays,
-    corridor: Corridor,
+    trees: Trees,
     optimum: float,
     least_weight: float,
     visits: Ids,
@@ -139,7 +131,7 @@ def link_visits(
     `alias` marks those visits LIVE. Links fill their arrays from the end, and `links.first` counts from there.
     `progress` is the visit to go on below. Returns FINISHED, PAUSED, or NEEDS_ROOM for more links.
     """
-    inward, outward = corridor.to_goal.mark, corridor.from_start.mark
+    inward, outward = trees.to_goal.mark, trees.from_start.mark
     visit, room = progress[0], len(links.source)
     made, outcome = np.int64(links.first[visit]), FINISHED
     while visit > 1:  # visit 0 is the start
@@ -155,17 +147,17 @@ def link_visits(
                 outcome = NEEDS_ROOM
                 break
             earlier = inward[head] if inward[head] < own else np.uint32(0)
-            spare = corridor.limit - corridor.to_goal.cost[head]
+            spare = trees.limit - trees.to_goal.cost[head]
             for arc in arcs:
                 tail = arc_head(backward, head, arc)
                 cost = arc_cost(backward, head, arc, tail)
-                if corridor.from_start.cost[tail] + cost > spare or not _is_inside(corridor, tail):
+                if trees.from_start.cost[tail] + cost > spare or not _is_inside(trees, tail):
                     continue
                 source = outward[tail] if outward[tail] < own else inward[tail]
-                if tail == corridor.start:
+                if tail == trees.start:
                     source = np.uint32(0)
                 # What the inward visit already hears of reaches this one by the free link.
-                if earlier <= source < own and tail != head and not _is_goal(corridor, tail):
+                if earlier <= source < own and tail != head and not _is_goal(trees, tail):
                     made += 1
                     step = reversed_step(backward, step_along(backward, head, arc), tail)
                     _put(links, room - made, source, step, max(cost / optimum, least_weight))
@@ -212,19 +204,17 @@ def drop_unreached(links: Links, alias: Ids) -> int:
 
 
 @helper
-def _closeness_and_stage(
-    graph: GraphArrays, corridor: Corridor, arc: int, optimum: float, stages: int
-) -> tuple[float, int]:
+def _closeness_and_stage(graph: GraphArrays, trees: Trees, arc: int, optimum: float, stages: int) -> tuple[float, int]:
     """1 on a shortest route, falling fast with the stretch of the best route by this arc; and how far along it is."""
-    halfway = corridor.from_start.cost[graph.tail[arc]] + graph.cost[arc] / 2
-    through = halfway + graph.cost[arc] / 2 + corridor.to_goal.cost[graph.head[arc]]
+    halfway = trees.from_start.cost[graph.tail[arc]] + graph.cost[arc] / 2
+    through = halfway + graph.cost[arc] / 2 + trees.to_goal.cost[graph.head[arc]]
     closeness = 1.0 / (1.0 + max(through / optimum - 1.0, 0.0) / (4 * _CLOSE)) ** 4
     return closeness, min(int(stages * (halfway / through)), stages - 1)
 
 
 @kernel
 def rate_crowding(
-    graph: GraphArrays, corridor: Corridor, optimum: float, links: Links, abreast: Floats, crowding: Array
+    graph: GraphArrays, trees: Trees, optimum: float, links: Links, abreast: Floats, crowding: Array
 ) -> None:
     """Guess how crowded each link would be, from 0 to CROWDING_LEVELS - 1: near-shortest ones are, where few are.
 
@@ -233,9 +223,9 @@ def rate_crowding(
     stages = len(abreast)
     for link in range(links.first[0], links.first[-1]):
         if links.step[link] != NO_STEP:
-            closeness, stage = _closeness_and_stage(graph, corridor, links.step[link], optimum, stages)
+            closeness, stage = _closeness_and_stage(graph, trees, links.step[link], optimum, stages)
             abreast[stage] += stages * links.weight[link] * closeness
     for link in range(links.first[0], links.first[-1]):
         if links.step[link] != NO_STEP:
-            closeness, stage = _closeness_and_stage(graph, corridor, links.step[link], optimum, stages)
+            closeness, stage = _closeness_and_stage(graph, trees, links.step[link], optimum, stages)
             crowding[link] = int(0.5 + (CROWDING_LEVELS - 1) * closeness / max(abreast[stage], 1.0))

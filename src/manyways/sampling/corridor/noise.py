@@ -1,4 +1,4 @@
-"""The random changes of cost under which the corridor sampler finds its routes."""
+"""The noise of the corridor sampler: log-normal factors on costs, smooth at several scales."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -40,16 +40,19 @@ _TOLLS = np.linspace(0, 1, CROWDING_LEVELS, dtype=np.float32)[:, None] * _CROWDI
 _NO_STEP_FACTOR = np.ones((1, _LENGTH), np.float32)
 
 
-def make_noise(links: Links, crowding: Array, temperature: float, key: np.uint64, *, on_grid: bool) -> Noise:
-    region, bumps = _lay_out(links, _GRID_FINEST if on_grid else 1.0, np.random.default_rng(key))
+def make_noise(links: Links, crowding: Array | None, temperature: float, key: np.uint64) -> Noise:
+    """Without `crowding`, as on a grid, the noise is smooth: steps have no factors of their own."""
+    is_smooth = crowding is None
+    region, bumps = _lay_out(links, _GRID_FINEST if is_smooth else 1.0, np.random.default_rng(key))
     strength = max(_STRONGEST / (1 + (_STRONGEST - 1) * 0.5 / temperature), _GENTLEST)
-    draw_strength, step_factor = _tables(strength, on_grid)
-    return Noise(region, bumps, _NORMAL, draw_strength, crowding, step_factor)
+    draw_strength, step_factor = _tables(strength, is_smooth)
+    levels = np.zeros(len(links.source), np.uint8) if crowding is None else crowding
+    return Noise(region, bumps, _NORMAL, draw_strength, levels, step_factor)
 
 
 @lru_cache(8)
-def _tables(strength: float, on_grid: bool) -> tuple[Array, Array]:
-    if on_grid:
+def _tables(strength: float, is_smooth: bool) -> tuple[Array, Array]:
+    if is_smooth:
         return strength * _GRID_STRENGTH, _NO_STEP_FACTOR
     return strength * _DRAW_STRENGTH, (1 + min(strength, 1) * _TOLLS) * np.exp(strength * _EDGE_LOGS)
 

@@ -1,7 +1,7 @@
 """The shape of a smooth random change of costs over a corridor, made without coordinates.
 
-Visits are grouped into small regions. Bumps of several sizes lie over the regions, and in each draw every bump
-has its own random height.
+Visits are grouped into small regions, as in a graph Voronoi diagram. Bumps, radial basis functions of several sizes,
+lie over the regions, and in each draw every bump has its own random height.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Solve many draws in one pass over a corridor: each has a lane in the float32 rows that LLVM vectorises.
+"""Shortest paths in a corridor's acyclic graph, for many draws in one sweep: each has a SIMD lane in float32 rows.
 
 A link's cost in a draw is its weight, times its region's factor, times its step's own factor. Random numbers are
 read from fixed tables, at a place that depends on the draw's group, so that a group's lie side by side.
@@ -17,7 +17,7 @@ from manyways.core.frontier import NO_STEP, turn_round
 from manyways.core.random import stream
 from manyways.sampling.corridor.links_kernels import Links
 from manyways.sampling.corridor.noise_kernels import Bumps
-from manyways.sampling.draw_kernels import Draws, seal, steps_used
+from manyways.sampling.draw_kernels import Draws, finish_draw, steps_used
 
 GROUP = 64
 _KINDS = 4  # of draw, which take turns in every table
@@ -141,5 +141,5 @@ def trace_lanes(
                 steps[length] = step
                 length += 1
                 last, straight_on = np.int64(step), 2 * np.int64(step) - last
-        seal(draws, length, turn_round(space, steps[:length], goal))
+        finish_draw(draws, length, turn_round(space, steps[:length], goal))
     return FINISHED

@@ -1,4 +1,4 @@
-"""Via routes: the cheapest way to a vertex, then the cheapest way on.
+"""The plateau method. A via route is the cheapest way to a vertex, then the cheapest way on.
 
 A plateau is a stretch of one that lies in both trees. The longer it is, the more of the route is a shortest way.
 """
@@ -11,9 +11,8 @@ from manyways.core.accessors import SpaceArrays, reversed_step, step_tail
 from manyways.core.arrays import Floats, Ids
 from manyways.core.compiler import helper, kernel
 from manyways.core.frontier import NO_STEP, REACHED, route_cost
+from manyways.core.tolerances import TIE
 from manyways.search.tree_kernels import Tree
-
-_ROUNDING = 1e-12
 
 
 @helper
@@ -24,7 +23,7 @@ def _total(from_start: Tree, to_goal: Tree, vertex: Any) -> Any:
 @helper
 def _plateau_start(forward: SpaceArrays, from_start: Tree, to_goal: Tree, last: Any) -> Any:
     """It is kept in the mark of each vertex on the way, since among ties many plateaus share a long stretch."""
-    floor, vertex = _total(from_start, to_goal, last) * (1 - _ROUNDING), last
+    floor, vertex = _total(from_start, to_goal, last) * (1 - TIE), last
     while from_start.mark[vertex] == vertex and from_start.step[vertex] != NO_STEP:
         before = step_tail(forward, from_start.step[vertex])
         if _total(from_start, to_goal, before) < floor:
@@ -46,7 +45,7 @@ def measure_plateaus(
     for position in range(len(vertices)):
         last = first = vertices[position]
         onward = last if to_goal.step[last] == NO_STEP else step_tail(backward, to_goal.step[last])
-        if _total(from_start, to_goal, onward) < _total(from_start, to_goal, last) * (1 - _ROUNDING):
+        if _total(from_start, to_goal, onward) < _total(from_start, to_goal, last) * (1 - TIE):
             first = _plateau_start(forward, from_start, to_goal, last)
         lengths[position] = from_start.cost[last] - from_start.cost[first]
 

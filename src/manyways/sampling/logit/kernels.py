@@ -1,4 +1,4 @@
-"""The logit law over the routes whose every step comes nearer the goal, as a table of choices.
+"""Dial's logit model, over the routes whose every step comes nearer the goal, as a table of choices.
 
 Vertices stand in order of their cost on to the goal, and every choice leads to an earlier one. Weights are kept as
 logarithms of the cost above the least, so they neither overflow nor vanish.
@@ -15,10 +15,10 @@ from manyways.core.arrays import Flags, Floats, Ids
 from manyways.core.compiler import helper, kernel
 from manyways.core.frontier import NO_STEP, route_cost
 from manyways.core.random import stream, uniform
-from manyways.sampling.draw_kernels import Draws, seal, steps_used
+from manyways.core.tolerances import TIE
+from manyways.sampling.draw_kernels import Draws, finish_draw, steps_used
 from manyways.search.tree_kernels import Tree
 
-_CLEARLY_LOWER = 1 - 1e-12
 _HAS_WAY_ON = 1 << 31
 _PLACED = 0xFFFFFFFF
 
@@ -105,7 +105,7 @@ def list_choices(
         for arc in arcs_from(space, tail):
             head = arc_head(space, tail, arc)
             excess = tree.cost[head] + arc_cost(space, tail, arc, head) - level
-            nearer = tree.cost[head] < level * _CLEARLY_LOWER or excess == 0.0
+            nearer = tree.cost[head] < level * (1 - TIE) or excess == 0.0
             if nearer and excess < math.inf and tree.mark[head] < position and tree.step[tail] != NO_STEP:
                 choices.leads_to[end], choices.step[end] = tree.mark[head], step_along(space, tail, arc)
                 choices.log_chance[end] = -excess / scale[0] / scale[1]
@@ -163,7 +163,7 @@ def draw_logit(
             steps[length], position = choices.step[choice], choices.leads_to[choice]
             length, log_chance = length + 1, log_chance + choices.log_chance[choice]
         log_probability[draw] = log_chance
-        seal(draws, length, route_cost(space, steps[:length], goal))
+        finish_draw(draws, length, route_cost(space, steps[:length], goal))
         work -= length + 1
     return FINISHED
 

@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from manyways.core.arrays import Ids, offsets_of
+from manyways.core.arrays import Ids, ranges
 from manyways.sampling.logit.kernels import Choices, mark_reachable
 from manyways.search.loops import LoopDetector, Vertices
 from manyways.search.trip import Leg
@@ -53,8 +53,7 @@ def without_looping_choices(leg: Leg, choices: Choices, order: Ids) -> tuple[Cho
     original = np.array([*range(count), *(position for position, *_ in numbers)])
     sequence = np.lexsort((-np.arange(len(original)), original))
     renumbered, sizes = np.argsort(sequence), np.diff(choices.first)[original[sequence]].astype(np.int64)
-    first = offsets_of(sizes)
-    taken = np.arange(first[-1]) + (choices.first[original[sequence]] - first[:-1]).repeat(sizes)
+    first, taken = ranges(choices.first[original[sequence]], sizes)
     leads_to, log_chance = renumbered[choices.leads_to[taken]].astype(np.uint32), choices.log_chance[taken]
     for (number, offset), target in changes.items():
         if target is None:
@@ -70,9 +69,9 @@ def _returns_ahead(loops: LoopDetector, choices: Choices, order: Ids) -> dict[in
     is_reachable = np.arange(len(order)) == len(order) - 1
     mark_reachable(choices, is_reachable)
     reachable = np.flatnonzero(is_reachable)
-    owners, positions = loops.wiring.owner[order[reachable]], defaultdict[int, list[int]](list)
-    for shared in np.flatnonzero(np.bincount(owners)[owners] > 1).tolist():
-        positions[owners.item(shared)].append(reachable.item(shared))
+    owners, positions = loops.topology.owner[order[reachable]], defaultdict[int, list[int]](list)
+    for at in np.flatnonzero(np.bincount(owners)[owners] > 1).tolist():
+        positions[owners.item(at)].append(reachable.item(at))
     ahead = defaultdict[int, Vertices](frozenset)
     for later, earlier in (pair for same_node in positions.values() for pair in combinations(same_node, 2)):
         for position in _between(choices, earlier, later):

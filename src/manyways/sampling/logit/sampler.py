@@ -13,7 +13,7 @@ from manyways.results.route import Route
 from manyways.results.routes import Use
 from manyways.sampling.logit.kernels import Choices, draw_logit, expect_use, list_choices, order_levels, weigh_choices
 from manyways.sampling.logit.loops import without_looping_choices
-from manyways.sampling.sampler import Block, Request, Sampler
+from manyways.sampling.sampler import DrawBuffer, Request, Sampler
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.loops import can_loop
 from manyways.search.trees import tree_to_goal
@@ -46,10 +46,14 @@ class Logit(Sampler):
             self._choices, self._start, self._repeats = _only(request.shortest.steps), len(request.shortest.steps), []
 
     def draw(self, first: int, count: int) -> Paths:
-        leg, block, log_probability = self.request.leg, Block(self.request, first, count), np.empty(count)
+        leg, buffer, log_probability = (
+            self.request.leg,
+            DrawBuffer(self.request.key, self.request.shortest, first, count),
+            np.empty(count),
+        )
         arguments = leg.space.network.forward, self._choices, self._start, leg.goal, log_probability
-        block.fill(lambda draws: draw_logit(*arguments, draws, WORK_LIMIT))
-        return block.paths(log_probability=log_probability)
+        buffer.fill(lambda draws: draw_logit(*arguments, draws, WORK_LIMIT))
+        return buffer.paths(log_probability=log_probability)
 
     def expected_use(self) -> Use:
         use = np.zeros(self._choices.first[-1])

@@ -13,11 +13,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from manyways.core.accessors import GraphArrays
 from manyways.core.arrays import Floats, Ids
 from manyways.core.paths import Paths
 from manyways.search.loops import LoopDetector, Vertices, has_needless_loop
 from manyways.search.trip import Leg
+from manyways.spaces.graph.kernels import GraphArrays
 
 
 class _Label(NamedTuple):
@@ -54,7 +54,7 @@ def direct_spur(
 def _cheapest(
     leg: Leg, loops: LoopDetector, root: Ids, used: Collection[int], to_goal: Floats, critical: set[int]
 ) -> Generator[float, None, _Label | None]:
-    graph, owner = cast(GraphArrays, leg.space.network.forward), loops.wiring.owner
+    graph, owner = cast(GraphArrays, leg.space.network.forward), loops.topology.owner
     on_root: dict[int, list[int]] = defaultdict(list, {owner.item(leg.start): [leg.start]})
     first = _Label(leg.start, 0.0, frozenset(), frozenset(), 0, None)
     for arc, head, cost in zip(root.tolist(), graph.head[root].tolist(), graph.cost[root].tolist(), strict=True):
@@ -67,10 +67,10 @@ def _cheapest(
     queue = [(0.0, next(tickets), first)]
     while queue:
         bound, _, label = heapq.heappop(queue)
-        rivals = settled[label.vertex]
-        if any(rival.shortcuts <= label.shortcuts and rival.remembered <= label.remembered for rival in rivals):
+        others = settled[label.vertex]
+        if any(other.shortcuts <= label.shortcuts and other.remembered <= label.remembered for other in others):
             continue
-        rivals.append(label)
+        others.append(label)
         yield bound
         if label.vertex in loops.goals:
             return label

@@ -14,6 +14,7 @@ from manyways.core.arrays import Ids, frozen
 from manyways.core.frontier import Frontier, Heuristic, trace_back
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
+from manyways.core.tolerances import TIE
 from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.search.classic import NO_VERTICES, run_best_first
@@ -28,7 +29,6 @@ from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 
 _STRETCHES = (1.25, 4.0)  # tried before the whole space, so that a short trip costs what it touches
-_ROUNDING, _WITH_TIES = 1 + 1e-13, 1 + 1e-12
 
 
 class _Found(NamedTuple):
@@ -62,7 +62,7 @@ def cheapest_routes(leg: Leg, shortest: Route, k: int, max_stretch: float = math
     frontier = network.borrow_frontier()
     frontier.is_goal[leg.goals] = True
     for stretch in (*(narrower for narrower in _STRETCHES if narrower < max_stretch), max_stretch):
-        limit = stretch * shortest.cost * _WITH_TIES if stretch < math.inf else math.inf
+        limit = stretch * shortest.cost * (1 + TIE) if stretch < math.inf else math.inf
         with tree_to_goal(leg, limit) as tree:
             found = list(
                 islice(_in_order(leg, shortest, frontier, table_heuristic(frozen(tree.cost.view())), limit), k)
@@ -115,7 +115,7 @@ def _in_order(leg: Leg, shortest: Route, frontier: Frontier, onward: Heuristic, 
     yield route
     while len(route.steps):
         advance(spurs_of(route))
-        while searches and not (ready and ready[0][0] <= searches[0][0] * _ROUNDING):
+        while searches and not (ready and ready[0][0] <= searches[0][0] * (1 + TIE / 10)):
             check_stop()
             advance(heapq.heappop(searches)[2])
         if not ready:

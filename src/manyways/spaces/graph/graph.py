@@ -7,22 +7,25 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyways.core.arrays import Array, Flags, Floats, Ids, frozen
+from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import as_attrs, as_floats, check_costs
 from manyways.core.errors import InputError
 from manyways.geo.coordinates import Coordinates
+from manyways.geo.headings import directions
 from manyways.geo.projection import WGS84, as_crs, is_geographic
 from manyways.geo.shapes import Lines
 from manyways.spaces.graph import connectivity
 from manyways.spaces.graph.labels import Labels, as_labels
-from manyways.spaces.graph.network import WiredNetwork
-from manyways.spaces.graph.topology import Wiring, checked_turns
+from manyways.spaces.graph.network import GraphNetwork
+from manyways.spaces.graph.snapping import LARGEST_ISLAND, NodeFinder
+from manyways.spaces.graph.topology import Topology, checked_turns
+from manyways.spaces.graph.walk import GraphWalk
 from manyways.spaces.places import XY, LatLon, Place
-from manyways.spaces.snapping import LARGEST_ISLAND, NodeFinder
-from manyways.spaces.space import Space
+from manyways.spaces.space import Space, extent_of
 
 MAX_NODES = 1 << 28
 MAX_EDGES = 1 << 29
+_FARTHEST = 1e150  # squares must not overflow
 
 
 class Graph(Space):
@@ -47,7 +50,9 @@ class Graph(Space):
     [('b', 3.0), ('c', 5.0)]
     """
 
-    network: WiredNetwork
+    network: GraphNetwork
+    place_kind, item_kind, place_type = "node", "edge", int
+    _walk = GraphWalk
     _zone_nodes: Mapping[str, list[str]] | None = None
 
     def __init__(
@@ -78,7 +83,7 @@ class Graph(Space):
         ends = labels.positions("tails", tail_labels), labels.positions("heads", head_labels)
         zone_positions = np.unique(labels.positions("zones", as_labels("zones", zones)))
         turns = checked_turns(banned_turns, *ends, bool(directed))
-        self._wiring = Wiring(len(labels), *ends, bool(directed), zone_positions, turns)
+        self._topology = Topology(len(labels), *ends, bool(directed), zone_positions, turns)
         self._closed_nodes: frozenset[int] = frozenset()
         self._closed_edges = np.empty(0, np.int64)
         self._costs = self._checked_costs(costs)
@@ -93,7 +98,7 @@ class Graph(Space):
                 )
             geographic = self._crs is not None and is_geographic(self._crs)
             ordered = nodes is not None or np.array_equal(labels.values, np.arange(len(labels)))
-            self._coordinates = Coordinates.checked(coords, labels, geographic, ordered=ordered)
+            self._coordinates = _checked_coordinates(coords, labels, geographic, ordered=ordered)
 
     @classmethod
     def from_networkx(cls, G: Any, *, cost: str | None = "weight", **options: Any) -> Self:
@@ -153,17 +158,17 @@ class Graph(Space):
 
     @property
     def directed(self) -> bool:
-        return self._wiring.directed
+        return self._topology.directed
 
     @property
     def edge_ends(self) -> tuple[Ids, Ids]:
         """For each edge, the positions in `nodes` of its tail and of its head."""
-        return self._wiring.tails, self._wiring.heads
+        return self._topology.tails, self._topology.heads
 
     @property
     def zones(self) -> list[Any]:
         """The nodes that are never crossed."""
-        return self.places_at(self._wiring.zones)
+        return self.places_at(self._topology.zones)
 
     @property
     def zone_nodes(self) -> Mapping[str, list[str]]:
@@ -175,7 +180,7 @@ class Graph(Space):
 
     @property
     def banned_turns(self) -> list[tuple[int, ...]]:
-        return sorted(self._wiring.turns)
+        return sorted(self._topology.turns)
 
     @property
     def coords(self) -> Floats | None:
@@ -189,7 +194,7 @@ class Graph(Space):
     @property
     def components(self) -> Array:
         """For each node, the number of its strongly connected component."""
-        return self.network.survey().components
+        return self.network.label_components().components
 
     @property
     def component_count(self) -> int:
@@ -250,15 +255,70 @@ class Graph(Space):
         starts, ends = np.where(backward, heads, tails), np.where(backward, tails, heads)
         return Lines.between(self.xy_at(starts), self.xy_at(ends), self._bends, edges, backward)
 
+    @property
+    def labels(self) -> Array:
+        """`nodes`, without a Python object for each whole number."""
+        return self._labels.values
+
+    @property
+    def is_located(self) -> bool:
+        return self._coordinates is not None
+
+    @property
+    def field_shapes(self) -> dict[bool, tuple[int, ...]]:
+        return {False: self.shape, True: self._costs.shape}
+
+    def items_at(self, items: Array) -> Array:
+        return items
+
+    def item_ends(self) -> tuple[Any, ...]:
+        return self.edge_ends
+
+    def step_directions(self, items: Array, tails: Array, heads: Array) -> tuple[Array, Array]:
+        offsets, xy = self.lines(items, self.edge_ends[0][items] != tails)
+        pieces = directions(xy[:-1], xy[1:], self._crs)
+        first, last = offsets[:-1].copy(), offsets[1:] - 2
+        for end, inward in ((first, 1), (last, -1)):
+            while (repeats := (pieces[end] == 0) & (first < last)).any():  # a shape may repeat its edge's ends
+                end[repeats] += inward
+        return pieces[first], pieces[last]
+
+    def smoothed(self, indices: Ids) -> Ints:
+        raise InputError("Only a route on a grid can be smoothed. On a graph it must keep to its edges.")
+
+    def route_key(self, items: Ids, indices: Ids) -> Hashable:
+        return items.tobytes(), tuple(self.places_at(indices))
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "kind": "graph",
+            "nodes": self.shape[0],
+            "edges": len(self._costs),
+            "directed": self.directed,
+            "zones": len(self._topology.zones),
+            "banned_turns": len(self._topology.turns),
+            "first_nodes": self.labels[:5].tolist(),
+            "coordinates": "none" if self.coords is None else "degrees" if self.geographic else "planar",
+            **extent_of(self.coords),
+        }
+
+    def layout(self) -> list[Any]:
+        return [self.shape, *self.edge_ends]
+
+    def geometry(self) -> list[Any]:
+        return [self._crs, *(self.lines(range(len(self._costs))) if self.is_located else ())]
+
     def why_no_route(self, start: int, goal: int) -> str:
-        if self._wiring.parts[start] != self._wiring.parts[goal]:
-            return "They lie in parts of the graph that no edge joins." + _on_an_island(self._wiring.parts, start, goal)
-        if not self.network.survey().joins(start, goal):
+        if self._topology.parts[start] != self._topology.parts[goal]:
+            return "They lie in parts of the graph that no edge joins." + _on_an_island(
+                self._topology.parts, start, goal
+            )
+        if not self.network.label_components().joins(start, goal):
             return "Closed edges separate them."
-        if self.network.survey().leads(start, goal):
+        if self.network.label_components().leads(start, goal):
             rules = {
                 "crosses a zone, where routes may only start or end": self.zones,
-                "takes a banned turn": self._wiring.turns,
+                "takes a banned turn": self._topology.turns,
             }
             return f"Every way between them {' or '.join(rule for rule, cases in rules.items() if cases)}."
         return "They are joined, but one-way edges run the wrong way." + _on_an_island(self.components, start, goal)
@@ -274,15 +334,21 @@ class Graph(Space):
     def _finder(self) -> NodeFinder:
         is_open = np.ones(self.shape, np.bool_)
         is_open[list(self._closed_nodes)] = False
-        return NodeFinder(self._located(), self._wiring, self.components, is_open)
+        return NodeFinder(self._located(), self._topology, self.components, is_open)
 
     def _located(self) -> Coordinates:
         if self._coordinates is None:
             raise InputError("This graph has no coordinates. Give coords= when making or reading it.")
         return self._coordinates
 
-    def _make_network(self) -> WiredNetwork:
-        return WiredNetwork(self._wiring, self._costs, self._coordinates)
+    def _rules(self) -> list[Any]:
+        return [*self.edge_ends, self.directed, self._topology.zones, self.banned_turns, self.coords]
+
+    def _placing(self) -> list[Any]:
+        return [self._crs, self.labels]
+
+    def _make_network(self) -> GraphNetwork:
+        return GraphNetwork(self._topology, self._costs, self._coordinates)
 
     def _index(self, place: Place, role: str) -> int:
         index = self._labels.find(place)
@@ -300,7 +366,7 @@ class Graph(Space):
         return f"Edge {edge} (from {tail!r} to {head!r})"
 
     def _checked_costs(self, given: ArrayLike) -> Floats:
-        costs, count = as_floats("Edge costs", given), len(self._wiring.tails)
+        costs, count = as_floats("Edge costs", given), len(self._topology.tails)
         if costs.shape != (count,):
             raise InputError(f"costs needs one number for each of the {count:,} edges, not shape {costs.shape}.")
         costs[self._closed_edges] = np.inf
@@ -317,6 +383,29 @@ class Graph(Space):
                 f"edges takes ids from 0 to {len(self._costs) - 1}, as route.edges gives them, not {wrong.item(0)!r}."
             )
         return ids
+
+
+def _checked_coordinates(coords: Any, labels: Labels, geographic: bool, *, ordered: bool) -> Coordinates:
+    """`ordered` says whether the user knows the order of the nodes, and so may give an array."""
+    if isinstance(coords, Mapping):
+        try:
+            coords = [coords[label] for label in labels.values.tolist()]
+        except KeyError as missing:
+            raise InputError(f"coords has no position for node {missing.args[0]!r}.") from None
+    elif not ordered:
+        raise InputError(
+            "An array of coords needs nodes= to say which row is which node, unless the labels are "
+            "0 to n - 1. Or give coords as a mapping from label to (x, y)."
+        )
+    xy = as_floats("coords", coords)
+    if xy.shape != (len(labels), 2):
+        raise InputError(f"coords needs one (x, y) for each of {len(labels):,} nodes, not shape {xy.shape}.")
+    usable = np.abs(xy) <= ((360, 90) if geographic else _FARTHEST)
+    if not usable.all():
+        first = int(np.argmin(usable.all(axis=1)))
+        wanted = "(longitude, latitude) in degrees, in that order" if geographic else "a finite (x, y)"
+        raise InputError(f"Node {labels.at(first)!r} is at {tuple(xy[first].tolist())}, which is not {wanted}.")
+    return Coordinates(xy, geographic)
 
 
 def _on_an_island(labels: Array, start: int, goal: int) -> str:

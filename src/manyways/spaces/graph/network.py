@@ -4,19 +4,20 @@ from functools import cached_property
 
 import numpy as np
 
-from manyways.core.accessors import GraphArrays, least_cost_per_distance
-from manyways.core.arrays import Floats, Ids, frozen
+from manyways.core.arrays import Floats, Ids, Ints, frozen
 from manyways.core.checks import typical_low_cost
 from manyways.geo.coordinates import Coordinates
 from manyways.spaces.graph.connectivity import Reach
-from manyways.spaces.graph.topology import Arcs, Wiring
+from manyways.spaces.graph.contraction import contract
+from manyways.spaces.graph.kernels import GraphArrays, least_cost_per_distance
+from manyways.spaces.graph.topology import Arcs, Topology
 from manyways.spaces.network import Network
 
 
-class WiredNetwork(Network):
-    def __init__(self, wiring: Wiring, costs: Floats, coordinates: Coordinates | None) -> None:
-        super().__init__(wiring.vertex_count, wiring.spare_frontiers)
-        self.wiring = wiring
+class GraphNetwork(Network):
+    def __init__(self, topology: Topology, costs: Floats, coordinates: Coordinates | None) -> None:
+        super().__init__(topology.vertex_count, topology.workspaces)
+        self.topology = topology
         self._costs = costs
         self._reach: Reach | None = None
         self._spherical = coordinates is not None and coordinates.geographic
@@ -24,11 +25,11 @@ class WiredNetwork(Network):
 
     @cached_property
     def forward(self) -> GraphArrays:
-        return self._priced(self.wiring.forward)
+        return self._priced(self.topology.forward)
 
     @cached_property
     def backward(self) -> GraphArrays:
-        return self._priced(self.wiring.backward)
+        return self._priced(self.topology.backward)
 
     @cached_property
     def cost_per_distance(self) -> float:
@@ -44,56 +45,74 @@ class WiredNetwork(Network):
 
     @property
     def parts(self) -> Ids:
-        return self.wiring.parts
+        return self.topology.parts
 
-    def survey(self) -> Reach:
+    def label_components(self) -> Reach:
         if self._reach is None:
-            wiring, is_open = self.wiring, self._costs < np.inf
-            self._reach = Reach(wiring.node_count, wiring.tails[is_open], wiring.heads[is_open], wiring.directed)
+            topology, is_open = self.topology, self._costs < np.inf
+            self._reach = Reach(
+                topology.node_count, topology.tails[is_open], topology.heads[is_open], topology.directed
+            )
         return self._reach
 
     @property
     def step_count(self) -> int:
-        return len(self.wiring.forward.head)
+        return len(self.topology.forward.head)
 
     def vertices_of(self, node: int) -> Ids:
-        return np.array([node, *self.wiring.extra_vertices.get(node, ())], np.uint32)
+        return np.array([node, *self.topology.extra_vertices.get(node, ())], np.uint32)
 
     def arrivals(self, node: int) -> dict[int, Ids]:
         vertices = self.vertices_of(node)
-        if len(vertices) == 1 or node in self.wiring.zones:
+        if len(vertices) == 1 or node in self.topology.zones:
             return {node: vertices}
         return {int(vertex): np.array([vertex]) for vertex in vertices}
 
     def vertices_of_any(self, nodes: Ids) -> Ids:
         return (
-            np.flatnonzero(np.isin(self.wiring.owner, nodes)).astype(np.uint32)
-            if len(self.wiring.extra_owners)
+            np.flatnonzero(np.isin(self.topology.owner, nodes)).astype(np.uint32)
+            if len(self.topology.extra_owners)
             else nodes
         )
 
     def node_of(self, vertex: int) -> int:
-        return vertex if vertex < self.wiring.node_count else int(self.wiring.owner[vertex])
+        return vertex if vertex < self.topology.node_count else int(self.topology.owner[vertex])
 
     def nodes_of(self, vertices: Ids) -> Ids:
-        return self.wiring.owner.take(vertices) if len(self.wiring.extra_owners) else vertices
+        return self.topology.owner.take(vertices) if len(self.topology.extra_owners) else vertices
 
     def spread_to_vertices(self, by_node: Floats) -> Floats:
-        return by_node[self.wiring.owner] if len(self.wiring.extra_owners) else by_node
+        return by_node[self.topology.owner] if len(self.topology.extra_owners) else by_node
 
     def least_by_node(self, by_vertex: Floats) -> Floats:
-        count = self.wiring.node_count
-        np.minimum.at(by_vertex, self.wiring.extra_owners, by_vertex[count:])
+        count = self.topology.node_count
+        np.minimum.at(by_vertex, self.topology.extra_owners, by_vertex[count:])
         return by_vertex[:count]
 
     def vertices_left(self, steps: Ids) -> Ids:
-        return self.wiring.forward.tail.take(steps)
+        return self.topology.forward.tail.take(steps)
 
     def last_vertex(self, steps: Ids, goal: int) -> int:
-        return int(self.wiring.forward.head[steps[-1]]) if len(steps) else goal
+        return int(self.topology.forward.head[steps[-1]]) if len(steps) else goal
 
     def items_of(self, steps: Ids) -> Ids:
-        return self.wiring.forward.edge.take(steps)
+        return self.topology.forward.edge.take(steps)
+
+    def items_along(self, steps: Ids, goal: int) -> Ids:
+        return self.items_of(steps)
+
+    def edges_of(self, steps: Ids) -> Ints:
+        return frozen(self.items_of(steps).astype(np.int64))
+
+    def least_by_item(self, from_start: Floats, to_goal: Floats) -> Floats:
+        arcs, by_edge = self.forward, np.full(len(self._costs), np.inf)
+        np.minimum.at(by_edge, self.topology.forward.edge, from_start[arcs.tail] + arcs.cost + to_goal[arcs.head])
+        return by_edge
+
+    def contracted(self, kept: Ids) -> tuple[Network, Ids]:
+        (tails, heads, costs), position = contract(self.forward, kept)
+        topology = Topology(int(position[-1]) + 1, position[tails], position[heads], True, kept[:0], frozenset())
+        return GraphNetwork(topology, costs, None), position
 
     def _priced(self, arcs: Arcs) -> GraphArrays:
         costs = frozen(self._costs.take(arcs.edge))

@@ -1,4 +1,4 @@
-"""The network of a graph: its edges as arcs, and the extra vertices that make searches obey its rules."""
+"""A graph's edges as arcs, and the vertex splitting that makes every search obey zones and banned turns."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.core.accessors import group_by_key
 from manyways.core.arrays import Ids, frozen
 from manyways.core.errors import InputError
-from manyways.core.frontier import Frontier
-from manyways.spaces.union_find_kernels import label_nodes
+from manyways.spaces.graph.kernels import group_by_key, label_nodes
+from manyways.spaces.network import Workspaces
 
 Edges = tuple[int, ...]
 
@@ -25,11 +24,12 @@ class Arcs(NamedTuple):
     source: Ids  # where each stood before sorting
 
 
-class Wiring:
+class Topology:
     """Which edges join which nodes. It knows no costs, so a graph's changed copies share it.
 
     A zone owns two vertices: its edges leave from the first, and arrive at a second that has no way out.
-    Banned turns add more; see `turns`.
+    Banned turns add more. Such a vertex remembers the last few edges of a route, when they are the beginning of a
+    banned sequence. Its arcs are its node's edges, less those that would complete one.
     """
 
     def __init__(
@@ -48,10 +48,10 @@ class Wiring:
         self._zone_arrivals, vertices = np.split(node_count + np.argsort(order), [len(zones)])
         self._vertex_of = dict(zip(remembered, vertices.tolist(), strict=True))
         self.vertex_count = node_count + len(self.extra_owners)
-        self.spare_frontiers: list[Frontier] = []
+        self.workspaces = Workspaces()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Wiring, (self.node_count, self.tails, self.heads, self.directed, self.zones, self.turns)
+        return Topology, (self.node_count, self.tails, self.heads, self.directed, self.zones, self.turns)
 
     @cached_property
     def owner(self) -> Ids:

@@ -3,7 +3,7 @@
 import math
 import operator
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from os import PathLike
 from typing import Any, Self
 
@@ -11,15 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manyways.core import checks
-from manyways.core.accessors import arc_cost, arc_head, arcs_from, write_rows_and_columns
+from manyways.core.accessors import arc_cost, arc_head, arcs_from
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import as_attrs, as_floats, check_costs
 from manyways.core.errors import InputError
 from manyways.geo.georeference import Georeference, Transform
-from manyways.spaces.grid.network import Lattice, Moves
+from manyways.geo.headings import directions
+from manyways.spaces.grid.kernels import write_rows_and_columns
+from manyways.spaces.grid.network import GridNetwork, Moves
+from manyways.spaces.grid.route_kernels import pull_tight
+from manyways.spaces.grid.snapping import CellFinder
+from manyways.spaces.grid.walk import GridWalk
 from manyways.spaces.places import XY, LatLon, Place
-from manyways.spaces.snapping import CellFinder
-from manyways.spaces.space import Space
+from manyways.spaces.space import Space, extent_of
 
 MAX_CELLS = 1 << 30
 
@@ -45,7 +49,10 @@ class Grid(Space):
     [((1, 0), 2.0), ((0, 1), 1.0)]
     """
 
-    network: Lattice
+    network: GridNetwork
+    place_kind = item_kind = "cell"
+    place_type = tuple
+    _walk = GridWalk
 
     def __init__(
         self,
@@ -127,7 +134,7 @@ class Grid(Space):
 
     @property
     def component_count(self) -> int:
-        return len(np.unique(self.network.survey()[self._costs.ravel() < np.inf]))
+        return len(np.unique(self.network.label_components()[self._costs.ravel() < np.inf]))
 
     def with_costs(self, costs: ArrayLike | str, *, nodata: float | None = None) -> Self:
         """A copy with other costs: an array shaped like the grid, or the name of an attribute.
@@ -180,6 +187,38 @@ class Grid(Space):
     def xy_at(self, indices: Ids) -> Floats:
         return self._georeference.xy_of(self.places_at(indices))
 
+    def open_places(self) -> Flags:
+        return self._costs < np.inf
+
+    def items_at(self, items: Array) -> Array:
+        return self.places_at(items)
+
+    def item_ends(self) -> tuple[Any, ...]:
+        return (slice(None),)
+
+    def step_directions(self, items: Array, tails: Array, heads: Array) -> tuple[Array, Array]:
+        straight = directions(self.xy_at(tails), self.xy_at(heads), self._crs)
+        return straight, straight
+
+    def smoothed(self, indices: Ids) -> Ints:
+        cells, kept = self.places_at(indices), np.empty(len(indices), np.int64)
+        return np.asarray(cells[kept[: pull_tight(self._costs, cells, kept)]])
+
+    def route_key(self, items: Ids, indices: Ids) -> Hashable:
+        return self.places_at(indices).tobytes()
+
+    def describe(self) -> dict[str, Any]:
+        (rows, columns), free = self.shape, int(self.open_places().sum())
+        size = {"kind": "grid", "rows": rows, "columns": columns, "free_cells": free, "moves": self.moves}
+        marks = {"cell_size": list(self.cell_size), "start": self.start, "goal": self.goal}
+        return size | marks | extent_of(self._georeference.bounds())
+
+    def layout(self) -> list[Any]:
+        return [self.shape]
+
+    def geometry(self) -> list[Any]:
+        return [self._crs, self.transform]
+
     def why_no_route(self, start: int, goal: int) -> str:
         return "Blocked cells separate them."
 
@@ -194,8 +233,8 @@ class Grid(Space):
         free = np.count_nonzero(self._costs < np.inf)
         return f"<Grid: {self.shape[0]:,} × {self.shape[1]:,} cells, {free:,} free, {self.moves} moves>"
 
-    def _make_network(self) -> Lattice:
-        return Lattice(self._costs, self._moves)
+    def _make_network(self) -> GridNetwork:
+        return GridNetwork(self._costs, self._moves)
 
     def _index(self, place: Place, role: str) -> int:
         shape: Any = self._costs.shape
@@ -206,8 +245,11 @@ class Grid(Space):
             raise InputError(f"The {role} ({row}, {col}) is a blocked cell.{hint}")
         return int(row * shape[1] + col)
 
-    def _open_among(self, mask: Array) -> Array:
-        return mask & (self._costs < np.inf)
+    def _rules(self) -> list[Any]:
+        return [self.moves, self.cut_corners, self._georeference.lengths]
+
+    def _placing(self) -> list[Any]:
+        return self.geometry()
 
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
         return CellFinder(self._costs, self._georeference).nearest(point, role)

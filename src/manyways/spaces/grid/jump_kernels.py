@@ -15,24 +15,14 @@ import numpy as np
 from manyways.core import FINISHED, PAUSED
 from manyways.core.arrays import Array, Ids
 from manyways.core.compiler import helper, kernel, quick_kernel, trailing_zeros
-from manyways.core.frontier import (
-    BEYOND_ROUNDING,
-    EXPANDED,
-    NO_STEP,
-    OPEN,
-    RESUME,
-    TIE_BREAK,
-    Frontier,
-    clear,
-    note_reached,
-)
+from manyways.core.frontier import EXPANDED, NO_STEP, OPEN, RESUME, Frontier, clear, note_reached
 from manyways.core.heap import ABSENT, remove, sift_up
+from manyways.core.tolerances import NOISE, SLACK, TIE_BREAK
 
 DOWNWARD = np.array([-1, 0, 1, 0, -1, 1, 1, -1])
 RIGHTWARD = np.array([0, -1, 0, 1, -1, -1, 1, 1])
 EVERY_WAY = 255
 
-_TIED = 1 + 1e-9
 _LONGEST_SCAN = 8  # words, so that a short trip over open ground costs what it touches
 _SWEEP_SLACK = 1.03  # a sweep rests once its estimate has risen by this factor
 
@@ -118,22 +108,22 @@ def _scan(grid: JumpGrid, cell: _Cell, direction: int, goal: _Cell) -> _Cell:
 
 @helper
 def _offer(
-    grid: JumpGrid, frontier: Frontier, size: int, parent: Any, cell: _Cell, length: float, bearings: int, goal: _Cell
+    grid: JumpGrid, frontier: Frontier, size: int, parent: Any, cell: _Cell, length: float, directions: int, goal: _Cell
 ) -> int:
-    """Open a cell, to be left by `bearings`. Equal ways to it pool theirs. Takes and returns the open set's size."""
+    """Open a cell, to be left by `directions`. Equal ways to it pool theirs. Takes and returns the open set's size."""
     number = _number(grid, cell)
     known = frontier.cost[number]
-    if length > known * _TIED:
+    if length > known * (1 + SLACK):
         return size
     if known == math.inf:
         note_reached(frontier, number)
         frontier.open.slot[number] = ABSENT
-    earlier = 0 if length * _TIED < known else np.int64(frontier.bearings[number])
-    if length < known * BEYOND_ROUNDING:
+    earlier = 0 if length * (1 + SLACK) < known else np.int64(frontier.directions[number])
+    if length < known * (1 - NOISE):
         frontier.cost[number], frontier.step[number] = length, parent
-    elif not bearings & ~earlier:
+    elif not directions & ~earlier:
         return size
-    frontier.bearings[number] = earlier | bearings
+    frontier.directions[number] = earlier | directions
     slot = frontier.open.slot[number]
     key = frontier.cost[number] + TIE_BREAK * _distance(grid, cell, goal)
     sift_up(frontier.open, size if slot == ABSENT else int(slot), key, number)
@@ -143,10 +133,10 @@ def _offer(
 @helper
 def _expand(grid: JumpGrid, frontier: Frontier, size: int, number: Any, bound: float, goal: _Cell) -> int:
     origin, so_far = _numbered(grid, number), frontier.cost[number]
-    bearings: Any = np.int64(frontier.bearings[number])
-    while bearings:
-        direction = trailing_zeros(np.uint64(bearings))
-        bearings &= bearings - 1
+    directions: Any = np.int64(frontier.directions[number])
+    while directions:
+        direction = trailing_zeros(np.uint64(directions))
+        directions &= directions - 1
         straight_on, natural = 1 << direction, np.int64(grid.onward[direction, EVERY_WAY])
         cell, goes_on = origin, True
         while goes_on:

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from manyways.core.accessors import MAX_MOVES, GridArrays
 from manyways.core.arrays import Array, Flags, Floats, Ids, frozen
 from manyways.core.checks import typical_low_cost
-from manyways.core.frontier import Frontier
 from manyways.spaces.grid.jump_kernels import DOWNWARD, RIGHTWARD, JumpGrid, mark_stops
 from manyways.spaces.grid.jump_rules import onward_table
-from manyways.spaces.network import Network
-from manyways.spaces.union_find_kernels import label_cells
+from manyways.spaces.grid.kernels import MAX_MOVES, GridArrays, label_cells
+from manyways.spaces.network import Network, Workspaces
 
 # Bit k of a cell's moves allows DIRECTIONS[k]. With 4 moves the diagonal bits make no arcs, but tell jumps of corners.
 DIRECTIONS = np.column_stack([DOWNWARD, RIGHTWARD])
@@ -32,7 +30,7 @@ class Moves:
         self.cut_corners = cut_corners
         self.squeezes = cut_corners and count == MAX_MOVES
         self.lengths = lengths  # as in `Georeference`
-        self.spare_frontiers: list[Frontier] = []
+        self.workspaces = Workspaces()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Moves, (self.count, self.cut_corners, self.lengths)
@@ -55,9 +53,9 @@ class Moves:
         return legal
 
 
-class Lattice(Network):
+class GridNetwork(Network):
     def __init__(self, costs: Floats, moves: Moves) -> None:
-        super().__init__(costs.size, moves.spare_frontiers)
+        super().__init__(costs.size, moves.workspaces)
         across, down, diagonal = _least_lengths(moves.lengths)
         width, rows_alike = costs.shape[1], len(moves.lengths) == 1
         lengths = np.array([down, across] * 2 + [diagonal] * 4)[_ARC_DIRECTION] if rows_alike else moves.lengths.ravel()
@@ -104,14 +102,14 @@ class Lattice(Network):
         mark_stops(jumps, 0, height, 0, grid.width)
         return jumps
 
-    def survey(self) -> Ids:
+    def label_components(self) -> Ids:
         """For each cell, a label that it shares with all that it can reach."""
         if not self._parts_are_exact:
             self.parts, self._parts_are_exact = self._labelled(), True
         return self.parts
 
-    def with_blocked(self, costs: Floats, blocked: Flags) -> "Lattice":
-        """The lattice of `costs`, which are ours but for `blocked`. Only the block of cells round those is redone."""
+    def with_blocked(self, costs: Floats, blocked: Flags) -> "GridNetwork":
+        """The network of `costs`, which are ours but for `blocked`. Only the block of cells round those is redone."""
         rows, cols = (np.flatnonzero(blocked.any(axis=axis)) for axis in (1, 0))
         if not len(rows):
             return self
@@ -124,6 +122,7 @@ class Lattice(Network):
         redone = self._moves.legal(costs[around] < np.inf)[min(top, 1) :, min(left, 1) :]
         moves[top:bottom, left:right] = redone[: bottom - top, : right - left]
         changed = copy.copy(self)
+        changed._prepared = {}
         changed._arrays = self._arrays._replace(cell_cost=frozen(costs.ravel()), moves=frozen(moves.ravel()))
         changed.parts, changed._parts_are_exact = self.parts, False  # what was apart still is
         for derived in ("cost_per_distance", "bucket_width", "jumps"):

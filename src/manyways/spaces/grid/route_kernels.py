@@ -1,29 +1,9 @@
-"""How much of one route lies on another. Route i is `items[offsets[i]:offsets[i + 1]]`."""
+"""Routes on a grid: how much of one lies near another, and string pulling, which straightens one."""
 
 from typing import Any
 
-from manyways.core.arrays import Array, Floats, Ids, Ints
+from manyways.core.arrays import Array, Floats, Ints
 from manyways.core.compiler import helper, kernel
-
-
-@kernel
-def edge_overlaps(offsets: Ints, edges: Ids, cost: Floats, pairs: Ints, owner: Ids, shares: Floats) -> None:
-    """For each pair, the share of the first route's cost (or steps, if it is free) that lies on the second.
-
-    `owner` is by edge, and starts at 0. Pairs with the same second route should stand together.
-    """
-    for pair in range(len(pairs)):
-        one, other = pairs[pair, 0], pairs[pair, 1]
-        if pair == 0 or other != pairs[pair - 1, 1]:
-            for edge in edges[offsets[other] : offsets[other + 1]]:
-                owner[edge] = other + 1
-        total = shared = 0.0
-        steps = shared_steps = 0
-        for edge in edges[offsets[one] : offsets[one + 1]]:
-            is_shared = owner[edge] == other + 1
-            total, shared = total + cost[edge], shared + is_shared * cost[edge]
-            steps, shared_steps = steps + 1, shared_steps + is_shared
-        shares[pair] = shared / total if total else shared_steps / steps if steps else 1.0
 
 
 @helper
@@ -58,26 +38,26 @@ def cell_overlaps(offsets: Ints, cells: Array, weight: Floats, pairs: Ints, radi
             total += weight[position]
             if near >= 0:
                 shared, hint = shared + weight[position], near
-        shares[pair] = shared / total
+        shares[pair] = shared / total if total else near >= 0
 
 
 @helper
 def _is_clear(costs: Floats, cells: Ints, begin: int, end: int) -> bool:
-    """Whether the line between two of a route's cells touches nothing dearer than the route does, even by a corner."""
-    dearest = 0.0
+    """Whether the line between two of a route's cells touches nothing costlier than the route, even by a corner."""
+    highest = 0.0
     for position in range(begin, end + 1):
-        dearest = max(dearest, costs[cells[position, 0], cells[position, 1]])
+        highest = max(highest, costs[cells[position, 0], cells[position, 1]])
     row, col = cells[begin, 0], cells[begin, 1]
     rows, cols = abs(cells[end, 0] - row), abs(cells[end, 1] - col)
     down, across = (1 if cells[end, 0] > row else -1), (1 if cells[end, 1] > col else -1)
     lead = cols - rows  # above 0 when the line next crosses into another column, below 0 another row
     while row != cells[end, 0] or col != cells[end, 1]:
-        if lead == 0 and max(costs[row + down, col], costs[row, col + across]) > dearest:
+        if lead == 0 and max(costs[row + down, col], costs[row, col + across]) > highest:
             return False
         new_row, new_col = lead <= 0, lead >= 0
         row, col = row + down * new_row, col + across * new_col
         lead += 2 * cols * new_row - 2 * rows * new_col
-        if costs[row, col] > dearest:
+        if costs[row, col] > highest:
             return False
     return True
 

@@ -1,0 +1,80 @@
+"""Routes on a grid, as flat arrays: their items are their cells."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from manyways.core.arrays import Floats, Ids, Ints, offsets_of
+from manyways.core.frontier import write_step_costs
+from manyways.core.lists import Lists
+from manyways.spaces.grid.route_kernels import cell_overlaps
+from manyways.spaces.walk import Comparer, Walk
+
+if TYPE_CHECKING:
+    from manyways.spaces.grid.grid import Grid
+
+_STEPS_PER_RADIUS = 100
+_STATIONS = 32
+
+
+class GridWalk(Walk):
+    space: "Grid"
+    most_compared = 4_000_000
+
+    @property
+    def items(self) -> Ids:
+        return self.nodes
+
+    @property
+    def item_offsets(self) -> Ints:
+        return self.node_offsets
+
+    @cached_property
+    def step_costs(self) -> Floats:
+        costs = np.empty(len(self.paths.steps))
+        write_step_costs(self.space.network.forward, self.paths.steps, self.nodes[self.step_tails + 1], costs)
+        return costs
+
+    @cached_property
+    def step_lengths(self) -> Floats:
+        """On the ground."""
+        return self.space.georeference.step_lengths(self.space.places_at(self.nodes))[self.step_tails]
+
+    def shared_among_items(self, by_step: Floats) -> Floats:
+        by_cell = np.zeros(len(self.nodes))
+        by_cell[self.step_tails] = by_step / 2
+        by_cell[self.step_tails + 1] += by_step / 2
+        return by_cell
+
+    def step_costs_under(self, item_costs: Floats) -> Floats:
+        return (item_costs[self.step_tails] + item_costs[self.step_tails + 1]) / 2 * self.step_lengths[:, None]
+
+    def lines(self) -> Lists:
+        repeats = np.ones(len(self.nodes), np.int64)
+        repeats[self.node_offsets[:-1]] += self.paths.lengths == 0
+        return Lists.of(offsets_of(repeats)[self.node_offsets], self.nodes.repeat(repeats), self.space.xy_at)
+
+    def comparer(self, offsets: Ints, items: Ids, weights: Floats) -> Comparer:
+        cells, usual = self.space.places_at(items), np.maximum((np.diff(offsets) - 1) // _STEPS_PER_RADIUS, 1)
+
+        def shares_of(pairs: Ints, radius: int | None) -> Floats:
+            shares, radii = np.empty(len(pairs)), usual[pairs[:, 0]] if radius is None else np.full(len(pairs), radius)
+            cell_overlaps(offsets, cells, weights, pairs, radii, shares)
+            return shares
+
+        return shares_of
+
+    def figures(self) -> dict[str, float | None]:
+        return {"spread": self._spread() if len(self.paths) else None}
+
+    def _spread(self) -> float:
+        """How far routes lie from their mean route, at equal shares of their lengths, on average."""
+        travelled = np.zeros(len(self.nodes))
+        travelled[self.step_tails + 1] = self.step_lengths
+        travelled = travelled.cumsum()
+        begins, ends = travelled[self.node_offsets[:-1]], travelled[self.node_offsets[1:] - 1]
+        stations = begins[:, None] + (ends - begins)[:, None] * (np.arange(_STATIONS) + 0.5) / _STATIONS
+        cells = np.stack([np.interp(stations, travelled, axis) for axis in self.space.places_at(self.nodes).T], axis=-1)
+        mean = cells.mean(axis=0)
+        return float(np.hypot(*((cells - mean) * self.space.georeference.sides_at(mean[:, 0])).T).mean())
