@@ -30,8 +30,6 @@ def scratch_folder(tmp_path, monkeypatch):
 def test_page(page, request, tmp_path):
     """Blocks run in order, on one set of names. `<!-- data: FILE... -->` lays public maps beside those after it."""
     text, names = page.read_text("utf-8"), {}
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
     for files, language, code in re.findall(r"(?ms)<!-- data: (.+?) -->|^```(python|sh)\n(.*?)^```", text):
         for file in files.split():
             (tmp_path / Path(file).name).symlink_to(request.getfixturevalue("data") / file)
@@ -40,6 +38,16 @@ def test_page(page, request, tmp_path):
         for line in re.findall(r"(?m)^manyways (.*)", code.replace("\\\n", " ")):
             result = CliRunner().invoke(main, shlex.split(line, comments=True))
             assert result.exit_code == 0, (line, result.output)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], file
 
 
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: path.name)
