@@ -78,6 +78,13 @@ def arrows(graph):
         ({"other_tags": ['"lit"=>"no","oneway"=>"-1"', '"oneway:bus"=>"yes"', '"junction"=>"roundabout"']}, "<=>"),
         ({"reverse_cost": [1, -1], "one_way": [2, 1]}, "=>"),
         ({"direction": ["N", "SW", "Both"]}, ">>>"),
+        ({"direction": ["Forward direction", "Backward direction", "Both directions"]}, "><="),
+        ({"DIR_CODE": ["F", "T", "B"]}, "><="),
+        ({"direction": ["f", "b", "both"]}, "><="),
+        ({"oneway": ["F", "B"]}, ">="),
+        ({"FT_Minutes": [1, -1, 1, 1], "TF_Minutes": [-1, 1, 1, None]}, "><=>"),
+        ({"time_ab": [1, 1], "time_ba": [-1, 1], "oneway": ["no", "yes"]}, "=>"),
+        ({"time_ab": [0, 0], "time_ba": [0, 0]}, ">>"),
         ({"direction": ["N", "N"]}, ">>"),
         ({"direction": [0, 0, 270]}, ">>>"),
         ({"dir": ["inbound", "outbound"]}, ">>"),
@@ -93,6 +100,9 @@ def test_the_usual_one_way_columns(read, columns, expected):
     [
         ({"oneway": ["yes", "maybe"]}, "'oneway' is 'maybe'.*directed="),
         ({"oneway": ["F", "T"]}, "false and true, or forward and backward"),
+        ({"direction": [1, 3]}, "'direction' is '?3"),
+        ({"direction": [2, 3]}, "'direction' is '?2"),
+        ({"direction": ["f", "b"]}, "backward or both"),
         ({"direction": [1, 2]}, "'direction' is '?2"),
     ],
 )
@@ -165,3 +175,33 @@ def test_a_mapping_of_columns_needs_no_table_library():
 
 def test_an_empty_frame_is_directed_like_any_other():
     assert [mw.Graph.from_frame({"u": [], "v": []}, directed=way).directed for way in (None, False)] == [True, False]
+
+
+def streets(**columns):
+    lines = shapely.linestrings([[(24, 60), (24.01, 60)], [(24.01, 60), (24.02, 60)]])
+    return gpd.GeoDataFrame(columns, geometry=lines, crs=4326)
+
+
+def test_a_pair_closes_directions_of_lines_without_node_ids(tmp_path):
+    streets(FT_Minutes=[1, 1], TF_Minutes=[-1, 1]).to_file(tmp_path / "a.shp")
+    assert arrows(mw.read(tmp_path / "a.shp")) == ">="
+
+
+@pytest.mark.filterwarnings("ignore:Column names longer", "ignore:Normalized/laundered")
+def test_osm2pgrouting_as_a_shapefile(tmp_path):
+    costs = {"cost": [1, -1], "reverse_cost": [1, 1], "cost_s": [5, -5], "reverse_cost_s": [7, 5]}
+    streets(source=[0, 1], target=[1, 2], **costs).to_file(tmp_path / "a.shp")
+    graph = mw.read(tmp_path / "a.shp", cost="cost_s")
+    assert (arrows(graph), cost(graph, 2, 0)) == ("=<", 12)
+
+
+def test_saved_results_are_not_taken_for_the_map(tmp_path):
+    path = tmp_path / "a.gpkg"
+    streets(name=["Elm", "Oak"]).to_file(path, layer="streets")
+    graph = mw.read(path)
+    routes = mw.sample(graph, 0, 2, 3, seed=1)
+    for result in mw.shortest(graph, 0, 2), routes:
+        result.save(path)
+    routes.save(path, heat=True)
+    assert len(gpd.list_layers(path)) > 2
+    assert mw.read(path).attrs["name"].tolist() == ["Elm", "Oak"]

@@ -153,3 +153,29 @@ def test_a_list_in_another_column_never_multiplies_a_cost(tmp_path):
     (tmp_path / "a.tsv").write_text("from\tto\tcost\tlines\n1\t2\t1.250\t1,2\n2\t3\t2\t3\n")
     with pytest.raises(mw.InputError, match="decimals or thousands"):
         mw.read(tmp_path / "a.tsv")
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#REF!", "#DIV/0!", "=1+1"])
+def test_failed_and_unsaved_formulas_are_not_empty_cells(tmp_path, cell):
+    def saved(name):
+        return workbook(tmp_path / "a.xlsx", Sheet=[["from", "to", name], [1, 2, 1], [2, 3, cell]])
+
+    graph = mw.read(saved("note"), cost="steps")
+    assert graph.nodes == (1, 2, 3)
+    with pytest.raises(mw.InputError, match=r"row 4: Column 'demand' is '#.*Mend the formula"):
+        read_trips(saved("demand"), graph)
+    with pytest.raises(mw.InputError, match="row 4: Column 'oneway' is '#"):
+        mw.read(saved("oneway"))
+    with pytest.raises(mw.InputError, match=r"row 4: Column 'end' is '#.*Mend the formula"):
+        mw.read(saved("end"), head="end", cost="steps")
+
+
+def test_a_failed_formula_in_a_csv(read):
+    with pytest.raises(mw.InputError, match=r"'#REF!'. Mend the formula"):
+        read("u,v,cost\n1,2,#REF!\n")
+
+
+def test_merged_index_cells(tmp_path):
+    pd.DataFrame({"u": 1, "v": [2, 3], "length": 5}).set_index(["u", "v"]).to_excel(tmp_path / "a.xlsx")
+    with pytest.raises(mw.InputError, match="merge_cells=False"):
+        mw.read(tmp_path / "a.xlsx")

@@ -204,3 +204,9 @@ def test_tntp_takes_a_layer_of_points_as_coordinates(data):
     graph = mw.read(data / "tntp/Anaheim_net.tntp", coords=data / "geojson/anaheim_nodes.geojson")
     assert (graph.geographic, graph.unit) == (True, "minutes")
     assert graph.snap(mw.LatLon(33.850172603, -117.815161434)).place == 2
+
+
+@pytest.mark.parametrize(("name", "x"), [("edges.csv", 2), ("edge.csv", 1), ("links.csv", 2), ("link.csv", 1)])
+def test_singular_and_plural_names_match(read, name, x):
+    beside = {"node.csv": "id,x,y\n1,0,0\n2,1,0\n", "nodes.csv": "id,x,y\n1,0,0\n2,2,0\n"}
+    assert read("u,v\n1,2\n", name, beside).coords[1, 0] == x

@@ -201,3 +201,22 @@ def test_public_scenarios(data, name):
     path = data / "movingai" / f"{name}.map.scen"
     scenario = mw.read_scenario(path)
     assert rows(read_trips(path, scenario.grid)) == [(list(start), list(goal), 1) for start, goal, _ in scenario.trips]
+
+
+@pytest.mark.parametrize(
+    "name", ["trips_per_day", "trips/day", "Trips per hour", "veh_per_hour", "peak_hour_volume", "tonnes_per_year"]
+)
+def test_demand_as_a_rate(read, name):
+    assert read(f"o,d,{name},day_of_week\n7,3,120,2\n").demand.tolist() == [120]
+
+
+@pytest.mark.parametrize("name", ["peak_hour", "parcels_per_day", "daytime_volume", "volume_15_minutes", "year_total"])
+def test_what_may_be_demand_is_never_one_trip(read, name):
+    with pytest.raises(mw.InputError, match=f"could be '{name}'"):
+        read(f"o,d,{name},start_hour,year,vehicle_id\n7,3,120,8,2020,4\n")
+
+
+@pytest.mark.parametrize("text", [",1,2\n1,0,5\n2,3,0\n", "zone,A,B\nA,0,5\nB,3,0\n"])
+def test_a_matrix_is_called_one(read, text):
+    with pytest.raises(mw.InputError, match=r"is a matrix.*a row for each pair"):
+        read(text)

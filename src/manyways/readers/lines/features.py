@@ -28,6 +28,7 @@ _BINARY = {  # a format's name, its first bytes, and the files that go with it
     ".gpkg": ("GeoPackage", b"SQLite format 3\0", (".gpkg-wal",)),
     ".shp": ("Shapefile", b"\0\0\x27\x0a", (".shx", ".dbf", ".prj", ".cpg")),
 }
+_RESULT_COLUMNS = ({"route", "cost", "stretch"}, {"edge", "tail", "head"})  # of the layers that `save` adds
 LAYER_EXTENSIONS = (".geojson", ".json", *_BINARY)
 
 
@@ -140,7 +141,7 @@ def _read_binary(path: Path, extension: str, kind: str, layer: str | None) -> Fe
     with TemporaryDirectory() as folder:
         copy = _copied(path, extension, Path(folder))
         try:
-            layer = _choose_layer(path, pyogrio.list_layers(copy).tolist(), kind, layer)
+            layer = _choose_layer(path, copy, kind, layer)
             about, table = pyogrio.read_arrow(copy, layer=layer)
             table.validate(full=True)
             geometry = about["geometry_name"] or "wkb_geometry"
@@ -204,12 +205,17 @@ def _check_shapefile(path: Path, copy: Path) -> None:
             raise file_error(path, f"Its {end} file is shorter than its header declares. Is it cut short?")
 
 
-def _choose_layer(path: Path, layers: list[list[Any]], kind: str, given: str | None) -> str:
-    kinds = {str(name): geometry for name, geometry in layers if geometry}
+def _choose_layer(path: Path, copy: Path, kind: str, given: str | None) -> str:
+    import pyogrio
+
+    kinds = {str(name): geometry for name, geometry in pyogrio.list_layers(copy) if geometry}
     if given is not None:
         with blaming(path):
             return checks.one_of("layer", given, kinds)
     fitting = [name for name in kinds if kind in kinds[name] or kinds[name] == "Unknown"] or list(kinds)[:1]
+    if len(fitting) > 1:
+        fields = {name: set(pyogrio.read_info(copy, layer=name)["fields"]) for name in fitting}
+        fitting = [name for name in fitting if not any(map(fields[name].issuperset, _RESULT_COLUMNS))] or fitting
     if len(fitting) != 1:
         choice = "Choose one with layer=." if kind == "LineString" else "Save the nodes in a file of their own."
         raise file_error(

@@ -13,7 +13,9 @@ import pyarrow.compute as pc
 from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.spaces.graph.labels import composed
 
-_MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"])
+_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"]
+UNSAVED = "#formula with no saved value"
+FAILED = [UNSAVED, "#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"]
 _WHOLE = r"^(0|-?[1-9]\d*)(\.0+)?$"
 
 
@@ -57,8 +59,12 @@ def matching(cells: Any, pattern: str) -> Flags:
     return np.asarray(pc.match_substring_regex(cells, pattern))
 
 
+def is_among(text: Any, values: list[str]) -> Flags:
+    return np.asarray(pc.is_in(text, pa.array(values)))
+
+
 def is_missing(text: Any) -> Flags:
-    return np.asarray(pc.is_in(text, _MISSING))
+    return is_among(text, _MISSING)
 
 
 def as_whole(cells: Any) -> Ints | None:

@@ -24,6 +24,8 @@ _TRIP_ENDS = {
     "start": "(o|orig|origin|from|start|source|src|pickup)",
     "goal": "(d|dest|destination|to|goal|end|target|dst|dropoff)",
 }
+_TRAVELLERS = "(passenger|person|people|travell?er|commuter|rider|worker|vehicle|veh|car|truck|journey|tonne|ton|pax)s?"
+_PERIOD = "(hour|hr|h|day|weekday|week|month|year)"
 _AXES = {
     "x": "x(coord|coordinate)?|easting",
     "y": "y(coord|coordinate)?|northing",
@@ -41,13 +43,13 @@ _USUAL_NAMES = {
     "directed": "(is)?directed",
     "oneway": "(is)?oneway(yn|code|flag|type)?",
     "travel direction": "dir(ection)?(of)?trav(el)?|(travel|traf|traffic|oneway)(di|dir|direction)",
-    "direction": "dir|direction",
+    "direction": "dir(ection)?(code)?",
     "geometry": "geometry|(the)?geom|wkt",
     "node": "node(id|no)?|id|osmid|n|vertex(id)?",
     "name": "name|label",
     "demand": "demand.*|.*(demand|trips)|(total|od|trip|traffic)?(flow|volume|count)s?",
-    "travellers": "(n|num|numberof|total|daily)?(passenger|person|people|travell?er|commuter|rider|worker|vehicle|car"
-    "|truck|journey|tonne|ton|pax)s?(count)?|ridership|quantity|qty|amount",
+    "travellers": f"(n|num|numberof|total|daily)?{_TRAVELLERS}(count)?|ridership|quantity|qty|amount",
+    "rate": f"trips(per)?{_PERIOD}|({_TRAVELLERS}|flow|volume)per{_PERIOD}|(peak)?{_PERIOD}(ly)?(flow|volume)",
     "zone": "(zone|taz)(id|no)?",
     "centroid": "(is)?centroid|nodetype",
     **{f"{end} zone": f"{word}(zone|taz)(id|no)?" for end, word in _TRIP_ENDS.items()},
@@ -64,6 +66,7 @@ _PARTNERS = {"a": "b", "b": "a", "u": "v", "v": "u", "o": "d", "d": "o"}
 _PAIRS = (
     ("(.+)", "reverse_{}"),
     ("(cost)", "reverse_co"),  # as a Shapefile cuts it short
+    ("(cost_s)", "reverse__1"),  # and osm2pgrouting's reverse_cost_s, which comes second
     ("(.+)_ab", "{}_ba"),
     ("ab_(.+)", "ba_{}"),
     ("ft_(.+)", "tf_{}"),
@@ -79,6 +82,7 @@ class Columns(NamedTuple):
     numbers: Callable[[str], Floats]
     require: Callable[[Flags, str, str], None]  # refuses the first row that is not valid, as `Table.require` does
     blaming: Callable[[], AbstractContextManager[None]]  # names the file in other errors
+    refuse_failed_formulas: Callable[[str], None] = lambda name: None  # where `#N/A` must not pass for an empty cell
 
 
 def column_names(frame: Any) -> list[Any] | None:

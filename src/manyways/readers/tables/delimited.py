@@ -111,6 +111,10 @@ def find_header(path: Path, records: list[Record]) -> Record:
     line, names = _header(records[:_SAMPLE])
     if _filled(names) < 2:
         raise file_error(path, "Expected column names with commas, semicolons or tabs between them.", line)
+    below = [cells for number, cells in records[:_SAMPLE] if number > line][:2]
+    if len(below) == 2 and [cells[0] for cells in below] == names[1:3] and not _is_number(names[0]):
+        advice = "Save a row for each pair, such as from,to,demand or from,to,cost; in pandas, use stack()."
+        raise file_error(path, f"This is a matrix, with the same places across and down. {advice}", line)
     if all(_is_number(name) for name in names if name):
         raise file_error(path, "The table has no header. Add a first line that names its columns.", line)
     return line, names

@@ -101,8 +101,9 @@ def _find_node_table(path: Path, given: FilePath | Literal[False] | None, asked:
     if given is False:
         return None
     name = plain_name(path)
-    parts = re.fullmatch(r"(.*)(?<![a-z])(?:links?|edges?|arcs?|net)(?![a-z])(.*)", name.stem)
-    usual = [f"{parts[1]}{word}{parts[2]}{name.suffix}" for word in ("node", "nodes")] if parts else []
+    parts = re.fullmatch(r"(.*)(?<![a-z])(links?|edges?|arcs?|net)(?![a-z])(.*)", name.stem)
+    words = ("nodes", "node") if parts and parts[2].endswith("s") else ("node", "nodes")
+    usual = [f"{parts[1]}{word}{parts[3]}{name.suffix}" for word in words] if parts else []
     found = find_coords(path, given, None, *usual)
     if found is None and asked and needed:
         problem = "geographic= or crs= needs coordinates, but none lie beside this file. Name them with coords=."

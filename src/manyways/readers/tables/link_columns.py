@@ -15,7 +15,13 @@ from manyways.spaces.graph.labels import Labels
 def columns_of(table: Table, without: Collection[str] = ()) -> Columns:
     names = [name for name in table.names if name not in without]
     return Columns(
-        names, len(table), cache(table.values), cache(table.numbers), table.require, partial(blaming, table.path)
+        names,
+        len(table),
+        cache(table.values),
+        cache(table.numbers),
+        table.require,
+        partial(blaming, table.path),
+        table.refuse_failed_formulas,
     )
 
 

@@ -1,5 +1,6 @@
 """The rows of an edge table, a line layer or a data frame as edges: their costs, and the ways that they run."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from manyways.readers.tables.columns import Columns, column_pairs, find_column, 
 from manyways.readers.tables.one_way import BACKWARD, BOTH, CLOSED, FORWARD, stated_ways
 from manyways.spaces.graph.labels import Labels
 
+_COST_LIKE = re.compile("cost|time|duration|minutes|seconds|hours|impedance|length|dist", re.IGNORECASE)
 _PROHIBITIVE = 1e6  # the cost with which osm2po and early versions of osm2pgrouting close a direction
 
 
@@ -104,8 +106,12 @@ def _ways_and_costs(
                 ways[ways == BACKWARD] = FORWARD
     elif directed is not None:
         ways = np.full(columns.rows, FORWARD if directed and not pgrouting else BOTH, np.int8)
+    closing = [pgrouting] if pgrouting and pgrouting != own else []  # pairs besides the cost that close directions
+    if ways is None and not pgrouting:
+        others = [pair for stem, pair in pairs.items() if pair != own and _COST_LIKE.search(stem)]
+        closing = [pair for pair in others if not all(is_blank(columns, name) for name in pair)]
     if ways is None:
-        ways = np.full(columns.rows, BOTH if own or pgrouting else usually, np.int8)
+        ways = np.full(columns.rows, BOTH if own or closing else usually, np.int8)
 
     undirected = directed is not None and not directed
     if own:
@@ -115,12 +121,14 @@ def _ways_and_costs(
         forth = back = np.ones(columns.rows) if cost is None else _costs(columns, cost, ways != CLOSED)
     if undirected:
         return ways, np.minimum(forth, back), None
-    if pgrouting and pgrouting != own:
-        ahead, behind = map(columns.numbers, pgrouting)
+    for pair in closing:
+        for name in pair:
+            columns.refuse_failed_formulas(name)
+        ahead, behind = map(columns.numbers, pair)
         forth, back = np.where(_closes(ahead, behind), np.inf, forth), np.where(_closes(behind, ahead), np.inf, back)
     if (closed := ways == CLOSED).any():
         forth, ways = np.where(closed, np.inf, forth), np.where(closed, FORWARD, ways)
-    if not own and not pgrouting:
+    if not own and not closing:
         return ways, forth, None
     return np.where((ways == BOTH) & (back == np.inf), FORWARD, ways), forth, back
 
@@ -131,13 +139,15 @@ def _costs(columns: Columns, name: str, needed: Flags, *, negative_closes: bool 
     if valid.all():
         return costs
     problem = "is {}, but costs are 0 or more. To close an edge, give it the cost inf."
+    if not negative_closes and any(re.fullmatch(r"(?i)reverse_(\w\w)", str(other)) for other in columns.names):
+        problem += f" If a Shapefile cut the name reverse_{name} short, save the layer as a GeoPackage."
     columns.require(valid | ~needed | (negative_closes & (costs < 0)), name, problem)
     return np.where(valid, costs, np.inf)
 
 
 def _closes(costs: Floats, opposite: Floats) -> Flags:
     prohibitive = (costs >= _PROHIBITIVE) & (opposite >= 0) & (costs > 1000 * opposite)
-    return np.asarray((costs < 0) | (costs == np.inf) | prohibitive)
+    return np.asarray((costs < 0) | (costs == np.inf) | prohibitive | (np.isnan(costs) & (opposite >= 0)))
 
 
 def _listed_both_ways(columns: Columns, ends: tuple[Array, Array], two_way: Flags) -> Ints:

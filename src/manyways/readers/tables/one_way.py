@@ -12,13 +12,13 @@ from manyways.readers.tables.columns import Columns, find_column, usual_columns
 FORWARD, BOTH, BACKWARD, CLOSED, _EMPTY, _UNKNOWN = 1, 0, -1, 2, 3, 4
 _SPELLINGS = {
     FORWARD: "true yes y 1 ft f ab forward oneway directed false,true true,false",  # OSMnx lists merged ways' values
-    BOTH: "false no n 0 b tw both twoway bidirectional undirected alternating unknown",
+    BOTH: "false no n 0 b tw both bothways twoway bidirectional undirected alternating unknown",
     BACKWARD: "-1 tf t ba backward reverse reversed",
     CLOSED: "nv closed reversible",
     _EMPTY: "none null nan na n/a <na>",
 }
 _WAYS = {"": _EMPTY} | {word: way for way, words in _SPELLINGS.items() for word in words.split()}
-_COMPASS = re.compile(r"(?!n$)([nsew]{1,3}b?|(north|south|east|west)+(bound)?)|-?(\d\d+|[3-9]|\d\.\d+)(\.\d+)?°?")
+_COMPASS = re.compile(r"(?!n$)([nsew]{1,3}b?|(north|south|east|west)+(bound)?)|-?(\d\d+|\d\.\d+|\d(?=°))(\.\d+)?°?")
 _ROLES = ("directed", "travel direction", "oneway", "direction")  # the surest first
 # One-way on OpenStreetMap, unless tagged otherwise.
 _IMPLIED = {"junction": ("roundabout", "circular"), "highway": ("motorway", "motorway_link")}
@@ -78,6 +78,12 @@ def _parsed(columns: Columns, name: str) -> Array:
         is_n = np.equal(words, "n")[codes]
         if found & {"b", "both", "tw"} or is_n.mean() <= 0.5:
             meaning["n"] = CLOSED
+    if {"f", "b"} <= found and BACKWARD not in map(meaning.get, found):
+        if found & {"both", "bothways", "tw", "twoway", "bidirectional"}:
+            meaning["b"] = BACKWARD
+        elif usual_columns([name], "direction"):
+            problem = "is {}, which could be backward or both. Write the word in full."
+            columns.require(np.not_equal(words, "b")[codes], name, problem)
     ways = np.array([meaning.get(word, _UNKNOWN) for word in words], np.int8)[codes]
     expected = "Expected yes or FT (one way), no or B (both ways), or -1 or TF (backward)."
     columns.require(ways != _UNKNOWN, name, f"is {{}}. {expected} {advice}")
@@ -89,13 +95,16 @@ def _holds_something_else(columns: Columns, name: str) -> bool:
     if usual_columns([name], "oneway", "directed"):
         return False
     words = set(map(_word, _distinct(columns, name)[0])) - {"n"}
-    return any(map(_COMPASS.fullmatch, words)) or all(_WAYS.get(word, _EMPTY) == _EMPTY for word in words)
+    coded = any(_WAYS.get(word, _EMPTY) != _EMPTY or word.isdecimal() or word.startswith("#") for word in words)
+    return not coded or any(map(_COMPASS.fullmatch, words))
 
 
 def _distinct(columns: Columns, name: str, tag: str = "") -> tuple[list[str], Ints]:
     """A column's values as text, and which each row has. Of ogr2ogr's `other_tags`, the values of one `tag`."""
     values = columns.values(name)
     if values.dtype.kind in "biuf":
+        if np.isnan(values).any():
+            columns.refuse_failed_formulas(name)
         distinct = np.unique(values)
         return list(map(str, distinct.tolist())), distinct.searchsorted(values)
     cells = list(map(str, values.tolist()))
@@ -108,4 +117,4 @@ def _distinct(columns: Columns, name: str, tag: str = "") -> tuple[list[str], In
 
 
 def _word(text: str) -> str:
-    return re.sub(r"[\s_\[\]()]|(?<=[a-z])-|\.0+$", "", text.lower())
+    return re.sub(r"(?<=[a-z])[ _-]?directions?$|[\s_\[\]()]|(?<=[a-z])-|\.0+$", "", text.lower())

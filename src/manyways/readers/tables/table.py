@@ -23,6 +23,7 @@ from manyways.spaces.graph.labels import composed
 _SHOWN_LENGTH = 60
 _SAMPLE = 1000  # the rows that show how a table writes its numbers
 _USUAL_DECIMAL_MARK = {",": ".", ";": ","}  # by the delimiter
+_UNMERGE = " If cells are merged, unmerge and fill them; in pandas, save with to_excel(merge_cells=False)."
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,12 @@ class Table:
         if all(column is not None for column in whole):
             return [column for column in whole if column is not None]
         texts = list(map(self.text, names))
+        advice = _UNMERGE if plain_name(self.path).suffix == ".xlsx" else ""
         for name, text in zip(names, texts, strict=True):
-            gaps = np.asarray(self.columns[name].is_null(nan_is_null=True)) | np.asarray(pc.equal(text, ""))
-            self.require(~gaps, name, "is empty, but must name a node.")
+            gaps = np.asarray(self.columns[name].is_null(nan_is_null=True)) | cells.is_among(text, ["", *cells.FAILED])
+            if gaps.any():
+                self.refuse_failed_formulas(name)
+                self.require(~gaps, name, f"is empty, but must name a node.{advice}")
         return list(map(cells.as_objects, texts))
 
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
@@ -100,6 +104,11 @@ class Table:
             shown = repr(cell[:_SHOWN_LENGTH]) if cell else "empty"
             raise self.error(row, f"Column {name!r} {problem.replace('{}', shown, 1)}")
 
+    def refuse_failed_formulas(self, name: str) -> None:
+        problem = "is {}. Mend the formula if it is wrong, and let Excel or LibreOffice calculate and save the sheet."
+        if cells.is_text(self.columns[name]):
+            self.require(~cells.is_among(self.columns[name], cells.FAILED), name, problem)
+
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}, {self.place_of(row)}: {problem}")
 
@@ -111,6 +120,7 @@ class Table:
         """The column's own cells tell, or else the other columns and the delimiter, if they do not disagree."""
         marks = figures.decimal_marks(text)
         if not marks:
+            self.refuse_failed_formulas(name)
             missing = cells.is_missing(text)
             self.require(missing | figures.is_number(text), name, "is {}, not a number. Write it without a unit.")
             problem = "is {}, but others have a decimal comma. Use one mark."

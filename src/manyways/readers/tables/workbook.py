@@ -1,17 +1,22 @@
 """A sheet of an Excel workbook, to columns of text."""
 
 import re
+import zlib
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from manyways.core.errors import InputError
 from manyways.readers.files import file_error, open_bytes
+from manyways.readers.tables.cells import UNSAVED
 from manyways.readers.tables.columns import known_names, quoted
 from manyways.readers.tables.delimited import Record, find_header
 
+_UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')
 _SHEET_NAMES = {"edges": "edges?|links?|arcs?", "nodes": "nodes?|vertices", "trips": "trips?|demand|od|pairs"}
 
 
@@ -33,16 +38,33 @@ def _visible_sheets(path: Path) -> dict[str, list[Record]]:
     """The rows that are not empty, of each sheet that has any."""
     try:
         with open_bytes(path) as stream:
-            book = CalamineWorkbook.from_filelike(stream)
+            content = stream.read()
+        book = CalamineWorkbook.from_filelike(BytesIO(content))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        sheets = _with_unsaved_formulas(content, names) or {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(False, preserve_errors=True)
             for name in names
         }
-    except CalamineError as error:
+    except (CalamineError, BadZipFile, zlib.error) as error:
         problem = f"This is not an Excel workbook, or it is cut short, damaged or locked by a password: {error}"
         raise file_error(path, problem) from None
     return {name: records for name, rows in sheets.items() if (records := _records(rows))}
+
+
+def _with_unsaved_formulas(content: bytes, names: list[str]) -> dict[str, list[list[Any]]] | None:
+    """The sheets, if a script wrote formulas and no values. Calamine sees them as empty; openpyxl is far slower."""
+    with ZipFile(BytesIO(content)) as archive:
+        parts = (archive.read(part) for part in archive.namelist() if "worksheets/" in part)
+        if not any(b"</f>" in part and _UNSAVED_FORMULA.search(part) for part in parts):
+            return None
+    from openpyxl import load_workbook
+
+    book = load_workbook(BytesIO(content))
+    return {
+        sheet.title: [[UNSAVED if cell.data_type == "f" else cell.value for cell in row] for row in sheet.rows]
+        for sheet in book.worksheets
+        if sheet.title in names
+    }
 
 
 def _records(rows: list[list[Any]]) -> list[Record]:
@@ -52,7 +74,7 @@ def _records(rows: list[list[Any]]) -> list[Record]:
 def _spelled(cell: Any) -> str:
     """Excel holds every number as a float, ids too."""
     if not isinstance(cell, float):
-        return str(cell).strip()
+        return "" if cell is None else str(cell).strip()
     return str(int(cell)) if cell.is_integer() else str(cell)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.errors import InputError
 from manyways.readers.files import file_error
-from manyways.readers.tables.cells import as_whole, is_missing, matching
+from manyways.readers.tables.cells import as_whole, is_missing
 from manyways.readers.tables.columns import known_names, quoted, usual_columns
 from manyways.readers.tables.figures import is_number
 from manyways.readers.tables.table import Table
@@ -28,9 +28,11 @@ _LARGEST_INDEX = 1 << 53
 _EXAMPLES = "origin and destination, or start_row, start_col, goal_row and goal_col, or likewise lat and lon or x and y"
 # Names of figures that describe a trip, or number the rows, and so cannot be its demand.
 _NOT_DEMAND = re.compile(
-    r"(?<![a-z])(id|index|key|code|unnamed|column|fid|uid|objectid|tripid|trip$|pair$|row|year|month|day|date|hour|period|mode|purpose"
-    r"|\w*time|timestamp|duration|departure|arrival|length|distance|dist|cost|km|minutes|seconds)(?![a-z])"
+    r"\b(id|index|key|code|unnamed|column|fid|uid|objectid|tripid|trip$|pair$|row|mode|purpose|date"
+    r"|\w*time|timestamp|duration|departure|arrival|length|distance|dist|cost|km|minutes|seconds)\b"
+    r"|^((trip|travel|survey|start|end|pickup|dropoff) )?(year|month|day|hour|period)( of( the)? \w+)?$"
 )
+_AMOUNT = re.compile(r"\b(trips|volumes?|(?<!free )flows?|counts?|veh|vehicles|passengers|tonnes|per (?!km))\b")
 
 
 def ends_in(table: Table, space: Space) -> tuple[Array | list[Any], Array | list[Any]]:
@@ -43,14 +45,14 @@ def ends_in(table: Table, space: Space) -> tuple[Array | list[Any], Array | list
 
 
 def demand_in(table: Table) -> Floats:
-    name = _only_column(table, "demand", "travellers")
+    name = _only_column(table, "demand", "travellers", "rate")
     if name is None:
         _refuse_other_figures(table)
         return np.ones(len(table))
     demand = table.numbers(name)
     empty = np.isnan(demand)
     if empty.any():  # a look-up that failed in Excel is not an empty cell
-        empty &= ~matching(table.text(name), "^#")
+        table.refuse_failed_formulas(name)
     if len(table) and empty.all():
         raise file_error(table.path, f"Column {name!r} is empty throughout. Fill it, or drop it for 1 trip a row.")
     demand = np.where(empty, 0, demand)
@@ -60,15 +62,16 @@ def demand_in(table: Table) -> Floats:
 
 def _refuse_other_figures(table: Table) -> None:
     """One trip a row would be wrong if the demand is there under a name that we do not know."""
-    explained = known_names(table.names) - set(usual_columns(table.names, "cost") + usual_columns(table.names, "node"))
-    names = [name for name in table.names if name not in explained and not _NOT_DEMAND.search(_words(name))]
+    explained = known_names(table.names) - set(usual_columns(table.names, "cost", "node"))
+    names = [name for name in table.names if name not in explained and _could_be_demand(name)]
     if found := [name for name in names if _is_mostly_figures(table.text(name))]:
         advice = "Rename the one that holds it to 'demand'. For 1 trip a row, add a column 'demand' of ones."
         raise file_error(table.path, f"No column is called demand, but it could be {quoted(found)}. {advice}")
 
 
-def _words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+def _could_be_demand(name: str) -> bool:
+    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return not _NOT_DEMAND.search(words) or bool(_AMOUNT.search(words) and not words.endswith(" id"))
 
 
 def _is_mostly_figures(text: Any) -> bool:
