@@ -161,7 +161,7 @@ def test_array(tmp_path, dtype, order):
 @pytest.mark.parametrize(
     ("array", "message"),
     [
-        (np.array([[1, None]]), "real numbers or booleans, not object"),
+        (np.array([[1, None]]), "real numbers or booleans.*Object arrays"),
         (np.array([["1", "2"]]), "real numbers or booleans"),
         (np.ones(3), "2-D"),
         (np.array([[1, -2]]), r"Cell \(0, 1\)"),
@@ -174,10 +174,10 @@ def test_bad_array(tmp_path, array, message):
         mw.read(tmp_path / "a.npy")
 
 
-@pytest.mark.parametrize(("side", "message"), [(30_000, "the file holds 16"), (10**9, "over the limit")])
-def test_array_header_that_claims_too_much(tmp_path, side, message):
+@pytest.mark.parametrize("side", [30_000, 10**9])
+def test_array_header_that_claims_too_much(tmp_path, side):
     with (tmp_path / "a.npy").open("wb") as file:
         np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (side, side)})
         file.write(bytes(16))
-    with pytest.raises(mw.InputError, match=message):
+    with pytest.raises(mw.InputError, match="cut short"):
         mw.read(tmp_path / "a.npy")

@@ -173,7 +173,7 @@ def test_a_scenario_needs_no_map_beside_it(read):
         ("a.tntp", TNTP[: TNTP.index("Origin 3")], "line 2: .*add up to 2.5.*cut short"),
         ("a.tntp", TNTP[:20], "cut short"),
         ("a.tntp", "<NUMBER OF LINKS> 1\n<END OF METADATA>\n", "_trips file"),
-        ("a.scen", SCENARIO.replace("5 3", "5 4"), "line 4: .*4 cells high, but the one given is 3"),
+        ("a.scen", SCENARIO.replace("5 3", "5 4"), "line 4: .*5 wide and 4 high, but the one here is 5 and 3"),
         ("a.scen", SCENARIO[:-5], "line 4: Expected bucket"),
         ("a.scen", "o,d\n", "line 1: .*version 1"),
     ],

@@ -1,7 +1,6 @@
 """The graphs that users already have, as arguments for `Graph`. No other graph library is imported."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sized
-from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
@@ -68,7 +67,7 @@ def frame_arguments(
             raise InputError(f"{edge}: Column {name!r} {problem.replace('{}', repr(values(name).item(row)), 1)}")
 
     numbers = cache(lambda name: as_floats(f"Column {name!r}", frame[name]))
-    columns = Columns(list(attrs), len(tails), values, numbers, require, nullcontext)
+    columns = Columns(list(attrs), len(tails), values, numbers, require)
     unweighted = cost is None and len(attrs) == len(one_way_columns(columns.names))
     cost = None if unweighted else cost_column(columns, cost)
     options = dict(options)

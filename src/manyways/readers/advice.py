@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from manyways.readers.files import file_error, open_bytes
+from manyways.readers.files import file_error, read_bytes
 
 _TABLE = (
     "An edge list is read as a table: name it .csv, with commas, semicolons or tabs between the cells, "
@@ -46,8 +46,7 @@ def check_is_no_table(path: Path) -> None:
 
 def _looks_like_a_table(path: Path) -> bool:
     """Whether most lines are several cells, with characters that no maze has."""
-    with open_bytes(path) as stream:
-        start = stream.read(_START).replace(b"\0", b"")  # so that UTF-16 is judged too
+    start = read_bytes(path, _START).replace(b"\0", b"")  # so that UTF-16 is judged too
     lines = [line.strip() for line in start.splitlines() if line.strip()]
     rows = [line for line in lines if _ROW.fullmatch(line) and line.translate(None, b"#.SGsg \t")]
     is_zeros_and_ones = not b"".join(lines).translate(None, b"01 \t,;")  # a maze in other symbols

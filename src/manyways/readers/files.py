@@ -22,6 +22,10 @@ _QUOTED_LENGTH = 80
 _opened: ContextVar[dict[Path, None]] = ContextVar("opened")
 
 
+class FileError(InputError):
+    """One whose message begins with the name of a file."""
+
+
 def as_path(name: str, given: FilePath) -> Path:
     try:
         return Path(os.path.expanduser(given))  # noqa: PTH111  Path.expanduser raises on an unknown user
@@ -68,6 +72,11 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise file_error(path, f"{reason}.") from None
 
 
+def read_bytes(path: Path, most: int = -1) -> bytes:
+    with open_bytes(path) as stream:
+        return stream.read(most)
+
+
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
     with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
@@ -87,7 +96,7 @@ def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def file_error(path: Path, problem: str, line: int | None = None) -> InputError:
-    return InputError(f"{path}: {problem}" if line is None else f"{path}, line {line}: {problem}")
+    return FileError(f"{path}: {problem}" if line is None else f"{path}, line {line}: {problem}")
 
 
 def unexpected(path: Path, line: int, expected: str, found: str, *, advice: str = "") -> InputError:
@@ -97,9 +106,11 @@ def unexpected(path: Path, line: int, expected: str, found: str, *, advice: str 
 
 
 @contextmanager
-def blaming(path: Path, line: int | None = None) -> Iterator[None]:
-    """Name the file in the errors of checks that know nothing of files."""
+def naming_file(path: Path) -> Iterator[None]:
+    """Name the file in the errors that name none yet. `read` does so round every reader."""
     try:
         yield
+    except FileError:
+        raise
     except InputError as error:
-        raise file_error(path, str(error), line) from None
+        raise file_error(path, str(error)) from None

@@ -12,6 +12,7 @@ from manyways.core.arrays import Array, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.geo.projection import WGS84
 from manyways.geo.shapes import Lines
+from manyways.readers.shapes import bends_of, lines_of
 from manyways.spaces.graph.labels import as_labels
 
 _OLD_EPSG = re.compile(r"(?:\+init=|\{'init': ')(epsg:\d+).*", re.IGNORECASE)
@@ -71,21 +72,6 @@ def as_column(values: list[Any]) -> Array:
         for row in compress(count(), map(is_, map(type, values), repeat(list))):
             column[row] = tuple(values[row])
     return column
-
-
-def bends_of(lines: Lines, starts: Floats, ends: Floats) -> Lines:
-    """Edges' whole lines, which may be empty or run either way, as the points from each start to its end."""
-    begins, stops = lines.offsets[:-1], lines.offsets[1:]
-    if not len(lines.xy):
-        return lines
-
-    def gap(points: Ints, nodes: Floats) -> Any:
-        return np.hypot(*(lines.xy.take(points, axis=0, mode="clip") - nodes).T)
-
-    along, against = (gap(begins, starts), gap(stops - 1, ends)), (gap(begins, ends), gap(stops - 1, starts))
-    backward = sum(against) < sum(along)
-    first_is_node, last_is_node = np.where(backward, against, along) == 0
-    return Lines.slices(lines.xy, begins + first_is_node, stops - last_is_node, backward)
 
 
 def _edges(graph: Any) -> tuple[Ints, Ints, list[Any]]:
@@ -148,7 +134,4 @@ def _lines(geometries: Array) -> Lines | None:
     """The points of Shapely's line strings, if the column holds nothing else."""
     if {kind.__name__ for kind in set(map(type, geometries.tolist()))} - {"NoneType"} != {"LineString"}:
         return None
-    import shapely  # loaded already, by whoever made them
-
-    xy, line = shapely.get_coordinates(geometries, return_index=True)
-    return Lines(np.r_[0, np.bincount(line, minlength=len(geometries)).cumsum()], xy)
+    return lines_of(geometries)

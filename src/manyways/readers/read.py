@@ -3,11 +3,20 @@
 from collections.abc import Collection
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from manyways.core.extras import needing_extras
 from manyways.readers.advice import advice_for, check_is_no_table
-from manyways.readers.files import COMPRESSIONS, FilePath, as_path, file_error, noting_files, open_bytes, plain_name
+from manyways.readers.files import (
+    COMPRESSIONS,
+    FilePath,
+    as_path,
+    file_error,
+    naming_file,
+    noting_files,
+    open_bytes,
+    plain_name,
+)
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
 
@@ -18,30 +27,23 @@ TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs", "tolerance")
 LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs", "geographic")
 RASTER_OPTIONS = ("moves", "cut_corners", "nodata", "band", "crs", "geographic")
 
-
-class Format(NamedTuple):
-    reader: str  # "module:function" in this package, imported on first use
-    options: tuple[str, ...]
-
-
-FORMATS = {
-    ".map": Format("grids.movingai:read_map", GRID_OPTIONS),
-    ".scen": Format("grids.movingai:read_scenario_grid", GRID_OPTIONS),
-    ".txt": Format("grids.maze:read_maze", GRID_OPTIONS),
-    ".maze": Format("grids.maze:read_maze", GRID_OPTIONS),
-    ".npy": Format("grids.npy:read_npy", (*GRID_OPTIONS, "nodata")),
-    ".gr": Format("graphs.dimacs:read_dimacs", GRAPH_OPTIONS),
-    ".tntp": Format("graphs.tntp:read_tntp", GRAPH_OPTIONS),
-    ".osm": Format("osm.osm:read_osm", ("profile", "cost")),
-    ".pbf": Format("osm.osm:read_osm", ("profile", "cost")),
-    ".graphml": Format("graphs.graphml:read_graphml", ("cost", "crs")),
-    **dict.fromkeys((".csv", ".tsv", ".xlsx", ".parquet"), Format("tables.edge_table:read_edge_table", TABLE_OPTIONS)),
-    **dict.fromkeys((".geojson", ".json", ".gpkg", ".shp"), Format("lines.line_layer:read_line_layer", LAYER_OPTIONS)),
-    **dict.fromkeys((".tif", ".tiff", ".asc"), Format("rasters.raster:read_raster", RASTER_OPTIONS)),
-    **dict.fromkeys(
-        (".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg"), Format("rasters.image:read_image", GRID_OPTIONS)
-    ),
-    **dict.fromkeys((".yaml", ".yml"), Format("rasters.ros_map:read_ros_map", ("moves", "cut_corners"))),
+# For each extension: its reader, as "module:function" in this package, imported on first use; and its options.
+FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
+    ".map": ("grids.movingai:read_map", GRID_OPTIONS),
+    ".scen": ("grids.movingai:read_scenario_grid", GRID_OPTIONS),
+    ".txt": ("grids.maze:read_maze", GRID_OPTIONS),
+    ".maze": ("grids.maze:read_maze", GRID_OPTIONS),
+    ".npy": ("grids.npy:read_npy", (*GRID_OPTIONS, "nodata")),
+    ".gr": ("graphs.dimacs:read_dimacs", GRAPH_OPTIONS),
+    ".tntp": ("graphs.tntp:read_tntp", GRAPH_OPTIONS),
+    ".osm": ("osm.osm:read_osm", ("profile", "cost")),
+    ".pbf": ("osm.osm:read_osm", ("profile", "cost")),
+    ".graphml": ("graphs.graphml:read_graphml", ("cost", "crs")),
+    **dict.fromkeys((".csv", ".tsv", ".xlsx", ".parquet"), ("tables.edge_table:read_edge_table", TABLE_OPTIONS)),
+    **dict.fromkeys((".geojson", ".json", ".gpkg", ".shp"), ("lines.line_layer:read_line_layer", LAYER_OPTIONS)),
+    **dict.fromkeys((".tif", ".tiff", ".asc"), ("rasters.raster:read_raster", RASTER_OPTIONS)),
+    **dict.fromkeys((".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg"), ("rasters.image:read_image", GRID_OPTIONS)),
+    **dict.fromkeys((".yaml", ".yml"), ("rasters.ros_map:read_ros_map", ("moves", "cut_corners"))),
 }
 
 
@@ -92,7 +94,7 @@ def _read(file: Path, options: dict[str, Any]) -> Grid | Graph:
         check_is_no_table(file)
     reader, allowed = FORMATS[extension]
     check_options(file, options, allowed)
-    with needing_extras(f"Reading {extension} files"):
+    with needing_extras(f"Reading {extension} files"), naming_file(file):
         return cast(Grid | Graph, resolve_name(f"{__package__}.{reader}")(file, **options))
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from manyways.core import checks
 from manyways.core.arrays import Floats, Ints
-from manyways.readers.files import FilePath, blaming, file_error, filled_lines, plain_name, unexpected
-from manyways.readers.nodes import could_be_degrees, find_coords, in_steps, numbered_nodes, positions_of
+from manyways.readers.degrees import could_be_degrees
+from manyways.readers.files import FilePath, file_error, filled_lines, plain_name, unexpected
+from manyways.readers.nodes import find_coords, in_steps, numbered_nodes, positions_of
 from manyways.readers.rows import Rows
 from manyways.spaces.graph.graph import Graph, check_graph_size
 
@@ -19,9 +20,8 @@ def read_dimacs(
     path: Path, *, cost: str = "weight", coords: FilePath | None = None, geographic: bool | None = None
 ) -> Graph:
     line, (node_count, arc_count) = _read_problem_line(path, "p sp NODES ARCS")
-    with blaming(path):
-        checks.one_of("cost", cost, ["weight", "steps"])
-        check_graph_size(node_count, arc_count)
+    checks.one_of("cost", cost, ["weight", "steps"])
+    check_graph_size(node_count, arc_count)
     arcs = Rows(path, line, 3, "an arc, 'a TAIL HEAD WEIGHT'", _without_comments, tag="a")
     arcs.check_count(arc_count, "arcs")
     tails, heads, weights = arcs.node_ids(0), arcs.node_ids(1), arcs.costs(2)
@@ -30,8 +30,7 @@ def read_dimacs(
     # The challenge gives each region's coordinates once, under the name of its distance graph.
     coords_path = find_coords(path, coords, geographic, name, name.replace("-road-t.", "-road-d."))
     xy, geographic = (None, False) if coords_path is None else _read_coordinates(coords_path, nodes, geographic)
-    with blaming(path):
-        graph = Graph(tails, heads, weights, nodes=nodes, coords=xy, geographic=geographic, attrs={"weight": weights})
+    graph = Graph(tails, heads, weights, nodes=nodes, coords=xy, geographic=geographic, attrs={"weight": weights})
     return in_steps(graph) if cost == "steps" else graph
 
 

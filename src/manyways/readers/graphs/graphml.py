@@ -11,10 +11,12 @@ import numpy as np
 from manyways.core.arrays import Array, Floats, Ints
 from manyways.geo.projection import WGS84
 from manyways.geo.shapes import Lines
-from manyways.readers.files import blaming, file_error, unexpected
-from manyways.readers.from_networkx import as_column, bends_of, osmnx_crs
+from manyways.readers.files import file_error, unexpected
+from manyways.readers.from_networkx import as_column, osmnx_crs
 from manyways.readers.graphs.graphml_file import GraphML, Table
 from manyways.readers.nodes import in_steps
+from manyways.readers.shapes import bends_of
+from manyways.readers.tables.columns import OSMNX_UNITS
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.labels import composed
 
@@ -24,7 +26,6 @@ _LINE_STRING = re.compile(r"\s*LINESTRING\s*(?:Z\s*)?\((.*)\)\s*", re.DOTALL)
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 _ALWAYS_TEXT = ("name", "ref")
 _POSITIONS = (("x", "y"), ("lon", "lat"), ("longitude", "latitude"), ("Longitude", "Latitude"))
-_OSMNX_UNITS = {"length": "metres", "travel_time": "seconds"}
 
 
 def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Graph:
@@ -62,24 +63,23 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
     nodes = np.array(list(map(int, file.node_ids))) if whole else np.array(list(position), object)
     if crs is None and xy is not None:
         crs = WGS84 if in_degrees else osmnx_crs(file.graph.column("crs")[0] if file.graph.lines else None)
-    with blaming(path):
-        shapes = None
-        if xy is not None and lines:
-            shapes = bends_of(Lines(np.cumsum([0, *map(len, lines)]), np.concatenate(lines)), xy[tails], xy[heads])
-        graph = Graph(
-            nodes[tails],
-            nodes[heads],
-            costs,
-            directed=directed,
-            nodes=nodes,
-            coords=xy,
-            crs=crs,
-            attrs=attrs,
-            shapes=shapes,
-        )
+    shapes = None
+    if xy is not None and lines:
+        shapes = bends_of(Lines(np.cumsum([0, *map(len, lines)]), np.concatenate(lines)), xy[tails], xy[heads])
+    graph = Graph(
+        nodes[tails],
+        nodes[heads],
+        costs,
+        directed=directed,
+        nodes=nodes,
+        coords=xy,
+        crs=crs,
+        attrs=attrs,
+        shapes=shapes,
+    )
     if steps:
         return in_steps(graph)
-    return graph.described(unit=_OSMNX_UNITS.get(cost or "") if from_osmnx else None)
+    return graph.described(unit=OSMNX_UNITS.get(cost or "") if from_osmnx else None)
 
 
 def _node_rows(path: Path, file: GraphML) -> dict[str, int]:

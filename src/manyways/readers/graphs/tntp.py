@@ -9,10 +9,10 @@ import numpy as np
 
 from manyways.core import checks
 from manyways.core.arrays import Array, Floats, Ints
-from manyways.geo.coordinates import Coordinates
 from manyways.geo.projection import is_geographic
-from manyways.readers.files import FilePath, blaming, file_error, filled_lines, plain_name, unexpected
-from manyways.readers.nodes import could_be_degrees, find_coords, in_steps, numbered_nodes, positions_of
+from manyways.readers.degrees import links_look_like_degrees
+from manyways.readers.files import FilePath, file_error, filled_lines, plain_name, unexpected
+from manyways.readers.nodes import find_coords, in_steps, numbered_nodes, positions_of
 from manyways.readers.rows import Rows
 from manyways.readers.tables.columns import unit_in
 from manyways.spaces.graph.graph import Graph, check_graph_size
@@ -33,8 +33,6 @@ _COLUMNS = {
 _NODES, _LINKS, _FIRST_THRU = "NUMBER OF NODES", "NUMBER OF LINKS", "FIRST THRU NODE"
 _NOT_LINKS = "Links are in the _net file, not in a _node, _trips or _flow file."
 _NODE_TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".geojson", ".json", ".gpkg", ".shp")
-_CITY_DEGREES = 2.0
-_UNITS_IN_METRES = np.array([0.3048, 1.0, 1000.0, 1609.344])  # feet, metres, kilometres, miles
 
 
 def read_tntp(
@@ -46,8 +44,7 @@ def read_tntp(
     links.check_count(counts[_LINKS], "links")
     tails, heads = links.node_ids(0), links.node_ids(1)
     attrs: dict[str, Array] = dict(zip(names, [tails, heads, *links.numbers.T[2:]], strict=True))
-    with blaming(path):
-        checks.one_of("cost", cost, [*names[2:], "steps"])
+    checks.one_of("cost", cost, [*names[2:], "steps"])
     costs = links.costs(names.index(cost)) if cost in names else np.ones(len(tails))
     nodes = np.union1d(tails, heads)
     if len(nodes) != counts[_NODES]:  # if it is, the ids need not run from 1, and in some networks do not
@@ -57,12 +54,12 @@ def read_tntp(
     if crs is not None and geographic not in (None, is_geographic(crs)):
         crs = None
     if xy is not None and crs is None and geographic is None:
-        geographic = _in_degrees(xy, nodes.searchsorted(tails), nodes.searchsorted(heads), attrs.get("length"))
+        starts, ends = (xy[nodes.searchsorted(end)] for end in (tails, heads))
+        geographic = links_look_like_degrees(xy, starts, ends, [attrs["length"]] if "length" in attrs else [])
     zones = nodes[nodes < counts.get(_FIRST_THRU, 0)]
-    with blaming(path):
-        graph = Graph(
-            tails, heads, costs, nodes=nodes, coords=xy, geographic=bool(geographic), crs=crs, attrs=attrs, zones=zones
-        )
+    graph = Graph(
+        tails, heads, costs, nodes=nodes, coords=xy, geographic=bool(geographic), crs=crs, attrs=attrs, zones=zones
+    )
     return graph.described(unit=_stated_unit(path, cost)) if cost in names else in_steps(graph)
 
 
@@ -90,8 +87,7 @@ def _read_metadata(path: Path, lines: Iterator[tuple[int, str]]) -> dict[str, in
     for tag in _NODES, _LINKS:
         if tag not in counts:
             raise file_error(path, f"The metadata has no <{tag}>. {_NOT_LINKS}")
-    with blaming(path):
-        check_graph_size(counts[_NODES], counts[_LINKS])
+    check_graph_size(counts[_NODES], counts[_LINKS])
     return counts
 
 
@@ -162,23 +158,6 @@ def _read_positions(path: Path, nodes: Ints) -> Floats:
         y_first |= len(words) > 2 and words[-2].startswith(("y", "lat")) and words[-1].startswith(("x", "lon"))
     xy = positions_of(nodes, Rows(path, skip, width, "a node's id, x and y", _only_numbers))
     return xy[:, ::-1] if y_first else xy
-
-
-def _in_degrees(xy: Floats, tails: Ints, heads: Ints, lengths: Floats | None) -> bool:
-    """Whether, as degrees, the nodes would span one city, or lie as far apart as the links are long."""
-    if not could_be_degrees(xy):
-        return False
-    if np.ptp(xy, axis=0).max() <= _CITY_DEGREES:
-        return True
-    if lengths is None:
-        return False
-    earth = Coordinates(xy.copy(), geographic=True)
-    metres = earth.distance(earth.points[tails], earth.points[heads])
-    measured = (metres > 0) & (lengths > 0)
-    if not measured.any():
-        return False
-    detours = np.median(lengths[measured] / metres[measured]) * _UNITS_IN_METRES
-    return bool(np.any((detours > 0.8) & (detours < 1.6)))
 
 
 def _only_numbers(text: str) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from manyways.readers.files import blaming, file_error, open_text
+from manyways.readers.files import file_error, open_text
 from manyways.readers.grids.characters import Drawing, check_characters, free_cells
 from manyways.spaces.grid.grid import Cell, Grid
 
@@ -34,8 +34,7 @@ def read_maze(path: Path, *, moves: int = 4, **options: Any) -> Grid:
     usual_width = Counter(map(len, rows.values())).most_common(1)[0][0]
     free = free_cells(path, rows, usual_width, ".SG ")
     start, goal = _find_mark(path, rows, "S"), _find_mark(path, rows, "G")
-    with blaming(path):
-        return Grid(free, moves=moves, start=start, goal=goal, **options)
+    return Grid(free, moves=moves, start=start, goal=goal, **options)
 
 
 def _dotted_rows(path: Path, rows: Drawing) -> Drawing:

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from manyways.core.arrays import Ints
 from manyways.readers.files import (
     FilePath,
     as_path,
-    blaming,
     file_error,
     filled_lines,
     find_beside,
+    naming_file,
     plain_name,
     unexpected,
 )
@@ -22,7 +25,7 @@ from manyways.spaces.grid.grid import Cell, Grid, check_grid_shape
 
 _FREE, _BLOCKED = ".GS", "@OTW"
 _HEADER_LINE = re.compile(r"type\s+\w+|(?P<side>height|width)\s+(?P<size>\d{1,30})", re.IGNORECASE)
-_TRIP_LINE = re.compile(r"\d+\s+(\S.*?)" + r"\s+(\d{1,30})" * 6 + r"\s+(\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)")
+_TRIP_LINE = re.compile(r"\d+\s+(\S.*?)" + r"\s+(\d{1,18})" * 6 + r"\s+(\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)")
 
 
 class Trip(NamedTuple):
@@ -52,8 +55,7 @@ def read_map(path: Path, **options: Any) -> Grid:
     if len(rows) != height:
         raise file_error(path, f"The header gives a height of {height:,}, but {len(rows):,} rows follow.")
     free = free_cells(path, rows, width, _FREE)
-    with blaming(path):
-        return Grid(free, **options)
+    return Grid(free, **options)
 
 
 def read_scenario(path: FilePath, **options: Any) -> Scenario:
@@ -63,34 +65,51 @@ def read_scenario(path: FilePath, **options: Any) -> Scenario:
     """
     file = as_path("path", path)
     check_options(file, options, GRID_OPTIONS)
-    lines = filled_lines(file)
-    line, text = next(lines)
-    if not text.lower().startswith("version"):
-        raise unexpected(file, line, "a Moving AI scenario's first line, 'version 1'", text)
-    grid, first_map, trips = None, "", []
-    for line, text in lines:
-        fields = _TRIP_LINE.fullmatch(text)
-        if fields is None:
-            raise unexpected(file, line, "bucket, map, width, height, start x and y, goal x and y, length", text)
-        map_name = fields[1]
-        width, height, start_x, start_y, goal_x, goal_y = map(int, fields.groups()[1:-1])
-        if grid is None:
-            grid, first_map = read_map(_find_map(file, map_name), **options), map_name
+    listed = list(_listed_trips(file))
+    if not listed:
+        raise file_error(file, "The scenario has no trips.")
+    first_map = listed[0][1]
+    with naming_file(map_path := _find_map(file, first_map)):
+        grid = read_map(map_path, **options)
+    for line, map_name, shape, (start, goal, _) in listed:
         if map_name != first_map:
             raise file_error(file, f"This trip is on {map_name}, but the first is on {first_map}.", line)
-        if (height, width) != grid.shape:
-            sizes = f"{width} wide and {height} high, but the one here is {grid.shape[1]} and {grid.shape[0]}"
-            raise file_error(file, f"This trip is for a map {sizes}.", line)
-        if max(start_x, goal_x) >= width or max(start_y, goal_y) >= height:
+        _check_shape(file, line, shape, grid.shape)
+        if max(start[0], goal[0]) >= shape[0] or max(start[1], goal[1]) >= shape[1]:
             raise file_error(file, "This trip starts or ends outside the map.", line)
-        trips.append(Trip((start_y, start_x), (goal_y, goal_x), float(fields[8])))
-    if grid is None:
-        raise file_error(file, "The scenario has no trips.")
-    return Scenario(grid, tuple(trips))
+    return Scenario(grid, tuple(trip for *_, trip in listed))
+
+
+def scenario_ends(path: Path, grid: Grid) -> Ints:
+    """The start's and goal's row and column in each trip. Unlike `read_scenario`, this needs no map beside the file."""
+    ends = []
+    for line, _, shape, trip in _listed_trips(path):
+        _check_shape(path, line, shape, grid.shape)
+        ends.append(trip.start + trip.goal)
+    return np.array(ends, np.int64).reshape(-1, 4)
 
 
 def read_scenario_grid(path: Path, **options: Any) -> Grid:
     return read_scenario(path, **options).grid
+
+
+def _listed_trips(path: Path) -> Iterator[tuple[int, str, tuple[int, int], Trip]]:
+    """Each trip's line, the name and shape of its map, and the trip."""
+    lines = filled_lines(path)
+    line, text = next(lines)
+    if not text.lower().startswith("version"):
+        raise unexpected(path, line, "a Moving AI scenario's first line, 'version 1'", text)
+    for line, text in lines:
+        if not (fields := _TRIP_LINE.fullmatch(text)):
+            raise unexpected(path, line, "bucket, map, width, height, start x and y, goal x and y, length", text)
+        width, height, start_x, start_y, goal_x, goal_y = map(int, fields.groups()[1:-1])
+        yield line, fields[1], (height, width), Trip((start_y, start_x), (goal_y, goal_x), float(fields[8]))
+
+
+def _check_shape(path: Path, line: int, listed: tuple[int, int], actual: tuple[int, ...]) -> None:
+    if listed != actual:
+        sizes = f"{listed[1]} wide and {listed[0]} high, but the one here is {actual[1]} and {actual[0]}"
+        raise file_error(path, f"This trip is for a map {sizes}.", line)
 
 
 def _read_shape(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[int, int]:
@@ -99,8 +118,7 @@ def _read_shape(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[int, int]
     for line, text in lines:
         if text.lower() == "map" and len(sizes) == 2:
             shape = sizes["height"], sizes["width"]
-            with blaming(path):
-                check_grid_shape(shape)
+            check_grid_shape(shape)
             return shape
         field = _HEADER_LINE.fullmatch(text)
         if field is None:

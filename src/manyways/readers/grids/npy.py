@@ -1,38 +1,27 @@
 """A 2-D array of costs saved by `numpy.save`."""
 
-import io
-import math
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
-import numpy as np
-from numpy.lib import format as npy
+from numpy.lib.format import read_array
 
-from manyways.readers.files import blaming, file_error, open_bytes
-from manyways.spaces.grid.grid import Grid, check_grid_shape
+from manyways.core.errors import InputError
+from manyways.readers.files import open_bytes
+from manyways.spaces.grid.grid import Grid
 
 
 def read_npy(path: Path, **options: Any) -> Grid:
-    # Not `numpy.load`, which allocates whatever the header claims before it reads the data.
-    with open_bytes(path) as stream:
-        content = stream.read()
-    header = io.BytesIO(content)
-    try:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(header) == (1, 0) else npy.read_array_header_2_0
-        shape, by_columns, dtype = read_header(header)
-    except (ValueError, TypeError, SyntaxError, TokenError):
-        raise file_error(path, "This is not an array saved by numpy.save, or its header is damaged.") from None
-    if dtype.kind not in "biuf":
-        raise file_error(path, f"The array must hold real numbers or booleans, not {dtype}.")
-    if dtype.kind == "b" and options.get("nodata") is not None:
-        raise file_error(
-            path, "nodata= does not apply to an array of booleans, in which False is blocked. Leave it out."
-        )
-    with blaming(path):
-        check_grid_shape(shape)
-    data, size = memoryview(content)[header.tell() :], math.prod(shape) * dtype.itemsize
-    if len(data) != size:
-        raise file_error(path, f"An array of shape {shape} takes {size:,} bytes, but the file holds {len(data):,}.")
-    with blaming(path):
-        return Grid(np.frombuffer(data, dtype).reshape(shape, order="F" if by_columns else "C"), **options)
+    with open_bytes(path) as stream:  # not mmap_mode, which cannot read a compressed file
+        try:
+            costs = read_array(stream)
+        except (ValueError, TypeError, SyntaxError, TokenError, MemoryError, OverflowError) as error:
+            problem = "This is not an array of real numbers or booleans saved by numpy.save, or it is cut short"
+            raise InputError(f"{problem}: {error}") from None
+        if stream.read(1):
+            raise InputError("More follows the array. Save one array in each file.")
+    if costs.dtype.kind not in "biuf":
+        raise InputError(f"The array must hold real numbers or booleans, not {costs.dtype}.")
+    if costs.dtype.kind == "b" and options.get("nodata") is not None:
+        raise InputError("nodata= does not apply to an array of booleans, in which False is blocked. Leave it out.")
+    return Grid(costs, **options)

@@ -20,7 +20,8 @@ from manyways.core import checks
 from manyways.core.arrays import Ints
 from manyways.geo.projection import WGS84, as_crs
 from manyways.geo.shapes import Lines
-from manyways.readers.files import blaming, file_error, find_beside, open_bytes, open_text, plain_name
+from manyways.readers.files import file_error, find_beside, naming_file, open_bytes, open_text, plain_name, read_bytes
+from manyways.readers.shapes import lines_of
 from manyways.readers.tables.columns import quoted
 from manyways.readers.tables.table import Table, named_columns
 
@@ -46,7 +47,7 @@ def read_features(path: Path, kind: str, layer: str | None = None, crs: str | No
     if layer is not None and extension != ".gpkg":
         raise file_error(path, "Only a GeoPackage has layers to choose from. Leave out layer=.")
     found = _read_binary(path, extension, kind, layer) if extension in _BINARY else _read_geojson(path, kind)
-    with blaming(path):
+    with naming_file(path):
         crs = crs or (found.crs and as_crs(found.crs))
     return checked_features(found._replace(crs=crs), kind)
 
@@ -167,16 +168,9 @@ def features_of(properties: Table, geometries: Any, kind: str, crs: str | None) 
     return Features(properties, len(geometries), lines_of(parts[wanted]), owners[wanted], crs)
 
 
-def lines_of(geometries: Any) -> Lines:
-    import shapely
-
-    return Lines(np.r_[0, shapely.get_num_coordinates(geometries).cumsum()], shapely.get_coordinates(geometries))
-
-
 def _copied(path: Path, extension: str, folder: Path) -> Path:
     name, signature, companions = _BINARY[extension]
-    with open_bytes(path) as stream:
-        start = stream.read(100)
+    start = read_bytes(path, 100)
     if not start.startswith(signature):
         raise file_error(path, f"This is not a {name}. Check its extension.")
     sources = {extension: path} | {end: find_beside(path, plain_name(path).stem + end) for end in companions}
@@ -195,8 +189,7 @@ def _copied(path: Path, extension: str, folder: Path) -> Path:
 def _check_shapefile(path: Path, copy: Path) -> None:
     """GDAL would pass off the shapes of a cut file as empty, and do without a table that it cannot read."""
     for end in ".shp", ".shx", ".dbf":
-        with open_bytes(copy.with_suffix(end)) as stream:
-            header = stream.read(32)
+        header = read_bytes(copy.with_suffix(end), 32)
         declared = 2 * int.from_bytes(header[24:28])  # in 16-bit words
         if end == ".dbf":
             rows, header_size, row_size = struct.unpack_from("<4xIHH", header.ljust(32))
@@ -210,8 +203,7 @@ def _choose_layer(path: Path, copy: Path, kind: str, given: str | None) -> str:
 
     kinds = {str(name): geometry for name, geometry in pyogrio.list_layers(copy) if geometry}
     if given is not None:
-        with blaming(path):
-            return checks.one_of("layer", given, kinds)
+        return checks.one_of("layer", given, kinds)
     fitting = [name for name in kinds if kind in kinds[name] or kinds[name] == "Unknown"] or list(kinds)[:1]
     if len(fitting) > 1:
         fields = {name: set(pyogrio.read_info(copy, layer=name)["fields"]) for name in fitting}

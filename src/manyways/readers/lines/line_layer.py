@@ -15,15 +15,14 @@ from manyways.core.errors import InputError
 from manyways.geo.coordinates import EARTH_RADIUS, Coordinates
 from manyways.geo.projection import WGS84, is_geographic, transformed
 from manyways.geo.shapes import Lines
-from manyways.readers.files import blaming, plain_name
+from manyways.readers.degrees import asked_crs, judged_crs, overruled_crs
+from manyways.readers.files import plain_name
 from manyways.readers.lines.features import Features, read_features
 from manyways.readers.lines.junctions import find_junctions, find_t_junctions
-from manyways.readers.nodes import asked_crs, judged_crs, overruled_crs
-from manyways.readers.tables.columns import Columns, column_pairs, find_ends, is_osmnx, usual_columns
-from manyways.readers.tables.link_columns import columns_of, first_vertices
+from manyways.readers.shapes import first_vertices
+from manyways.readers.tables.columns import Columns, column_pairs, find_column, find_ends, is_osmnx, usual_columns
 from manyways.readers.tables.links import cost_column, cost_unit, is_blank, link_arguments
 from manyways.readers.tables.one_way import BOTH, FORWARD
-from manyways.readers.tables.table import Table
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.labels import Labels
 
@@ -55,7 +54,7 @@ def read_line_layer(
     geographic: bool | None = None,
     crs: Any = None,
 ) -> Graph:
-    crs = asked_crs(path, geographic, crs)
+    crs = asked_crs(geographic, crs)
     return layer_graph(read_features(path, "LineString", layer, crs), cost, directed, tolerance, geographic, crs)
 
 
@@ -76,8 +75,7 @@ def layer_graph(
         crs = judged_crs(table.path, lines.xy, lines.xy[inner], lines.xy[inner + 1], [])
     ground = _measure(features, crs)
     usual_gap = _TOLERANCE if ground.crs else _FLAT_TOLERANCE * np.ptp(lines.xy, axis=0).max()
-    with blaming(table.path):
-        gap = usual_gap if tolerance is None else checks.number("tolerance", tolerance, least=0)
+    gap = usual_gap if tolerance is None else checks.number("tolerance", tolerance, least=0)
     links = _numbered_links(features, ground, _SAME_NODE * gap) if tolerance is None else None
     edges, steps = links, ground.steps
     if edges is None:
@@ -86,10 +84,10 @@ def layer_graph(
     owners = features.owners[lines.offsets.searchsorted(edges.first, "right") - 1]
     lengths = np.add.reduceat(steps, edges.first)
     measured = "ground_length" if "length" in table.names else "length"
-    pieces = _only(table, owners)
+    pieces = table.only(owners)
     added = {measured: lengths} | ({} if "feature" in table.names else {"feature": owners})
     pieces = replace(pieces, columns=pieces.columns | {name: pa.chunked_array([added[name]]) for name in added})
-    columns = columns_of(pieces)
+    columns = pieces.as_columns()
     if cost is None:
         filled = [name for name in table.names if name.lower() == "cost" and not is_blank(columns, name)]
         cost = filled[0] if filled else "length" if is_osmnx(table.names) else measured
@@ -105,8 +103,7 @@ def layer_graph(
     located: dict[str, Any] = {"nodes": nodes.values, "coords": lines.xy[positions]}
     if links and is_osmnx(table.names) and plain_name(table.path).suffix == ".gpkg":
         located = _osmnx_nodes(features, nodes) or located
-    with blaming(table.path):
-        graph = Graph(**arguments, **located, crs=ground.crs)
+    graph = Graph(**arguments, **located, crs=ground.crs)
     unit = cost_unit(columns, cost) if cost != measured else "metres" if ground.crs else None
     return graph.described(unit=unit, left_out={"features without a line": features.total - len(np.unique(owners))})
 
@@ -131,8 +128,8 @@ def _osmnx_nodes(edges: Features, joined: Labels) -> dict[str, Array] | None:
     """The layer of nodes that OSMnx saves beside the edges, which has their order and those without an edge."""
     with suppress(InputError):
         points = read_features(edges.properties.path, "Point", "nodes")
-        table = _only(points.properties, points.owners)
-        nodes = Labels.listed(table.labels(table.find("node", "osmid"))[0])
+        table = points.properties.only(points.owners)
+        nodes = Labels.listed(table.labels(find_column(table.names, "node", "osmid"))[0])
         if points.crs == edges.crs and nodes.find_all(joined.values).min() >= 0:
             return {"nodes": nodes.values, "coords": points.parts.xy}
     return None
@@ -143,8 +140,7 @@ def _measure(features: Features, crs: str | None) -> _Ground:
     if crs is None or pyproj.CRS(crs).geodetic_crs is None:
         crs, points, steps = None, xy, np.hypot(*np.diff(xy, axis=0).T)
     else:
-        with blaming(table.path):
-            degrees = transformed(xy, crs, WGS84)
+        degrees = transformed(xy, crs, WGS84)
         on_earth = np.all(np.abs(degrees) <= (360, 90), axis=1)
         if not on_earth.all():
             vertex = on_earth.argmin()
@@ -183,7 +179,7 @@ def _joined_lines(lines: Lines, ground: _Ground, tolerance: float) -> tuple[_Edg
 def _numbered_links(features: Features, ground: _Ground, slack: float) -> _Edges | None:
     """An edge for each feature, if two properties name the nodes at its ends."""
     rows, first_parts = np.unique(features.owners, return_index=True)
-    table = _only(features.properties, rows)
+    table = features.properties.only(rows)
     try:
         names = find_ends(table.names, None, None)
         tails, heads = table.labels(*names)
@@ -211,8 +207,3 @@ def _shares(lengths: Floats, owners: Ints) -> Floats:
     totals = np.bincount(owners, lengths)[owners]
     shares = np.divide(lengths, totals, out=1 / np.bincount(owners)[owners], where=totals > 0)
     return np.maximum(shares, np.finfo(np.float64).tiny)
-
-
-def _only(table: Table, rows: Ints) -> Table:
-    columns = {name: column.take(rows) for name, column in table.columns.items()}
-    return replace(table, columns=columns, place_of=lambda row: table.place_of(rows[row]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from manyways.core import checks
 from manyways.core.arrays import Array
-from manyways.readers.files import blaming, file_error
+from manyways.readers.files import file_error
 from manyways.readers.nodes import in_steps
 from manyways.readers.osm.edges import Edges, cut_into_edges
 from manyways.readers.osm.file import Way, read_streets
@@ -24,9 +24,8 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None) -> 
         profile: "drive", "bike" or "walk".
         cost: "time" in seconds (the default for driving), "length" in metres (for the others), or "steps".
     """
-    with blaming(path):
-        rules = PROFILES[checks.one_of("profile", profile, PROFILES)]
-        cost = checks.one_of("cost", rules.cost if cost is None else cost, [*_UNITS, "steps"])
+    rules = PROFILES[checks.one_of("profile", profile, PROFILES)]
+    cost = checks.one_of("cost", rules.cost if cost is None else cost, [*_UNITS, "steps"])
     streets = read_streets(path, rules)
     missing = np.isnan(streets.xy[:, 0])
     if len(missing) and missing.all():

@@ -48,6 +48,7 @@ _ONEWAY = {
     **dict.fromkeys(("no", "false", "0", "alternating"), (True, True)),
     "reversible": (False, False),  # for hours at a time, and we know no time
 }
+IMPLIED_ONE_WAY = {"junction": ("roundabout", "circular"), "highway": tuple(_MOTORWAYS)}  # unless tagged otherwise
 _ESCALATOR = {"forward": (True, False), "backward": (False, True)}
 CYCLEWAY_KEYS = ("cycleway", "cycleway:both", "cycleway:right", "cycleway:left")
 _WALLS = frozenset(("wall", "fence", "hedge", "retaining_wall", "city_wall", "ditch", "debris"))
@@ -126,7 +127,7 @@ class Profile:
                 return flow
         if "foot" in self.modes:
             return _ESCALATOR.get(tags.get("conveying", ""), (True, True))
-        implied = tags.get("junction") in ("roundabout", "circular") or tags.get("highway") in _MOTORWAYS
+        implied = any(tags.get(key) in values for key, values in IMPLIED_ONE_WAY.items())
         forward, backward = _ONEWAY.get(tags.get("oneway", "").lower(), (True, not implied))
         if forward == backward:
             return forward, backward

@@ -10,7 +10,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Floats
 from manyways.geo.georeference import Transform
-from manyways.readers.files import blaming, file_error, filled_lines, unexpected
+from manyways.readers.files import file_error, filled_lines, unexpected
 from manyways.spaces.grid.grid import check_grid_shape
 
 _Lines: TypeAlias = Iterator[tuple[int, str]]
@@ -31,8 +31,7 @@ def read_ascii_grid(path: Path) -> tuple[Array, Transform]:
         return given[0]
 
     rows, cols = int(one_of("nrows")), int(one_of("ncols"))
-    with blaming(path):
-        check_grid_shape((rows, cols))
+    check_grid_shape((rows, cols))
     width, height = one_of("cellsize", "dx"), one_of("cellsize", "dy")
     left = one_of("xllcorner", "xllcenter") - ("xllcenter" in header) * width / 2
     bottom = one_of("yllcorner", "yllcenter") - ("yllcenter" in header) * height / 2

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from manyways.core.arrays import Array
-from manyways.readers.files import blaming, file_error, open_bytes
+from manyways.readers.files import file_error, read_bytes
 from manyways.spaces.grid.grid import Grid
 
 _FORMATS = ("PNG", "PPM", "BMP", "GIF", "JPEG", "TIFF")  # no others: Pillow runs a program for some
@@ -29,14 +29,12 @@ def read_image(path: Path, **options: Any) -> Grid:
     free = (darkness if opacity is None else darkness * opacity / 255) < 0.5
     if not free.any():
         raise file_error(path, "Every pixel is dark, and so a wall. Free ground must be over half as bright as white.")
-    with blaming(path):
-        return Grid(free, **options).described(unit=None if "cell_size" in options else "pixels")
+    return Grid(free, **options).described(unit=None if "cell_size" in options else "pixels")
 
 
 def read_pixels(path: Path, *, upright: bool = False) -> Pixels:
     """`upright` turns a photograph as its EXIF tag says, the way that viewers show it."""
-    with open_bytes(path) as stream:
-        content = io.BytesIO(stream.read())
+    content = io.BytesIO(read_bytes(path))
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(content, formats=_FORMATS) as image:
             if upright:

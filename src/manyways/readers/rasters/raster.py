@@ -16,7 +16,8 @@ from manyways.core.arrays import Array
 from manyways.core.checks import as_floats
 from manyways.geo.georeference import Transform
 from manyways.geo.projection import WGS84, is_geographic
-from manyways.readers.files import blaming, file_error, find_beside, open_bytes, plain_name
+from manyways.readers.degrees import raster_looks_like_degrees
+from manyways.readers.files import file_error, find_beside, naming_file, plain_name, read_bytes
 from manyways.readers.rasters.esri_ascii import read_ascii_grid
 from manyways.spaces.grid.grid import Grid, check_grid_shape
 
@@ -58,7 +59,7 @@ def read_raster(
         )
     if crs is None and found.transform is not None:
         crs = found.crs or _crs_beside(path) or (WGS84 if geographic else None)
-    with blaming(path), np.errstate(over="ignore"):
+    with np.errstate(over="ignore"):
         costs = _without_fill(found.stored)
         if nodata is not None:
             costs = np.ma.masked_where(np.asarray(costs) == as_floats("nodata", nodata).item(), costs, copy=False)
@@ -66,7 +67,7 @@ def read_raster(
         if (found.scale, found.offset) != (1, 0):
             costs = costs.astype(np.float64) * found.scale + found.offset
         grid = Grid(costs, transform=found.transform, crs=crs, **options)
-    if grid.crs is None and geographic is None and _looks_like_degrees(grid):
+    if grid.crs is None and geographic is None and raster_looks_like_degrees(grid):
         raise file_error(
             path,
             "It has no reference system, and its coordinates could be degrees. If they are, give crs='EPSG:4326'. "
@@ -118,7 +119,7 @@ def _read_geotiff(path: Path, band: int | str | None) -> _Band:
 def _opened_tiff(path: Path, files: Mapping[str, Path]) -> Iterator[Any]:
     contents = {role: _content(file) for role, file in files.items()}
     with _opened(path, "GTiff", contents) as tiff:
-        with blaming(path):
+        with naming_file(path):
             check_grid_shape(tiff.shape)
         size = len(contents["map.tif"])
         if tiff.height * tiff.width > max(_ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE * size):
@@ -147,8 +148,7 @@ def _opened(path: Path, driver: str, contents: Mapping[str, bytes]) -> Iterator[
 
 
 def _content(path: Path) -> bytes:
-    with open_bytes(path) as stream:
-        content = stream.read()
+    content = read_bytes(path)
     if not content:
         raise file_error(path, "The file is empty.")
     return content
@@ -187,13 +187,3 @@ def _without_fill(stored: Array) -> Array:
     size = np.abs(np.asarray(stored))
     fill = ((size > 3.39e38) & (size < 3.41e38)) | (size >= 1.79e308)
     return np.ma.masked_where(fill, stored, copy=False) if fill.any() else stored
-
-
-def _looks_like_degrees(grid: Grid) -> bool:
-    """Within their range, with cells too fine for lengths, or fine and away from the origin, or all round the globe."""
-    bounds, cell = grid.georeference.bounds(), max(grid.cell_size)
-    if grid.transform is None or np.any(np.abs(bounds) > (361, 91)):
-        return False
-    at_origin = np.isclose(bounds, 0).any(axis=0).all()
-    is_global = np.isclose(np.ptp(bounds[:, 0]), 360) and bounds[0, 1] < 0
-    return bool(cell < (0.1 if at_origin else 1) or is_global)

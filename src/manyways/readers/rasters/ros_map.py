@@ -11,7 +11,7 @@ import yaml
 
 from manyways.core.arrays import Floats
 from manyways.core.errors import InputError
-from manyways.readers.files import blaming, file_error, find_beside, open_text, unexpected
+from manyways.readers.files import file_error, find_beside, open_text, unexpected
 from manyways.readers.rasters.image import Pixels, read_pixels
 from manyways.spaces.grid.grid import Grid
 
@@ -79,8 +79,7 @@ def read_ros_map(path: Path, **options: Any) -> Grid:
     # The origin is the lower left corner, and the image's first row is its top one.
     cos, sin, rows = size * math.cos(yaw), size * math.sin(yaw), len(occupancy)
     transform = (cos, sin, x - rows * sin, sin, -cos, y + rows * cos)
-    with blaming(path):
-        grid = Grid(np.ma.masked_where(~(occupancy < 1), 1 + occupancy), transform=transform, **options)
+    grid = Grid(np.ma.masked_where(~(occupancy < 1), 1 + occupancy), transform=transform, **options)
     unit = "metres" if np.all(np.isin(grid.costs, (1, np.inf))) else "metres × (1 + occupancy)"
     return grid.described(unit=unit, left_out={"unknown cells": int(np.isnan(occupancy).sum())})
 

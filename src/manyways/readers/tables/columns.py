@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.errors import InputError
 
+OSMNX_UNITS = {"length": "metres", "travel_time": "seconds"}
 _UNITS = {
     "metres": "m meters metres",
     "kilometres": "km",
@@ -74,14 +74,13 @@ _PAIRS = (
 
 
 class Columns(NamedTuple):
-    """A table in a file or in memory."""
+    """What the rules for edges need of a table. Not `Table` itself, since `Graph.from_frame` works without PyArrow."""
 
     names: list[Any]
     rows: int
     values: Callable[[str], Array]
     numbers: Callable[[str], Floats]
     require: Callable[[Flags, str, str], None]  # refuses the first row that is not valid, as `Table.require` does
-    blaming: Callable[[], AbstractContextManager[None]]  # names the file in other errors
     refuse_failed_formulas: Callable[[str], None] = lambda name: None  # where `#N/A` must not pass for an empty cell
 
 

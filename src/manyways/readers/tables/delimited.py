@@ -17,10 +17,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from bs4 import UnicodeDammit
 
-from manyways.readers.files import file_error, open_bytes
+from manyways.readers.files import file_error, read_bytes
 from manyways.readers.tables.columns import known_names
 
 _DELIMITERS = ",;\t|"
+_ENCODINGS = ["utf-8", "windows-1252"]
 _STATED = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # a first line that Excel obeys
 _SAMPLE = 200  # the rows that decide the delimiter and the header
 _TITLE_LINES = 3
@@ -38,8 +39,8 @@ class Layout:
 
     @classmethod
     def of(cls, path: Path) -> "Layout":
-        with open_bytes(path) as stream:
-            content = _as_utf8(stream.read())
+        # By the byte-order mark, else the first encoding that fits: detectors that guess are wrong on short files.
+        content = (UnicodeDammit(read_bytes(path), user_encodings=_ENCODINGS).unicode_markup or "").encode()
         lines = list(islice(_lines(content), 2 * _SAMPLE))
         if any("\0" in line for line in lines):
             raise file_error(path, "This is not text in a known encoding. Check its extension, or save it as UTF-8.")
@@ -51,7 +52,11 @@ class Layout:
         return cls(path, content, delimiter, *find_header(path, samples[delimiter]))
 
     def columns(self) -> list[Any]:
-        """Arrow columns of text, without the empty rows."""
+        """Arrow columns of text, without the empty rows.
+
+        Arrow can only refuse or drop a row of another width, as where just some rows end in spare delimiters, and it
+        misreads a quote after a space. Such files are taken from the pass that finds the line of an error.
+        """
         with suppress(pa.ArrowInvalid):
             if columns := self._in_bulk():
                 return columns
@@ -61,7 +66,7 @@ class Layout:
         return next(islice(self._records(), row, None))[0]
 
     def _in_bulk(self) -> list[Any] | None:
-        """Arrow is fast, but misreads a quote after a space, lets an open one swallow rows, and knows no lines."""
+        """`None` where a quote follows a space, or an open one may have swallowed rows."""
         content = self.content
         body = max((end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", content), self.header_line)), default=0)
         quoted, spaced = (content.find(mark, body) >= 0 for mark in (b'"', b" "))
@@ -122,13 +127,6 @@ def find_header(path: Path, records: list[Record]) -> Record:
 
 def as_columns(rows: list[list[str]], width: int) -> list[Any]:
     return [pa.chunked_array([[row[column] for row in rows]], pa.string()) for column in range(width)]
-
-
-def _as_utf8(content: bytes) -> bytes:
-    """By the byte-order mark, else the first encoding that fits: detectors that guess are wrong on short files."""
-    if content.isascii():  # the same in each of them, and two copies of a large file would add a tenth to its time
-        return content
-    return (UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "").encode()
 
 
 def _lines(content: bytes) -> Iterator[str]:

@@ -7,20 +7,20 @@ from typing import Any, Literal
 import numpy as np
 
 from manyways.core.arrays import Array, Floats
+from manyways.core.errors import InputError
 from manyways.geo.projection import as_crs, is_geographic, transformed
 from manyways.geo.shapes import Lines
-from manyways.readers.files import FilePath, blaming, file_error, find_beside, plain_name
-from manyways.readers.lines.features import lines_of
-from manyways.readers.nodes import asked_crs, find_coords, fits_degrees, judged_crs, overruled_crs
+from manyways.readers.degrees import asked_crs, fits_degrees, judged_crs, overruled_crs
+from manyways.readers.files import FilePath, file_error, find_beside, naming_file, plain_name
+from manyways.readers.nodes import find_coords
+from manyways.readers.shapes import bends_of, first_vertices, lines_of
 from manyways.readers.tables.cells import matching
 from manyways.readers.tables.columns import Columns, column_pairs, find_ends, usual_columns
 from manyways.readers.tables.geometry_column import GeometryColumn, find_geometry
-from manyways.readers.tables.link_columns import columns_of, first_vertices
 from manyways.readers.tables.links import cost_column, cost_unit, link_arguments
-from manyways.readers.tables.node_table import has_positions, read_node_table
+from manyways.readers.tables.node_table import has_positions, read_node_table, with_zone_ids
 from manyways.readers.tables.one_way import BOTH, FORWARD, one_way_columns
 from manyways.readers.tables.table import Table, read_table
-from manyways.readers.tables.zone_ids import with_zone_ids
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.labels import Labels
 
@@ -37,7 +37,7 @@ def read_edge_table(
     crs: Any = None,
     tolerance: float | None = None,
 ) -> Graph:
-    crs = asked_crs(path, geographic, crs)
+    crs = asked_crs(geographic, crs)
     asked = geographic is not None or crs is not None
     if coords is False and asked:
         raise file_error(path, "geographic= and crs= describe coordinates, but coords=False reads none.")
@@ -52,10 +52,9 @@ def read_edge_table(
     if tolerance is not None:
         raise file_error(path, "tolerance= joins lines: it needs a column of them, and no tail=, head= or coords=.")
 
-    with blaming(path):
-        end_names = find_ends(table.names, tail, head)
+    end_names = find_ends(table.names, tail, head)
     tails, heads = table.labels(*end_names)
-    columns = columns_of(table, without=end_names)
+    columns = table.as_columns(without=end_names)
     unweighted = cost is None and not _may_have_costs(table, columns.names, geometry)
     if unweighted and tail is None and table.delimiter and any(name in tails or name in heads for name in end_names):
         raise file_error(path, "The first row could be an edge or the header. Add a header, or give tail=.")
@@ -72,8 +71,7 @@ def read_edge_table(
     attrs = {name: (columns.numbers if name == cost else columns.values)(name) for name in kept}
     usually = BOTH if _is_gephi_undirected(table) else FORWARD
     links = link_arguments(columns, (tails, heads), cost, directed, attrs, shapes, usually=usually)
-    with blaming(path):
-        graph = Graph(**links, **located)
+    graph = Graph(**links, **located)
     return with_zone_ids(graph, path, coords_path).described(
         unit=cost_unit(columns, cost), left_out={"nodes without an edge": unused}
     )
@@ -137,8 +135,7 @@ def _locate(
         )
         xy, unused = listed.positions_of(nodes.values), len(listed.xy) - len(nodes)
         if listed.crs and wanted and (not crs or (is_geographic(listed.crs) and fits_degrees(xy))):
-            with blaming(path):
-                xy = transformed(xy, listed.crs, wanted)
+            xy = transformed(xy, listed.crs, wanted)
         stated = stated or listed.crs
     crs = crs or overruled_crs(stated or _gmns_crs(path), geographic)
     undecided = crs is None and geographic is None and fits_degrees(xy)
@@ -148,7 +145,9 @@ def _locate(
         if undecided:
             lengths = [columns.values(name) for name in usual_columns(columns.names, "length")]
             crs = judged_crs(coords_path or path, xy, tail_xy, head_xy, lengths)
-        shapes = _bends(path, lines, tail_xy, head_xy) if lines else None
+        if lines and len(lines.xy):
+            _check_lines_are_near(lines, tail_xy, head_xy)
+            shapes = bends_of(lines, tail_xy, head_xy, drop_ends=True)
     return {"nodes": nodes.values, "coords": xy, "crs": crs, "shapes": shapes}, unused
 
 
@@ -158,7 +157,7 @@ def _gmns_crs(path: Path) -> str | None:
         return None
     config = read_table(config_path)
     stated = [text for name in config.names if name.lower() == "crs" for text in config.text(name).to_pylist() if text]
-    with blaming(config_path):
+    with naming_file(config_path):
         return as_crs(int(stated[0]) if stated[0].isdecimal() else stated[0]) if stated else None
 
 
@@ -173,21 +172,10 @@ def _ends_of_lines(lines: Lines, tails: Array, heads: Array) -> Floats | None:
     return xy if np.abs(gaps).max() <= np.median(np.hypot(*(lines.xy[first] - lines.xy[last]).T)) / 4 else None
 
 
-def _bends(path: Path, lines: Lines, tail_xy: Floats, head_xy: Floats) -> Lines | None:
-    """The inner points of each line, turned to start at the end that is nearer its tail."""
-    offsets, xy = lines
-    if not len(xy):
-        return None
-    first = xy.take(offsets[:-1], axis=0, mode="clip")
-    to_tail, to_head = (np.linalg.norm(first - end, axis=1) for end in (tail_xy, head_xy))
-    if (
-        np.median(np.minimum(to_tail, to_head)[np.diff(offsets) > 0])
-        > np.ptp(np.r_[tail_xy, head_xy], axis=0).max()
-        > 0
-    ):
-        raise file_error(
-            path,
-            "The lines are in other coordinates than the nodes. Name the lines' reference system with crs=, "
-            "or give coords=False to do without both.",
-        )
-    return Lines.slices(xy, offsets[:-1] + 1, offsets[1:] - 1, to_head < to_tail)
+def _check_lines_are_near(lines: Lines, tail_xy: Floats, head_xy: Floats) -> None:
+    drawn = np.diff(lines.offsets) > 0
+    first = lines.xy[lines.offsets[:-1][drawn]]
+    gaps = np.minimum(*(np.linalg.norm(first - end[drawn], axis=1) for end in (tail_xy, head_xy)))
+    if np.median(gaps) > np.ptp(np.r_[tail_xy, head_xy], axis=0).max() > 0:
+        advice = "Name the lines' reference system with crs=, or give coords=False to do without both."
+        raise InputError(f"The lines are in other coordinates than the nodes. {advice}")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from manyways.geo.projection import WGS84, as_crs
-from manyways.readers.files import blaming, file_error, open_bytes, plain_name
+from manyways.readers.files import file_error, naming_file, open_bytes, plain_name
 from manyways.readers.lines.features import Features, checked_features, features_of
 from manyways.readers.tables.cells import is_text, matching
 from manyways.readers.tables.columns import usual_columns
@@ -69,7 +69,7 @@ def _geoparquet(table: Table) -> GeometryColumn | None:
         raise file_error(table.path, "Its GeoParquet metadata is damaged. Save the file again.") from None
     if name not in table.columns:  # a tool that knows nothing of GeoParquet dropped it
         return None
-    with blaming(table.path):
+    with naming_file(table.path):
         crs = crs and as_crs(crs if isinstance(crs, str) else json.dumps(crs))
     return GeometryColumn(table, name, encoding, WGS84 if crs == "OGC:CRS84" else crs, True)
 

@@ -9,7 +9,15 @@ from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.core.checks import as_attrs
 from manyways.core.errors import InputError
 from manyways.geo.shapes import Lines
-from manyways.readers.tables.columns import Columns, column_pairs, find_column, is_osmnx, unit_in, usual_columns
+from manyways.readers.tables.columns import (
+    OSMNX_UNITS,
+    Columns,
+    column_pairs,
+    find_column,
+    is_osmnx,
+    unit_in,
+    usual_columns,
+)
 from manyways.readers.tables.one_way import BACKWARD, BOTH, CLOSED, FORWARD, stated_ways
 from manyways.spaces.graph.labels import Labels
 
@@ -31,8 +39,7 @@ def cost_column(columns: Columns, given: str | None) -> str | None:
         names = names if blank == rivals else [name for name in names if name not in blank]
     if given is not None or not usual_columns(names, "cost"):
         names = list(dict.fromkeys([*names, *pairs]))
-    with columns.blaming():
-        name = find_column(names, "cost", given)
+    name = find_column(names, "cost", given)
     return pairs.get(name, name)
 
 
@@ -48,7 +55,7 @@ def cost_unit(columns: Columns, name: str | None) -> str | None:
     if name is None:
         return "steps"
     stems = {pair[0]: stem for stem, pair in column_pairs(columns.names).items()}
-    known = {"length": "metres", "travel_time": "seconds"} if is_osmnx(columns.names) else {}
+    known = OSMNX_UNITS if is_osmnx(columns.names) else {}
     return known.get(name) or unit_in(str(stems.get(name, name)))
 
 
@@ -88,8 +95,7 @@ def _ways_and_costs(
 ) -> tuple[Array, Floats, Floats | None]:
     """How each row runs, its cost, and its cost on the way back if that may differ."""
     if not isinstance(directed, bool | np.bool_ | str | None):
-        with columns.blaming():
-            raise InputError(f"directed must be True, False or the name of a column, not {directed!r}.")
+        raise InputError(f"directed must be True, False or the name of a column, not {directed!r}.")
     pairs = column_pairs(columns.names)
     own = next((pair for pair in pairs.values() if pair[0] == cost), None)
     reverse = [

@@ -7,6 +7,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Ints
 from manyways.core.errors import InputError
+from manyways.readers.osm.profiles import IMPLIED_ONE_WAY
 from manyways.readers.tables.columns import Columns, find_column, usual_columns
 
 FORWARD, BOTH, BACKWARD, CLOSED, _EMPTY, _UNKNOWN = 1, 0, -1, 2, 3, 4
@@ -20,8 +21,6 @@ _SPELLINGS = {
 _WAYS = {"": _EMPTY} | {word: way for way, words in _SPELLINGS.items() for word in words.split()}
 _COMPASS = re.compile(r"(?!n$)([nsew]{1,3}b?|(north|south|east|west)+(bound)?)|-?(\d\d+|\d\.\d+|\d(?=°))(\.\d+)?°?")
 _ROLES = ("directed", "travel direction", "oneway", "direction")  # the surest first
-# One-way on OpenStreetMap, unless tagged otherwise.
-_IMPLIED = {"junction": ("roundabout", "circular"), "highway": ("motorway", "motorway_link")}
 
 
 def one_way_columns(names: list[str]) -> list[str]:
@@ -31,8 +30,7 @@ def one_way_columns(names: list[str]) -> list[str]:
 def stated_ways(columns: Columns, name: str | None, usually: int) -> Array | None:
     """By the column `name`, or else by the usual ones. `None` if none tells. An empty `directed` is as `usually`."""
     if name is not None:
-        with columns.blaming():
-            name = find_column(columns.names, "directed", name)
+        name = find_column(columns.names, "directed", name)
         ways = _read(columns, name, BOTH)
         return np.full(columns.rows, BOTH) if ways is None else ways
     names = [name for name in one_way_columns(columns.names) if not _holds_something_else(columns, name)]
@@ -52,7 +50,7 @@ def _read(columns: Columns, name: str | None, if_empty: int) -> Array | None:
     ways = np.full(columns.rows, _EMPTY, np.int8) if name is None else _parsed(columns, name)
     empty = ways == _EMPTY
     if empty.any() and (name is not None or "junction" in columns.names):
-        for key, values in _IMPLIED.items():
+        for key, values in IMPLIED_ONE_WAY.items():
             if source := next((source for source in (key, "other_tags") if source in columns.names), None):
                 texts, codes = _distinct(columns, source, key)
                 ways[empty & np.isin(texts, values)[codes]] = FORWARD

@@ -1,10 +1,10 @@
 """A table file (CSV, TSV, Excel or Parquet) as typed columns, whose errors name the line."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Collection, Sequence, Sized
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from manyways.core.arrays import Array, Flags, Floats
+from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.core.errors import InputError
-from manyways.readers.files import blaming, file_error, open_bytes, plain_name
-from manyways.readers.tables import cells, figures
-from manyways.readers.tables.columns import find_column
+from manyways.readers.files import FileError, file_error, plain_name, read_bytes
+from manyways.readers.tables import cells
+from manyways.readers.tables.columns import Columns
 from manyways.readers.tables.delimited import Layout, as_columns
+from manyways.readers.tables.number_formats import as_numbers, decimal_marks, is_ambiguous, is_number, written_with
 from manyways.spaces.graph.labels import composed
 
 _SHOWN_LENGTH = 60
@@ -40,9 +41,14 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    def find(self, role: str, given: str | None = None) -> str:
-        with blaming(self.path):
-            return str(find_column(self.names, role, given))
+    def only(self, rows: Ints) -> "Table":
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, place_of=lambda row: self.place_of(rows[row]))
+
+    def as_columns(self, without: Collection[str] = ()) -> Columns:
+        names = [name for name in self.columns if name not in without]
+        values, numbers = cache(self.values), cache(self.numbers)
+        return Columns(names, len(self), values, numbers, self.require, self.refuse_failed_formulas)
 
     def text(self, name: str) -> Any:
         return cells.as_text(self.columns[name])
@@ -77,8 +83,8 @@ class Table:
         if numbers is not None and (self._points_are_decimal or not pc.any(pc.match_substring(text, ".")).as_py()):
             return numbers
         if lenient:
-            text = pc.if_else(figures.is_number(text), text, "")
-        return figures.as_numbers(text, self._decimal_mark(name, text))
+            text = pc.if_else(is_number(text), text, "")
+        return as_numbers(text, self._decimal_mark(name, text))
 
     def values(self, name: str) -> Array:
         """A column as what it plainly is: whole numbers, numbers with NaN in the gaps, booleans, or text with None."""
@@ -90,7 +96,7 @@ class Table:
         sample = given[:100]
         if cells.matching(sample, "(?i)^(true|false)$").all() and cells.matching(given, "(?i)^(true|false)$").all():
             return cells.matching(given, "^[tT]")
-        numeric = figures.is_number(sample) | cells.is_missing(sample)
+        numeric = is_number(sample) | cells.is_missing(sample)
         if numeric.all() and not cells.matching(given, r"^(0\d+|\d{16,})$").any():  # codes, and ids too long for floats
             with suppress(InputError):
                 return self.numbers(name)
@@ -110,7 +116,7 @@ class Table:
             self.require(~cells.is_among(self.columns[name], cells.FAILED), name, problem)
 
     def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.path}, {self.place_of(row)}: {problem}")
+        return FileError(f"{self.path}, {self.place_of(row)}: {problem}")
 
     def _whole(self, name: str) -> Array | None:
         given = self.columns[name]
@@ -118,14 +124,14 @@ class Table:
 
     def _decimal_mark(self, name: str, text: Any) -> str:
         """The column's own cells tell, or else the other columns and the delimiter, if they do not disagree."""
-        marks = figures.decimal_marks(text)
+        marks = decimal_marks(text)
         if not marks:
             self.refuse_failed_formulas(name)
             missing = cells.is_missing(text)
-            self.require(missing | figures.is_number(text), name, "is {}, not a number. Write it without a unit.")
+            self.require(missing | is_number(text), name, "is {}, not a number. Write it without a unit.")
             problem = "is {}, but others have a decimal comma. Use one mark."
-            self.require(missing | figures.written_with(text, ","), name, problem)
-        if len(marks) == 1 or not (ambiguous := figures.is_ambiguous(text)).any():
+            self.require(missing | written_with(text, ","), name, problem)
+        if len(marks) == 1 or not (ambiguous := is_ambiguous(text)).any():
             return marks[0]
         used = {mark for mark in marks if cells.matching(text, f"[{mark}]").any()}
         shown, usual = self._decimal_marks, _USUAL_DECIMAL_MARK.get(self.delimiter or "")
@@ -145,7 +151,7 @@ class Table:
     def _decimal_marks(self) -> set[str]:
         """Those that some column of numbers uses in a way that cannot be a grouping of thousands."""
         samples = (cells.as_written(column[:_SAMPLE]) for column in self.columns.values() if cells.is_text(column))
-        return {marks[0] for marks in map(figures.decimal_marks, samples) if len(marks) == 1}
+        return {marks[0] for marks in map(decimal_marks, samples) if len(marks) == 1}
 
 
 def read_table(path: Path, *, holding: str = "edges") -> Table:
@@ -195,8 +201,7 @@ def _read_workbook(path: Path, holding: str) -> Table:
 def _read_parquet(path: Path) -> Table:
     from pyarrow.parquet import ParquetFile
 
-    with open_bytes(path) as stream:
-        content = stream.read()
+    content = read_bytes(path)
     try:
         table = ParquetFile(pa.BufferReader(content)).read()
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:

@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from manyways.core.errors import InputError
-from manyways.readers.files import file_error, open_bytes
+from manyways.readers.files import file_error, read_bytes
 from manyways.readers.tables.cells import UNSAVED
 from manyways.readers.tables.columns import known_names, quoted
 from manyways.readers.tables.delimited import Record, find_header
@@ -37,8 +37,7 @@ def read_sheet(path: Path, holding: str) -> tuple[str, list[str], list[Record]]:
 def _visible_sheets(path: Path) -> dict[str, list[Record]]:
     """The rows that are not empty, of each sheet that has any."""
     try:
-        with open_bytes(path) as stream:
-            content = stream.read()
+        content = read_bytes(path)
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         sheets = _with_unsaved_formulas(content, names) or {

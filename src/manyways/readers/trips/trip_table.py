@@ -1,11 +1,9 @@
 """The columns of a table of trips, as places and demand."""
 
 import re
-from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import fields
-from itertools import repeat
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,18 +13,17 @@ from manyways.core.errors import InputError
 from manyways.readers.files import file_error
 from manyways.readers.tables.cells import as_whole, is_missing
 from manyways.readers.tables.columns import known_names, quoted, usual_columns
-from manyways.readers.tables.figures import is_number
+from manyways.readers.tables.number_formats import is_number
 from manyways.readers.tables.table import Table
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.labels import composed
 from manyways.spaces.places import XY, LatLon, place_in
-from manyways.spaces.space import Space
 
 # The ways to give a place, by what follows "start" or "goal" in the role of each column.
 _FORMS = {"name": ("",), "cell": (" row", " column"), "latlon": (" latitude", " longitude"), "xy": (" x", " y")}
 _LARGEST_INDEX = 1 << 53
 _EXAMPLES = "origin and destination, or start_row, start_col, goal_row and goal_col, or likewise lat and lon or x and y"
-# Names of figures that describe a trip, or number the rows, and so cannot be its demand.
+# Names of numbers that describe a trip, or number the rows, and so cannot be its demand.
 _NOT_DEMAND = re.compile(
     r"\b(id|index|key|code|unnamed|column|fid|uid|objectid|tripid|trip$|pair$|row|mode|purpose|date"
     r"|\w*time|timestamp|duration|departure|arrival|length|distance|dist|cost|km|minutes|seconds)\b"
@@ -35,10 +32,11 @@ _NOT_DEMAND = re.compile(
 _AMOUNT = re.compile(r"\b(trips|volumes?|(?<!free )flows?|counts?|veh|vehicles|passengers|tonnes|per (?!km))\b")
 
 
-def ends_in(table: Table, space: Space) -> tuple[Array | list[Any], Array | list[Any]]:
-    columns = {end: _end_columns(table, space, end) for end in ("start", "goal")}
+def ends_in(table: Table, graph: Graph | None) -> tuple[Array | list[Any], Array | list[Any]]:
+    """The starts and the goals. `graph` is `None` on a grid."""
+    columns = {end: _end_columns(table, graph, end) for end in ("start", "goal")}
     start, goal = (
-        _named(table, names[0], space) if form == "name" else _located(table, form, names)
+        _named(table, names[0], graph) if form == "name" else _located(table, form, names)
         for form, names in columns.values()
     )
     return start, goal
@@ -47,7 +45,7 @@ def ends_in(table: Table, space: Space) -> tuple[Array | list[Any], Array | list
 def demand_in(table: Table) -> Floats:
     name = _only_column(table, "demand", "travellers", "rate")
     if name is None:
-        _refuse_other_figures(table)
+        _refuse_other_numbers(table)
         return np.ones(len(table))
     demand = table.numbers(name)
     empty = np.isnan(demand)
@@ -60,11 +58,11 @@ def demand_in(table: Table) -> Floats:
     return demand
 
 
-def _refuse_other_figures(table: Table) -> None:
+def _refuse_other_numbers(table: Table) -> None:
     """One trip a row would be wrong if the demand is there under a name that we do not know."""
     explained = known_names(table.names) - set(usual_columns(table.names, "cost", "node"))
     names = [name for name in table.names if name not in explained and _could_be_demand(name)]
-    if found := [name for name in names if _is_mostly_figures(table.text(name))]:
+    if found := [name for name in names if _is_mostly_numbers(table.text(name))]:
         advice = "Rename the one that holds it to 'demand'. For 1 trip a row, add a column 'demand' of ones."
         raise file_error(table.path, f"No column is called demand, but it could be {quoted(found)}. {advice}")
 
@@ -74,7 +72,7 @@ def _could_be_demand(name: str) -> bool:
     return not _NOT_DEMAND.search(words) or bool(_AMOUNT.search(words) and not words.endswith(" id"))
 
 
-def _is_mostly_figures(text: Any) -> bool:
+def _is_mostly_numbers(text: Any) -> bool:
     return bool(2 * is_number(text).sum() > (~is_missing(text)).sum())
 
 
@@ -85,13 +83,13 @@ def _only_column(table: Table, role: str, *lesser_roles: str) -> str | None:
     return found[0] if found else None
 
 
-def _end_columns(table: Table, space: Space, end: str) -> tuple[str, list[str]]:
+def _end_columns(table: Table, graph: Graph | None, end: str) -> tuple[str, list[str]]:
     """The one form in which the table gives this end, and its columns."""
     given = {}
     for form, parts in _FORMS.items():
         if all(usual_columns(table.names, end + part) for part in parts):
             given[form] = [str(_only_column(table, end + part)) for part in parts]
-    if "name" in given and isinstance(space, Graph) and space.coords is None:  # points could not be found on it
+    if "name" in given and graph is not None and graph.coords is None:  # points could not be found on it
         return "name", given["name"]
     if len(given) > 1:
         rivals = " or by ".join(" and ".join(map(repr, names)) for names in given.values())
@@ -102,10 +100,10 @@ def _end_columns(table: Table, space: Space, end: str) -> tuple[str, list[str]]:
     return given.popitem()
 
 
-def _named(table: Table, name: str, space: Space) -> Array | list[Any]:
+def _named(table: Table, name: str, graph: Graph | None) -> Array | list[Any]:
     """From one column of labels, or of places as the command line takes them."""
-    labels = space.nodes if isinstance(space, Graph) else ()
-    zones = space.zone_nodes if isinstance(space, Graph) and _holds_zones(name) else {}
+    labels = () if graph is None else graph.nodes
+    zones = graph.zone_nodes if graph is not None and _holds_zones(name) else {}
     if not zones and set(map(type, labels)) == {int} and (whole := as_whole(table.columns[name])) is not None:
         return whole
     spelled = {composed(str(label)): label for label in sorted(labels, key=lambda label: isinstance(label, str))}
@@ -149,7 +147,7 @@ def _parsed(text: str, numbered: bool) -> Any:
 
 
 def _located(table: Table, form: str, names: list[str]) -> Array | list[Any]:
-    """From two columns of figures."""
+    """From two columns of numbers."""
     pairs = np.column_stack([table.numbers(name, lenient=True) for name in names])
     valid: Flags
     if form == "cell":
@@ -160,16 +158,9 @@ def _located(table: Table, form: str, names: list[str]) -> Array | list[Any]:
         places: list[Any] = list(zip(*cells.T.tolist(), strict=True))
     else:
         valid = np.asarray(np.all(np.abs(pairs) <= ((90, 360) if form == "latlon" else np.finfo(float).max), axis=1))
-        places = _unchecked_points(LatLon if form == "latlon" else XY, pairs)
+        point = cache(LatLon if form == "latlon" else XY)  # trips share their ends, so most are made only once
+        places = list(map(point, *np.where(valid, pairs.T, 0).tolist()))
     wrong = np.flatnonzero(~valid)
     for row, *texts in zip(wrong, *(table.text(name).take(wrong).to_pylist() for name in names), strict=True):
         places[row] = ("" if form == "cell" else f"{form}:") + ",".join(texts)
     return places
-
-
-def _unchecked_points(kind: type[LatLon | XY], pairs: Floats) -> list[Any]:
-    """The constructor's checks of one point at a time would more than double the time of reading."""
-    points = list(map(object.__new__, repeat(kind, len(pairs))))
-    for field, values in zip(fields(kind), pairs.T.tolist(), strict=True):
-        deque(map(object.__setattr__, points, repeat(field.name), values), maxlen=0)
-    return points

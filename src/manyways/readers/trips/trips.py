@@ -1,27 +1,25 @@
 """`read_trips`: origin-destination pairs and their demand, from a file or a table in memory."""
 
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.core.extras import needing_extras
-from manyways.readers.files import COMPRESSIONS, as_path, file_error, filled_lines, open_bytes, plain_name, unexpected
+from manyways.readers.files import COMPRESSIONS, as_path, file_error, open_bytes, plain_name
+from manyways.readers.grids.movingai import scenario_ends
 from manyways.readers.read import TABLE_EXTENSIONS
-from manyways.readers.rows import Rows
 from manyways.readers.tables.columns import column_names
 from manyways.readers.trips.tntp_trips import read_tntp_trips
 from manyways.spaces.graph.graph import Graph
+from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
 
 Places: TypeAlias = Array | list[Any]
-
-_LAST_SEVEN = re.compile(r"^[ \t]*\d+[ \t]+\S.*?(?=(?:[ \t]++\S++){7}[ \t]*$)", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +46,21 @@ def read_trips(source: Any, space: Space) -> Trips:
     Raises:
         InputError: The file is damaged or has no trips, the columns are unclear, or a demand is not 0 or more.
     """
+    graph = space if isinstance(space, Graph) else None
     if not isinstance(source, str | os.PathLike):
-        return _from_table(source, space)
+        return _from_table(source, graph)
     path = as_path("pairs", source)
     with open_bytes(path):  # a missing file or a folder is the first thing to report
         extension = plain_name(path).suffix
     if extension in TABLE_EXTENSIONS:
-        trips = _from_table(path, space)
+        trips = _from_table(path, graph)
     elif extension == ".tntp":
-        trips = _from_tntp(path, space)
+        trips = _from_tntp(path, graph)
     elif extension == ".scen":
-        trips = _from_scenario(path, space)
+        if graph is not None:
+            raise file_error(path, "These trips join the cells of a grid, but the map is a graph.")
+        ends = scenario_ends(path, cast(Grid, space))
+        trips = Trips(ends[:, :2].copy(), ends[:, 2:].copy(), np.ones(len(ends)))
     else:
         known = f"{', '.join(TABLE_EXTENSIONS)}, .tntp or .scen, plain or compressed as {', '.join(COMPRESSIONS)}"
         raise file_error(path, f"Trips are read from {known}. Save or rename it as one of these.")
@@ -67,7 +69,7 @@ def read_trips(source: Any, space: Space) -> Trips:
     return trips
 
 
-def _from_table(source: Any, space: Space) -> Trips:
+def _from_table(source: Any, graph: Graph | None) -> Trips:
     with needing_extras("Reading a table of trips"):
         from manyways.readers.tables.table import frame_table, read_table
         from manyways.readers.trips.trip_table import demand_in, ends_in
@@ -80,29 +82,13 @@ def _from_table(source: Any, space: Space) -> Trips:
         raise InputError("Two columns of pairs have the same name. Rename one.")
     else:
         table = frame_table("pairs", {str(name): source[name] for name in names})
-    return Trips(*ends_in(table, space), demand_in(table))
+    return Trips(*ends_in(table, graph), demand_in(table))
 
 
-def _from_tntp(path: Path, space: Space) -> Trips:
-    if not isinstance(space, Graph):
+def _from_tntp(path: Path, graph: Graph | None) -> Trips:
+    if graph is None:
         raise file_error(path, "These trips join the nodes of a graph, but the map is a grid.")
     starts, goals, demand = read_tntp_trips(path)
-    if str in set(map(type, space.nodes)):
-        return _from_table({"start": starts, "goal": goals, "demand": demand}, space)
+    if str in set(map(type, graph.nodes)):
+        return _from_table({"start": starts, "goal": goals, "demand": demand}, graph)
     return Trips(starts, goals, demand)
-
-
-def _from_scenario(path: Path, space: Space) -> Trips:
-    """Unlike `read_scenario`, this needs no map beside the file."""
-    line, text = next(filled_lines(path))
-    if not text.lower().startswith("version"):
-        raise unexpected(path, line, "a Moving AI scenario's first line, 'version 1'", text)
-    if isinstance(space, Graph):
-        raise file_error(path, "These trips join the cells of a grid, but the map is a graph.")
-    expected = "bucket, map, width, height, start x and y, goal x and y, length"
-    rows = Rows(path, line, 7, expected, lambda text: _LAST_SEVEN.sub("", text))
-    for column, (side, size) in enumerate(zip(("wide", "high"), space.shape[::-1], strict=True)):
-        problem = f"This trip is for a map {{}} cells {side}, but the one given is {size}."
-        rows.require(rows.numbers[:, column] == size, column, problem)
-    start_x, start_y, goal_x, goal_y = map(rows.node_ids, range(2, 6))
-    return Trips(np.column_stack([start_y, start_x]), np.column_stack([goal_y, goal_x]), np.ones(len(start_x)))
