@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ints
+from manyways.core.errors import InputError
 from manyways.geo.projection import WGS84
 from manyways.geo.shapes import Lines
 from manyways.readers.files import file_error, unexpected
@@ -37,17 +38,17 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
     """
     file = GraphML(path)
     if not file.node_ids:
-        raise file_error(path, "It has no nodes.")
+        raise InputError("It has no nodes.")
     position = _node_rows(path, file)
     tails, heads = _ends(path, file, position)
     edges = file.edges
     from_osmnx = "osmid" in edges.kinds and all(kinds == {"string"} for kinds in edges.kinds.values())
     xy, in_degrees = _positions(path, file.nodes)
     if xy is None and crs is not None:
-        raise file_error(path, "crs= needs coordinates, but not every node has x and y, or lon and lat. Leave it out.")
+        raise InputError("crs= needs coordinates, but not every node has x and y, or lon and lat. Leave it out.")
     lines = None if xy is None else _lines(path, edges)
     attrs = {name: _column(path, edges, name) for name in edges.kinds if name != "geometry" or lines is None}
-    cost = _default_cost(path, attrs, from_osmnx) if cost is None else cost
+    cost = _default_cost(attrs, from_osmnx) if cost is None else cost
     steps = cost == "steps" and cost not in attrs
     costs = np.ones(len(tails)) if cost is None or steps else _costs(path, edges, cost)
 
@@ -147,12 +148,12 @@ def _list_or_text(text: str) -> Any:
     return text
 
 
-def _default_cost(path: Path, attrs: dict[str, Array], from_osmnx: bool) -> str | None:
+def _default_cost(attrs: dict[str, Array], from_osmnx: bool) -> str | None:
     usual: list[str] = [name for name in ("length", "weight") if name in attrs]
     if len(usual) == 1 or (usual and from_osmnx):
         return usual[0]
     if choices := usual or [name for name, column in attrs.items() if column.dtype.kind in "iuf"]:
-        raise file_error(path, f"The cost could be {' or '.join(map(repr, choices))}. Choose it with cost=.")
+        raise InputError(f"The cost could be {' or '.join(map(repr, choices))}. Choose it with cost=.")
     return None
 
 

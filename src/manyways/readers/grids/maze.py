@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from manyways.core.errors import InputError
 from manyways.readers.files import file_error, open_text
 from manyways.readers.grids.characters import Drawing, check_characters, free_cells
 from manyways.spaces.grid.grid import Cell, Grid
@@ -21,7 +22,7 @@ def read_maze(path: Path, *, moves: int = 4, **options: Any) -> Grid:
     check_characters(path, lines, "#.SGsg " + "\t" * dotted, _LEGEND)
     filled = [number for number, line in lines.items() if line.strip()]
     if not filled:
-        raise file_error(path, "The file is empty.")
+        raise InputError("The file is empty.")
     rows: Drawing = {number: lines[number].upper() for number in range(filled[0], filled[-1] + 1)}
     width = max(len(row.rstrip()) for row in rows.values())
     for line, row in rows.items():
@@ -43,7 +44,7 @@ def _dotted_rows(path: Path, rows: Drawing) -> Drawing:
     parted = all(len(word) == 1 for row in words.values() for word in row)
     if not parted and any(len(row) > 1 for row in words.values()):  # spaces are free cells too
         check_characters(path, rows, "#.SG ", "Put a tab between all cells or none.")
-        return _without_margins(path, rows, pad=False)
+        return _without_margins(rows, pad=False)
     columns = _word_starts(max(rows.values(), key=lambda row: len(row.split())))
     for line, row in rows.items():
         if _word_starts(row) != columns[: len(words[line])]:
@@ -58,18 +59,18 @@ def _word_starts(row: str) -> list[int]:
 def _spaced_rows(path: Path, rows: Drawing, width: int, *, above: str, below: str) -> Drawing:
     """Where spaces are the free cells, those that an editor stripped from the ends of lines are put back."""
     pad = len(rows) * width - sum(map(len, rows.values())) <= _MOST_PADDING
-    rows = _without_margins(path, rows, pad=pad)
+    rows = _without_margins(rows, pad=pad)
     if max(map(len, rows.values())) > 1 and not any(row[1::2].strip() for row in rows.values()):
         rows = {line: row[::2] for line, row in rows.items()}
         if not _is_wall(rows[min(rows)]):
-            raise file_error(path, f"Every other column is blank, and could be cells or gaps between them. {_USE_DOTS}")
+            raise InputError(f"Every other column is blank, and could be cells or gaps between them. {_USE_DOTS}")
     for line, outside in (min(rows), above), (max(rows), below):
         if len(outside) >= width and not _is_wall(rows[line]):
             raise file_error(path, f"The spaces next to this row could be a row or a margin. {_USE_DOTS}", line)
     return rows
 
 
-def _without_margins(path: Path, rows: Drawing, *, pad: bool) -> Drawing:
+def _without_margins(rows: Drawing, *, pad: bool) -> Drawing:
     """Drop the spaces that every row begins or ends with, which is safe only beyond a wall."""
     left = min(len(row) - len(row.lstrip()) for row in rows.values())
     right = max(len(row.rstrip()) for row in rows.values())
@@ -77,7 +78,7 @@ def _without_margins(path: Path, rows: Drawing, *, pad: bool) -> Drawing:
     margins = {"begins": left > 0, "ends": min(map(len, rows.values())) > right}
     for side, edge in ("begins", slice(1)), ("ends", slice(-1, None)):
         if margins[side] and not _is_wall("".join(row[edge] for row in inner.values())):
-            raise file_error(path, f"Every row {side} with a space, which could be a cell or a margin. {_USE_DOTS}")
+            raise InputError(f"Every row {side} with a space, which could be a cell or a margin. {_USE_DOTS}")
     return inner
 
 

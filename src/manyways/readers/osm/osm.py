@@ -6,7 +6,7 @@ import numpy as np
 
 from manyways.core import checks
 from manyways.core.arrays import Array
-from manyways.readers.files import file_error
+from manyways.core.errors import InputError
 from manyways.readers.nodes import in_steps
 from manyways.readers.osm.edges import Edges, cut_into_edges
 from manyways.readers.osm.file import Way, read_streets
@@ -29,10 +29,10 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None) -> 
     streets = read_streets(path, rules)
     missing = np.isnan(streets.xy[:, 0])
     if len(missing) and missing.all():
-        raise file_error(path, "It has ways, but none of their nodes. Export both: in Overpass, with `(._;>;); out;`.")
+        raise InputError("It has ways, but none of their nodes. Export both: in Overpass, with `(._;>;); out;`.")
     if not len(missing) or not len((edges := cut_into_edges(streets)).way):
         advice = "Try another profile=." if streets.closed_ways else "Streets are ways with a highway tag."
-        raise file_error(path, f"It has no street that the profile {profile!r} can use. {advice}")
+        raise InputError(f"It has no street that the profile {profile!r} can use. {advice}")
 
     bans, unused = banned_turns(streets, edges)
     attrs = _attrs(streets.ways, edges)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from manyways.core.arrays import Array, Floats
+from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
 from manyways.readers.files import file_error, filled_lines, unexpected
 from manyways.spaces.grid.grid import check_grid_shape
@@ -27,7 +28,7 @@ def read_ascii_grid(path: Path) -> tuple[Array, Transform]:
     def one_of(*keys: str) -> float:
         given = [header[key] for key in keys if key in header]
         if len(given) != 1:
-            raise file_error(path, f"The header must give {' or '.join(keys)}, once.")
+            raise InputError(f"The header must give {' or '.join(keys)}, once.")
         return given[0]
 
     rows, cols = int(one_of("nrows")), int(one_of("ncols"))

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from manyways.core.arrays import Array
+from manyways.core.errors import InputError
 from manyways.readers.files import file_error, read_bytes
 from manyways.spaces.grid.grid import Grid
 
@@ -28,7 +29,7 @@ def read_image(path: Path, **options: Any) -> Grid:
     darkness = 1 - (colour @ _LUMA if colour.shape[2] == 3 else colour[..., 0].astype(np.float32)) / white
     free = (darkness if opacity is None else darkness * opacity / 255) < 0.5
     if not free.any():
-        raise file_error(path, "Every pixel is dark, and so a wall. Free ground must be over half as bright as white.")
+        raise InputError("Every pixel is dark, and so a wall. Free ground must be over half as bright as white.")
     return Grid(free, **options).described(unit=None if "cell_size" in options else "pixels")
 
 

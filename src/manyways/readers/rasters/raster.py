@@ -14,6 +14,7 @@ from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 
 from manyways.core.arrays import Array
 from manyways.core.checks import as_floats
+from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
 from manyways.geo.projection import WGS84, is_geographic
 from manyways.readers.degrees import raster_looks_like_degrees
@@ -48,15 +49,13 @@ def read_raster(
     `geographic` says whether coordinates without a reference system are degrees.
     """
     if plain_name(path).suffix == ".asc":
-        _chosen_band(path, band, {1: None})
+        _chosen_band(band, {1: None})
         found = _Band(*read_ascii_grid(path))
     else:
         found = _read_geotiff(path, band)
     if found.transform is None and (crs is not None or geographic):
         option = "geographic" if crs is None else "crs"
-        raise file_error(
-            path, f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw."
-        )
+        raise InputError(f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw.")
     if crs is None and found.transform is not None:
         crs = found.crs or _crs_beside(path) or (WGS84 if geographic else None)
     with np.errstate(over="ignore"):
@@ -68,15 +67,12 @@ def read_raster(
             costs = costs.astype(np.float64) * found.scale + found.offset
         grid = Grid(costs, transform=found.transform, crs=crs, **options)
     if grid.crs is None and geographic is None and raster_looks_like_degrees(grid):
-        raise file_error(
-            path,
+        raise InputError(
             "It has no reference system, and its coordinates could be degrees. If they are, give crs='EPSG:4326'. "
-            "If they are lengths, as on a site plan, give geographic=False.",
+            "If they are lengths, as on a site plan, give geographic=False."
         )
     if grid.crs is not None and geographic not in (None, is_geographic(grid.crs)):
-        raise file_error(
-            path, f"geographic={geographic} contradicts its reference system. To overrule that, give crs=."
-        )
+        raise InputError(f"geographic={geographic} contradicts its reference system. To overrule that, give crs=.")
     length = "metres" if grid.crs else "map units" if grid.transform else "cells"
     left_out = {"cells with no data": int(np.count_nonzero(grid.costs == np.inf)), "other bands": found.others}
     return grid.described(unit=f"cell value × {length}", left_out=left_out)
@@ -92,11 +88,9 @@ def _read_geotiff(path: Path, band: int | str | None) -> _Band:
     with _opened_tiff(path, files) as tiff:
         alphas = [index for index in tiff.indexes if tiff.colorinterp[index - 1] == ColorInterp.alpha]
         names = {index: tiff.descriptions[index - 1] for index in tiff.indexes if index not in alphas}
-        index = _chosen_band(path, band, names)
+        index = _chosen_band(band, names)
         if tiff.transform.is_identity and (tiff.gcps[0] or tiff.rpcs):
-            raise file_error(
-                path, "It is placed only by control points. Warp it to a regular grid first, with gdalwarp."
-            )
+            raise InputError("It is placed only by control points. Warp it to a regular grid first, with gdalwarp.")
         stored = tiff.read(index, masked=True)
         # GDAL heeds only one of a mask, nodata and alpha.
         if tiff.nodatavals[index - 1] is not None:
@@ -154,12 +148,12 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def _chosen_band(path: Path, band: int | str | None, names: Mapping[int, str | None]) -> int:
+def _chosen_band(band: int | str | None, names: Mapping[int, str | None]) -> int:
     fitting = [index for index, name in names.items() if band is None or str(band) in (str(index), name)]
     if len(fitting) != 1:
         known = ", ".join(f"{index} ({name})" if name else str(index) for index, name in names.items())
         problem = "Say which band holds the costs" if band is None else f"There is no single band {band!r}: choose one"
-        raise file_error(path, f"{problem}, with band=. It has: {known}.")
+        raise InputError(f"{problem}, with band=. It has: {known}.")
     return fitting[0]
 
 

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
@@ -29,16 +28,10 @@ _TITLE_LINES = 3
 Record = tuple[int, list[str]]  # a line's number, and its cells
 
 
-@dataclass(frozen=True)
 class Layout:
-    path: Path
-    content: bytes  # as UTF-8
-    delimiter: str
-    header_line: int  # where the header ends
-    names: list[str]
+    """A file's content as UTF-8, its delimiter, its columns' names, and the line on which these end."""
 
-    @classmethod
-    def of(cls, path: Path) -> "Layout":
+    def __init__(self, path: Path) -> None:
         # By the byte-order mark, else the first encoding that fits: detectors that guess are wrong on short files.
         content = (UnicodeDammit(read_bytes(path), user_encodings=_ENCODINGS).unicode_markup or "").encode()
         lines = list(islice(_lines(content), 2 * _SAMPLE))
@@ -48,8 +41,9 @@ class Layout:
         if lines and (stated := _STATED.fullmatch(lines[0])) and stated[1] in _DELIMITERS + " :":
             delimiters, lines[0] = stated[1], ""
         samples = {delimiter: _sample(lines, delimiter) for delimiter in delimiters}
-        delimiter = max(samples, key=lambda delimiter: _regularity(samples[delimiter]))
-        return cls(path, content, delimiter, *find_header(path, samples[delimiter]))
+        self.path, self.content = path, content
+        self.delimiter = max(samples, key=lambda delimiter: _regularity(samples[delimiter]))
+        self.header_line, self.names = find_header(path, samples[self.delimiter])
 
     def columns(self) -> list[Any]:
         """Arrow columns of text, without the empty rows.

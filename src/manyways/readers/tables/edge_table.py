@@ -11,7 +11,7 @@ from manyways.core.errors import InputError
 from manyways.geo.projection import as_crs, is_geographic, transformed
 from manyways.geo.shapes import Lines
 from manyways.readers.degrees import asked_crs, fits_degrees, judged_crs, overruled_crs
-from manyways.readers.files import FilePath, file_error, find_beside, naming_file, plain_name
+from manyways.readers.files import FilePath, find_beside, naming_file, plain_name
 from manyways.readers.nodes import find_coords
 from manyways.readers.shapes import bends_of, first_vertices, lines_of
 from manyways.readers.tables.cells import matching
@@ -40,30 +40,30 @@ def read_edge_table(
     crs = asked_crs(geographic, crs)
     asked = geographic is not None or crs is not None
     if coords is False and asked:
-        raise file_error(path, "geographic= and crs= describe coordinates, but coords=False reads none.")
+        raise InputError("geographic= and crs= describe coordinates, but coords=False reads none.")
     table = read_table(path)
     if not len(table):
-        raise file_error(path, "The table has a header, but no edges.")
+        raise InputError("The table has a header, but no edges.")
     geometry = None if coords is False else find_geometry(table, "LineString")
     if geometry and (tail, head, coords) == (None, None, None) and _is_layer(geometry, cost, tolerance):
         from manyways.readers.lines.line_layer import layer_graph  # needs another extra
 
         return layer_graph(geometry.features("LineString"), cost, directed, tolerance, geographic, crs)
     if tolerance is not None:
-        raise file_error(path, "tolerance= joins lines: it needs a column of them, and no tail=, head= or coords=.")
+        raise InputError("tolerance= joins lines: it needs a column of them, and no tail=, head= or coords=.")
 
     end_names = find_ends(table.names, tail, head)
     tails, heads = table.labels(*end_names)
     columns = table.as_columns(without=end_names)
     unweighted = cost is None and not _may_have_costs(table, columns.names, geometry)
     if unweighted and tail is None and table.delimiter and any(name in tails or name in heads for name in end_names):
-        raise file_error(path, "The first row could be an edge or the header. Add a header, or give tail=.")
+        raise InputError("The first row could be an edge or the header. Add a header, or give tail=.")
     cost = None if unweighted else cost_column(columns, cost)
 
     located: dict[str, Any] = {}
     unused = 0
     drawn = bool(geometry and (geometry.declared or asked))
-    coords_path = _find_node_table(path, coords, asked, needed=not drawn)
+    coords_path = _find_node_table(path, coords, needed=asked and not drawn)
     if coords_path or drawn:
         located, unused = _locate(path, columns, (tails, heads), coords_path, geometry, geographic, crs)
     shapes = located.pop("shapes", None)
@@ -94,7 +94,7 @@ def _is_gephi_undirected(table: Table) -> bool:
     return any(matching(table.text(name), "(?i)^undirected$").all() for name in table.names if name.lower() == "type")
 
 
-def _find_node_table(path: Path, given: FilePath | Literal[False] | None, asked: bool, *, needed: bool) -> Path | None:
+def _find_node_table(path: Path, given: FilePath | Literal[False] | None, *, needed: bool) -> Path | None:
     """`link.csv` has `node.csv`, `roads_edges.csv` has `roads_nodes.csv`, and so on."""
     if given is False:
         return None
@@ -103,10 +103,9 @@ def _find_node_table(path: Path, given: FilePath | Literal[False] | None, asked:
     words = ("nodes", "node") if parts and parts[2].endswith("s") else ("node", "nodes")
     usual = [f"{parts[1]}{word}{parts[3]}{name.suffix}" for word in words] if parts else []
     found = find_coords(path, given, None, *usual)
-    if found is None and asked and needed:
-        problem = "geographic= or crs= needs coordinates, but none lie beside this file. Name them with coords=."
-        raise file_error(path, problem)
-    return found if found and (given is not None or (asked and needed) or has_positions(found)) else None
+    if found is None and needed:
+        raise InputError("geographic= or crs= needs coordinates, but none lie beside the file. Name them with coords=.")
+    return found if found and (given is not None or needed or has_positions(found)) else None
 
 
 def _locate(
@@ -125,7 +124,7 @@ def _locate(
     if coords_path is None:
         xy = _ends_of_lines(lines, *ends) if lines else None
         if xy is None and (geographic is not None or crs):
-            raise file_error(path, "The lines do not show where every node is. Name a node table with coords=.")
+            raise InputError("The lines do not show where every node is. Name a node table with coords=.")
         if xy is None:
             return {}, 0
     else:

@@ -30,7 +30,7 @@ class NodeTable(NamedTuple):
     def positions_of(self, nodes: Array) -> Floats:
         """Labels match as they are spelled, whether a file holds them as numbers or as text."""
         role = "node" if usual_columns(self.table.names, "node") else "name"
-        name = _only_column(self.table, role)
+        name = _needed_column(self.table, role)
         given = self.table.columns[name].take(self.rows)
         whole = None if nodes.dtype == object else as_whole(given)
         ids = as_text(given).combine_chunks() if whole is None else pa.array(whole)
@@ -57,7 +57,7 @@ def read_node_table(path: Path, *, projected: bool = False) -> NodeTable:
     degrees = has_longitude and not (projected and has_x)
     axes = []
     for role in ("longitude", "latitude") if degrees else ("x", "y"):
-        name = _only_column(table, role)
+        name = _needed_column(table, role)
         axes.append(table.numbers(name))
         table.require(np.isfinite(axes[-1]), name, "is {}, but every node needs a position.")
     return NodeTable(table, np.arange(len(table)), np.column_stack(axes), WGS84 if degrees else None)
@@ -72,15 +72,11 @@ def _of_points(points: Features) -> NodeTable:
     return NodeTable(points.properties, points.owners, points.parts.xy, points.crs)
 
 
-def _only_column(table: Table, role: str) -> str:
-    found = usual_columns(table.names, role)
-    found = [name for name in found if name.lower() == "node_id"] or found  # GMNS's own, which its links refer to
-    if len(found) > 1:
-        raise file_error(table.path, f"The {role} could be any of {quoted(found)}. Rename all but one.")
-    if not found:
+def _needed_column(table: Table, role: str) -> str:
+    if (name := table.column_for(role)) is None:
         wanted = "A node table needs the columns id, x and y, or id, lon and lat."
         raise file_error(table.path, f"{wanted} These are: {quoted(table.names) or 'none'}.")
-    return str(found[0])
+    return name
 
 
 def with_zone_ids(graph: Graph, path: Path, coords_path: Path | None) -> Graph:

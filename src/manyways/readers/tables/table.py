@@ -16,7 +16,7 @@ from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.readers.files import FileError, file_error, plain_name, read_bytes
 from manyways.readers.tables import cells
-from manyways.readers.tables.columns import Columns
+from manyways.readers.tables.columns import Columns, quoted, usual_columns
 from manyways.readers.tables.delimited import Layout, as_columns
 from manyways.readers.tables.number_formats import as_numbers, decimal_marks, is_ambiguous, is_number, written_with
 from manyways.spaces.graph.labels import composed
@@ -49,6 +49,14 @@ class Table:
         names = [name for name in self.columns if name not in without]
         values, numbers = cache(self.values), cache(self.numbers)
         return Columns(names, len(self), values, numbers, self.require, self.refuse_failed_formulas)
+
+    def column_for(self, role: str, *lesser_roles: str) -> str | None:
+        """The only column with a usual name for the first role that has any."""
+        found = next(filter(None, (usual_columns(self.columns, each) for each in (role, *lesser_roles))), [])
+        found = [name for name in found if name.lower() == "node_id"] or found  # GMNS's own, which its links refer to
+        if len(found) > 1:
+            raise file_error(self.path, f"The {role} could be any of {quoted(found)}. Drop or rename all but one.")
+        return found[0] if found else None
 
     def text(self, name: str) -> Any:
         return cells.as_text(self.columns[name])
@@ -164,7 +172,7 @@ def read_table(path: Path, *, holding: str = "edges") -> Table:
         return _read_parquet(path)
     if extension == ".xlsx":
         return _read_workbook(path, holding)
-    layout = Layout.of(path)
+    layout = Layout(path)
     columns = named_columns(path, layout.names, layout.columns())
     return Table(path, columns, lambda row: f"line {layout.line_of(row)}", layout.delimiter)
 

@@ -56,7 +56,7 @@ def _with_unsaved_formulas(content: bytes, names: list[str]) -> dict[str, list[l
         parts = (archive.read(part) for part in archive.namelist() if "worksheets/" in part)
         if not any(b"</f>" in part and _UNSAVED_FORMULA.search(part) for part in parts):
             return None
-    from openpyxl import load_workbook
+    from openpyxl import load_workbook  # type: ignore[import-untyped, unused-ignore]
 
     book = load_workbook(BytesIO(content))
     return {

@@ -43,7 +43,7 @@ def ends_in(table: Table, graph: Graph | None) -> tuple[Array | list[Any], Array
 
 
 def demand_in(table: Table) -> Floats:
-    name = _only_column(table, "demand", "travellers", "rate")
+    name = table.column_for("demand", "travellers", "rate")
     if name is None:
         _refuse_other_numbers(table)
         return np.ones(len(table))
@@ -76,19 +76,12 @@ def _is_mostly_numbers(text: Any) -> bool:
     return bool(2 * is_number(text).sum() > (~is_missing(text)).sum())
 
 
-def _only_column(table: Table, role: str, *lesser_roles: str) -> str | None:
-    found = next(filter(None, (usual_columns(table.names, each) for each in (role, *lesser_roles))), [])
-    if len(found) > 1:
-        raise file_error(table.path, f"The {role} could be any of {quoted(found)}. Drop or rename all but one.")
-    return found[0] if found else None
-
-
 def _end_columns(table: Table, graph: Graph | None, end: str) -> tuple[str, list[str]]:
     """The one form in which the table gives this end, and its columns."""
     given = {}
     for form, parts in _FORMS.items():
         if all(usual_columns(table.names, end + part) for part in parts):
-            given[form] = [str(_only_column(table, end + part)) for part in parts]
+            given[form] = [str(table.column_for(end + part)) for part in parts]
     if "name" in given and graph is not None and graph.coords is None:  # points could not be found on it
         return "name", given["name"]
     if len(given) > 1:
