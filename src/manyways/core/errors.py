@@ -19,7 +19,7 @@ class NoRouteError(ManywaysError):
 
 _EXTRA_OF = {
     **dict.fromkeys(("osmium", "PIL", "pyogrio", "pyproj", "rasterio", "shapely", "yaml"), "geo"),
-    **dict.fromkeys(("bs4", "filelock", "pandas", "pyarrow", "python_calamine"), "table"),
+    **dict.fromkeys(("bs4", "filelock", "openpyxl", "pandas", "pyarrow", "python_calamine"), "table"),
     "bokeh": "html",
     "distributed": "dask",
 }

@@ -36,6 +36,8 @@ class LatLon:
     lon: float
 
     def __post_init__(self) -> None:
+        if type(self.lat) is type(self.lon) is float and abs(self.lat) <= 90 and abs(self.lon) <= 360:
+            return  # a table of trips makes these by the million
         _make_finite_floats(self)
         if abs(self.lat) > 90 or abs(self.lon) > 360:
             swapped = abs(self.lon) <= 90 and abs(self.lat) <= 360
@@ -51,7 +53,8 @@ class XY:
     y: float
 
     def __post_init__(self) -> None:
-        _make_finite_floats(self)
+        if not (type(self.x) is type(self.y) is float and math.isfinite(self.x + self.y)):
+            _make_finite_floats(self)
 
 
 @dataclass(frozen=True, repr=False)

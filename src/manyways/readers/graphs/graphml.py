@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ints
+from manyways.core.errors import InputError
 from manyways.geo.projection import WGS84
 from manyways.geo.shapes import Lines
-from manyways.readers.files import blaming, file_error, unexpected
-from manyways.readers.from_networkx import as_column, bends_of, osmnx_crs
+from manyways.readers.files import file_error, unexpected
+from manyways.readers.from_networkx import as_column, osmnx_crs
 from manyways.readers.graphs.graphml_file import GraphML, Table
 from manyways.readers.nodes import in_steps
+from manyways.readers.shapes import bends_of
+from manyways.readers.tables.columns import OSMNX_UNITS
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.labels import composed
 
@@ -24,7 +27,6 @@ _LINE_STRING = re.compile(r"\s*LINESTRING\s*(?:Z\s*)?\((.*)\)\s*", re.DOTALL)
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 _ALWAYS_TEXT = ("name", "ref")
 _POSITIONS = (("x", "y"), ("lon", "lat"), ("longitude", "latitude"), ("Longitude", "Latitude"))
-_OSMNX_UNITS = {"length": "metres", "travel_time": "seconds"}
 
 
 def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Graph:
@@ -36,17 +38,17 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
     """
     file = GraphML(path)
     if not file.node_ids:
-        raise file_error(path, "It has no nodes.")
+        raise InputError("It has no nodes.")
     position = _node_rows(path, file)
     tails, heads = _ends(path, file, position)
     edges = file.edges
     from_osmnx = "osmid" in edges.kinds and all(kinds == {"string"} for kinds in edges.kinds.values())
     xy, in_degrees = _positions(path, file.nodes)
     if xy is None and crs is not None:
-        raise file_error(path, "crs= needs coordinates, but not every node has x and y, or lon and lat. Leave it out.")
+        raise InputError("crs= needs coordinates, but not every node has x and y, or lon and lat. Leave it out.")
     lines = None if xy is None else _lines(path, edges)
     attrs = {name: _column(path, edges, name) for name in edges.kinds if name != "geometry" or lines is None}
-    cost = _default_cost(path, attrs, from_osmnx) if cost is None else cost
+    cost = _default_cost(attrs, from_osmnx) if cost is None else cost
     steps = cost == "steps" and cost not in attrs
     costs = np.ones(len(tails)) if cost is None or steps else _costs(path, edges, cost)
 
@@ -62,24 +64,23 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
     nodes = np.array(list(map(int, file.node_ids))) if whole else np.array(list(position), object)
     if crs is None and xy is not None:
         crs = WGS84 if in_degrees else osmnx_crs(file.graph.column("crs")[0] if file.graph.lines else None)
-    with blaming(path):
-        shapes = None
-        if xy is not None and lines:
-            shapes = bends_of(Lines(np.cumsum([0, *map(len, lines)]), np.concatenate(lines)), xy[tails], xy[heads])
-        graph = Graph(
-            nodes[tails],
-            nodes[heads],
-            costs,
-            directed=directed,
-            nodes=nodes,
-            coords=xy,
-            crs=crs,
-            attrs=attrs,
-            shapes=shapes,
-        )
+    shapes = None
+    if xy is not None and lines:
+        shapes = bends_of(Lines(np.cumsum([0, *map(len, lines)]), np.concatenate(lines)), xy[tails], xy[heads])
+    graph = Graph(
+        nodes[tails],
+        nodes[heads],
+        costs,
+        directed=directed,
+        nodes=nodes,
+        coords=xy,
+        crs=crs,
+        attrs=attrs,
+        shapes=shapes,
+    )
     if steps:
         return in_steps(graph)
-    return graph.described(unit=_OSMNX_UNITS.get(cost or "") if from_osmnx else None)
+    return graph.described(unit=OSMNX_UNITS.get(cost or "") if from_osmnx else None)
 
 
 def _node_rows(path: Path, file: GraphML) -> dict[str, int]:
@@ -147,12 +148,12 @@ def _list_or_text(text: str) -> Any:
     return text
 
 
-def _default_cost(path: Path, attrs: dict[str, Array], from_osmnx: bool) -> str | None:
+def _default_cost(attrs: dict[str, Array], from_osmnx: bool) -> str | None:
     usual: list[str] = [name for name in ("length", "weight") if name in attrs]
     if len(usual) == 1 or (usual and from_osmnx):
         return usual[0]
     if choices := usual or [name for name, column in attrs.items() if column.dtype.kind in "iuf"]:
-        raise file_error(path, f"The cost could be {' or '.join(map(repr, choices))}. Choose it with cost=.")
+        raise InputError(f"The cost could be {' or '.join(map(repr, choices))}. Choose it with cost=.")
     return None
 
 

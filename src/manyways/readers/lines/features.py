@@ -20,7 +20,8 @@ from manyways.core import checks
 from manyways.core.arrays import Ints
 from manyways.geo.projection import WGS84, as_crs
 from manyways.geo.shapes import Lines
-from manyways.readers.files import blaming, file_error, find_beside, open_bytes, open_text, plain_name
+from manyways.readers.files import file_error, find_beside, naming_file, open_bytes, open_text, plain_name, read_bytes
+from manyways.readers.shapes import lines_of
 from manyways.readers.tables.columns import quoted
 from manyways.readers.tables.table import Table, named_columns
 
@@ -28,6 +29,7 @@ _BINARY = {  # a format's name, its first bytes, and the files that go with it
     ".gpkg": ("GeoPackage", b"SQLite format 3\0", (".gpkg-wal",)),
     ".shp": ("Shapefile", b"\0\0\x27\x0a", (".shx", ".dbf", ".prj", ".cpg")),
 }
+_RESULT_COLUMNS = ({"route", "cost", "stretch"}, {"edge", "tail", "head"})  # of the layers that `save` adds
 LAYER_EXTENSIONS = (".geojson", ".json", *_BINARY)
 
 
@@ -45,7 +47,7 @@ def read_features(path: Path, kind: str, layer: str | None = None, crs: str | No
     if layer is not None and extension != ".gpkg":
         raise file_error(path, "Only a GeoPackage has layers to choose from. Leave out layer=.")
     found = _read_binary(path, extension, kind, layer) if extension in _BINARY else _read_geojson(path, kind)
-    with blaming(path):
+    with naming_file(path):
         crs = crs or (found.crs and as_crs(found.crs))
     return checked_features(found._replace(crs=crs), kind)
 
@@ -140,7 +142,7 @@ def _read_binary(path: Path, extension: str, kind: str, layer: str | None) -> Fe
     with TemporaryDirectory() as folder:
         copy = _copied(path, extension, Path(folder))
         try:
-            layer = _choose_layer(path, pyogrio.list_layers(copy).tolist(), kind, layer)
+            layer = _choose_layer(path, copy, kind, layer)
             about, table = pyogrio.read_arrow(copy, layer=layer)
             table.validate(full=True)
             geometry = about["geometry_name"] or "wkb_geometry"
@@ -166,16 +168,9 @@ def features_of(properties: Table, geometries: Any, kind: str, crs: str | None) 
     return Features(properties, len(geometries), lines_of(parts[wanted]), owners[wanted], crs)
 
 
-def lines_of(geometries: Any) -> Lines:
-    import shapely
-
-    return Lines(np.r_[0, shapely.get_num_coordinates(geometries).cumsum()], shapely.get_coordinates(geometries))
-
-
 def _copied(path: Path, extension: str, folder: Path) -> Path:
     name, signature, companions = _BINARY[extension]
-    with open_bytes(path) as stream:
-        start = stream.read(100)
+    start = read_bytes(path, 100)
     if not start.startswith(signature):
         raise file_error(path, f"This is not a {name}. Check its extension.")
     sources = {extension: path} | {end: find_beside(path, plain_name(path).stem + end) for end in companions}
@@ -194,8 +189,7 @@ def _copied(path: Path, extension: str, folder: Path) -> Path:
 def _check_shapefile(path: Path, copy: Path) -> None:
     """GDAL would pass off the shapes of a cut file as empty, and do without a table that it cannot read."""
     for end in ".shp", ".shx", ".dbf":
-        with open_bytes(copy.with_suffix(end)) as stream:
-            header = stream.read(32)
+        header = read_bytes(copy.with_suffix(end), 32)
         declared = 2 * int.from_bytes(header[24:28])  # in 16-bit words
         if end == ".dbf":
             rows, header_size, row_size = struct.unpack_from("<4xIHH", header.ljust(32))
@@ -204,12 +198,16 @@ def _check_shapefile(path: Path, copy: Path) -> None:
             raise file_error(path, f"Its {end} file is shorter than its header declares. Is it cut short?")
 
 
-def _choose_layer(path: Path, layers: list[list[Any]], kind: str, given: str | None) -> str:
-    kinds = {str(name): geometry for name, geometry in layers if geometry}
+def _choose_layer(path: Path, copy: Path, kind: str, given: str | None) -> str:
+    import pyogrio
+
+    kinds = {str(name): geometry for name, geometry in pyogrio.list_layers(copy) if geometry}
     if given is not None:
-        with blaming(path):
-            return checks.one_of("layer", given, kinds)
+        return checks.one_of("layer", given, kinds)
     fitting = [name for name in kinds if kind in kinds[name] or kinds[name] == "Unknown"] or list(kinds)[:1]
+    if len(fitting) > 1:
+        fields = {name: set(pyogrio.read_info(copy, layer=name)["fields"]) for name in fitting}
+        fitting = [name for name in fitting if not any(map(fields[name].issuperset, _RESULT_COLUMNS))] or fitting
     if len(fitting) != 1:
         choice = "Choose one with layer=." if kind == "LineString" else "Save the nodes in a file of their own."
         raise file_error(

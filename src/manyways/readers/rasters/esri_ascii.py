@@ -9,8 +9,9 @@ from typing import TypeAlias
 import numpy as np
 
 from manyways.core.arrays import Array, Floats
+from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
-from manyways.readers.files import blaming, file_error, filled_lines, unexpected
+from manyways.readers.files import file_error, filled_lines, unexpected
 from manyways.spaces.grid.grid import check_grid_shape
 
 _Lines: TypeAlias = Iterator[tuple[int, str]]
@@ -27,12 +28,11 @@ def read_ascii_grid(path: Path) -> tuple[Array, Transform]:
     def one_of(*keys: str) -> float:
         given = [header[key] for key in keys if key in header]
         if len(given) != 1:
-            raise file_error(path, f"The header must give {' or '.join(keys)}, once.")
+            raise InputError(f"The header must give {' or '.join(keys)}, once.")
         return given[0]
 
     rows, cols = int(one_of("nrows")), int(one_of("ncols"))
-    with blaming(path):
-        check_grid_shape((rows, cols))
+    check_grid_shape((rows, cols))
     width, height = one_of("cellsize", "dx"), one_of("cellsize", "dy")
     left = one_of("xllcorner", "xllcenter") - ("xllcenter" in header) * width / 2
     bottom = one_of("yllcorner", "yllcenter") - ("yllcenter" in header) * height / 2

@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from manyways.core.arrays import Array
-from manyways.readers.files import blaming, file_error, open_bytes
+from manyways.core.errors import InputError
+from manyways.readers.files import file_error, read_bytes
 from manyways.spaces.grid.grid import Grid
 
 _FORMATS = ("PNG", "PPM", "BMP", "GIF", "JPEG", "TIFF")  # no others: Pillow runs a program for some
@@ -28,15 +29,13 @@ def read_image(path: Path, **options: Any) -> Grid:
     darkness = 1 - (colour @ _LUMA if colour.shape[2] == 3 else colour[..., 0].astype(np.float32)) / white
     free = (darkness if opacity is None else darkness * opacity / 255) < 0.5
     if not free.any():
-        raise file_error(path, "Every pixel is dark, and so a wall. Free ground must be over half as bright as white.")
-    with blaming(path):
-        return Grid(free, **options).described(unit=None if "cell_size" in options else "pixels")
+        raise InputError("Every pixel is dark, and so a wall. Free ground must be over half as bright as white.")
+    return Grid(free, **options).described(unit=None if "cell_size" in options else "pixels")
 
 
 def read_pixels(path: Path, *, upright: bool = False) -> Pixels:
     """`upright` turns a photograph as its EXIF tag says, the way that viewers show it."""
-    with open_bytes(path) as stream:
-        content = io.BytesIO(stream.read())
+    content = io.BytesIO(read_bytes(path))
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(content, formats=_FORMATS) as image:
             if upright:

@@ -14,9 +14,11 @@ from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 
 from manyways.core.arrays import Array
 from manyways.core.checks import as_floats
+from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
 from manyways.geo.projection import WGS84, is_geographic
-from manyways.readers.files import blaming, file_error, find_beside, open_bytes, plain_name
+from manyways.readers.degrees import raster_looks_like_degrees
+from manyways.readers.files import file_error, find_beside, naming_file, plain_name, read_bytes
 from manyways.readers.rasters.esri_ascii import read_ascii_grid
 from manyways.spaces.grid.grid import Grid, check_grid_shape
 
@@ -47,18 +49,16 @@ def read_raster(
     `geographic` says whether coordinates without a reference system are degrees.
     """
     if plain_name(path).suffix == ".asc":
-        _chosen_band(path, band, {1: None})
+        _chosen_band(band, {1: None})
         found = _Band(*read_ascii_grid(path))
     else:
         found = _read_geotiff(path, band)
     if found.transform is None and (crs is not None or geographic):
         option = "geographic" if crs is None else "crs"
-        raise file_error(
-            path, f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw."
-        )
+        raise InputError(f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw.")
     if crs is None and found.transform is not None:
         crs = found.crs or _crs_beside(path) or (WGS84 if geographic else None)
-    with blaming(path), np.errstate(over="ignore"):
+    with np.errstate(over="ignore"):
         costs = _without_fill(found.stored)
         if nodata is not None:
             costs = np.ma.masked_where(np.asarray(costs) == as_floats("nodata", nodata).item(), costs, copy=False)
@@ -66,16 +66,13 @@ def read_raster(
         if (found.scale, found.offset) != (1, 0):
             costs = costs.astype(np.float64) * found.scale + found.offset
         grid = Grid(costs, transform=found.transform, crs=crs, **options)
-    if grid.crs is None and geographic is None and _looks_like_degrees(grid):
-        raise file_error(
-            path,
+    if grid.crs is None and geographic is None and raster_looks_like_degrees(grid):
+        raise InputError(
             "It has no reference system, and its coordinates could be degrees. If they are, give crs='EPSG:4326'. "
-            "If they are lengths, as on a site plan, give geographic=False.",
+            "If they are lengths, as on a site plan, give geographic=False."
         )
     if grid.crs is not None and geographic not in (None, is_geographic(grid.crs)):
-        raise file_error(
-            path, f"geographic={geographic} contradicts its reference system. To overrule that, give crs=."
-        )
+        raise InputError(f"geographic={geographic} contradicts its reference system. To overrule that, give crs=.")
     length = "metres" if grid.crs else "map units" if grid.transform else "cells"
     left_out = {"cells with no data": int(np.count_nonzero(grid.costs == np.inf)), "other bands": found.others}
     return grid.described(unit=f"cell value × {length}", left_out=left_out)
@@ -91,11 +88,9 @@ def _read_geotiff(path: Path, band: int | str | None) -> _Band:
     with _opened_tiff(path, files) as tiff:
         alphas = [index for index in tiff.indexes if tiff.colorinterp[index - 1] == ColorInterp.alpha]
         names = {index: tiff.descriptions[index - 1] for index in tiff.indexes if index not in alphas}
-        index = _chosen_band(path, band, names)
+        index = _chosen_band(band, names)
         if tiff.transform.is_identity and (tiff.gcps[0] or tiff.rpcs):
-            raise file_error(
-                path, "It is placed only by control points. Warp it to a regular grid first, with gdalwarp."
-            )
+            raise InputError("It is placed only by control points. Warp it to a regular grid first, with gdalwarp.")
         stored = tiff.read(index, masked=True)
         # GDAL heeds only one of a mask, nodata and alpha.
         if tiff.nodatavals[index - 1] is not None:
@@ -118,7 +113,7 @@ def _read_geotiff(path: Path, band: int | str | None) -> _Band:
 def _opened_tiff(path: Path, files: Mapping[str, Path]) -> Iterator[Any]:
     contents = {role: _content(file) for role, file in files.items()}
     with _opened(path, "GTiff", contents) as tiff:
-        with blaming(path):
+        with naming_file(path):
             check_grid_shape(tiff.shape)
         size = len(contents["map.tif"])
         if tiff.height * tiff.width > max(_ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE * size):
@@ -147,19 +142,18 @@ def _opened(path: Path, driver: str, contents: Mapping[str, bytes]) -> Iterator[
 
 
 def _content(path: Path) -> bytes:
-    with open_bytes(path) as stream:
-        content = stream.read()
+    content = read_bytes(path)
     if not content:
         raise file_error(path, "The file is empty.")
     return content
 
 
-def _chosen_band(path: Path, band: int | str | None, names: Mapping[int, str | None]) -> int:
+def _chosen_band(band: int | str | None, names: Mapping[int, str | None]) -> int:
     fitting = [index for index, name in names.items() if band is None or str(band) in (str(index), name)]
     if len(fitting) != 1:
         known = ", ".join(f"{index} ({name})" if name else str(index) for index, name in names.items())
         problem = "Say which band holds the costs" if band is None else f"There is no single band {band!r}: choose one"
-        raise file_error(path, f"{problem}, with band=. It has: {known}.")
+        raise InputError(f"{problem}, with band=. It has: {known}.")
     return fitting[0]
 
 
@@ -187,13 +181,3 @@ def _without_fill(stored: Array) -> Array:
     size = np.abs(np.asarray(stored))
     fill = ((size > 3.39e38) & (size < 3.41e38)) | (size >= 1.79e308)
     return np.ma.masked_where(fill, stored, copy=False) if fill.any() else stored
-
-
-def _looks_like_degrees(grid: Grid) -> bool:
-    """Within their range, with cells too fine for lengths, or fine and away from the origin, or all round the globe."""
-    bounds, cell = grid.georeference.bounds(), max(grid.cell_size)
-    if grid.transform is None or np.any(np.abs(bounds) > (361, 91)):
-        return False
-    at_origin = np.isclose(bounds, 0).any(axis=0).all()
-    is_global = np.isclose(np.ptp(bounds[:, 0]), 360) and bounds[0, 1] < 0
-    return bool(cell < (0.1 if at_origin else 1) or is_global)
