@@ -30,7 +30,9 @@ HOUSE = [
     "cli __main__",
 ]
 LEVEL = {name: level for level, names in enumerate(HOUSE) for name in names.split()}
-CONVENIENCE = re.compile(r"plot|save|to_frame|_repr_html_|__geo_interface__|from_(networkx|scipy|frame|successors)")
+CONVENIENCE = re.compile(
+    r"plot|save|route|to_frame|_repr_html_|__geo_interface__|from_(networkx|scipy|frame|successors)"
+)
 
 
 def imported_parts(node):

@@ -22,7 +22,14 @@ step_tail = method("step_tail")  # (space, step)
 step_cost = method("step_cost")  # (space, step, head)
 reversed_step = method("reversed_step")  # (space, step, head): the same step, in the arrays that are turned round
 straight_distance = method("straight_distance")  # (space, one, other)
+is_dominated = method("is_dominated")  # (space, costs, vertex): whether another leads wherever it does, for less
 is_in_rows = method("is_in_rows")  # (space): whether vertices with near numbers lie near each other
+
+amount = method("amount")  # (amounts, row, tail, arc, head): an arc's cost under one of several prices
+
+# Of a network's `identities`, which tell what the user sees of a vertex and of a step.
+node_of = method("node_of")  # (identities, vertex)
+move_of = method("move_of")  # (identities, step, head): its edge, or the cell that it enters
 
 
 @brief_kernel

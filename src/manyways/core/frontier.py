@@ -41,9 +41,11 @@ class Heuristic(NamedTuple):
         return estimate(space, self, vertex)
 
 
-def new_frontier(vertices: int) -> Frontier:
+def new_frontier(costs: Floats) -> Frontier:
+    """`costs` is `inf` for each vertex."""
+    vertices = len(costs)
     return Frontier(
-        cost=np.full(vertices, np.inf),
+        cost=costs,
         estimate=np.empty(vertices),
         step=np.empty(vertices, np.uint32),
         directions=np.empty(vertices, np.uint8),

@@ -15,5 +15,5 @@ def directions(starts: Floats, ends: Floats, crs: str | None) -> Array:
 
 
 def angles_between(arriving: Array, leaving: Array) -> Floats:
-    """In degrees, from 0 to 180."""
-    return np.asarray(np.abs(np.angle(leaving * arriving.conj(), deg=True)))
+    """In degrees, from −180 to 180. A turn to the left is positive."""
+    return np.asarray(np.angle(leaving * arriving.conj(), deg=True))

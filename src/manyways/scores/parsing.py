@@ -11,7 +11,9 @@ from manyways.scores.tree import OPERATORS, Score
 
 _MOST_CHARACTERS = 1000
 _SYMBOLS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
-_SCORES = {"cost": ready.cost, "turns": ready.turns}
+_SCORES = {
+    repr(score): score for score in (ready.cost, ready.turns, ready.left_turns, ready.right_turns, ready.u_turns)
+}
 _MAKERS: dict[str, Callable[..., Score]] = {
     name: getattr(ready, name)
     for name in ("turns_over", "total", "peak", "climb", "longest_run", "miss", "reliable", "arrival", "limit")

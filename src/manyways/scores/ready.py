@@ -2,8 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,35 +14,51 @@ from manyways.core import checks
 from manyways.core.arrays import Array, Floats
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
-from manyways.core.tolerances import SLACK
 from manyways.results.evaluation import ScoreFunction
 from manyways.results.routes import Routes
 from manyways.scores.kernels import arrive
 from manyways.scores.tree import Compound, Score, as_score, name_of
+from manyways.spaces.prices import Prices, TurnKind
+from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
 Attribute = str | ArrayLike
 
 _STEPS_AT_A_TIME = 1 << 19
-_USUAL_TURN = 30.0  # degrees
+_USUAL_TURN, _U_TURN = 30.0, 160.0  # degrees
 
 
 def _held(attribute: Attribute) -> Attribute:
     return attribute if isinstance(attribute, str) else np.asanyarray(attribute)  # with its mask
 
 
-def _along(walk: Walk, attribute: Attribute) -> Array:
+def values_in(space: Space, attribute: Attribute) -> Array:
     if not isinstance(attribute, str):
         values = np.asanyarray(attribute)
-    elif attribute == "cost" and attribute not in walk.space.attrs:
-        values = walk.space.costs
+    elif attribute == "cost" and attribute not in space.attrs:
+        values = space.costs
     else:
-        values = walk.space.attr(attribute)
-    if values.shape != walk.space.costs.shape:
+        values = space.attr(attribute)
+    if values.shape != space.costs.shape:
+        raise InputError(f"A score's array has shape {values.shape}, but the space's costs have {space.costs.shape}.")
+    return values
+
+
+def _along(walk: Walk, attribute: Attribute) -> Array:
+    return values_in(walk.space, attribute).take(walk.items)
+
+
+def numbers_in(space: Space, attribute: Attribute, *, least: float = -math.inf) -> Floats:
+    """An attribute's value on every edge or cell, flat. It must have one, of `least` or more, wherever one is open."""
+    numbers = as_floats(f"The attribute {_name(attribute)}", values_in(space, attribute)).ravel()
+    numbers[space.costs.ravel() == math.inf] = max(least, 0)
+    if not (is_fit := numbers >= least).all():
+        item = int(is_fit.argmin())
+        fault = "missing (NaN)" if np.isnan(numbers[item]) else "negative"
         raise InputError(
-            f"A score's array has shape {values.shape}, but the space's costs have {walk.space.costs.shape}."
+            f"The attribute {_name(attribute)} is {fault} at {space.name_item(item)}, so no search can add it up."
         )
-    return values.take(walk.items)
+    return numbers
 
 
 def _numbers(walk: Walk, attribute: Attribute) -> Floats:
@@ -92,6 +109,9 @@ class Cost(Score):
     def of_all(self, routes: Routes) -> Floats:
         return routes.costs
 
+    def step_prices(self, space: Space) -> Prices:
+        return space.prices
+
 
 class Measure(Score):
     """Read off the steps of routes."""
@@ -122,7 +142,31 @@ class Turns(Measure):
 
     def of_walk(self, walk: Walk) -> Floats:
         steps, angles = walk.turns
-        return walk.total(walk.step_routes[steps], angles > self.degrees + SLACK)
+        return walk.total(walk.step_routes[steps], self.kind.counts(angles))
+
+    @property
+    def kind(self) -> TurnKind:
+        return TurnKind(self.degrees)
+
+    def step_prices(self, space: Space) -> Prices:
+        return Prices(turns=((1.0, self.kind),))
+
+
+@dataclass(eq=False, repr=False)
+class TurnsTo(Turns):
+    """Those of `turns` that go to the left, to the right, or back, which is by over 160 degrees."""
+
+    side: str
+
+    @property
+    def __name__(self) -> str:
+        return f"{self.side}_turns"
+
+    @property
+    def kind(self) -> TurnKind:
+        return (
+            TurnKind(_U_TURN) if self.side == "u" else TurnKind(self.degrees, _U_TURN, 1 if self.side == "left" else -1)
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -143,6 +187,9 @@ class Total(_OfAttribute):
     def of_walk(self, walk: Walk) -> Floats:
         return walk.total(walk.item_routes, _numbers(walk, self.attribute))
 
+    def step_prices(self, space: Space) -> Prices:
+        return Prices(items=numbers_in(space, self.attribute, least=0))
+
 
 class Peak(_OfAttribute):
     """The greatest value of an attribute on the route."""
@@ -158,6 +205,9 @@ class Climb(_OfAttribute):
         heights = _numbers(walk, self.attribute)
         rising = np.flatnonzero((heights[1:] > heights[:-1]) & (np.diff(walk.item_routes) == 0))
         return walk.total(walk.item_routes[rising], heights[rising + 1] - heights[rising])
+
+    def step_prices(self, space: Space) -> Prices:
+        return Prices(rises=((1.0, numbers_in(space, self.attribute)),))
 
 
 @dataclass(eq=False, repr=False)
@@ -197,18 +247,20 @@ class LongestRun(Measure):
         return _call("longest_run", _name(self.attribute), **options)
 
     def of_walk(self, walk: Walk) -> Floats:
-        holds = self._holds(walk)
+        holds = self.holds(partial(_along, walk), partial(_numbers, walk))
         lengths = walk.shared_among_items(walk.step_costs) if self.length is None else _numbers(walk, self.length)
         begins = np.flatnonzero(~holds | (np.diff(walk.item_routes, prepend=-1) != 0))
         return walk.greatest(walk.item_routes[begins], np.add.reduceat(np.where(holds, lengths, 0), begins))
 
-    def _holds(self, walk: Walk) -> Array:
+    def holds(self, values_of: Callable[[Attribute], Array], numbers_of: Callable[[Attribute], Floats]) -> Array:
+        """Where the condition is met, given how to read an attribute."""
         if self.equals is not None:
-            values, holds = _along(walk, self.attribute), np.zeros(len(walk.items), np.bool_)
+            values = values_of(self.attribute).ravel()
+            holds = np.zeros(len(values), np.bool_)
             for value in self.equals:
                 holds |= np.ma.filled(values == value, False)
             return holds
-        numbers, above, below = _numbers(walk, self.attribute), self.above, self.below
+        numbers, above, below = numbers_of(self.attribute), self.above, self.below
         if above is None and below is None:
             return np.asarray(numbers != 0)
         return np.asarray((above is None or above < numbers) & (below is None or numbers < below))
@@ -269,10 +321,11 @@ class Arrival(Measure):
         arrivals = np.empty(len(walk.paths))
         durations = walk.step_costs_under(np.column_stack([_durations(walk, at_time) for at_time in self.costs]))
         arrive(walk.paths.offsets, durations, np.array(self.times), self.period or 0.0, self.depart, arrivals)
-        return np.where(np.isnan(arrivals), math.inf, arrivals)  # a step that was closed at the time
+        return arrivals
 
 
 cost, turns = Cost(), Turns(_USUAL_TURN)
+left_turns, right_turns, u_turns = (TurnsTo(_USUAL_TURN, side) for side in ("left", "right", "u"))
 
 
 @dataclass(eq=False, repr=False)

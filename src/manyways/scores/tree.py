@@ -16,6 +16,8 @@ from manyways.core.errors import InputError
 from manyways.results.evaluation import ScoreFunction, check_score, evaluate
 from manyways.results.route import Route
 from manyways.results.routes import Routes
+from manyways.spaces.prices import Prices
+from manyways.spaces.space import Space
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _LOOSER = {"+": ("", ""), "-": ("", "+-"), "*": ("+-", "+-"), "/": ("+-", "+-*/")}  # what needs brackets, either side
@@ -69,6 +71,27 @@ class Score(ABC):
         [(2.0, cost), (30.0, turns)]
         """
         return [(1.0, self)]
+
+    def step_prices(self, space: Space) -> Prices | None:
+        """If it is by itself a sum over steps and turns, what each is worth."""
+        return None
+
+    def prices_in(self, space: Space) -> Prices:
+        """For `with_costs`: all its terms' prices."""
+        total = Prices()
+        for weight, term in self.terms():
+            if isinstance(term, Constant) and not weight:  # as `sum` begins with
+                continue
+            if (prices := term.step_prices(space)) is None or not 0 <= weight < np.inf:
+                shown = (
+                    name_of(weight) if isinstance(term, Constant) else term if weight >= 0 else f"{weight:g} * {term}"
+                )
+                raise InputError(
+                    f"Costs can be a positive mix of cost, total(), climb() and counts of turns, but not {shown}. "
+                    "mw.optimize takes any score."
+                )
+            total += prices * weight
+        return total
 
     def facts(self) -> Iterator[Any]:
         """All that defines it, as plain values, digests of arrays, and the user's functions."""

@@ -52,7 +52,7 @@ def distances(
 
 
 def _count_steps(network: Network, arrays: SpaceArrays, sources: Ids) -> Floats:
-    frontier = new_frontier(network.vertex_count)
+    frontier = new_frontier(np.full(network.vertex_count, np.inf))
     run_breadth_first(arrays, frontier, sources)
     return frontier.cost
 

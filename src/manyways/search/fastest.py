@@ -5,18 +5,20 @@ from collections.abc import Iterator
 
 from manyways.core import FINISHED, PAUSED, WORK_LIMIT
 from manyways.core.frontier import EXPANDED, RESUME, Frontier
+from manyways.core.paths import Paths
 from manyways.core.tolerances import NOISE, SLACK
 from manyways.results.route import Route
 from manyways.search.classic import find_route, route_found, searched
 from manyways.search.fastest_kernels import settle_ties
 from manyways.search.heuristics import make_heuristic
 from manyways.search.landmarks import Landmarks
-from manyways.search.loops import can_loop
+from manyways.search.loops import without_needless_loops
 from manyways.search.trees import grow_toward, grow_whole
 from manyways.search.trip import SEVERAL, Leg
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.grid.jump_kernels import JumpGrid, jump_search
 from manyways.spaces.grid.network import GridNetwork
+from manyways.spaces.network import Network
 from manyways.spaces.space import Space
 
 _FEW_VERTICES = 512  # a heap finds the route before buckets are set up
@@ -33,8 +35,8 @@ def find_shortest(leg: Leg) -> Route:
 
 
 def _is_small(leg: Leg) -> bool:
-    """Not under banned turns: there a heap may break a tie in favour of a free but needless loop."""
-    return leg.space.network.vertex_count <= _FEW_VERTICES and not can_loop(leg)
+    """Not under turn rules: there a heap may break a tie in favour of a free but needless loop."""
+    return leg.space.network.vertex_count <= _FEW_VERTICES and not leg.space.network.repeats_nodes
 
 
 def shortest_to_each(space: Space, start: int, goals: list[int]) -> Iterator[Route | None]:
@@ -67,11 +69,15 @@ def _by_jumps(leg: Leg, frontier: Frontier, grid: JumpGrid) -> Route | None:
     return Route(leg.space, frontier.open.item[steps:0:-1].copy(), leg.goal, cost, None, frontier.counts.item(EXPANDED))
 
 
-def _on_grid(leg: Leg, frontier: Frontier, network: GridNetwork) -> Route | None:
+def _on_grid(leg: Leg, frontier: Frontier, network: Network) -> Route | None:
     """Buckets in A*'s order. It passes over whatever could only tie."""
     grow_toward(leg, frontier, make_heuristic(leg.space, leg.goal), 1 - NOISE)
     end = leg.goals.item(frontier.cost[leg.goals].argmin())
-    return route_found(leg, frontier, end if frontier.cost[end] < math.inf else FINISHED)
+    route = route_found(leg, frontier, end if frontier.cost[end] < math.inf else FINISHED)
+    if route is not None and network.repeats_nodes:  # a loop over free cells may tie
+        direct = without_needless_loops(leg._replace(goal=route.goal_index), Paths.single(route.steps, route.cost))
+        route.steps, route.cost = direct.steps, direct.costs.item()
+    return route
 
 
 def _on_graph(leg: Leg, frontier: Frontier, network: GraphNetwork) -> Route | None:

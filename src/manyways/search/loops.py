@@ -1,36 +1,31 @@
-"""A route repeats a node only where a banned turn forces it.
+"""A route repeats a node only where a turn rule makes that worthwhile.
 
-A loop is **needless** if the route is still legal without it. That depends on the next few edges, so a route that comes
-back to a node carries a **shortcut**: the vertex at which it would be had it left the loop out. The shortcut takes the
-same edges until one is banned for it, and the loop was needed; or until it meets the route, and the loop was not.
+A loop is **needless** if the route is still legal without it, and costs no more. That depends on the next few steps, so
+a route that comes back to a node carries a **shortcut**: the vertex at which it would be had it left the loop out, and
+what that would have saved. The shortcut makes the same moves until one is banned for it, or until it meets the route.
 """
 
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 
 from manyways.core.arrays import Ids
 from manyways.core.paths import Paths
+from manyways.core.tolerances import TIE
 from manyways.search.loop_kernels import cut_loops
 from manyways.search.trip import Leg
-from manyways.spaces.graph.network import GraphNetwork
 
-Vertices = frozenset[int]
-
-
-def can_loop(leg: Leg) -> bool:
-    """Whether a route that repeats no vertex may still repeat a node."""
-    network = leg.space.network
-    return isinstance(network, GraphNetwork) and bool(network.topology.turns)
+Shortcuts = frozenset[tuple[int, float]]
 
 
 def without_needless_loops(leg: Leg, paths: Paths) -> Paths:
     network = leg.space.network
-    if not (isinstance(network, GraphNetwork) and can_loop(leg)):
+    if not network.repeats_nodes:
         return paths
-    topology, offsets, steps, costs = network.topology, paths.offsets.copy(), paths.steps.copy(), paths.costs.copy()
-    scratch = np.empty(topology.node_count, np.uint32), *np.empty((2, paths.lengths.max(initial=0) + 1), np.uint32)
-    cut_loops(network.forward, topology.forward.edge, topology.owner, leg.goals, offsets, steps, costs, *scratch)
+    offsets, steps, costs = paths.offsets.copy(), paths.steps.copy(), paths.costs.copy()
+    scratch = np.empty(leg.space.shape, np.uint32).ravel(), *np.empty((2, paths.lengths.max(initial=0) + 1), np.uint32)
+    cut_loops(network.forward, network.identities, leg.goal, leg.goals, offsets, steps, costs, *scratch)
     return Paths(offsets, steps[: offsets[-1]], costs, paths.extras)
 
 
@@ -54,31 +49,27 @@ class LoopDetector:
 
     def __init__(self, leg: Leg) -> None:
         network = leg.space.network
-        assert isinstance(network, GraphNetwork)
-        self.topology, self.goals = network.topology, frozenset(leg.goals.tolist())
-        self._moves: dict[int, dict[int, int]] = {}
+        self.goals, self.node_of, self.moves = frozenset(leg.goals.tolist()), network.node_of, cache(network.moves_from)
+        self._enough = 2 * network.highest_turn_cost
 
-    def moves(self, vertex: int) -> dict[int, int]:
-        """The vertex that each legal edge leads to."""
-        if vertex not in self._moves:
-            arcs = self.topology.forward
-            own = slice(arcs.first[vertex], arcs.first[vertex + 1])
-            self._moves[vertex] = dict(zip(arcs.edge[own].tolist(), arcs.head[own].tolist(), strict=True))
-        return self._moves[vertex]
+    def capped(self, saving: float) -> float:
+        """A saving that no turn can outweigh is as good as any greater one."""
+        return min(saving, self._enough)
 
-    def after(self, shortcuts: Vertices, arc: int, visited: Iterable[int]) -> Vertices | None:
-        """The shortcuts once a route has taken `arc`, or `None` if one of its loops is then needless.
+    def after(
+        self, shortcuts: Shortcuts, tail: int, move: int, visited: Iterable[tuple[int, float]]
+    ) -> Shortcuts | None:
+        """The shortcuts once a route has made a move from `tail`, or `None` if one of its loops is then needless.
 
-        `visited` holds vertices that it has been at. Returns to any other go unnoticed.
+        `visited` holds vertices that it has been at, each with the cost since. Returns to any other go unnoticed.
         """
-        arcs, owner = self.topology.forward, self.topology.owner
-        edge, head = arcs.edge.item(arc), arcs.head.item(arc)
-        onward = {self.moves(vertex)[edge] for vertex in shortcuts if edge in self.moves(vertex)}
-        onward.update(vertex for vertex in visited if owner.item(vertex) == owner.item(head))
-        is_needless = head in onward or (head in self.goals and not self.goals.isdisjoint(onward))
-        return None if is_needless else frozenset(onward)
-
-    def is_repeat(self, arc: int, visited: Iterable[int]) -> bool:
-        """Whether the route has taken this arc's edge before. If so, it led to a vertex that no other edge does."""
-        into, edge = self.topology.backward, self.topology.forward.edge[arc]
-        return any(vertex >= self.topology.node_count and into.edge[into.first[vertex]] == edge for vertex in visited)
+        _, head, cost = self.moves(tail)[move]
+        onward = [(own.head, saving + cost - own.cost) for at, saving in shortcuts if (own := self.moves(at).get(move))]
+        onward += [(at, since + cost) for at, since in visited if self.node_of(at) == self.node_of(head)]
+        apart = set()
+        for at, saving in onward:
+            if at != head and not (at in self.goals and head in self.goals):
+                apart.add((at, self.capped(saving)))
+            elif saving >= -TIE * (cost + self._enough):
+                return None
+        return frozenset(apart)

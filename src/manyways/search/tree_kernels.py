@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM, PAUSED
-from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, is_in_rows, step_along
+from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, is_dominated, is_in_rows, step_along
 from manyways.core.arrays import Flags, Floats, Ids, Ints
 from manyways.core.compiler import brief_quick_kernel, helper, kernel, method, quick_kernel
 from manyways.core.frontier import EXPANDED, REACHED
@@ -211,6 +211,8 @@ def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | Non
         turns += 1
         if goals is not None and goals.is_goal[tail]:
             limit = scale[LIMIT] = min(limit, so_far * goals.margin)
+            continue
+        if is_dominated(space, cost, tail):
             continue
         credit -= 1
         work -= len(arcs)

@@ -53,6 +53,10 @@ class Trip(NamedTuple):
     def route(self) -> Route:
         return Route.joined(self.routes)
 
+    @property
+    def waypoints(self) -> list[int]:
+        return [leg.goal for leg in self.legs[:-1]]
+
 
 def plan_trip(whole: Leg, through: Iterable[Place] | None, search: Callable[[Leg], Route]) -> Trip:
     """The best trip that calls at each of `through` in order. `search` finds a leg's best route.
@@ -64,12 +68,15 @@ def plan_trip(whole: Leg, through: Iterable[Place] | None, search: Callable[[Leg
     space = whole.space
     if isinstance(through, str) or not isinstance(through, Iterable):
         raise InputError(f"through takes a list of places, such as [{through!r}].")
-    stops = [
-        node for node, _ in groupby([whole.start, *(space.index(place, "waypoint") for place in through), whole.goal])
-    ]
+    return trip_by(whole, [space.index(place, "waypoint") for place in through], search)
+
+
+def trip_by(whole: Leg, waypoints: list[int], search: Callable[[Leg], Route]) -> Trip:
+    """`plan_trip`, for waypoints that are positions."""
+    space, stops = whole.space, [node for node, _ in groupby([whole.start, *waypoints, whole.goal])]
     trips = {whole.start: Trip([], [])}
     for waypoint in stops[1:-1]:
-        arrivals = space.network.arrivals(waypoint).items()
+        arrivals = space.network.arrivals(waypoint, is_start=waypoint in whole.starts).items()
         trips = _extended(
             trips,
             [(onward, whole._replace(goal=waypoint, any_of=(whole.any_of[0], goals))) for onward, goals in arrivals],

@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.frontier import Frontier, new_frontier
+from manyways.core.paths import Paths
+from manyways.spaces.move_kernels import follow_moves, list_moves
 
 _Prepared = TypeVar("_Prepared")
 
@@ -22,12 +24,20 @@ class Workspaces:
     queues: list[Any] = field(default_factory=list)
 
 
+class Move(NamedTuple):
+    step: int
+    head: int
+    cost: float
+
+
 class Network(ABC):
     """Nodes (or cells) are numbered from 0. Routes from node i begin at vertex i.
 
     A node whose rules depend on how it is reached owns further vertices, numbered after those.
     The defaults here are those of a grid, whose vertices, nodes, steps and items are all its cells.
     """
+
+    repeats_nodes = False  # whether a route that repeats no vertex may still repeat a node
 
     def __init__(self, vertex_count: int, workspaces: Workspaces) -> None:
         self.vertex_count = vertex_count
@@ -49,6 +59,15 @@ class Network(ABC):
     @abstractmethod
     def backward(self) -> SpaceArrays:
         """The same arcs, turned round."""
+
+    @property
+    @abstractmethod
+    def identities(self) -> Any:
+        """What `node_of` and `move_of` take in a kernel."""
+
+    @property
+    def highest_turn_cost(self) -> float:
+        return 0.0
 
     @property
     @abstractmethod
@@ -132,16 +151,54 @@ class Network(ABC):
         """If there is one, a smaller network with the same costs among these vertices, and each vertex's new number."""
         return None
 
-    def arrivals(self, node: int) -> dict[int, Ids]:
+    def arrivals(self, node: int, *, is_start: bool) -> dict[int, Ids]:
         """The ways to call at a node: for each vertex from which a trip can go on, those at which it must arrive."""
         return {node: self.vertices_of(node)}
+
+    def onward_from(self, vertex: int) -> int:
+        """Where a trip goes on from, once it has arrived at a waypoint."""
+        return vertex
+
+    def states_of(self, vertices: Ids) -> Ids:
+        """A number that is the same for those vertices of a node that differ in their turn costs alone."""
+        return self.nodes_of(vertices)
+
+    def noise_keys(self, steps: Ids) -> Ids:
+        """A number that is the same for all steps along one way. It is of no matter what NO_STEP gets."""
+        return steps
+
+    def moves_from(self, vertex: int, arrays: SpaceArrays = None, room: int = 16) -> dict[int, Move]:
+        """The open arcs from a vertex, by their edge or the cell that they enter."""
+        moves, costs = np.empty((room, 3), np.int64), np.empty(room)
+        count = list_moves(arrays or self.forward, self.identities, int(vertex), moves, costs)
+        if count > room:
+            return self.moves_from(vertex, arrays, count)
+        return {
+            row[0]: Move(row[1], row[2], cost)
+            for row, cost in zip(moves[:count].tolist(), costs.tolist(), strict=False)
+        }
+
+    def followed(self, start: int, offsets: Ints, moves: Ids) -> Paths:
+        """The paths that make these moves from a vertex. One that cannot costs `inf`."""
+        steps, costs = np.empty(len(moves), np.uint32), np.empty(len(offsets) - 1)
+        follow_moves(self.forward, self.identities, start, offsets, moves, steps, costs)
+        return Paths(offsets, steps, costs)
+
+    def moves_of(self, paths: Paths, goal: int) -> Ids:
+        """What `followed` takes, in any copy of the map."""
+        moves = np.roll(self.nodes_left(paths.steps), -1)
+        moves[paths.offsets[1:][paths.lengths > 0] - 1] = goal
+        return moves
+
+    def _unreached(self) -> Floats:
+        return np.full(self.vertex_count, np.inf)
 
     def borrow_frontier(self) -> Frontier:
         """Search state that no other thread holds. Give it back with no goal marked, or not at all."""
         try:
             return self.workspaces.frontiers.pop()
         except IndexError:
-            return new_frontier(self.vertex_count)
+            return new_frontier(self._unreached())
 
     def give_back(self, frontier: Frontier) -> None:
         self.workspaces.frontiers.append(frontier)

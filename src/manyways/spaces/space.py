@@ -2,11 +2,11 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,9 +18,14 @@ from manyways.core.paths import Paths
 from manyways.geo.projection import WGS84, is_geographic, transformed
 from manyways.spaces.network import Network
 from manyways.spaces.places import XY, AnyOf, LatLon, Place, Projected, Snap
+from manyways.spaces.prices import Prices, Pricing
 from manyways.spaces.walk import Walk
 
 _SPECIAL_PLACES = LatLon, XY, AnyOf
+
+
+Formula: TypeAlias = Callable[[Any], float]
+"""A ready score that is made of sums and turns."""
 
 
 class Space(ABC):
@@ -35,6 +40,7 @@ class Space(ABC):
     _unit: str | None = None
     _left_out: tuple[tuple[str, int], ...] = ()
     _sources: tuple[Path, ...] = ()
+    _extras: Prices | None = None  # what a formula charges beyond `costs`
     _costs: Floats
     _attrs: dict[str, Array]
 
@@ -163,8 +169,44 @@ class Space(ABC):
         """`(place, cost)` for each step that leads away from a place."""
 
     @abstractmethod
-    def with_costs(self, costs: ArrayLike | str) -> Self:
-        """A copy with other costs: an array shaped like `costs`, or the name of an attribute."""
+    def with_costs(self, costs: ArrayLike | str | Formula) -> Self:
+        """A copy with other costs: an array shaped like `costs`, the name of an attribute, or a formula.
+
+        A formula is a ready score made of sums and turns, such as `cost + 30 * turns`. A route then costs what it
+        would have scored, and every search obeys that.
+        """
+
+    def route(self, nodes: Iterable[Place] | None = None, *, edges: Iterable[int] | None = None) -> Any:
+        """Your own `Route`, through these nodes or cells, or along these edge ids, to score, draw or compare.
+
+        Raises:
+            InputError: It has a gap, or takes a closed edge or a banned turn. The message says where.
+        """
+        from manyways.search.own_route import own_route
+
+        return own_route(self, nodes, edges)
+
+    @property
+    @abstractmethod
+    def prices(self) -> Prices:
+        """Its own costs, with those of its turns."""
+
+    @abstractmethod
+    def priced(self, prices: Prices) -> Self:
+        """A copy with these for its costs."""
+
+    @abstractmethod
+    def pricing(self, rows: Sequence[Prices]) -> Pricing: ...
+
+    def _with_formula(self, formula: Any) -> Self:
+        if not hasattr(formula, "prices_in"):
+            raise InputError(
+                f"with_costs takes an array, a name or a formula of ready scores, not {formula!r}. "
+                "A search cannot add up a function of whole routes: give that to mw.optimize."
+            )
+        changed = self.priced(formula.prices_in(self))
+        _ = changed.network if changed.prices.turns else None  # so that a lack of coordinates is reported here
+        return changed
 
     def repriced(self, costs: Floats) -> Self:
         """`with_costs`, for costs of our own making that need no checks. Internal: it may change in any release."""

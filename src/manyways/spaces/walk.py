@@ -87,7 +87,7 @@ class Walk(ABC):
 
     @cached_property
     def turns(self) -> tuple[Ints, Floats]:
-        """The steps at whose beginning a route may turn, and how many degrees it turns there."""
+        """The steps at whose beginning a route may turn, and by how many degrees to the left it does."""
         tails, heads = self.nodes[self.step_tails], self.nodes[self.step_tails + 1]
         leaving, arriving = self.space.step_directions(self.space.network.items_of(self.paths.steps), tails, heads)
         moving = np.flatnonzero(leaving != 0)  # a step without length is part of its junction

@@ -78,7 +78,7 @@ class Features:
         if not self.space.is_located:
             return np.zeros(len(items[before]), np.int64)
         leaving, arriving = self.space.step_directions(items, tails, heads)
-        return TURN_ANGLES.searchsorted(angles_between(arriving[before], leaving[after]))
+        return TURN_ANGLES.searchsorted(np.abs(angles_between(arriving[before], leaving[after])))
 
     def item_costs(self, items: Ids) -> Floats:
         """Of taking an edge, or about that of crossing a cell."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manyways.core.arrays import Array, Ints
+from manyways.core.arrays import Array, Ids, Ints
 from manyways.sampling.corridor.links_kernels import CROWDING_LEVELS, Links
 from manyways.sampling.corridor.noise_kernels import Bumps, grow_regions, lay_bumps, list_borders
 from manyways.sampling.corridor.sweep_kernels import GROUP, TABLE_BITS, Noise
@@ -40,14 +40,14 @@ _TOLLS = np.linspace(0, 1, CROWDING_LEVELS, dtype=np.float32)[:, None] * _CROWDI
 _NO_STEP_FACTOR = np.ones((1, _LENGTH), np.float32)
 
 
-def make_noise(links: Links, crowding: Array | None, temperature: float, key: np.uint64) -> Noise:
+def make_noise(links: Links, keys: Ids, crowding: Array | None, temperature: float, key: np.uint64) -> Noise:
     """Without `crowding`, as on a grid, the noise is smooth: steps have no factors of their own."""
     is_smooth = crowding is None
     region, bumps = _lay_out(links, _GRID_FINEST if is_smooth else 1.0, np.random.default_rng(key))
     strength = max(_STRONGEST / (1 + (_STRONGEST - 1) * 0.5 / temperature), _GENTLEST)
     draw_strength, step_factor = _tables(strength, is_smooth)
     levels = np.zeros(len(links.source), np.uint8) if crowding is None else crowding
-    return Noise(region, bumps, _NORMAL, draw_strength, levels, step_factor)
+    return Noise(region, bumps, _NORMAL, draw_strength, keys, levels, step_factor)
 
 
 @lru_cache(8)

@@ -34,6 +34,7 @@ class Noise(NamedTuple):
     bumps: Bumps
     normal: Array
     strength: Array  # the standard deviation of a draw's log region factors
+    key: Ids  # by link: links along one edge share their own factors
     crowding: Array  # uint8 by link
     step_factor: Array  # a table for each level of crowding
 
@@ -93,7 +94,7 @@ def relax(links: Links, noise: Noise, lanes: Lanes, begin: int, end: int) -> Non
         label, factor = lanes.label[visit], lanes.factor[noise.region[visit]]
         for link in range(links.first[visit], links.first[visit + 1]):
             before, weight = lanes.label[links.source[link]], links.weight[link]
-            own = noise.step_factor[noise.crowding[link], _place(lanes, links.step[link]) :]
+            own = noise.step_factor[noise.crowding[link], _place(lanes, noise.key[link]) :]
             if link == links.first[visit]:
                 for lane in range(count):
                     label[lane] = _offer(before, weight, factor, own, lane)
@@ -114,7 +115,7 @@ def _cheapest_link(links: Links, noise: Noise, lanes: Lanes, lane: int, visit: A
     if links.first[visit + 1] > best + 1:
         factor, least = lanes.factor[noise.region[visit]], np.float32(math.inf)
         for link in range(links.first[visit], links.first[visit + 1]):
-            own = noise.step_factor[noise.crowding[link], _place(lanes, links.step[link]) :]
+            own = noise.step_factor[noise.crowding[link], _place(lanes, noise.key[link]) :]
             offer = _offer(lanes.label[links.source[link]], links.weight[link], factor, own, lane)
             offer *= np.float32(1) if links.step[link] == straight_on else _TIE
             best, least = (link if offer < least else best), min(offer, least)

@@ -119,7 +119,7 @@ def mark_reachable(choices: Choices, is_reachable: Flags) -> None:
     for position in range(len(is_reachable) - 1, -1, -1):
         if is_reachable[position]:
             for choice in range(choices.first[position], choices.first[position + 1]):
-                is_reachable[choices.leads_to[choice]] = True
+                is_reachable[choices.leads_to[choice]] |= choices.log_chance[choice] > -math.inf
 
 
 @kernel

@@ -15,7 +15,6 @@ from manyways.sampling.logit.kernels import Choices, draw_logit, expect_use, lis
 from manyways.sampling.logit.loops import without_looping_choices
 from manyways.sampling.sampler import DrawBuffer, Request, Sampler
 from manyways.search.heuristics import NO_HEURISTIC
-from manyways.search.loops import can_loop
 from manyways.search.trees import tree_to_goal
 
 
@@ -35,9 +34,10 @@ class Logit(Sampler):
             scale = _usual_step(request.shortest), min(request.temperature, sys.float_info.max)
             for span in _spans(count):
                 list_choices(network.forward, tree, order, span, scale, choices)
-        self._choices, self._repeats = (
-            without_looping_choices(leg, choices, order[:count]) if can_loop(leg) else (choices, [])
-        )
+            level = tree.cost[order[:count]]
+        self._choices, self._repeats = choices, list[int]()
+        if network.repeats_nodes:
+            self._choices, self._repeats = without_looping_choices(leg, request.shortest, choices, order[:count], level)
         log_total = np.empty(len(self._choices.first) - 1)
         for span in _spans(len(log_total)):
             weigh_choices(self._choices, span, log_total)

@@ -42,7 +42,7 @@ class _Found(NamedTuple):
 def k_shortest(space: Space, start: Place, goal: Place, k: int) -> Routes:
     """Exactly the `k` cheapest loop-free routes, in order. If fewer exist, `.shortfall` says so.
 
-    One repeats a node only where a banned turn forces it. They differ little from each other.
+    One repeats a node only where a turn rule makes that worthwhile. They differ little from each other.
     For routes that do, use `alternatives` or `sample`.
 
     >>> from manyways import Graph
@@ -104,7 +104,7 @@ def _in_order(leg: Leg, shortest: Route, frontier: Frontier, onward: Heuristic, 
         steps = frontier.open.item[:length].copy()
         if has_needless_loop(leg, Paths.single(steps, cost)):
             yield cost
-            direct = yield from direct_spur(leg, loops(), steps[:position], [step for step, _ in used], onward.table)
+            direct = yield from direct_spur(leg, loops(), steps[:position], used, onward.table)
             if direct is None:
                 return
             steps, cost = direct

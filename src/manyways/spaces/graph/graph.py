@@ -1,6 +1,7 @@
 """`Graph`: nodes joined by edges."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -15,13 +16,17 @@ from manyways.geo.headings import directions
 from manyways.geo.projection import WGS84, as_crs, is_geographic
 from manyways.geo.shapes import Lines
 from manyways.spaces.graph import connectivity
+from manyways.spaces.graph.kernels import GraphAmounts
 from manyways.spaces.graph.labels import Labels, as_labels
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.graph.snapping import LARGEST_ISLAND, NodeFinder
 from manyways.spaces.graph.topology import Topology, checked_turns
+from manyways.spaces.graph.turn_table import TurnCosts, TurnTable, checked_table
+from manyways.spaces.graph.turn_topology import Headings, TurnTopology
 from manyways.spaces.graph.walk import GraphWalk
 from manyways.spaces.places import XY, LatLon, Place
-from manyways.spaces.space import Space, extent_of
+from manyways.spaces.prices import Prices, Pricing, scaled
+from manyways.spaces.space import Formula, Space, extent_of
 
 MAX_NODES = 1 << 28
 MAX_EDGES = 1 << 29
@@ -45,6 +50,7 @@ class Graph(Space):
         shapes: For each edge, the `(x, y)` points between its tail and its head, or `None` if it is straight.
         zones: Nodes that a route may start or end in, but never cross.
         banned_turns: Sequences of two or more edge ids that no route may take in a row.
+        turn_costs: As for `with_turn_costs`.
 
     >>> Graph(["a", "a"], ["b", "c"], [3, 5]).neighbors("a")
     [('b', 3.0), ('c', 5.0)]
@@ -54,6 +60,7 @@ class Graph(Space):
     place_kind, item_kind, place_type = "node", "edge", int
     _walk = GraphWalk
     _zone_nodes: Mapping[str, list[str]] | None = None
+    _table: TurnTable | None = None
 
     def __init__(
         self,
@@ -70,6 +77,7 @@ class Graph(Space):
         shapes: Iterable[ArrayLike | None] | Lines | None = None,
         zones: Iterable[Hashable] = (),
         banned_turns: Iterable[Iterable[int]] = (),
+        turn_costs: TurnCosts = (),
     ) -> None:
         for name, given in (("crs", crs), ("geographic", geographic or None), ("shapes", shapes)):
             if coords is None and given is not None:
@@ -99,6 +107,7 @@ class Graph(Space):
             geographic = self._crs is not None and is_geographic(self._crs)
             ordered = nodes is not None or np.array_equal(labels.values, np.arange(len(labels)))
             self._coordinates = _checked_coordinates(coords, labels, geographic, ordered=ordered)
+        vars(self).update(self._turn_fields(turn_costs))
 
     @classmethod
     def from_networkx(cls, G: Any, *, cost: str | None = "weight", **options: Any) -> Self:
@@ -205,10 +214,36 @@ class Graph(Space):
         """For each node, whether edges in either direction join it to three other nodes or more."""
         return frozen(connectivity.neighbor_counts(self.shape[0], *self.edge_ends) >= 3)
 
-    def with_costs(self, costs: ArrayLike | str) -> Self:
-        """A copy with other costs: one for each edge, or an attribute's name. What `without` closed stays so."""
+    def with_costs(self, costs: ArrayLike | str | Formula) -> Self:
+        """A copy with other costs: one for each edge, an attribute's name, or a formula.
+
+        What `without` closed stays so. A table of turn costs stays too, except that in a formula it is part of `cost`.
+        """
+        if callable(costs):
+            return self._with_formula(costs)
         given = self.attr(costs) if isinstance(costs, str) else costs
-        return self._changed(_costs=self._checked_costs(given), _unit=None)
+        return self._changed(_costs=self._checked_costs(given), _extras=None, _unit=None)
+
+    def with_turn_costs(self, turn_costs: TurnCosts) -> Self:
+        """A copy in which going from one edge onto another costs this much more, in place of any earlier table.
+
+        Args:
+            turn_costs: `{(edge, next edge): cost}` by edge ids, or rows of those three. `inf` bans the turn.
+        """
+        extras = self._extras and replace(self._extras, table=1.0)
+        return self._changed(**self._turn_fields(turn_costs), _extras=extras)
+
+    @property
+    def prices(self) -> Prices:
+        return replace(self._extras or Prices(table=1.0), costs=self._costs, scale=1.0)
+
+    def priced(self, prices: Prices) -> Self:
+        costs = self._checked_costs(self._edge_prices(prices))
+        return self._changed(_costs=costs, _extras=replace(prices, costs=None, items=None), _unit=None)
+
+    def pricing(self, rows: Sequence[Prices]) -> Pricing:
+        networks = self._networks(rows)
+        return Pricing(GraphAmounts(np.stack([network.forward.cost for network in networks])), networks)
 
     def without(self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), cells: None = None) -> Self:
         """A copy in which these nodes and edge ids, or those in a boolean array, are closed. Ids never shift."""
@@ -220,7 +255,7 @@ class Graph(Space):
                 raise InputError(f"A mask of nodes needs {self.shape[0]:,} values, not {len(labels):,}.")
             labels = self._labels.values[labels.astype(np.bool_)]
         closed_nodes = self._labels.positions("nodes", labels)
-        closed = self._edge_ids(edges)
+        closed = self.edge_ids(edges)
         if len(closed_nodes):
             tails, heads = self.edge_ends
             closed = np.append(closed, np.flatnonzero(np.isin(tails, closed_nodes) | np.isin(heads, closed_nodes)))
@@ -234,10 +269,8 @@ class Graph(Space):
 
     def neighbors(self, place: Place) -> list[tuple[Any, float]]:
         """`(node, cost)` for each open edge that leaves a node, in the order of the edges."""
-        graph, tail = self.network.forward, self.index(place)
-        arcs = slice(graph.first_arc[tail], graph.first_arc[tail + 1])
-        heads = self.places_at(self.network.nodes_of(graph.head[arcs]))
-        return [(head, cost) for head, cost in zip(heads, graph.cost[arcs].tolist(), strict=True) if cost < np.inf]
+        moves = self.network.moves_from(self.index(place)).values()
+        return [(self.place_at(self.network.node_of(move.head)), move.cost) for move in moves]
 
     def place_at(self, index: int) -> Any:
         return self._labels.at(index)
@@ -250,7 +283,7 @@ class Graph(Space):
 
     def lines(self, edges: Iterable[int] | int, backward: Any = False) -> Lines:
         """The true shape of each of these edges, from its tail to its head; where `backward`, the other way."""
-        edges = self._edge_ids(edges)
+        edges = self.edge_ids(edges)
         tails, heads = (ends[edges] for ends in self.edge_ends)
         starts, ends = np.where(backward, heads, tails), np.where(backward, tails, heads)
         return Lines.between(self.xy_at(starts), self.xy_at(ends), self._bends, edges, backward)
@@ -320,7 +353,8 @@ class Graph(Space):
                 "crosses a zone, where routes may only start or end": self.zones,
                 "takes a banned turn": self._topology.turns,
             }
-            return f"Every way between them {' or '.join(rule for rule, cases in rules.items() if cases)}."
+            broken = " or ".join(rule for rule, cases in rules.items() if cases)
+            return f"Every way between them {broken or 'has a price of inf'}."
         return "They are joined, but one-way edges run the wrong way." + _on_an_island(self.components, start, goal)
 
     def __contains__(self, label: object) -> bool:
@@ -342,13 +376,52 @@ class Graph(Space):
         return self._coordinates
 
     def _rules(self) -> list[Any]:
-        return [*self.edge_ends, self.directed, self._topology.zones, self.banned_turns, self.coords]
+        prices, rules = (
+            self.prices,
+            [*self.edge_ends, self.directed, self._topology.zones, self.banned_turns, self.coords],
+        )
+        table = [] if self._table is None else [*self._table, prices.table]
+        return [*rules, *table, *prices.facts(), *(self.geometry() if prices.turns else ())]
 
     def _placing(self) -> list[Any]:
         return [self._crs, self.labels]
 
     def _make_network(self) -> GraphNetwork:
-        return GraphNetwork(self._topology, self._costs, self._coordinates)
+        return self._networks([self.prices])[0]
+
+    def _networks(self, rows: Sequence[Prices]) -> list[GraphNetwork]:
+        has_headings = any(prices.turns for prices in rows)
+        if not (has_headings or any(prices.rises or (prices.table and self._table) for prices in rows)):
+            return [GraphNetwork(self._topology, self._edge_prices(prices), self._coordinates) for prices in rows]
+        derived, key = self._topology.derived, (TurnTopology, has_headings)
+        if key not in derived:
+            derived[key] = TurnTopology(self._topology, self._headings() if has_headings else None)
+        topology = derived[key]
+        return [
+            GraphNetwork(
+                topology, self._edge_prices(prices), self._coordinates, topology.turn_costs(prices, self._table)
+            )
+            for prices in rows
+        ]
+
+    def _edge_prices(self, prices: Prices) -> Floats:
+        costs = scaled(self._costs, 0.0) if prices.costs is None else scaled(prices.costs, prices.scale)
+        if prices.costs is self._costs and prices.items is None:
+            return costs
+        return np.where(self._costs < np.inf, costs if prices.items is None else costs + prices.items, np.inf)
+
+    def _headings(self) -> Headings:
+        edges = np.arange(len(self._costs))
+        leaving, arriving = self.step_directions(edges, *self.edge_ends)
+        return Headings(
+            np.column_stack([leaving, -arriving]).ravel(), np.column_stack([arriving, -leaving]).ravel(), self.junctions
+        )
+
+    def _turn_fields(self, turn_costs: TurnCosts) -> dict[str, Any]:
+        old = self._topology
+        table, bans = checked_table(turn_costs, old)
+        new = old if bans <= old.turns else Topology(old.node_count, *self.edge_ends, True, old.zones, old.turns | bans)
+        return {"_table": table, "_topology": new}
 
     def _index(self, place: Place, role: str) -> int:
         index = self._labels.find(place)
@@ -373,7 +446,7 @@ class Graph(Space):
         check_costs(costs, self._describe_edge, advice="To close an edge, give it the cost inf.")
         return frozen(costs)
 
-    def _edge_ids(self, edges: Any) -> Array:
+    def edge_ids(self, edges: Any) -> Array:
         if isinstance(edges, np.ndarray) and edges.dtype == np.bool_ and edges.shape == self._costs.shape:
             return np.flatnonzero(edges)
         ids = as_labels("edges", edges if isinstance(edges, Iterable) else [edges])

@@ -52,8 +52,29 @@ class GraphArrays(NamedTuple):
         )
         return 2.0 * math.asin(min(0.5 * chord, 1.0)) if self.spherical else chord
 
+    def is_dominated(self, costs: Floats, vertex: int) -> bool:
+        return False
+
     def is_in_rows(self) -> bool:
         return False
+
+
+class GraphIdentities(NamedTuple):
+    owner: Ids  # by vertex
+    edge: Ids  # by arc
+
+    def node_of(self, vertex: int) -> Any:
+        return self.owner[vertex]
+
+    def move_of(self, step: int, head: int) -> Any:
+        return self.edge[step]
+
+
+class GraphAmounts(NamedTuple):
+    by_arc: Floats  # a row for each of some prices
+
+    def amount(self, row: int, tail: int, arc: int, head: int) -> Any:
+        return self.by_arc[row, arc]
 
 
 @kernel

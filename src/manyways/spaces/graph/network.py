@@ -6,38 +6,50 @@ import numpy as np
 
 from manyways.core.arrays import Floats, Ids, Ints, frozen
 from manyways.core.checks import typical_low_cost
+from manyways.core.paths import Paths
 from manyways.geo.coordinates import Coordinates
 from manyways.spaces.graph.connectivity import Reach
 from manyways.spaces.graph.contraction import contract
-from manyways.spaces.graph.kernels import GraphArrays, least_cost_per_distance
+from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities, least_cost_per_distance
 from manyways.spaces.graph.topology import Arcs, Topology
 from manyways.spaces.network import Network
 
 
 class GraphNetwork(Network):
-    def __init__(self, topology: Topology, costs: Floats, coordinates: Coordinates | None) -> None:
+    def __init__(
+        self, topology: Topology, costs: Floats, coordinates: Coordinates | None, turn_costs: Floats | None = None
+    ) -> None:
+        """`costs` is by edge, and `turn_costs` by arc."""
         super().__init__(topology.vertex_count, topology.workspaces)
-        self.topology = topology
-        self._costs = costs
+        self.topology, self._costs, self._turn_costs, self._coordinates = topology, costs, turn_costs, coordinates
+        self.repeats_nodes = bool(topology.turns) or turn_costs is not None
         self._reach: Reach | None = None
-        self._spherical = coordinates is not None and coordinates.geographic
-        self._points = frozen(np.empty((0, 3)) if coordinates is None else self.spread_to_vertices(coordinates.points))
 
     @cached_property
     def forward(self) -> GraphArrays:
-        return self._priced(self.topology.forward)
+        costs = self._costs.take(self.topology.forward.edge)
+        return self._priced(self.topology.forward, costs if self._turn_costs is None else costs + self._turn_costs)
 
     @cached_property
     def backward(self) -> GraphArrays:
-        return self._priced(self.topology.backward)
+        return self._priced(self.topology.backward, self.forward.cost.take(self.topology.backward.source))
+
+    @cached_property
+    def identities(self) -> GraphIdentities:
+        return GraphIdentities(self.topology.owner, self.topology.forward.edge)
+
+    @cached_property
+    def highest_turn_cost(self) -> float:
+        costs = self._turn_costs
+        return 0.0 if costs is None else float(costs.max(where=costs < np.inf, initial=0.0))
 
     @cached_property
     def cost_per_distance(self) -> float:
-        return least_cost_per_distance(self.forward) if len(self._points) else 0.0
+        return least_cost_per_distance(self.forward) if self._coordinates else 0.0
 
     @cached_property
     def bucket_width(self) -> float:
-        return typical_low_cost(self._costs)
+        return typical_low_cost(self._costs if self._turn_costs is None else self.forward.cost)
 
     def is_apart(self, start: int, goal: int) -> bool:
         node = self.node_of(start)
@@ -60,13 +72,25 @@ class GraphNetwork(Network):
         return len(self.topology.forward.head)
 
     def vertices_of(self, node: int) -> Ids:
-        return np.array([node, *self.topology.extra_vertices.get(node, ())], np.uint32)
+        if not len(self.topology.extra_owners):
+            return np.array([node], np.uint32)
+        first = self.topology.first_extra
+        return np.array([node, *range(first.item(node), first.item(node + 1))], np.uint32)
 
-    def arrivals(self, node: int) -> dict[int, Ids]:
+    def arrivals(self, node: int, *, is_start: bool) -> dict[int, Ids]:
         vertices = self.vertices_of(node)
         if len(vertices) == 1 or node in self.topology.zones:
             return {node: vertices}
-        return {int(vertex): np.array([vertex]) for vertex in vertices}
+        into = self.topology.backward.first
+        is_entered = (into[vertices + 1] > into[vertices]) | (vertices != node) | is_start
+        return {vertex: np.array([vertex], np.uint32) for vertex in vertices[is_entered].tolist()}
+
+    def onward_from(self, vertex: int) -> int:
+        node = self.node_of(vertex)
+        return node if node in self.topology.zones else vertex
+
+    def states_of(self, vertices: Ids) -> Ids:
+        return self.topology.states[vertices]
 
     def vertices_of_any(self, nodes: Ids) -> Ids:
         return (
@@ -101,6 +125,9 @@ class GraphNetwork(Network):
     def items_along(self, steps: Ids, goal: int) -> Ids:
         return self.items_of(steps)
 
+    def moves_of(self, paths: Paths, goal: int) -> Ids:
+        return self.items_of(paths.steps)
+
     def edges_of(self, steps: Ids) -> Ints:
         return frozen(self.items_of(steps).astype(np.int64))
 
@@ -114,6 +141,19 @@ class GraphNetwork(Network):
         topology = Topology(int(position[-1]) + 1, position[tails], position[heads], True, kept[:0], frozenset())
         return GraphNetwork(topology, costs, None), position
 
-    def _priced(self, arcs: Arcs) -> GraphArrays:
-        costs = frozen(self._costs.take(arcs.edge))
-        return GraphArrays(arcs.first, arcs.tail, arcs.head, costs, arcs.source, self._points, self._spherical)
+    def noise_keys(self, steps: Ids) -> Ids:
+        if not self.repeats_nodes:
+            return steps
+        edges = self.topology.forward.edge.take(steps, mode="clip")
+        return np.asarray(
+            2 * edges + (self.nodes_of(self.forward.tail.take(steps, mode="clip")) != self.topology.tails[edges])
+        )
+
+    def _priced(self, arcs: Arcs, costs: Floats) -> GraphArrays:
+        where, derived = self._coordinates, self.topology.derived
+        if "points" not in derived:
+            derived["points"] = frozen(np.empty((0, 3)) if where is None else self.spread_to_vertices(where.points))
+        is_spherical = where is not None and where.geographic
+        return GraphArrays(
+            arcs.first, arcs.tail, arcs.head, frozen(costs), arcs.source, derived["points"], is_spherical
+        )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.core.arrays import Ids, frozen
+from manyways.core.arrays import Ids, Ints, frozen, offsets_of
 from manyways.core.errors import InputError
 from manyways.spaces.graph.kernels import group_by_key, label_nodes
 from manyways.spaces.network import Workspaces
@@ -50,6 +50,10 @@ class Topology:
         self.vertex_count = node_count + len(self.extra_owners)
         self.workspaces = Workspaces()
 
+    @cached_property
+    def states(self) -> Ids:
+        return np.arange(self.vertex_count, dtype=np.uint32)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Topology, (self.node_count, self.tails, self.heads, self.directed, self.zones, self.turns)
 
@@ -59,12 +63,14 @@ class Topology:
         return frozen(np.concatenate([np.arange(self.node_count, dtype=np.uint32), self.extra_owners]))
 
     @cached_property
-    def extra_vertices(self) -> dict[int, list[int]]:
-        """By the nodes that own any."""
-        by_node: dict[int, list[int]] = {}
-        for vertex, node in enumerate(self.extra_owners.tolist(), self.node_count):
-            by_node.setdefault(node, []).append(vertex)
-        return by_node
+    def first_extra(self) -> Ints:
+        """A node's further vertices are those from its entry up to the next node's."""
+        return self.node_count + offsets_of(np.bincount(self.extra_owners, minlength=self.node_count))
+
+    @cached_property
+    def derived(self) -> dict[Any, Any]:
+        """What is made from it and the graph's coordinates, whatever the costs."""
+        return {}
 
     @cached_property
     def parts(self) -> Ids:

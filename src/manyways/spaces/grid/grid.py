@@ -3,7 +3,9 @@
 import math
 import operator
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from typing import Any, Self
 
@@ -11,19 +13,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manyways.core import checks
-from manyways.core.accessors import arc_cost, arc_head, arcs_from
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import as_attrs, as_floats, check_costs
 from manyways.core.errors import InputError
 from manyways.geo.georeference import Georeference, Transform
-from manyways.geo.headings import directions
+from manyways.geo.headings import angles_between, directions
 from manyways.spaces.grid.kernels import write_rows_and_columns
-from manyways.spaces.grid.network import GridNetwork, Moves
+from manyways.spaces.grid.network import DIRECTIONS, GridNetwork, Moves
+from manyways.spaces.grid.priced_network import PricedGridNetwork, pricing_of
 from manyways.spaces.grid.route_kernels import pull_tight
 from manyways.spaces.grid.snapping import CellFinder
 from manyways.spaces.grid.walk import GridWalk
+from manyways.spaces.network import Network
 from manyways.spaces.places import XY, LatLon, Place
-from manyways.spaces.space import Space, extent_of
+from manyways.spaces.prices import Prices, Pricing, scaled
+from manyways.spaces.space import Formula, Space, extent_of
 
 MAX_CELLS = 1 << 30
 
@@ -49,7 +53,7 @@ class Grid(Space):
     [((1, 0), 2.0), ((0, 1), 1.0)]
     """
 
-    network: GridNetwork
+    network: GridNetwork | PricedGridNetwork
     place_kind = item_kind = "cell"
     place_type = tuple
     _walk = GridWalk
@@ -136,16 +140,20 @@ class Grid(Space):
     def component_count(self) -> int:
         return len(np.unique(self.network.label_components()[self._costs.ravel() < np.inf]))
 
-    def with_costs(self, costs: ArrayLike | str, *, nodata: float | None = None) -> Self:
-        """A copy with other costs: an array shaped like the grid, or the name of an attribute.
+    def with_costs(self, costs: ArrayLike | str | Formula, *, nodata: float | None = None) -> Self:
+        """A copy with other costs: an array shaped like the grid, the name of an attribute, or a formula.
 
         `inf` and NaN are costs, and are replaced. Walls (`False`, masked, `nodata`, `without`) stay, unless
         the new array is boolean and so says for itself where they are. `nodata` is by default the grid's own.
         """
+        if callable(costs):
+            if nodata is not None:
+                raise InputError("nodata marks cells in an array of costs, and does not apply to a formula.")
+            return self._with_formula(costs)
         given = self.attr(costs) if isinstance(costs, str) else costs
         nodata = self._nodata if nodata is None else as_floats("nodata", nodata).item()
         new_costs, walls = self._costs_and_walls(_as_cells(given), self, nodata)
-        return self._changed(_costs=new_costs, _walls=walls, _nodata=nodata, _unit=None)
+        return self._changed(_costs=new_costs, _walls=walls, _nodata=nodata, _extras=None, _unit=None)
 
     def without(self, *, cells: Iterable[Place] = (), nodes: None = None, edges: None = None) -> Self:
         """A copy in which `cells` are blocked: a list of cells, or a boolean array shaped like the grid."""
@@ -155,14 +163,24 @@ class Grid(Space):
         costs = self._costs.copy()
         costs[walls] = np.inf
         changed = self._changed(_costs=costs, _walls=walls if self._walls is None else walls | self._walls)
-        changed.network = self.network.with_blocked(costs, walls)
+        changed._plain = self._plain.with_blocked(costs, walls)
         return changed
 
     def neighbors(self, place: Place) -> list[tuple[Cell, float]]:
         """`(cell, cost)` for each legal step: up, left, down, right, then the diagonals."""
-        grid, tail = self.network.forward, self.index(place)
-        heads = ((arc, int(arc_head(grid, tail, arc))) for arc in arcs_from(grid, tail))
-        return [(self.place_at(head), float(arc_cost(grid, tail, arc, head))) for arc, head in heads]
+        return [(self.place_at(cell), move.cost) for cell, move in self.network.moves_from(self.index(place)).items()]
+
+    @property
+    def prices(self) -> Prices:
+        return replace(self._extras or Prices(), costs=self._plain.costs, scale=1.0)
+
+    def priced(self, prices: Prices) -> Self:
+        costs = scaled(self._costs, 0.0 if prices.costs is None else prices.scale)
+        is_plain = prices.items is None and not prices.rises and not prices.turns
+        return self._changed(_costs=costs, _extras=None if is_plain else replace(prices, costs=None), _unit=None)
+
+    def pricing(self, rows: Sequence[Prices]) -> Pricing:
+        return pricing_of(self._plain, rows, self._turn_angles)
 
     def index_each(self, places: Any, role: str) -> Ids:
         if _are_cells_inside(self.shape, places):
@@ -197,7 +215,7 @@ class Grid(Space):
         return (slice(None),)
 
     def step_directions(self, items: Array, tails: Array, heads: Array) -> tuple[Array, Array]:
-        straight = directions(self.xy_at(tails), self.xy_at(heads), self._crs)
+        straight = self._directions(self.places_at(tails), self.places_at(heads))
         return straight, straight
 
     def smoothed(self, indices: Ids) -> Ints:
@@ -220,7 +238,7 @@ class Grid(Space):
         return [self._crs, self.transform]
 
     def why_no_route(self, start: int, goal: int) -> str:
-        return "Blocked cells separate them."
+        return f"Blocked cells{'' if self._extras is None else ', or prices of inf,'} separate them."
 
     def __contains__(self, cell: object) -> bool:
         """Whether it is a free cell."""
@@ -233,8 +251,25 @@ class Grid(Space):
         free = np.count_nonzero(self._costs < np.inf)
         return f"<Grid: {self.shape[0]:,} × {self.shape[1]:,} cells, {free:,} free, {self.moves} moves>"
 
-    def _make_network(self) -> GridNetwork:
+    @cached_property
+    def _plain(self) -> GridNetwork:
         return GridNetwork(self._costs, self._moves)
+
+    def _make_network(self) -> Network:
+        return self._plain if self._extras is None else self.pricing([self.prices]).networks[0]
+
+    def _directions(self, cells: Array, others: Array) -> Array:
+        where = self._georeference
+        found = directions(where.xy_of(cells), where.xy_of(others), self._crs)
+        return found if where.transform else found.conj()  # y counts rows, and the first is drawn on top
+
+    def _turn_angles(self) -> Floats:
+        """By heading and direction, for one row or, in degrees of longitude, for each."""
+        steps, rows = DIRECTIONS[: self.moves], self.shape[0] if self._georeference.turn else 1
+        cells = np.column_stack([np.arange(rows), np.zeros(rows)]).repeat(len(steps), axis=0)
+        steps = np.tile(steps, (rows, 1))
+        arriving, leaving = self._directions(cells - steps, cells), self._directions(cells, cells + steps)
+        return angles_between(arriving.reshape(rows, -1, 1), leaving.reshape(rows, 1, -1))
 
     def _index(self, place: Place, role: str) -> int:
         shape: Any = self._costs.shape
@@ -246,7 +281,8 @@ class Grid(Space):
         return int(row * shape[1] + col)
 
     def _rules(self) -> list[Any]:
-        return [self.moves, self.cut_corners, self._georeference.lengths]
+        extras = [] if self._extras is None else [*self._extras.facts(), *self.geometry()]
+        return [self.moves, self.cut_corners, self._georeference.lengths, *extras]
 
     def _placing(self) -> list[Any]:
         return self.geometry()

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.core.accessors import straight_distance
+from manyways.core.accessors import node_of, straight_distance
 from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.compiler import brief_kernel, helper, kernel
 from manyways.spaces.union_find_kernels import flatten, union
@@ -39,7 +39,7 @@ class GridArrays(NamedTuple):
         return np.uint32(tail + self.offset[arc])
 
     def arc_cost(self, tail: int, arc: int, head: int) -> Any:
-        half = self.half_length[arc] if self.rows_alike else _half_length_by_row(self, tail, head)
+        half = self.half_length[arc] if self.rows_alike else half_length_by_row(self, tail, head)
         return half * (self.cell_cost[tail] + self.cell_cost[head])
 
     def step_along(self, tail: int, arc: int) -> int:
@@ -49,7 +49,7 @@ class GridArrays(NamedTuple):
         return step
 
     def step_cost(self, step: int, head: int) -> Any:
-        half = 0.5 * straight_distance(self, step, head) if self.rows_alike else _half_length_by_row(self, step, head)
+        half = 0.5 * straight_distance(self, step, head) if self.rows_alike else half_length_by_row(self, step, head)
         return half * (self.cell_cost[step] + self.cell_cost[head])
 
     def reversed_step(self, step: int, head: int) -> int:
@@ -63,12 +63,28 @@ class GridArrays(NamedTuple):
         both = min(rows, cols)
         return both * self.diagonal + (rows - both) * self.down + (cols - both) * self.across
 
+    def is_dominated(self, costs: Floats, vertex: int) -> bool:
+        return False
+
     def is_in_rows(self) -> bool:
         return True
 
 
+class GridIdentities(NamedTuple):
+    """From vertex `base` on, each cell has `2 ** shift` vertices. Those before it are the cells themselves."""
+
+    base: int
+    shift: int
+
+    def node_of(self, vertex: int) -> Any:
+        return np.uint32(vertex if vertex < self.base else (np.int64(vertex) - self.base) >> self.shift)
+
+    def move_of(self, step: int, head: int) -> Any:
+        return node_of(self, head)
+
+
 @helper
-def _half_length_by_row(grid: GridArrays, one: int, other: int) -> Any:
+def half_length_by_row(grid: GridArrays, one: int, other: int) -> Any:
     """Looked up from the earlier cell, so that a step and its reverse agree to the last bit."""
     earlier: Any = min(np.int64(one), np.int64(other))
     gap = abs(np.int64(one) - np.int64(other))

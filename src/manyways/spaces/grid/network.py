@@ -11,7 +11,7 @@ from manyways.core.arrays import Array, Flags, Floats, Ids, frozen
 from manyways.core.checks import typical_low_cost
 from manyways.spaces.grid.jump_kernels import DOWNWARD, RIGHTWARD, JumpGrid, mark_stops
 from manyways.spaces.grid.jump_rules import onward_table
-from manyways.spaces.grid.kernels import MAX_MOVES, GridArrays, label_cells
+from manyways.spaces.grid.kernels import MAX_MOVES, GridArrays, GridIdentities, label_cells
 from manyways.spaces.network import Network, Workspaces
 
 # Bit k of a cell's moves allows DIRECTIONS[k]. With 4 moves the diagonal bits make no arcs, but tell jumps of corners.
@@ -31,6 +31,7 @@ class Moves:
         self.squeezes = cut_corners and count == MAX_MOVES
         self.lengths = lengths  # as in `Georeference`
         self.workspaces = Workspaces()
+        self.priced_workspaces: dict[Any, Workspaces] = {}  # by the layout of the vertices
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Moves, (self.count, self.cut_corners, self.lengths)
@@ -59,7 +60,7 @@ class GridNetwork(Network):
         across, down, diagonal = _least_lengths(moves.lengths)
         width, rows_alike = costs.shape[1], len(moves.lengths) == 1
         lengths = np.array([down, across] * 2 + [diagonal] * 4)[_ARC_DIRECTION] if rows_alike else moves.lengths.ravel()
-        self._moves, self._parts_are_exact = moves, True
+        self.moves, self._parts_are_exact = moves, True
         self._usual_step = float(np.median(moves.lengths.min(axis=1)))
         self._arrays = GridArrays(
             cell_cost=frozen(costs.ravel()),
@@ -82,6 +83,14 @@ class GridNetwork(Network):
     def backward(self) -> GridArrays:
         return self._arrays
 
+    @property
+    def identities(self) -> GridIdentities:
+        return GridIdentities(0, 0)
+
+    @property
+    def costs(self) -> Floats:
+        return self._arrays.cell_cost
+
     @cached_property
     def cost_per_distance(self) -> float:
         return float(self._arrays.cell_cost.min())
@@ -97,7 +106,7 @@ class GridNetwork(Network):
         if not grid.rows_alike or np.any((grid.cell_cost > cost) & (grid.cell_cost < np.inf)):
             return None
         stops, height = np.zeros((4, self.vertex_count // 64 + 1), np.uint64), self.vertex_count // grid.width
-        onward = onward_table(self._moves.count, self._moves.squeezes)
+        onward = onward_table(self.moves.count, self.moves.squeezes)
         jumps = JumpGrid(grid.moves, stops, onward, height, grid.width, grid.across, grid.down, grid.diagonal, cost)
         mark_stops(jumps, 0, height, 0, grid.width)
         return jumps
@@ -119,7 +128,7 @@ class GridNetwork(Network):
         ]
         around = tuple(slice(max(begin - 1, 0), end + 1) for begin, end in near)
         moves = self._arrays.moves.reshape(costs.shape).copy()
-        redone = self._moves.legal(costs[around] < np.inf)[min(top, 1) :, min(left, 1) :]
+        redone = self.moves.legal(costs[around] < np.inf)[min(top, 1) :, min(left, 1) :]
         moves[top:bottom, left:right] = redone[: bottom - top, : right - left]
         changed = copy.copy(self)
         changed._prepared = {}

@@ -1,0 +1,135 @@
+"""A grid whose steps have prices beyond their cells' costs, as kernels see it. The heading is part of a vertex.
+
+An arc is a direction. Turned round, it is the vertex of the cell before that the step was taken from. An arc that is
+not legal costs `inf`.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways.core.accessors import node_of, straight_distance
+from manyways.core.arrays import Floats, Ints
+from manyways.core.compiler import helper
+from manyways.core.tolerances import SLACK
+from manyways.spaces.grid.kernels import GridArrays, GridIdentities, half_length_by_row, row_and_column
+
+NOTHING, OWN_COSTS = -2, -1  # in place of a row of `tables`
+COSTS, ITEMS, AT_START = range(3)
+_DIRECTION = np.array([4, 0, 7, 1, 0, 3, 5, 2, 6])  # by 3 × (change of row + 1) + change of column + 1
+_OPPOSITE = np.array([2, 3, 0, 1, 6, 7, 4, 5])
+
+
+class PricedGridArrays(NamedTuple):
+    """It holds several sets of prices, of which `row` is the one that `arc_cost` gives."""
+
+    grid: GridArrays
+    layout: GridIdentities
+    directions: int  # 4 or 8
+    offset: Ints  # by direction
+    half_length: Floats  # by direction, if the grid's rows are alike
+    tables: Floats  # rows of values by cell: first all the heights
+    uses: Ints  # by row of prices: the table of its COSTS, that of its ITEMS, and whether it charges AT_START
+    scale: Floats  # by row of prices
+    rise: Floats  # by row of prices, and table of heights
+    turn: Floats  # by row of prices, row of the grid if they differ, heading and direction
+    steepest_turn: float  # the highest price of a turn in `row`
+    row: int
+    is_reversed: bool
+
+    def arcs_from(self, tail: int) -> range:
+        count = self.directions
+        if self.is_reversed:
+            sources = (1 << self.layout.shift) + (self.layout.base > 0)
+            count = 0 if tail < self.layout.base else sources if self.layout.shift else sources * count
+        return range(np.uint32(0), np.uint32(count))
+
+    def arc_head(self, tail: int, arc: int) -> Any:
+        base, shift, cell = self.layout.base, self.layout.shift, node_of(self.layout, tail)
+        direction, heading = _reversed_arc(self, tail, arc) if self.is_reversed else (np.int64(arc), np.int64(arc))
+        if not self.grid.moves[cell] >> direction & 1:
+            return np.uint32(tail)
+        other = np.int64(cell) + self.offset[np.uint32(direction)]
+        if self.is_reversed and heading == 1 << shift:
+            return np.uint32(other)
+        if self.is_reversed and shift and not self.grid.moves[np.uint32(other)] >> _OPPOSITE[heading] & 1:
+            return np.uint32(tail)
+        return np.uint32(base + (other << shift) + (heading if shift else 0))
+
+    def arc_cost(self, tail: int, arc: int, head: int) -> Any:
+        if self.is_reversed:
+            return _price(self, self.row, head, _OPPOSITE[_reversed_arc(self, tail, arc)[0]], tail)
+        return _price(self, self.row, tail, arc, head)
+
+    def amount(self, row: int, tail: int, arc: int, head: int) -> Any:
+        return _price(self, row, tail, arc, head)
+
+    def step_along(self, tail: int, arc: int) -> int:
+        return tail
+
+    def step_tail(self, step: int) -> int:
+        return step
+
+    def step_cost(self, step: int, head: int) -> Any:
+        """`head` may be any vertex of its cell."""
+        row, col = row_and_column(self.grid, node_of(self.layout, step))
+        next_row, next_col = row_and_column(self.grid, node_of(self.layout, head))
+        return _price(self, self.row, step, _DIRECTION[3 * (next_row - row) + next_col - col + 4], head)
+
+    def reversed_step(self, step: int, head: int) -> int:
+        return head
+
+    def straight_distance(self, one: int, other: int) -> Any:
+        return straight_distance(self.grid, node_of(self.layout, one), node_of(self.layout, other))
+
+    def is_dominated(self, costs: Floats, vertex: int) -> bool:
+        """By another heading in its cell, which is still cheaper after any turn."""
+        if self.is_reversed or not self.layout.shift or vertex < self.layout.base:
+            return False
+        first, least = np.int64(vertex) - _heading(self, vertex), math.inf
+        for heading in range(self.directions):
+            least = min(least, costs[np.uint32(first + heading)])
+        return bool((least + self.steepest_turn) * (1 + SLACK) < costs[vertex])
+
+    def is_in_rows(self) -> bool:
+        return True
+
+
+@helper
+def _heading(space: PricedGridArrays, vertex: Any) -> Any:
+    return (np.int64(vertex) - space.layout.base) & ((1 << space.layout.shift) - 1)
+
+
+@helper
+def _reversed_arc(space: PricedGridArrays, vertex: Any, arc: Any) -> tuple[Any, Any]:
+    """The direction back to the cell before, and which of its vertices: a heading, or next after those, its start."""
+    if space.layout.shift:
+        return _OPPOSITE[_heading(space, vertex)], np.int64(arc)
+    return np.int64(arc) & (space.directions - 1), np.int64(arc >= space.directions)
+
+
+@helper
+def _price(space: PricedGridArrays, row: Any, tail: Any, direction: Any, head: Any) -> Any:
+    if tail == head:
+        return math.inf
+    grid, tables, own = space.grid, space.tables, np.uint32(row)
+    cell, entered, price = node_of(space.layout, tail), node_of(space.layout, head), 0.0
+    if (costs := space.uses[own, COSTS]) != NOTHING:
+        half = space.half_length[np.uint32(direction)] if grid.rows_alike else half_length_by_row(grid, cell, entered)
+        if costs == OWN_COSTS:
+            price = space.scale[own] * (half * (grid.cell_cost[cell] + grid.cell_cost[entered]))
+        else:
+            price = space.scale[own] * (half * (tables[np.uint32(costs), cell] + tables[np.uint32(costs), entered]))
+    is_first = tail < space.layout.base
+    if (items := space.uses[own, ITEMS]) != NOTHING:
+        if is_first and space.uses[own, AT_START]:
+            price += tables[np.uint32(items), cell]
+        price += tables[np.uint32(items), entered]
+    for heights in range(space.rise.shape[1]):
+        if space.rise[own, heights] and tables[heights, entered] > tables[heights, cell]:
+            price += space.rise[own, heights] * (tables[heights, entered] - tables[heights, cell])
+    if space.layout.shift and not is_first:
+        level = np.uint32(row_and_column(grid, cell)[0] if space.turn.shape[1] > 1 else 0)
+        price += space.turn[own, level, np.uint32(_heading(space, tail)), np.uint32(direction)]
+    return price
