@@ -29,8 +29,10 @@ def take_move(space: SpaceArrays, identities: Any, tail: Any, move: Any) -> tupl
     """The step, head and cost by which a vertex makes a move. The cost is `inf` if it cannot."""
     for arc in arcs_from(space, tail):
         head, step = arc_head(space, tail, arc), step_along(space, tail, arc)
-        if move_of(identities, step, head) == move and (cost := arc_cost(space, tail, arc, head)) < math.inf:
-            return np.uint32(step), np.uint32(head), cost
+        if move_of(identities, step, head) == move:
+            cost = arc_cost(space, tail, arc, head)
+            if cost < math.inf:
+                return np.uint32(step), np.uint32(head), cost
     return np.uint32(0), np.uint32(tail), math.inf
 
 

@@ -32,7 +32,7 @@ class Prices:
 
     Attributes:
         costs, scale: A step costs what it would in a space with these `costs`, times `scale`.
-        items: A price for each edge or cell on the route. Unless `at_start`, the cell that it starts in is free.
+        items: A price for each edge or cell on the route, the cell that it starts in too.
         rises: Weights, each with the heights whose rises it prices.
         turns: Weights, each with the turns that it prices.
         table: The weight of a graph's own table of turn costs.
@@ -41,7 +41,6 @@ class Prices:
     costs: Floats | None = None
     scale: float = 1.0
     items: Floats | None = None
-    at_start: bool = True
     rises: tuple[tuple[float, Floats], ...] = ()
     turns: tuple[tuple[float, TurnKind], ...] = ()
     table: float = 0.0
@@ -54,7 +53,6 @@ class Prices:
             having[0].costs if having else None,
             sum(prices.scale for prices in having),
             items[0] + items[1] if len(items) == 2 else next(iter(items), None),
-            self.at_start,
             self.rises + other.rises,
             self.turns + other.turns,
             self.table + other.table,
@@ -85,10 +83,6 @@ class Pricing(NamedTuple):
 
 def scaled(values: Floats, weight: float) -> Floats:
     """What is closed stays so, also at a weight of 0."""
-    return (
-        values
-        if weight == 1
-        else weight * values
-        if weight > 0
-        else np.where(values < np.inf, weight * np.minimum(values, 1e308), np.inf)
-    )
+    if weight == 1:
+        return values
+    return weight * values if weight else np.where(values < np.inf, 0.0, np.inf)

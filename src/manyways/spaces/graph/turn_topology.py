@@ -47,7 +47,7 @@ class TurnTopology(Topology):
         _, example, arrival = np.unique(rank[arcs.head] * span + directed, return_index=True, return_inverse=True)
 
         def arcs_from(keys: Ints, with_starts: bool) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-            """For each arc: which vertex it leaves, its plain arc, that vertex's heading and bit, and its head's key."""
+            """By arc: the vertex that it leaves, its plain arc, that vertex's heading and bit, and its head's key."""
             starts = nodes[: len(nodes) * with_starts]
             states = np.r_[starts, arcs.head[example[keys // 2 // span]]]
             counts = np.diff(arcs.first)[states].astype(np.int64)

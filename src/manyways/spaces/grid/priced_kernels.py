@@ -16,7 +16,7 @@ from manyways.core.tolerances import SLACK
 from manyways.spaces.grid.kernels import GridArrays, GridIdentities, half_length_by_row, row_and_column
 
 NOTHING, OWN_COSTS = -2, -1  # in place of a row of `tables`
-COSTS, ITEMS, AT_START = range(3)
+COSTS, ITEMS = range(2)
 _DIRECTION = np.array([4, 0, 7, 1, 0, 3, 5, 2, 6])  # by 3 × (change of row + 1) + change of column + 1
 _OPPOSITE = np.array([2, 3, 0, 1, 6, 7, 4, 5])
 
@@ -30,7 +30,7 @@ class PricedGridArrays(NamedTuple):
     offset: Ints  # by direction
     half_length: Floats  # by direction, if the grid's rows are alike
     tables: Floats  # rows of values by cell: first all the heights
-    uses: Ints  # by row of prices: the table of its COSTS, that of its ITEMS, and whether it charges AT_START
+    uses: Ints  # by row of prices: the table of its COSTS, and that of its ITEMS
     scale: Floats  # by row of prices
     rise: Floats  # by row of prices, and table of heights
     turn: Floats  # by row of prices, row of the grid if they differ, heading and direction
@@ -123,7 +123,7 @@ def _price(space: PricedGridArrays, row: Any, tail: Any, direction: Any, head: A
             price = space.scale[own] * (half * (tables[np.uint32(costs), cell] + tables[np.uint32(costs), entered]))
     is_first = tail < space.layout.base
     if (items := space.uses[own, ITEMS]) != NOTHING:
-        if is_first and space.uses[own, AT_START]:
+        if is_first:
             price += tables[np.uint32(items), cell]
         price += tables[np.uint32(items), entered]
     for heights in range(space.rise.shape[1]):

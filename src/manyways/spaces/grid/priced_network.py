@@ -137,7 +137,7 @@ def pricing_of(plain: GridNetwork, rows: Sequence[Prices], angles: Callable[[], 
     has_turns = any(prices.turns for prices in rows)
     if has_turns and plain.vertex_count > MAX_HEADED_CELLS:
         raise InputError(f"A grid with turn costs may have at most {MAX_HEADED_CELLS:,} cells.")
-    has_start = has_turns or any(prices.items is not None and prices.at_start for prices in rows)
+    has_start = has_turns or any(prices.items is not None for prices in rows)
     layout = GridIdentities(plain.vertex_count * has_start, (count.bit_length() - 1) * has_turns)
 
     heights = {id(values): values for prices in rows for _, values in prices.rises}
@@ -158,7 +158,7 @@ def pricing_of(plain: GridNetwork, rows: Sequence[Prices], angles: Callable[[], 
         DIRECTIONS @ (grid.width, 1),
         0.5 * np.array([grid.down, grid.across] * 2 + [grid.diagonal] * 4),
         np.array(list(tables.values()), np.float64).reshape(len(tables), plain.vertex_count),
-        np.array([(number[id(prices.costs)], number[id(prices.items)], prices.at_start) for prices in rows]),
+        np.array([(number[id(prices.costs)], number[id(prices.items)]) for prices in rows]),
         np.array([prices.scale for prices in rows], np.float64),
         rise,
         turn,
