@@ -159,3 +159,27 @@ def test_smoothed_legs_touch_nothing_dearer(values):
 
 def test_open_ground_is_crossed_in_one_leg():
     assert mw.shortest(mw.Grid(np.ones((50, 90))), (3, 4), (40, 80)).smoothed().tolist() == [[3, 4], [40, 80]]
+
+
+@pytest.mark.parametrize("stops", [1, 2, 7])
+def test_alternatives_by_way_of_waypoints_keep_every_promise(stops):
+    graph, start, goal = triangulation(1500)
+    way = mw.shortest(graph, start, goal).nodes
+    through = [way[len(way) * stop // (stops + 1)] for stop in range(1, stops + 1)]
+    routes = mw.alternatives(graph, start, goal, 4, max_overlap=0.5, through=through)
+    check_routes(routes, start, goal, loop_free=False)
+    assert (len(routes), routes[0]) == (4, mw.shortest(graph, start, goal, through=through))
+    assert list(routes) == list(mw.alternatives(graph, start, goal, 4, max_overlap=0.5, through=iter(through)))
+    assert routes.costs.tolist() == sorted(routes.costs)
+    assert routes.stretch.max() <= 1.25
+    assert max(mw.overlap(*pair) for pair in combinations(routes, 2)) <= 0.5
+    for route in routes:
+        calls = [route.nodes.index(node) for node in (start, *through, goal)]
+        assert not any(has_detour(graph.route(route.nodes[begin : end + 1])) for begin, end in pairwise(calls))
+
+
+def test_a_leg_may_use_the_stretch_that_another_cannot():
+    graph = mw.Graph(list("abb"), list("bcc"), [10, 10, 14])
+    routes = mw.alternatives(graph, "a", "c", through=["b"])
+    assert routes.costs.tolist() == [20, 24]
+    assert "Found 2 of the 3" in routes.shortfall

@@ -1,7 +1,9 @@
 """`alternatives`: a few routes that really differ, by the plateau method, topped up with draws."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from manyways.core import checks
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
 from manyways.results.overlap import Overlaps
-from manyways.results.route import stretch_of
+from manyways.results.route import Route, stretch_of
 from manyways.results.routes import Routes
 from manyways.sampling.corridor.corridor import Corridor
 from manyways.sampling.corridor.graph import CorridorGraph
@@ -18,7 +20,7 @@ from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.loops import is_loop_free, vertices_along
 from manyways.search.trees import tree_within
-from manyways.search.trip import Leg
+from manyways.search.trip import Leg, Trip, plan_trip
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 
@@ -29,6 +31,7 @@ _DRAWS_PER_ROUTE = 64
 _TOP_UP_TEMPERATURE, _TOP_UP_KEY = 0.5, np.random.SeedSequence(0).generate_state(1, np.uint64)[0]
 _MOST_STEPS = 1 << 20  # in one batch of candidates
 _SECOND_CHOICES = 100  # over k
+_COMBINATIONS = 1000  # of the legs' routes
 
 # A detour is pointless if it is at least this share of a route, and costs over this many times what it need.
 _NOTICEABLE, _ROUNDABOUT = 0.1, 2.0
@@ -36,41 +39,92 @@ _STATIONS = 64
 
 
 def alternatives(
-    space: Space, start: Place, goal: Place, k: int = 3, *, max_stretch: float = 1.25, max_overlap: float = 0.7
+    space: Space,
+    start: Place,
+    goal: Place,
+    k: int = 3,
+    *,
+    max_stretch: float = 1.25,
+    max_overlap: float = 0.7,
+    through: Iterable[Place] | None = None,
 ) -> Routes:
     """The shortest route, then up to `k` − 1 more without pointless detours, cheapest first. It is deterministic.
 
     Args:
         max_stretch: No route costs more than this many times the shortest.
         max_overlap: No two routes overlap by more than this; see `overlap`.
+        through: Waypoints to call at, in order. Stretch and overlap are those of the whole trip.
 
     If fewer are found, `.shortfall` says so.
     """
-    leg = Leg.between(space, start, goal)
+    whole = Leg.between(space, start, goal)
     k = checks.whole_number("k", k, least=1, most=MAX_ALTERNATIVES)
     max_stretch = checks.number("max_stretch", max_stretch, least=1)
     max_overlap = checks.number("max_overlap", max_overlap, least=0, most=1)
-    shortest = find_shortest(leg)
-    pool, chosen = Paths.single(shortest.steps, shortest.cost), [0]
-    if k > 1 and len(shortest.steps):
-        with Corridor.within(leg, shortest, max_stretch * shortest.cost) as corridor:
-            for candidates in _candidates(corridor, k, max_stretch):
-                pool = Paths.joined([pool, candidates])
-                within = stretch_of(pool.costs, shortest.cost) <= max_stretch
-                pool = pool.take(np.intersect1d(pool.firsts(), np.flatnonzero(within)))
-                chosen = _choose(corridor, pool, k, max_overlap)
-                if len(chosen) == k:
-                    break
-    chosen[1:] = sorted(chosen[1:], key=lambda route: pool.costs[route])
+    trip = plan_trip(whole, through, find_shortest)
+    shortest = trip.route
+    if len(trip.legs) == 1:
+        found = _of_leg(whole, shortest, k, max_stretch, max_overlap)
+    else:
+        found = _of_trip(trip, k, max_stretch, max_overlap)
     shortfall = (
-        f"Found {len(chosen):,} of the {k:,} routes asked for: no other was found within max_stretch={max_stretch:g} "
+        f"Found {len(found):,} of the {k:,} routes asked for: no other was found within max_stretch={max_stretch:g} "
         f"and max_overlap={max_overlap:g}. Try raising either."
     )
     if not len(shortest.steps):
         shortfall = f"Found 1 of the {k:,} routes asked for: the start is the goal."
-    return Routes(
-        shortest, pool.take(np.array(chosen)), "alternatives", shortfall=shortfall if len(chosen) < k else None
-    )
+    found = _by_cost(found)
+    return Routes(shortest, found, "alternatives", shortfall=shortfall if len(found) < k else None)
+
+
+def _of_leg(leg: Leg, shortest: Route, k: int, max_stretch: float, max_overlap: float) -> Paths:
+    pool = found = Paths.single(shortest.steps, shortest.cost)
+    if k > 1 and len(shortest.steps):
+        with Corridor.within(leg, shortest, max_stretch * shortest.cost) as corridor:
+            for candidates in _candidates(corridor, k, max_stretch):
+                pool = _distinct_within(Paths.joined([pool, candidates]), max_stretch)
+                found = _choose(leg, pool, k, max_overlap, partial(_is_sensible, corridor))
+                if len(found) == k:
+                    break
+    return found
+
+
+def _of_trip(trip: Trip, k: int, max_stretch: float, max_overlap: float) -> Paths:
+    """Each leg's own alternatives, combined. If too few result, a leg may make up for others that have no choice."""
+    shortest, sets = trip.route, [Paths.single(route.steps, route.cost) for route in trip.routes]
+    most, spare = max(min(_MOST_STEPS // len(shortest.steps), _COMBINATIONS), 4 * k), (max_stretch - 1) * shortest.cost
+    for takes_all, overlap in ((False, max_overlap), (True, max_overlap), (True, max_overlap / 2), (True, 0.0)):
+        for number, (leg, route) in enumerate(zip(trip.legs, trip.routes, strict=True)):
+            stretch = min(1 + spare / route.cost, _ROUNDABOUT) if takes_all and route.cost else 1.0
+            own = _of_leg(leg, route, k, max(stretch, max_stretch), overlap)
+            sets[number] = _distinct_within(Paths.joined([sets[number], own]), math.inf)
+        found = _choose(trip.legs[-1], _combinations(sets, most, max_stretch), k, max_overlap, lambda _: True)
+        if len(found) == k:
+            break
+    return found
+
+
+def _combinations(sets: list[Paths], most: int, max_stretch: float) -> Paths:
+    """Cheapest first. Of too many, those that take the same rank in every leg, and a fixed sample of the rest."""
+    sizes = np.array([len(paths) for paths in sets])
+    if math.prod(sizes.tolist()) <= most:
+        picks = np.array(list(product(*map(range, sizes))))
+    else:
+        sample = np.random.default_rng(0).integers(sizes, size=(most, len(sets)))
+        picks = np.vstack([np.arange(sizes.max())[:, None] % sizes, sample])
+    pool = Paths.end_to_end([paths.take(rows.copy()) for paths, rows in zip(sets, picks.T, strict=True)])
+    return _distinct_within(_by_cost(pool), max_stretch)
+
+
+def _distinct_within(pool: Paths, max_stretch: float) -> Paths:
+    """The first is the shortest."""
+    within = stretch_of(pool.costs, pool.costs[0]) <= max_stretch
+    return pool.take(np.intersect1d(pool.firsts(), np.flatnonzero(within)))
+
+
+def _by_cost(pool: Paths) -> Paths:
+    """The shortest stays first, however ties round."""
+    return pool.take(np.r_[0, 1 + np.argsort(pool.costs[1:], kind="stable")])
 
 
 def _candidates(corridor: Corridor, k: int, max_stretch: float) -> Iterator[Paths]:
@@ -87,10 +141,10 @@ def _candidates(corridor: Corridor, k: int, max_stretch: float) -> Iterator[Path
     yield drawn.take(np.argsort(drawn.costs, kind="stable"))
 
 
-def _choose(corridor: Corridor, pool: Paths, k: int, max_overlap: float) -> list[int]:
+def _choose(leg: Leg, pool: Paths, k: int, max_overlap: float, accepts: Callable[[Paths], bool]) -> Paths:
     """Greedily, in the pool's order. A second route can rule out every third, so several are tried."""
-    overlaps = Overlaps(corridor.leg.space.walk(pool, corridor.leg.goal))
-    is_sensible: Callable[[int], bool] = cache(lambda route: _is_sensible(corridor, pool.take(np.array([route]))))
+    overlaps = Overlaps(leg.space.walk(pool, leg.goal))
+    is_sensible: Callable[[int], bool] = cache(lambda route: accepts(pool.take(np.array([route]))))
 
     def unlike(route: int, others: list[int]) -> list[int]:
         candidates = np.array(others, np.int64)
@@ -107,7 +161,7 @@ def _choose(corridor: Corridor, pool: Paths, k: int, max_overlap: float) -> list
         best = max(best, chosen, key=len)
         if len(best) == k:
             break
-    return best
+    return pool.take(np.array(best))
 
 
 def _is_sensible(corridor: Corridor, path: Paths) -> bool:

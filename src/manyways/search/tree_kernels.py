@@ -227,6 +227,8 @@ def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | Non
                     tree.step[head] = step_along(space, tail, arc)
                     tree.reached[np.uint32(reached)] = head  # overwritten unless it is new: no branch to mispredict
                     reached += is_new
+                if is_dominated(space, cost, head) and (goals is None or not goals.is_goal[head]):
+                    continue
                 if free != _END:
                     entry, free = free, buckets.following[free]
                 else:

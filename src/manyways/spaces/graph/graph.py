@@ -20,7 +20,7 @@ from manyways.spaces.graph.kernels import GraphAmounts
 from manyways.spaces.graph.labels import Labels, as_labels
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.graph.snapping import LARGEST_ISLAND, NodeFinder
-from manyways.spaces.graph.topology import Topology, checked_turns
+from manyways.spaces.graph.topology import Edges, Topology, checked_turns
 from manyways.spaces.graph.turn_table import TurnCosts, TurnTable, checked_table
 from manyways.spaces.graph.turn_topology import Headings, TurnTopology
 from manyways.spaces.graph.walk import GraphWalk
@@ -61,6 +61,7 @@ class Graph(Space):
     _walk = GraphWalk
     _zone_nodes: Mapping[str, list[str]] | None = None
     _table: TurnTable | None = None
+    _table_bans: frozenset[Edges] = frozenset()  # those that the table alone makes
 
     def __init__(
         self,
@@ -420,8 +421,9 @@ class Graph(Space):
     def _turn_fields(self, turn_costs: TurnCosts) -> dict[str, Any]:
         old = self._topology
         table, bans = checked_table(turn_costs, old)
-        new = old if bans <= old.turns else Topology(old.node_count, *self.edge_ends, True, old.zones, old.turns | bans)
-        return {"_table": table, "_topology": new}
+        own = old.turns - self._table_bans
+        new = old if own | bans == old.turns else Topology(old.node_count, *self.edge_ends, True, old.zones, own | bans)
+        return {"_table": table, "_table_bans": bans - own, "_topology": new}
 
     def _index(self, place: Place, role: str) -> int:
         index = self._labels.find(place)

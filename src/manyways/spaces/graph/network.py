@@ -142,7 +142,7 @@ class GraphNetwork(Network):
         return GraphNetwork(topology, costs, None), position
 
     def noise_keys(self, steps: Ids) -> Ids:
-        if not self.repeats_nodes:
+        if self._turn_costs is None:
             return steps
         edges = self.topology.forward.edge.take(steps, mode="clip")
         return np.asarray(

@@ -199,7 +199,7 @@ class Grid(Space):
 
     def places_along(self, steps: Ids, goal: int) -> Ints:
         cells = np.empty((len(steps) + 1, 2), np.int64)
-        write_rows_and_columns(steps, goal, self._costs.shape[1], cells)
+        write_rows_and_columns(self.network.items_of(steps), goal, self._costs.shape[1], cells)
         return cells
 
     def xy_at(self, indices: Ids) -> Floats:

@@ -115,14 +115,15 @@ def _price(space: PricedGridArrays, row: Any, tail: Any, direction: Any, head: A
         return math.inf
     grid, tables, own = space.grid, space.tables, np.uint32(row)
     cell, entered, price = node_of(space.layout, tail), node_of(space.layout, head), 0.0
-    if (costs := space.uses[own, COSTS]) != NOTHING:
+    costs, items = space.uses[own, COSTS], space.uses[own, ITEMS]
+    if costs != NOTHING:
         half = space.half_length[np.uint32(direction)] if grid.rows_alike else half_length_by_row(grid, cell, entered)
         if costs == OWN_COSTS:
             price = space.scale[own] * (half * (grid.cell_cost[cell] + grid.cell_cost[entered]))
         else:
             price = space.scale[own] * (half * (tables[np.uint32(costs), cell] + tables[np.uint32(costs), entered]))
     is_first = tail < space.layout.base
-    if (items := space.uses[own, ITEMS]) != NOTHING:
+    if items != NOTHING:
         if is_first:
             price += tables[np.uint32(items), cell]
         price += tables[np.uint32(items), entered]
