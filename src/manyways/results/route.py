@@ -11,6 +11,7 @@ from manyways.core.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.core.tolerances import TIE
+from manyways.geo.shapes import Lines
 from manyways.results.output import GeoInterface
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
@@ -26,6 +27,7 @@ class Route(GeoInterface):
             search of its own.
         log_probability: The logarithm of `probability`, which does not underflow on long routes.
         score: What it scored, if it comes from `best`, `scored` or `optimize`.
+        visited_indices: `visited`, as positions.
     """
 
     log_probability: float | None = None
@@ -48,17 +50,15 @@ class Route(GeoInterface):
         self.expanded = expanded
         self.goal_index = goal
         self._shortest = shortest  # None if this is it
-        self._visited = visited
+        self.visited_indices = visited
 
     @classmethod
     def joined(cls, legs: Sequence["Route"]) -> "Route":
         """Searches' routes, end to end."""
         if len(legs) == 1:
             return legs[0]
-        cost, traces = (
-            float(np.cumsum([leg.cost for leg in legs])[-1]),
-            [leg._visited for leg in legs if leg._visited is not None],
-        )
+        cost = float(np.cumsum([leg.cost for leg in legs])[-1])
+        traces = [leg.visited_indices for leg in legs if leg.visited_indices is not None]
         return cls(
             legs[0].space,
             np.concatenate([leg.steps for leg in legs]),
@@ -102,7 +102,12 @@ class Route(GeoInterface):
     @property
     def line(self) -> Floats:
         """Like `xy`, with the bends of the edges between the nodes."""
-        return self.walk().lines().flat() if len(self.steps) else self.xy
+        if self.edges is None or not len(self.edges):
+            return self.xy
+        # Not by `walk().lines()`, whose setup for many routes makes one take three times as long.
+        graph: Any = self.space
+        lines: Lines = graph.lines(self.edges, graph.edge_ends[0][self.edges] != self.indices[:-1])
+        return np.delete(lines.xy, lines.offsets[1:-1], axis=0)
 
     @property
     def step_costs(self) -> Floats:
@@ -125,7 +130,7 @@ class Route(GeoInterface):
 
     def measured_against(self, shortest: "Callable[[], Route]") -> "Route":
         """For a route that may not be the cheapest: how to find that one, should it be wanted."""
-        return Route(self.space, self.steps, self.goal_index, self.cost, shortest, self.expanded, self._visited)
+        return Route(self.space, self.steps, self.goal_index, self.cost, shortest, self.expanded, self.visited_indices)
 
     @property
     def probability(self) -> float | None:
@@ -135,12 +140,7 @@ class Route(GeoInterface):
     @property
     def visited(self) -> Any:
         """After `shortest(..., trace=True)`, the nodes or cells expanded, in order; else `None`."""
-        return None if self._visited is None else self.space.places_at(self._visited)
-
-    @property
-    def visited_indices(self) -> Ids | None:
-        """`visited`, as positions."""
-        return self._visited
+        return None if self.visited_indices is None else self.space.places_at(self.visited_indices)
 
     def __getitem__(self, name: str) -> Array:
         """An attribute's value on each edge, or in each cell, along the route."""
