@@ -187,7 +187,7 @@ class Routes(GeoInterface, Sequence[Route]):
 
     def to_frame(self) -> Any:
         """A pandas table with a row for each route."""
-        from manyways.writers.frame import to_frame
+        from manyways.writers.layer import to_frame
 
         return to_frame(self)
 
@@ -196,9 +196,8 @@ class Routes(GeoInterface, Sequence[Route]):
         return self.space.walk(self.paths, self.goal_index)
 
     def _with_goal(self, heat: Floats, share: float) -> Floats:
-        heat[self.space.network.items_along(self.paths.steps[:0], self.goal_index)] = (
-            share  # no step leaves a goal cell
-        )
+        # No step leaves a goal cell.
+        heat[self.space.network.items_along(self.paths.steps[:0], self.goal_index)] = share
         return heat.reshape(self.space.costs.shape)
 
     def _routes_at(self, chosen: Ints) -> Iterator[Route]:

@@ -11,7 +11,7 @@ from manyways.core.text import printable
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.writers.blocks import Block, pair_texts
-from manyways.writers.layer import Heat, layer_of
+from manyways.writers.layer import Layer, layer_of
 
 _HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" creator="manyways" xmlns="http://www.topografix.com/GPX/1/1">
@@ -19,7 +19,7 @@ _HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 
 
 def write(result: object, path: Path) -> None:
-    if isinstance(result, Heat | Field):
+    if isinstance(result, Layer | Field):
         raise InputError("GPX holds only routes. Save heat and other values as .geojson, .gpkg or .csv.")
     layer = layer_of(result)
     with path.open("w", encoding="utf-8") as file:

@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import groupby
 from numbers import Real
 from typing import Any, cast
 
 import numpy as np
 
 from manyways.core.arrays import Array, Ints
-from manyways.core.errors import InputError
+from manyways.core.errors import InputError, needing_extras
 from manyways.core.lists import Lists
 from manyways.core.paths import Paths
 from manyways.core.text import encodable, printable
@@ -28,13 +28,6 @@ from manyways.writers.blocks import Block, heat_of, route_spans, spans
 _STREETS_NAMED = 3
 _RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves
 _EDGES_SAMPLED = 256
-
-
-@dataclass(frozen=True)
-class Heat:
-    """Stands for routes whose heat is to be written in their place."""
-
-    sets: Sequence[Routes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +57,8 @@ class Layer:
 
 def layer_of(result: object) -> Layer:
     match result:
-        case Heat():
-            return _heat(result.sets)
+        case Layer():
+            return result
         case Field():
             return _field(result)
         case Route():
@@ -94,10 +87,11 @@ def sets_in(result: object) -> Sequence[Routes]:
 
 def route_layer(space: Space, routes: Sequence[Route], names: Sequence[int | str]) -> Layer:
     def walks() -> Iterator[Walk]:
-        size = _points_per_step(routes[0]) if routes else 1
+        size = _points_per_edge(routes[0].space, routes[0].edges) if routes else 1
         longest = max((len(route.steps) for route in routes), default=0)
         for span in spans(len(routes), size * longest + 8):
-            for some in _by_space(routes[span]):
+            # Runs of routes in one copy of a map, since copies differ in their costs.
+            for some in [list(run) for _, run in groupby(routes[span], lambda route: id(route.space))] or [[]]:
                 paths = Paths.of([route.steps for route in some], [route.cost for route in some])
                 goals = [route.indices[-1] for route in some]
                 yield (some[0].space if some else space).walk(paths, np.array(goals, np.int64))
@@ -111,16 +105,11 @@ def route_layer(space: Space, routes: Sequence[Route], names: Sequence[int | str
     )
 
 
-def _by_space(routes: Sequence[Route]) -> list[Sequence[Route]]:
-    """Runs of routes in one copy of a map, since copies differ in their costs."""
-    changes = [at for at in range(1, len(routes)) if routes[at].space is not routes[at - 1].space]
-    return [routes[begin:end] for begin, end in pairwise([0, *changes, len(routes)])]
-
-
 def _sets(sets: Sequence[Routes]) -> Layer:
     def walks() -> Iterator[Walk]:
         for routes in sets:
-            for span in route_spans(routes.paths, blocks.BLOCK_SIZE // _points_per_step(routes.shortest)):
+            size = _points_per_edge(routes.space, routes.shortest.edges)
+            for span in route_spans(routes.paths, blocks.BLOCK_SIZE // size):
                 yield routes[span].walk()
 
     def extra(name: str) -> Array:
@@ -148,10 +137,6 @@ def _routes(space: Space, columns: dict[str, Array], walks: Callable[[], Iterato
             yield Block(space, some | via, walk)
 
     return Layer("routes", space, each_block)
-
-
-def _points_per_step(route: Route) -> int:
-    return _points_per_edge(route.space, route.edges)
 
 
 def _points_per_edge(space: Space, edges: Ints | None) -> int:
@@ -188,7 +173,7 @@ def _which_set(sets: Sequence[Routes], counts: Iterable[int]) -> dict[str, Array
     return columns if np.isnan(temperatures).all() else columns | {"temperature": temperatures[which]}
 
 
-def _heat(sets: Sequence[Routes]) -> Layer:
+def heat_layer(sets: Sequence[Routes]) -> Layer:
     used, shares = [], []
     for routes in sets:
         heat = heat_of(routes).ravel()
@@ -264,3 +249,15 @@ def _typed(values: Array, rows: Array | slice = slice(None)) -> Callable[[Array]
 
 def _text(value: object) -> str | None:
     return None if value is None or (isinstance(value, float) and value != value) else encodable(value)
+
+
+def to_frame(result: object) -> Any:
+    """The rows that a Parquet file would hold, without their geometry."""
+    with needing_extras("to_frame"):
+        import pandas as pd
+    layer = layer_of(result)
+    parts = [
+        block.columns | {name: np.fromiter(lists.parted(), object) for name, lists in layer.lists(block).items()}
+        for block in layer.blocks()
+    ]
+    return pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})

@@ -14,7 +14,7 @@ from manyways.core.errors import InputError, needing_extras
 from manyways.readers.files import FilePath, as_path
 from manyways.results.choice import Choice
 from manyways.results.field import Field
-from manyways.writers.layer import Heat, sets_in
+from manyways.writers.layer import heat_layer, sets_in
 
 # Each module has `write(result, path)`, and is imported when first needed.
 _LAYER_WRITERS = {
@@ -88,7 +88,7 @@ def _as_heat(result: object, extension: str) -> object:
         raise InputError("heat=True is for routes. A Field is saved as it is, without that option.")
     sets = sets_in(result)
     if extension in _LAYER_WRITERS:
-        return Heat(sets)
+        return heat_layer(sets)
     if WRITERS[extension] == "picture":
         return sets  # as panels, since a few Routes alone would be drawn as lines
     return result.routes if isinstance(result, Choice) else result
