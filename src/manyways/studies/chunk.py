@@ -1,5 +1,7 @@
 """Turn some pairs into rows and flows. A thread and a Dask worker run the same code."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -25,6 +27,17 @@ class Chunk(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.tables["pairs"])
+
+    @property
+    def nbytes(self) -> int:
+        return int(sum(part.nbytes for part in (*self.tables.values(), self.used, self.flows)))
+
+
+class Executor(NamedTuple):
+    """What runs chunks: threads here, or a Dask cluster's workers."""
+
+    submit: Callable[[Pairs], Future[Chunk]]
+    size: Callable[[], int]
 
 
 def run_chunk(job: Job, pairs: Pairs) -> Chunk:

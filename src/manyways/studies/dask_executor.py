@@ -11,10 +11,8 @@ from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError
 
 from manyways.core.errors import InputError
-from manyways.studies.chunk import Chunk, run_chunk
-from manyways.studies.executors import Executor
-from manyways.studies.identity import release
-from manyways.studies.job import Job
+from manyways.studies.chunk import Chunk, Executor, run_chunk
+from manyways.studies.job import Job, release
 from manyways.studies.pairs import Pairs
 
 

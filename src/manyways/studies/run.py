@@ -2,7 +2,10 @@
 
 import hashlib
 import platform
-from collections.abc import Collection
+from collections import deque
+from collections.abc import Collection, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
@@ -11,18 +14,21 @@ from typing import Any
 from manyways.core import checks
 from manyways.core.arrays import digest
 from manyways.core.errors import needing_extras
+from manyways.core.threads import thread_pool
 from manyways.sampling.collect import Progress
-from manyways.studies.chunk import Chunk
-from manyways.studies.executors import Executor, chunks_in_order, thread_executor
+from manyways.studies.chunk import Chunk, Executor, run_chunk
 from manyways.studies.folder import Folder, WritableFolder
-from manyways.studies.identity import identity_of, release
-from manyways.studies.job import Job
+from manyways.studies.job import Job, identity_of, release
 from manyways.studies.manifest import Manifest
 from manyways.studies.pairs import Pairs
 
 # A part is stored at this size, or after a share of the time so far: a kill costs little, and the files stay few.
 _PART_BYTES = 16 << 20
 _PART_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.1, 0.25, 30.0
+
+_CHUNK_SECONDS = 0.25  # long enough to hide the cost of sending one, short enough to keep memory small
+_LARGEST_CHUNK = 4096
+_IN_FLIGHT = 3  # for each worker
 
 
 def run_job(
@@ -40,7 +46,7 @@ def run_job(
     stored = Manifest.read(path)
     job = replace(job, seed=checks.seed(stored.seed if stored and seed is None else seed))
     if client is None:
-        running = thread_executor(job, threads)
+        running = _thread_executor(job, threads)
     else:
         with needing_extras("A batch on Dask"):
             from manyways.studies.dask_executor import check_client, dask_executor
@@ -51,7 +57,7 @@ def run_job(
     wanted = Manifest(release(), identity_of(job, pairs), shape, digest(job.space.layout()), files)
     with WritableFolder.claimed(path, wanted, resume=resume) as folder, running as executor:
         for begin, end in folder.lost_parts():
-            folder.store(list(chunks_in_order(executor, pairs, begin, end, chunk_size)))
+            folder.store(list(_in_order(executor, pairs, begin, end, chunk_size)))
         _do_the_rest(folder, executor, pairs, chunk_size, progress or (lambda *_: None))
     return folder
 
@@ -64,9 +70,9 @@ def _do_the_rest(
     waiting: list[Chunk] = []
     progress(folder.done, len(pairs))
     try:
-        for chunk in chunks_in_order(executor, pairs, folder.done, len(pairs), chunk_size):
+        for chunk in _in_order(executor, pairs, folder.done, len(pairs), chunk_size):
             waiting.append(chunk)
-            if monotonic() > due or sum(map(_bytes_in, waiting)) > _PART_BYTES:
+            if monotonic() > due or sum(each.nbytes for each in waiting) > _PART_BYTES:
                 part, waiting, storing = waiting, [], monotonic()
                 folder.store(part)
                 now = monotonic()
@@ -79,5 +85,22 @@ def _do_the_rest(
             folder.store(waiting)
 
 
-def _bytes_in(chunk: Chunk) -> int:
-    return int(sum(table.nbytes for table in chunk.tables.values()) + chunk.used.nbytes + chunk.flows.nbytes)
+@contextmanager
+def _thread_executor(job: Job, threads: int) -> Iterator[Executor]:
+    with thread_pool(threads, wait=False) as pool:  # a user's score may be slow to return
+        yield Executor(lambda pairs: pool.submit(run_chunk, job, pairs), lambda: threads)
+
+
+def _in_order(executor: Executor, pairs: Pairs, begin: int, end: int, chunk_size: int | None) -> Iterator[Chunk]:
+    """Without a size, chunks grow to take a steady time, and shrink toward the end so that workers finish together."""
+    in_flight: deque[Future[Chunk]] = deque()
+    pace = 4
+    while begin < end or in_flight:
+        workers = executor.size()
+        while begin < end and len(in_flight) < _IN_FLIGHT * workers:
+            size = min(chunk_size or min(pace, (end - begin) // (2 * workers) + 4), end - begin)
+            in_flight.append(executor.submit(pairs.between(begin, begin + size)))
+            begin += size
+        chunk = in_flight.popleft().result()
+        pace = min(int(chunk.size * _CHUNK_SECONDS / (chunk.seconds + 1e-9)) + 1, 4 * pace, _LARGEST_CHUNK)
+        yield chunk
