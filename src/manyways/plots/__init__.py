@@ -1,6 +1,6 @@
 """Pictures of routes, heat maps, distances and scores, in Matplotlib.
 
-Read `pictures`, then `canvas` and its two kinds; `charts` has the pictures that are not maps. `page`, `view`, `scales`
+Read `pictures`, then `canvas` and its two kinds; `charts` has the pictures that are not maps. `page`, `scales`
 and `style` serve them all, `notebook` is what Jupyter shows, and `web` draws the same in Bokeh.
 """
 

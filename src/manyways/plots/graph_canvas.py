@@ -14,8 +14,7 @@ from manyways.core.errors import InputError
 from manyways.core.text import printable
 from manyways.geo.shapes import Lines
 from manyways.plots import style
-from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
-from manyways.plots.view import View
+from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.results.route import Route
 from manyways.spaces.graph.graph import Graph
 
@@ -32,8 +31,13 @@ class GraphCanvas(Canvas):
         if not graph.shape[0]:
             raise InputError("This graph has no nodes to draw.")
         self._graph = graph
-        self._past_date_line = _straddles_date_line(graph)
-        self._xy = self._unwrapped(_positions(graph))
+        if (xy := graph.coords) is None:
+            from manyways.plots.layout import layout_of  # SciPy's graph routines are slow to import
+
+            xy = layout_of(graph)
+        on_earth = graph.is_located and graph.geographic
+        self._past_date_line = on_earth and np.ptp(xy[:, 0]) > 180 > np.ptp(xy[:, 0] % 360)
+        self._xy = self._unwrapped(xy)
         self._tails, self._heads = graph.edge_ends
         self._open_edges = np.flatnonzero(graph.costs < np.inf)
         self._open_lines = self.lines(self._open_edges)
@@ -187,20 +191,6 @@ def stress_of(values: Floats, scale: ScalarMappable, low: bool) -> Floats:
     """How wide to draw each value, from 0 to 1."""
     weights = np.sqrt(np.interp(values, scale.get_clim(), (0, 1)))
     return np.asarray((1 - weights) ** 2 if low else weights)
-
-
-def _positions(graph: Graph) -> Floats:
-    xy = graph.coords
-    if xy is None:
-        from manyways.plots.layout import layout_of  # SciPy's graph routines are slow to import
-
-        return layout_of(graph)
-    return xy
-
-
-def _straddles_date_line(graph: Graph) -> bool:
-    xy = graph.coords
-    return bool(xy is not None and graph.geographic and np.ptp(xy[:, 0]) > 180 > np.ptp(xy[:, 0] % 360))
 
 
 def _sides_beyond(xy: Floats, view: View) -> Array:

@@ -13,8 +13,7 @@ from matplotlib.transforms import Affine2D
 
 from manyways.core.arrays import Array, Floats
 from manyways.plots import style
-from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas
-from manyways.plots.view import View
+from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.spaces.grid.grid import Grid
 
 MAX_PIXELS = 1400  # along an image's longer side

@@ -60,12 +60,9 @@ def _figures(result: object) -> dict[str, object]:
             return counts | ({"least": known.min(), "greatest": known.max()} if len(known) else {})
         case Space():
             sizes = {name.replace("_", " "): value for name, value in result.describe().items() if name in _SIZES}
-            return sizes | _about(result)
+            attributes = ", ".join(map(str, result.attrs)) or None
+            return sizes | {"cost unit": result.unit, "crs": result.crs, "attributes": attributes}
     return {}
-
-
-def _about(space: Space) -> dict[str, object]:
-    return {"cost unit": space.unit, "crs": space.crs, "attributes": ", ".join(map(str, space.attrs)) or None}
 
 
 def _ends(route: Route) -> dict[str, object]:

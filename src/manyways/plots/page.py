@@ -1,6 +1,6 @@
 """What surrounds a map: its figure, title, legend and colour bar."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter
 from manyways.core.errors import InputError
 from manyways.core.text import printable
 from manyways.plots import style
-from manyways.plots.view import View
+from manyways.plots.canvas import View
 
 _MAP_INCHES = 6.0  # the longer side of a single map
 _PANEL_INCHES = 4.2
@@ -34,22 +34,12 @@ def checked(given: T, kind: type) -> T:
     return given
 
 
-def on_screen(size: tuple[float, float]) -> Figure:
-    from matplotlib import pyplot  # picks a backend, which saving a file never needs
-
-    return pyplot.figure(figsize=size)
-
-
-def off_screen(size: tuple[float, float]) -> Figure:
-    return Figure(figsize=size, dpi=_FILE_DPI)
-
-
 @dataclass(frozen=True)
 class Page:
     """Where a picture goes: on the axes given, or else on a new figure, which may end `with_chart` axes."""
 
     axes: Sequence[Axes] | None = None
-    new_figure: Callable[[tuple[float, float]], Figure] = on_screen
+    on_screen: bool = True
     with_chart: bool = False
 
     @classmethod
@@ -62,16 +52,23 @@ class Page:
             return self.axes
         width, height = view.size / view.size.max() * (_MAP_INCHES if count == 1 else _PANEL_INCHES)
         widths = [width + 2 * _PAD_INCHES] * count + [_CHART_INCHES[0]] * self.with_chart
-        figure = self.new_figure((sum(widths) + bar * _BAR_INCHES, height + lines * _LINE_INCHES + 3 * _PAD_INCHES))
+        figure = self._new_figure((sum(widths) + bar * _BAR_INCHES, height + lines * _LINE_INCHES + 3 * _PAD_INCHES))
         figure.set_layout_engine("compressed", w_pad=_PAD_INCHES, h_pad=_PAD_INCHES, wspace=0)
         return list(figure.subplots(1, len(widths), squeeze=False, width_ratios=widths, gridspec_kw=_FIRST_GUESS)[0])
 
     def chart(self) -> Axes:
         if self.axes is not None:
             return self.axes[0]
-        figure = self.new_figure(_CHART_INCHES)
+        figure = self._new_figure(_CHART_INCHES)
         figure.set_layout_engine("constrained")
         return figure.subplots()
+
+    def _new_figure(self, size: tuple[float, float]) -> Figure:
+        if not self.on_screen:
+            return Figure(figsize=size, dpi=_FILE_DPI)
+        from matplotlib import pyplot  # picks a backend, which saving a file never needs
+
+        return pyplot.figure(figsize=size)
 
 
 def add_title(ax: Axes, title: str | None, default: str) -> None:

@@ -19,13 +19,12 @@ from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.core.text import printable
 from manyways.plots import style
-from manyways.plots.canvas import Canvas
+from manyways.plots.canvas import Canvas, View
 from manyways.plots.charts import plot_history
 from manyways.plots.graph_canvas import GraphCanvas
 from manyways.plots.grid_canvas import GridCanvas
-from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, checked, off_screen
+from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, checked
 from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
-from manyways.plots.view import View
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
@@ -90,7 +89,7 @@ def figure_of(result: object, *, title: str | None = None, whole_map: bool = Fal
 
     A list of `Routes` gives panels, and a `Choice` has its history beside its map.
     """
-    page = Page(new_figure=off_screen, with_chart=isinstance(result, Choice))
+    page = Page(on_screen=False, with_chart=isinstance(result, Choice))
     if isinstance(result, list | tuple) and not (result and isinstance(result[0], Route)):
         return _panels(result, page, None, title, whole_map)
     figure = _figure(_draw(result, page, title=title, whole_map=whole_map))
@@ -143,10 +142,7 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorba
             bar.set_ticks(MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True))
         caption += f", {len(visited):,} expanded"
     canvas.draw_route(route, style.ROUTE, 2.6, "route")
-    canvas.mark_ends(*route.indices[[0, -1]])
-    add_legend(canvas.ax)
-    add_title(canvas.ax, title, caption)
-    return canvas.ax
+    return _finish(canvas, route, title, caption)
 
 
 def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorbar: bool = True) -> Axes:
@@ -156,7 +152,14 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
     view = view_of_field(canvas, field, whole_map)
     canvas.open(page.axes_for(view, bar=colorbar, lines=2 if title else 1)[0], view)
     scale = field_scale(field)
-    _draw_field(canvas, field, scale)
+    if field.is_use:
+        canvas.draw_map()
+        canvas.draw_heat(np.where(np.isfinite(field.values), field.values, 0), scale.colours)
+    elif isinstance(canvas, GraphCanvas) and field.per_edge:
+        canvas.draw_map()
+        canvas.draw_edge_values(scale.shown(field), scale.colours, stress_low=scale.corridor)
+    else:
+        canvas.draw_field(field.values, scale.colours)
     canvas.mark_ends(start, goal)
     if colorbar:
         _add_scale([canvas.ax], view, scale)
@@ -169,19 +172,6 @@ def view_of_field(canvas: Canvas, field: Field, whole_map: bool = False) -> View
     """Flows are framed as heat is. Other values cover the map."""
     used = canvas.used(field.values) if field.is_use else np.empty(0)
     return view_of(canvas, [used], whole_map or not len(used))
-
-
-def _draw_field(canvas: Canvas, field: Field, scale: Scale) -> None:
-    """The map, and a field's values on it."""
-    values, colours = field.values, scale.colours
-    if field.is_use:
-        canvas.draw_map()
-        canvas.draw_heat(np.where(np.isfinite(values), values, 0), colours)
-    elif isinstance(canvas, GraphCanvas) and field.per_edge:
-        canvas.draw_map()
-        canvas.draw_edge_values(scale.shown(field), colours, stress_low=scale.corridor)
-    else:
-        canvas.draw_field(values, colours)
 
 
 def _space(space: Space, page: Page, title: str | None) -> Axes:
@@ -240,10 +230,7 @@ def _few(routes: Sequence[Route], page: Page, title: str | None, whole_map: bool
     for number, (route, width) in enumerate(zip(routes, np.linspace(2 + len(routes), 1.6, len(routes)), strict=True)):
         label = f"{number}: cost {style.short_number(route.cost, 5)}"
         canvas.draw_route(route, style.FEW[number], width, label, halo=number == 0)
-    canvas.mark_ends(*routes[0].indices[[0, -1]])
-    add_legend(canvas.ax, columns=2)
-    add_title(canvas.ax, title, style.counted(len(routes), "route"))
-    return canvas.ax
+    return _finish(canvas, routes[0], title, style.counted(len(routes), "route"), columns=2)
 
 
 def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> Axes:
@@ -259,9 +246,14 @@ def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> A
             route, *style.BEST_AND_SHORTEST[name], f"{name}: cost {cost}, score {score}", halo=name == "best"
         )
     canvas.add_key("candidates", color=style.CANDIDATES(0.0), linewidth=2)
-    canvas.mark_ends(*routes.shortest.indices[[0, -1]])
-    add_legend(canvas.ax, columns=2)
-    add_title(canvas.ax, title, f"the best of {style.counted(len(routes.paths.firsts()), 'distinct route')}")
+    caption = f"the best of {style.counted(len(routes.paths.firsts()), 'distinct route')}"
+    return _finish(canvas, routes.shortest, title, caption, columns=2)
+
+
+def _finish(canvas: Canvas, route: Route, title: str | None, caption: str, columns: int = 4) -> Axes:
+    canvas.mark_ends(*route.indices[[0, -1]])
+    add_legend(canvas.ax, columns)
+    add_title(canvas.ax, title, caption)
     return canvas.ax
 
 

@@ -1,7 +1,10 @@
-"""How each kind of space, and values on it, are drawn on a Bokeh figure."""
+"""How each kind of space, and values on it, are drawn on a Bokeh figure.
+
+Points `on_page` have one scale both ways, with y upwards, and are small enough for float32. `draw_map` and `draw_field`
+return their renderer. That of a field has a `value` in its data, and perhaps a `name`.
+"""
 
 import math
-from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -11,10 +14,10 @@ from matplotlib.colors import to_hex
 from manyways.core.arrays import Array, Floats
 from manyways.core.text import printable
 from manyways.plots import style
+from manyways.plots.canvas import View
 from manyways.plots.graph_canvas import GraphCanvas, stress_of
 from manyways.plots.grid_canvas import MAX_PIXELS, ground_of, pooled
 from manyways.plots.scales import Scale
-from manyways.plots.view import View
 from manyways.results.field import Field
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
@@ -35,28 +38,9 @@ def levels_of(values: Any, scale: Scale) -> Array:
     return np.asarray(np.ma.filled(1 + (_LEVELS - 1) * shares, 0).round(), np.uint8)
 
 
-class WebMap(ABC):
-    """Points on the page have one scale both ways, with y upwards, and are small enough for float32."""
-
-    def __init__(self, figure: Any) -> None:
-        self._figure = figure
-
-    @abstractmethod
-    def on_page(self, xy: Floats) -> Array: ...
-
-    @abstractmethod
-    def draw_map(self) -> Any:
-        """Returns its renderer."""
-
-    @abstractmethod
-    def draw_field(self, field: Field, scale: Scale) -> Any:
-        """Returns a renderer whose data has a `value`, and perhaps a `name`."""
-
-
-class GraphMap(WebMap):
+class GraphMap:
     def __init__(self, figure: Any, graph: Graph, canvas: GraphCanvas, view: View) -> None:
-        super().__init__(figure)
-        self._graph, self._canvas, self._view = graph, canvas, view
+        self._figure, self._graph, self._canvas, self._view = figure, graph, canvas, view
 
     def on_page(self, xy: Floats) -> Array:
         view = self._view
@@ -88,12 +72,11 @@ class GraphMap(WebMap):
         return self._figure.segment(source=data, line_color=colour, line_width="width", line_cap="round")
 
 
-class GridMap(WebMap):
+class GridMap:
     """Bokeh cannot turn an image, so a rotated grid is shown with its first row on top."""
 
     def __init__(self, figure: Any, grid: Grid) -> None:
-        super().__init__(figure)
-        self._grid, where = grid, grid.georeference
+        self._figure, self._grid, where = figure, grid, grid.georeference
         upright = grid.transform is not None and not where.is_rotated
         directions = np.sign(where.axes[::-1].diagonal()) if upright else np.array([1, -1])
         self._step = directions * grid.cell_size[::-1] / max(grid.cell_size)  # to the next column, and the next row

@@ -12,12 +12,11 @@ from matplotlib.colors import Normalize
 from manyways.core.arrays import Array
 from manyways.core.text import printable
 from manyways.plots import style
-from manyways.plots.canvas import Canvas
+from manyways.plots.canvas import Canvas, View
 from manyways.plots.graph_canvas import GraphCanvas
 from manyways.plots.pictures import canvas_of, caption_of, view_of, view_of_field
 from manyways.plots.scales import Scale, field_scale, heat_scale
-from manyways.plots.view import View
-from manyways.plots.web.maps import GraphMap, GridMap, WebMap, levels_of, mapper_of
+from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
@@ -115,7 +114,7 @@ class _Page:
         figure.toolbar.logo = None
         self._space, self._canvas, self._scale = space, canvas, scale
         self._keys: dict[str, Any] = {}
-        self._map: WebMap = (
+        self._map: GraphMap | GridMap = (
             GraphMap(figure, space, cast(GraphCanvas, canvas), view)
             if isinstance(space, Graph)
             else GridMap(figure, cast(Grid, space))
