@@ -12,7 +12,7 @@ from manyways.core.arrays import Array, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.geo.projection import WGS84
 from manyways.geo.shapes import Lines
-from manyways.readers.shapes import bends_of, lines_of
+from manyways.readers.nodes import bends_of, lines_of
 from manyways.spaces.graph.labels import as_labels
 
 _OLD_EPSG = re.compile(r"(?:\+init=|\{'init': ')(epsg:\d+).*", re.IGNORECASE)

@@ -1,12 +1,12 @@
-"""`read`: a space from a file, by its extension."""
+"""`read`: a space from a file, by its extension, or advice on a file that cannot be read as it is."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
 from manyways.core.errors import needing_extras
-from manyways.readers.advice import advice_for, check_is_no_table
 from manyways.readers.files import (
     COMPRESSIONS,
     FilePath,
@@ -16,6 +16,7 @@ from manyways.readers.files import (
     noting_files,
     open_bytes,
     plain_name,
+    read_bytes,
 )
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
@@ -46,6 +47,31 @@ FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
     **dict.fromkeys((".yaml", ".yml"), ("rasters.ros_map:read_ros_map", ("moves", "cut_corners"))),
 }
 
+_TABLE = (
+    "An edge list is read as a table: name it .csv, with commas, semicolons or tabs between the cells, "
+    "under a first line that names the columns, such as from,to,cost."
+)
+_ADVICE = {
+    ".co": "They hold only coordinates. Read the .gr file, which finds it or takes it as coords=.",
+    ".xls .xlsb .xlsm .ods .numbers": "Save the sheet as .xlsx or .csv.",
+    ".edges .edgelist .el .ncol .edg": _TABLE,
+    ".gml": "If it is a graph, save it as .graphml, or use mw.Graph.from_networkx(networkx.read_gml(path)). "
+    "If it is a GIS layer, convert it: ogr2ogr lines.gpkg FILE.",
+    ".gexf .net .pajek .dot .gv .adjlist": "Save it as .graphml, or load it in NetworkX for mw.Graph.from_networkx.",
+    ".mtx .npz .mat": "Load the matrix with SciPy for mw.Graph.from_scipy, or save a grid of costs as .npy.",
+    ".pkl .pickle .gpickle": "Pickles are never loaded. If you trust it, load it yourself and make a Graph or a Grid.",
+    ".kml .kmz .gpx .fgb .dxf .mif .gdb .sqlite": "Convert its lines to a GeoPackage, in QGIS or with "
+    "ogr2ogr lines.gpkg FILE.",
+    ".dbf .shx .prj .cpg": "This is one part of a Shapefile. Read the .shp file of the same name.",
+    ".hgt .dem .img .vrt .nc .jp2 .bil .adf": "Convert the raster to a GeoTIFF: gdal_translate FILE costs.tif.",
+    ".zip .7z .rar .tar .tgz .zst": "Unpack the archive, and read the map in it.",
+    ".feather .arrow": "Save the table as .parquet, or load it yourself for mw.Graph.from_frame.",
+    ".o5m": "Convert it: osmium cat FILE -o streets.osm.pbf.",
+    ".xml": "If it is OpenStreetMap, name it .osm, and if it is GraphML, .graphml.",
+}
+_ROW = re.compile(rb"[^,;|\s]+([,;|\s]+[^,;|\s]+)+[,;|\s]*")
+_START = 4096  # bytes
+
 
 def read(path: FilePath, **options: Any) -> Grid | Graph:
     """The map in a file, which may be compressed as .gz, .bz2 or .xz.
@@ -60,7 +86,7 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
     | DIMACS (.gr), TNTP (.tntp) | `Graph` | cost, coords, geographic |
     | OpenStreetMap (.osm, .osm.pbf) | `Graph` | profile, cost |
     | GraphML (.graphml) | `Graph` | cost, crs |
-    | Edge table (.csv, .tsv, .xlsx, .parquet) | `Graph` | tail, head, cost, directed, coords, geographic, crs |
+    | Table (.csv, .tsv, .xlsx, .parquet) | `Graph` | tail, head, cost, directed, coords, tolerance, geographic, crs |
     | Line layer (.geojson, .json, .gpkg, .shp) | `Graph` | cost, directed, layer, tolerance, geographic, crs |
 
     Args:
@@ -89,9 +115,9 @@ def _read(file: Path, options: dict[str, Any]) -> Grid | Graph:
         extension = plain_name(file).suffix
     if extension not in FORMATS:
         known = f"{', '.join(FORMATS)}, plain or compressed as {', '.join(COMPRESSIONS)}"
-        raise file_error(file, advice_for(file, extension, known))
-    if extension == ".txt":
-        check_is_no_table(file)
+        raise file_error(file, _advice_for(file, extension, known))
+    if extension == ".txt" and _looks_like_a_table(file):
+        raise file_error(file, f"A .txt file is read as a maze, but this looks like a table. {_TABLE}")
     reader, allowed = FORMATS[extension]
     check_options(file, options, allowed)
     with needing_extras(f"Reading {extension} files"), naming_file(file):
@@ -104,3 +130,20 @@ def check_options(path: Path, given: Collection[str], allowed: Collection[str]) 
             raise file_error(
                 path, f"The option {name!r} does not apply to this format. These do: {', '.join(allowed)}."
             )
+
+
+def _advice_for(path: Path, extension: str, known: str) -> str:
+    for extensions, advice in _ADVICE.items():
+        if extension in extensions.split():
+            return f"{extension} files cannot be read as they are. {advice}"
+    problem = "The extension is not one that can be read" if extension else "The name needs its format's extension"
+    return f"{problem}: {known}." + f" {_TABLE}" * _looks_like_a_table(path)
+
+
+def _looks_like_a_table(path: Path) -> bool:
+    """Whether most lines are several cells, with characters that no maze has."""
+    start = read_bytes(path, _START).replace(b"\0", b"")  # so that UTF-16 is judged too
+    lines = [line.strip() for line in start.splitlines() if line.strip()]
+    rows = [line for line in lines if _ROW.fullmatch(line) and line.translate(None, b"#.SGsg \t")]
+    is_zeros_and_ones = not b"".join(lines).translate(None, b"01 \t,;")  # a maze in other symbols
+    return 2 * len(rows) > len(lines) and not is_zeros_and_ones

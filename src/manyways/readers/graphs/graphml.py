@@ -3,20 +3,20 @@
 import ast
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from manyways.core.arrays import Array, Floats, Ints
+from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.geo.projection import WGS84
 from manyways.geo.shapes import Lines
 from manyways.readers.files import file_error, unexpected
 from manyways.readers.from_networkx import as_column, osmnx_crs
 from manyways.readers.graphs.graphml_file import GraphML, Table
-from manyways.readers.nodes import in_steps
-from manyways.readers.shapes import bends_of
+from manyways.readers.nodes import bends_of, in_steps
 from manyways.readers.tables.columns import OSMNX_UNITS
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.labels import composed
@@ -40,8 +40,11 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
     if not file.node_ids:
         raise InputError("It has no nodes.")
     position = _node_rows(path, file)
-    tails, heads = _ends(path, file, position)
     edges = file.edges
+    tails, heads = (
+        np.array(_converted(path, edges, ids, lambda node: position[composed(node)], "the id of a <node>"), np.int64)
+        for ids in (file.sources, file.targets)
+    )
     from_osmnx = "osmid" in edges.kinds and all(kinds == {"string"} for kinds in edges.kinds.values())
     xy, in_degrees = _positions(path, file.nodes)
     if xy is None and crs is not None:
@@ -91,14 +94,6 @@ def _node_rows(path: Path, file: GraphML) -> dict[str, int]:
     return rows
 
 
-def _ends(path: Path, file: GraphML, rows: dict[str, int]) -> tuple[Ints, Ints]:
-    tails, heads = (
-        np.array(_converted(path, file.edges, ids, lambda node: rows[composed(node)], "the id of a <node>"), np.int64)
-        for ids in (file.sources, file.targets)
-    )
-    return tails, heads
-
-
 def _converted(path: Path, table: Table, texts: list[Any], convert: Callable[[str], Any], expected: str) -> list[Any]:
     """Each distinct text is converted once, and `None` stays."""
     values = dict.fromkeys(texts)
@@ -141,10 +136,8 @@ def _plain_value(text: str) -> float | None:
 def _list_or_text(text: str) -> Any:
     """OSMnx lists the values of the ways that it merged into one edge."""
     if text.startswith("[") and text.endswith("]"):
-        try:
+        with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
             return tuple(ast.literal_eval(text))
-        except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-            pass
     return text
 
 

@@ -114,12 +114,9 @@ def _column_names(heading: str) -> list[str]:
     if "\t" in text:
         words = ["_".join(cell.split()) for cell in text.split("\t") if cell.strip()]
     else:
-        words = re.sub("|".join(rf"\b({form})\b" for form in _COLUMNS.values()), _joined, text).split()
+        usual = "|".join(rf"\b({form})\b" for form in _COLUMNS.values())
+        words = re.sub(usual, lambda name: name[0].replace(" ", "_"), text).split()
     return [next((name for name, form in _COLUMNS.items() if re.fullmatch(form, word)), word) for word in words]
-
-
-def _joined(name: re.Match[str]) -> str:
-    return name[0].replace(" ", "_")
 
 
 def _node_file_names(path: Path) -> list[str]:

@@ -21,7 +21,7 @@ from manyways.core.arrays import Ints
 from manyways.geo.projection import WGS84, as_crs
 from manyways.geo.shapes import Lines
 from manyways.readers.files import file_error, find_beside, naming_file, open_bytes, open_text, plain_name, read_bytes
-from manyways.readers.shapes import lines_of
+from manyways.readers.nodes import lines_of
 from manyways.readers.tables.columns import quoted
 from manyways.readers.tables.table import Table, named_columns
 

@@ -19,7 +19,7 @@ from manyways.readers.degrees import asked_crs, judged_crs, overruled_crs
 from manyways.readers.files import plain_name
 from manyways.readers.lines.features import Features, read_features
 from manyways.readers.lines.junctions import find_junctions, find_t_junctions
-from manyways.readers.shapes import first_vertices
+from manyways.readers.nodes import first_vertices
 from manyways.readers.tables.columns import Columns, column_pairs, find_column, find_ends, is_osmnx, usual_columns
 from manyways.readers.tables.links import cost_column, cost_unit, is_blank, link_arguments
 from manyways.readers.tables.one_way import BOTH, FORWARD
@@ -45,26 +45,19 @@ class _Edges(NamedTuple):
 
 
 def read_line_layer(
-    path: Path,
-    *,
-    cost: str | None = None,
-    directed: bool | str | None = None,
-    layer: str | None = None,
-    tolerance: float | None = None,
-    geographic: bool | None = None,
-    crs: Any = None,
+    path: Path, *, layer: str | None = None, geographic: bool | None = None, crs: Any = None, **options: Any
 ) -> Graph:
     crs = asked_crs(geographic, crs)
-    return layer_graph(read_features(path, "LineString", layer, crs), cost, directed, tolerance, geographic, crs)
+    return layer_graph(read_features(path, "LineString", layer, crs), geographic, crs, **options)
 
 
 def layer_graph(
     features: Features,
-    cost: str | None,
-    directed: bool | str | None,
-    tolerance: float | None,
     geographic: bool | None,
     crs: str | None,
+    cost: str | None = None,
+    directed: bool | str | None = None,
+    tolerance: float | None = None,
 ) -> Graph:
     table, lines = features.properties, features.parts
     if (counts := np.diff(lines.offsets)).min() < 2:

@@ -1,4 +1,4 @@
-"""Arrow columns as NumPy arrays, and text as the numbers or labels that it spells."""
+"""Arrow columns as NumPy arrays, and text as labels, or as numbers with any decimal and thousands marks."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,9 +18,16 @@ UNSAVED = "#formula with no saved value"
 FAILED = [UNSAVED, "#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"]
 _WHOLE = r"^(0|-?[1-9]\d*)(\.0+)?$"
 
+_OTHER_MARK = {".": ",", ",": "."}
+_GROUPING = " \u00a0\u202f\u2009'\u2019"  # never decimal marks: the space, its no-break and thin forms, apostrophes
+
 
 def is_text(cells: Any) -> bool:
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def is_numeric(cells: Any) -> bool:
+    return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
 
 
 def as_text(cells: Any) -> Any:
@@ -69,7 +76,7 @@ def is_missing(text: Any) -> Flags:
 
 def as_whole(cells: Any) -> Ints | None:
     """The whole numbers, unless a cell would lose something, as `007` or `1e3` would."""
-    if cells.null_count or not (is_text(cells) or pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+    if cells.null_count or not (is_text(cells) or is_numeric(cells)):
         return None
     try:
         return _converted(cells, _whole_chunk, np.int64)
@@ -121,10 +128,40 @@ def as_objects(cells: Any) -> Array:
 
 def as_array(cells: Any) -> Array:
     """A column whose type the file states."""
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        return np.asarray(cells)
     if pa.types.is_decimal(cells.type):
         return np.asarray(cells.cast(pa.float64()))
-    if pa.types.is_temporal(cells.type) or (pa.types.is_boolean(cells.type) and not cells.null_count):
+    is_flags = pa.types.is_boolean(cells.type) and not cells.null_count
+    if is_numeric(cells) or is_flags or pa.types.is_temporal(cells.type):
         return np.asarray(cells)
     return as_objects(cells)
+
+
+def _pattern(decimal: str) -> str:
+    grouped = "|".join(rf"[1-9]\d{{0,2}}([{mark}]\d{{3}})+" for mark in _OTHER_MARK[decimal] + _GROUPING)
+    return rf"(?i)^[+-]?(((\d+|{grouped})([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
+
+
+def written_with(text: Any, decimal: str) -> Flags:
+    """Which cells are numbers, if this is the decimal mark."""
+    return matching(text, _pattern(decimal))
+
+
+def is_number(text: Any) -> Flags:
+    return written_with(text, ".") | written_with(text, ",")
+
+
+def is_ambiguous(text: Any) -> Flags:
+    """`1,250` and `1.250` could each be either of two numbers."""
+    return matching(text, r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$")
+
+
+def decimal_marks(text: Any) -> list[str]:
+    """Those with which every cell is a number or missing."""
+    missing = is_missing(text)
+    return [mark for mark in _OTHER_MARK if np.all(missing | written_with(text, mark))]
+
+
+def as_numbers(text: Any, decimal: str) -> Floats:
+    """`decimal` is one of the column's `decimal_marks`."""
+    plain = pc.replace_substring_regex(text, f"[{_OTHER_MARK[decimal]}{_GROUPING}]", "")
+    return np.asarray(as_decimals(pc.replace_substring(plain, decimal, ".")))

@@ -12,8 +12,7 @@ from manyways.geo.projection import as_crs, is_geographic, transformed
 from manyways.geo.shapes import Lines
 from manyways.readers.degrees import asked_crs, fits_degrees, judged_crs, overruled_crs
 from manyways.readers.files import FilePath, find_beside, naming_file, plain_name
-from manyways.readers.nodes import find_coords
-from manyways.readers.shapes import bends_of, first_vertices, lines_of
+from manyways.readers.nodes import bends_of, find_coords, first_vertices, lines_of
 from manyways.readers.tables.cells import matching
 from manyways.readers.tables.columns import Columns, column_pairs, find_ends, usual_columns
 from manyways.readers.tables.geometry_column import GeometryColumn, find_geometry
@@ -48,7 +47,7 @@ def read_edge_table(
     if geometry and (tail, head, coords) == (None, None, None) and _is_layer(geometry, cost, tolerance):
         from manyways.readers.lines.line_layer import layer_graph  # needs another extra
 
-        return layer_graph(geometry.features("LineString"), cost, directed, tolerance, geographic, crs)
+        return layer_graph(geometry.features("LineString"), geographic, crs, cost, directed, tolerance)
     if tolerance is not None:
         raise InputError("tolerance= joins lines: it needs a column of them, and no tail=, head= or coords=.")
 

@@ -18,7 +18,6 @@ from manyways.readers.files import FileError, file_error, plain_name, read_bytes
 from manyways.readers.tables import cells
 from manyways.readers.tables.columns import Columns, quoted, usual_columns
 from manyways.readers.tables.delimited import Layout, as_columns
-from manyways.readers.tables.number_formats import as_numbers, decimal_marks, is_ambiguous, is_number, written_with
 from manyways.spaces.graph.labels import composed
 
 _SHOWN_LENGTH = 60
@@ -82,7 +81,7 @@ class Table:
     def numbers(self, name: str, *, lenient: bool = False) -> Floats:
         """With NaN where a value is missing or, if `lenient`, is no number."""
         given = self.columns[name]
-        if pa.types.is_integer(given.type) or pa.types.is_floating(given.type):
+        if cells.is_numeric(given):
             return np.asarray(given).astype(np.float64, copy=False)
         if pa.types.is_duration(given.type):
             return np.asarray(np.asarray(given) / np.timedelta64(1, "s"))
@@ -91,8 +90,8 @@ class Table:
         if numbers is not None and (self._points_are_decimal or not pc.any(pc.match_substring(text, ".")).as_py()):
             return numbers
         if lenient:
-            text = pc.if_else(is_number(text), text, "")
-        return as_numbers(text, self._decimal_mark(name, text))
+            text = pc.if_else(cells.is_number(text), text, "")
+        return cells.as_numbers(text, self._decimal_mark(name, text))
 
     def values(self, name: str) -> Array:
         """A column as what it plainly is: whole numbers, numbers with NaN in the gaps, booleans, or text with None."""
@@ -104,7 +103,7 @@ class Table:
         sample = given[:100]
         if cells.matching(sample, "(?i)^(true|false)$").all() and cells.matching(given, "(?i)^(true|false)$").all():
             return cells.matching(given, "^[tT]")
-        numeric = is_number(sample) | cells.is_missing(sample)
+        numeric = cells.is_number(sample) | cells.is_missing(sample)
         if numeric.all() and not cells.matching(given, r"^(0\d+|\d{16,})$").any():  # codes, and ids too long for floats
             with suppress(InputError):
                 return self.numbers(name)
@@ -132,14 +131,14 @@ class Table:
 
     def _decimal_mark(self, name: str, text: Any) -> str:
         """The column's own cells tell, or else the other columns and the delimiter, if they do not disagree."""
-        marks = decimal_marks(text)
+        marks = cells.decimal_marks(text)
         if not marks:
             self.refuse_failed_formulas(name)
             missing = cells.is_missing(text)
-            self.require(missing | is_number(text), name, "is {}, not a number. Write it without a unit.")
+            self.require(missing | cells.is_number(text), name, "is {}, not a number. Write it without a unit.")
             problem = "is {}, but others have a decimal comma. Use one mark."
-            self.require(missing | written_with(text, ","), name, problem)
-        if len(marks) == 1 or not (ambiguous := is_ambiguous(text)).any():
+            self.require(missing | cells.written_with(text, ","), name, problem)
+        if len(marks) == 1 or not (ambiguous := cells.is_ambiguous(text)).any():
             return marks[0]
         used = {mark for mark in marks if cells.matching(text, f"[{mark}]").any()}
         shown, usual = self._decimal_marks, _USUAL_DECIMAL_MARK.get(self.delimiter or "")
@@ -159,7 +158,7 @@ class Table:
     def _decimal_marks(self) -> set[str]:
         """Those that some column of numbers uses in a way that cannot be a grouping of thousands."""
         samples = (cells.as_written(column[:_SAMPLE]) for column in self.columns.values() if cells.is_text(column))
-        return {marks[0] for marks in map(decimal_marks, samples) if len(marks) == 1}
+        return {marks[0] for marks in map(cells.decimal_marks, samples) if len(marks) == 1}
 
 
 def read_table(path: Path, *, holding: str = "edges") -> Table:

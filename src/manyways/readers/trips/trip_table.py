@@ -11,9 +11,8 @@ import numpy as np
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.errors import InputError
 from manyways.readers.files import file_error
-from manyways.readers.tables.cells import as_whole, is_missing
+from manyways.readers.tables.cells import as_whole, is_missing, is_number
 from manyways.readers.tables.columns import known_names, quoted, usual_columns
-from manyways.readers.tables.number_formats import is_number
 from manyways.readers.tables.table import Table
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.labels import composed

@@ -54,7 +54,11 @@ def read_trips(source: Any, space: Space) -> Trips:
     if extension in TABLE_EXTENSIONS:
         trips = _from_table(path, graph)
     elif extension == ".tntp":
-        trips = _from_tntp(path, graph)
+        if graph is None:
+            raise file_error(path, "These trips join the nodes of a graph, but the map is a grid.")
+        trips = Trips(*read_tntp_trips(path))
+        if str in set(map(type, graph.nodes)):
+            trips = _from_table({"start": trips.starts, "goal": trips.goals, "demand": trips.demand}, graph)
     elif extension == ".scen":
         if graph is not None:
             raise file_error(path, "These trips join the cells of a grid, but the map is a graph.")
@@ -82,12 +86,3 @@ def _from_table(source: Any, graph: Graph | None) -> Trips:
     else:
         table = frame_table("pairs", {str(name): source[name] for name in names})
     return Trips(*ends_in(table, graph), demand_in(table))
-
-
-def _from_tntp(path: Path, graph: Graph | None) -> Trips:
-    if graph is None:
-        raise file_error(path, "These trips join the nodes of a graph, but the map is a grid.")
-    starts, goals, demand = read_tntp_trips(path)
-    if str in set(map(type, graph.nodes)):
-        return _from_table({"start": starts, "goal": goals, "demand": demand}, graph)
-    return Trips(starts, goals, demand)
