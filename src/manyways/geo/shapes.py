@@ -36,9 +36,9 @@ class Lines(NamedTuple):
         cls, starts: Floats, ends: Floats, bends: "Lines | None", edges: Array, backward: Any = False
     ) -> "Lines":
         """A line from each start to its end, by its edge's bends: in reverse where it runs `backward`."""
-        inner = cls(np.zeros(len(edges) + 1, np.int64), starts[:0])
-        if bends is not None:
-            inner = cls.slices(bends.xy, bends.offsets[edges], bends.offsets[edges + 1], backward)
+        if bends is None:
+            return cls(2 * np.arange(len(edges) + 1), np.hstack([starts, ends]).reshape(-1, 2))
+        inner = cls.slices(bends.xy, bends.offsets[edges], bends.offsets[edges + 1], backward)
         offsets = inner.offsets + 2 * np.arange(len(edges) + 1)
         xy = np.empty((offsets[-1], 2))
         xy[offsets[:-1]], xy[offsets[1:] - 1] = starts, ends
