@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from manyways import plots as plots
     from manyways import scores as scores
     from manyways.choosing.optimize import optimize as optimize
+    from manyways.choosing.pareto import pareto as pareto
     from manyways.core.errors import InputError as InputError
     from manyways.core.errors import ManywaysError as ManywaysError
     from manyways.core.errors import NoRouteError as NoRouteError
@@ -59,6 +60,7 @@ _HOMES = {
     "Choice": "results.choice",
     "batched": "scores.tree",
     "optimize": "choosing.optimize",
+    "pareto": "choosing.pareto",
     "corridor": "search.distances",
     "k_shortest": "search.k_shortest.yen",
     "overlap": "results.overlap",

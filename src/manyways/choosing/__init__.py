@@ -1,1 +1,5 @@
-"""The best route by a score. Read `optimize`; `learned` decides which routes to try."""
+"""The best route by a score, and the front of two.
+
+Read `optimize`, which hands what is ready to `exact/` and the rest to `learned/`, and then `pareto`. Both describe
+their trip with a `query`, and keep what they have scored in a `history`.
+"""

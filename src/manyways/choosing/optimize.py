@@ -1,27 +1,26 @@
-"""`optimize`: the best route by a score, by Bayesian optimization."""
+"""`optimize`: the best route by a score. What is ready is computed, and the rest is learned."""
 
 import math
-from dataclasses import replace
+from collections.abc import Iterable
 from time import monotonic
 
-import numpy as np
-
-from manyways.choosing.learned.proposer import Proposer
+from manyways.choosing.exact.problem import Constraint, Criterion, Problem
+from manyways.choosing.exact.solver import Solution, best_route, no_route_error
+from manyways.choosing.history import History
+from manyways.choosing.learned.search import learn
+from manyways.choosing.query import Query
 from manyways.core import checks
-from manyways.core.errors import InputError
-from manyways.core.paths import Paths
-from manyways.core.threads import check_stop
+from manyways.core.threads import TimeIsUp, until
+from manyways.core.tolerances import SLACK
 from manyways.results.choice import Choice
-from manyways.results.evaluation import ScoreFunction, check_score, evaluate, is_batched, position_of_best
-from manyways.results.route import Route
-from manyways.results.routes import Routes
+from manyways.results.evaluation import ScoreFunction, position_of_best
 from manyways.sampling.collect import Progress
-from manyways.search.fastest import find_shortest
-from manyways.search.trip import Leg
+from manyways.scores.tree import as_score
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 
 MAX_BUDGET = 1_000_000
+_TIME_FOR_A_SEED = 0.5  # of the time limit, if there is more to do
 
 
 def optimize(
@@ -30,38 +29,67 @@ def optimize(
     goal: Place,
     score: ScoreFunction,
     *,
+    through: Iterable[Place] | None = None,
     budget: int = 256,
-    max_stretch: float = 1.5,
+    max_stretch: float | None = None,
     seed: int | None = None,
     time_limit: float | None = None,
     resume: Choice | None = None,
     progress: Progress | None = None,
 ) -> Choice:
-    """The route with the lowest score that can be found in `budget` calls, each of which informs the next.
+    """The route with the lowest score. `choice.proven` says whether none can be lower.
 
-    The shortest route is scored first, so the result is never worse. No route is scored twice.
+    A positive mix of ready scores, with upper limits, is solved exactly. Of any other score, what is not ready is
+    learned in `budget` calls. No route is scored twice, and the result is never worse than the shortest route.
 
     Args:
-        score: A function from a `Route` to a number. Lower is better, and `inf` rejects.
-        max_stretch: No route that is tried costs more than this many times the shortest.
-        time_limit: Seconds after which no more calls begin.
+        score: A ready score, or a function from a `Route` to a number. Lower is better, and `inf` rejects.
+        through: Waypoints to call at, in order.
+        max_stretch: No route costs more than this many times the shortest. By default an exact search has no
+            such limit, and a learned one has 1.5.
+        time_limit: Seconds after which it stops with the best so far.
         resume: An earlier result for the same trip and score, to go on from with `budget` more calls.
         progress: Called with the calls made so far and the budget.
 
     Raises:
-        NoRouteError: The goal cannot be reached, or the score rejected every route.
+        NoRouteError: The goal cannot be reached, no route meets the limits, or the score rejected all that were tried.
 
-    Whatever is raised once scoring has begun, Ctrl-C too, carries the result so far as `.partial`.
+    Whatever is raised once the search has begun, Ctrl-C too, carries the result so far as `.partial`.
+
+    >>> from manyways import Graph
+    >>> from manyways.scores import cost, limit, total
+    >>> town = Graph(list("aba"), list("bcc"), [2, 2, 3], attrs={"toll": [0, 1, 5]})
+    >>> choice = optimize(town, "a", "c", cost + limit(total("toll"), 2))
+    >>> choice.route.nodes, choice.proven
+    (['a', 'b', 'c'], True)
     """
-    began, leg = monotonic(), Leg.between(space, start, goal)
-    check_score(score)
-    budget = checks.whole_number("budget", budget, least=1, most=MAX_BUDGET)
-    max_stretch = checks.number("max_stretch", max_stretch, least=1)
-    deadline = math.inf if time_limit is None else began + checks.number("time_limit", time_limit, least=0)
+    budget, max_stretch, deadline = checked_options(budget, max_stretch, time_limit, progress)
+    tree, query = as_score(score), Query.of(space, start, goal, through)
+    history = History(query, score, Problem.of(tree, space), checks.seed(seed), budget, deadline, progress)
+    if resume is not None:
+        history.resume(resume, max_stretch or math.inf)
+    return chosen(history, max_stretch)
+
+
+def checked_options(
+    budget: int, max_stretch: float | None, time_limit: float | None, progress: Progress | None
+) -> tuple[int, float | None, float]:
+    """The last is the deadline."""
     checks.callback("progress", progress)
-    history = _History(find_shortest(leg), checks.seed(seed), resume, max_stretch)
+    return (
+        checks.whole_number("budget", budget, least=1, most=MAX_BUDGET),
+        None if max_stretch is None else checks.number("max_stretch", max_stretch, least=1),
+        math.inf if time_limit is None else monotonic() + checks.number("time_limit", time_limit, least=0),
+    )
+
+
+def chosen(history: History, max_stretch: float | None) -> Choice:
     try:
-        choice = history.choice(_search(leg, history, score, budget, max_stretch, deadline, progress))
+        try:
+            stopped = _search(history, max_stretch)
+        except TimeIsUp:
+            stopped = "time limit"
+        choice = history.choice(stopped)
         position_of_best(choice.scores)
     except BaseException as error:
         vars(error)["partial"] = history.choice("interrupted")
@@ -69,61 +97,45 @@ def optimize(
     return choice
 
 
-class _History:
-    """The routes handed to the score, and as many answers as it has given."""
-
-    def __init__(self, shortest: Route, seed: int, earlier: Choice | None, max_stretch: float) -> None:
-        self.shortest, self.seed = shortest, seed
-        self.rounds: list[Paths] = [Paths.of([], [])]
-        self.scores: list[float] = []
-        if earlier is not None:
-            if not isinstance(earlier, Choice) or not _is_same_trip(earlier.routes.shortest, shortest):
-                raise InputError(
-                    "resume takes an earlier result of optimize, between the same places in the same space."
-                )
-            kept = earlier.routes[earlier.routes.stretch <= max_stretch].paths
-            self.rounds, self.scores = [replace(kept, extras={})], kept.extras["score"].tolist()
-
-    def routes(self, paths: Paths) -> Routes:
-        return Routes(self.shortest, paths, "optimize", seed=self.seed)
-
-    def choice(self, stopped: str) -> Choice:
-        answered = Paths.joined(self.rounds).take(np.arange(len(self.scores)))
-        return Choice(self.routes(replace(answered, extras={"score": np.array(self.scores)})), stopped)
+def stretch_constraints(query: Query, max_stretch: float | None) -> list[Constraint]:
+    if max_stretch is None or max_stretch == math.inf:
+        return []
+    return [Constraint(Criterion(query.space.prices), max_stretch * query.shortest.cost)]
 
 
-def _is_same_trip(one: Route, other: Route) -> bool:
-    return one == other and (
-        one.space is other.space or one.space.fingerprint(scored=True) == other.space.fingerprint(scored=True)
-    )
-
-
-def _search(
-    leg: Leg,
-    history: _History,
-    score: ScoreFunction,
-    budget: int,
-    max_stretch: float,
-    deadline: float,
-    progress: Progress | None,
-) -> str:
+def _search(history: History, max_stretch: float | None) -> str:
     """Returns why it stopped."""
-    shortest, earlier = history.shortest, len(history.scores)
-    proposer = Proposer(leg, shortest, max_stretch, np.random.default_rng([history.seed, earlier]))
-    while (calls := len(history.scores) - earlier) < budget:
-        if history.scores and monotonic() > deadline:
-            return "time limit"
-        latest = history.rounds[-1]
-        proposer.learn(latest, np.array(history.scores[len(history.scores) - len(latest) :]))
-        paths = proposer.propose(budget - calls)
-        if not len(paths):
-            return "no routes left"
-        history.rounds.append(paths)
-        for answer in evaluate(score, history.routes(paths)):
-            history.scores.append(answer)
-            check_stop()
-            if progress is not None:
-                progress(len(history.scores) - earlier, budget)
-            if monotonic() > deadline and not is_batched(score):
-                return "time limit"
-    return "budget"
+    query, problem = history.query, history.problem
+    constraints = [*stretch_constraints(query, max_stretch), *problem.constraints]
+    is_solvable = problem.is_ready and not problem.has_remainder
+    if not len(query.shortest.steps):
+        history.begin()
+        return "proven" if problem.is_ready else "no routes left"
+    if is_solvable or problem.says_more_than_cost(query.space):
+        now = monotonic()
+        try:
+            with until(history.deadline if is_solvable else now + _TIME_FOR_A_SEED * (history.deadline - now)):
+                solution = best_route(query, problem.objective, constraints)
+                if solution.moves is None and problem.is_fifo and (solution.is_proven or is_solvable):
+                    raise no_route_error(query, constraints, solution.stopped)
+        finally:
+            history.begin()
+        if _is_the_answer(history, solution, is_solvable):
+            return solution.stopped
+    elif len(query.stops) > 2 or history.deadline < math.inf or problem.limits:
+        history.begin()
+    return learn(history, constraints, max_stretch)
+
+
+def _is_the_answer(history: History, solution: Solution, is_solvable: bool) -> bool:
+    """It is the best for a relaxation, so it is the best outright if the score is no higher there."""
+    problem, query = history.problem, history.query
+    if problem.is_fifo and not problem.has_remainder:
+        history.lower_bound = solution.lower_bound
+    if solution.moves is None or not (is_solvable or history.calls_left):
+        return False
+    path = query.path(solution.moves)
+    if problem.is_ready or problem.allows(query.routes(path)).item():
+        history.add(path)
+    rounding = SLACK * (abs(solution.value) + abs(problem.objective.constant))
+    return is_solvable and problem.is_fifo and min(history.scores) <= solution.value + rounding

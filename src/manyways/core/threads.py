@@ -1,16 +1,23 @@
-"""Threads that stop when their work is no longer wanted. Ctrl-C reaches only the main one."""
+"""Work that stops when it is no longer wanted: in other threads, which Ctrl-C does not reach, or at a deadline."""
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Event
+from time import monotonic
 
 _stop: ContextVar[Event | None] = ContextVar("stop", default=None)
+_deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 
 
 class _Stopped(BaseException):
     pass
+
+
+class TimeIsUp(BaseException):
+    """Whoever sets a deadline catches it."""
 
 
 def check_stop() -> None:
@@ -18,6 +25,18 @@ def check_stop() -> None:
     stop = _stop.get()
     if stop is not None and stop.is_set():
         raise _Stopped
+    if monotonic() > _deadline.get():
+        raise TimeIsUp
+
+
+@contextmanager
+def until(deadline: float) -> Iterator[None]:
+    """Within the block, `check_stop` raises `TimeIsUp` once the monotonic clock has passed the deadline."""
+    token = _deadline.set(deadline)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
 
 
 @contextmanager

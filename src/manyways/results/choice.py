@@ -17,16 +17,24 @@ class Choice(PlotAndSave):
 
     Attributes:
         routes: All that were scored, in that order, so the shortest route first.
-        stopped: Why it stopped: "budget", "time limit", "no routes left", or in a `.partial`, "interrupted".
+        stopped: Why it stopped: "proven", "work limit", "time limit", "budget", "no routes left", or in a `.partial`,
+            "interrupted".
+        lower_bound: No allowed route scores lower than this. `-inf` if nothing is known.
     """
 
     routes: Routes
     stopped: str = "budget"
+    lower_bound: float = -np.inf
 
     @classmethod
     def among(cls, routes: Routes, score: ScoreFunction) -> "Choice":
         """The shortest route and each distinct one of `routes`, scored: best-of-N, to plot or save like `optimize`."""
         return cls(routes.with_shortest_first().scored(score))
+
+    @property
+    def proven(self) -> bool:
+        """Whether no allowed route scores lower."""
+        return self.stopped == "proven"
 
     @property
     def scores(self) -> Floats:
@@ -57,4 +65,5 @@ class Choice(PlotAndSave):
 
     def __repr__(self) -> str:
         baseline = f", against {self.scores[0]:.6g} for the shortest" if len(self.routes) else ""
-        return f"<Choice among {len(self.routes):,} routes: score {self.score:.6g}{baseline}>"
+        kind = ", proven best" if self.proven else f" among {len(self.routes):,} routes"
+        return f"<Choice{kind}: score {self.score:.6g}{baseline}>"

@@ -27,12 +27,14 @@ class Route(GeoInterface):
             search of its own.
         log_probability: The logarithm of `probability`, which does not underflow on long routes.
         score: What it scored, if it comes from `best`, `scored` or `optimize`.
+        second_score: From `pareto`, its value of the second score; `score` has the first.
         visited_indices: `visited`, as positions.
     """
 
     log_probability: float | None = None
     _nodes: Any = None
     score: float | None = None
+    second_score: float | None = None
 
     def __init__(
         self,

@@ -39,6 +39,7 @@ class Routes(GeoInterface, Sequence[Route]):
         shortest: The shortest route between the same ends, whether or not it is among these.
         method, temperature, seed: How they were drawn. The same three draw the same routes again.
         shortfall: Why fewer came back than were asked for, or what was reachable; else `None`.
+        proven: Whether they are the whole exact front, from `mw.pareto`.
     """
 
     shortest: Route
@@ -49,6 +50,7 @@ class Routes(GeoInterface, Sequence[Route]):
     shortfall: str | None = None
     law: tuple[Use, ...] = ()
     other_goal: int | None = None  # if they end elsewhere than the shortest does, as is possible with `AnyOf`
+    proven: bool = False
 
     @classmethod
     def alone(cls, route: Route, method: str) -> "Routes":
@@ -86,7 +88,7 @@ class Routes(GeoInterface, Sequence[Route]):
             return next(self._routes_at(np.array([int(which) % len(self)])))
         if isinstance(which, str | float):
             raise InputError(f"Routes takes a position, a slice or a mask, not {which!r}. See .costs and .to_frame().")
-        return replace(self, paths=self.paths.take(np.ascontiguousarray(np.arange(len(self))[which])))
+        return replace(self, paths=self.paths.take(np.ascontiguousarray(np.arange(len(self))[which])), proven=False)
 
     def __iter__(self) -> Iterator[Route]:
         return self._routes_at(np.arange(len(self)))

@@ -14,6 +14,7 @@ from manyways.core import checks
 from manyways.core.arrays import Array, Floats
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
+from manyways.core.tolerances import TIE
 from manyways.results.evaluation import ScoreFunction
 from manyways.results.routes import Routes
 from manyways.scores.kernels import arrive
@@ -368,7 +369,9 @@ class Limit(Compound):
 
     def formula(self, *values: Any) -> Any:
         (value,) = values
-        return np.where((self.at_least <= value) & (value <= self.at_most) & (value < math.inf), 0.0, math.inf)
+        rounding = TIE * np.minimum(abs(value), 1e300)
+        is_within = (self.at_least <= value + rounding) & (value - rounding <= self.at_most) & (value < math.inf)
+        return np.where(is_within, 0.0, math.inf)
 
 
 turns_over, total, peak, climb, longest_run = Turns, Total, Peak, Climb, LongestRun

@@ -20,7 +20,12 @@ from manyways.spaces.prices import Prices
 from manyways.spaces.space import Space
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_LOOSER = {"+": ("", ""), "-": ("", "+-"), "*": ("+-", "+-"), "/": ("+-", "+-*/")}  # what needs brackets, either side
+_LOOSER = {
+    "+": ("", "+-"),
+    "-": ("", "+-"),
+    "*": ("+-", "+-*/"),
+    "/": ("+-", "+-*/"),
+}  # what needs brackets, either side
 
 
 @dataclass(eq=False, repr=False)
@@ -119,7 +124,7 @@ class Score(ABC):
         return list(self.facts()) == list(other.facts()) if isinstance(other, Score) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash(self.__name__)
+        return hash(tuple(type(part) for part in self.walk()))
 
     def __add__(self, other: "Operand") -> "Score":
         return Operation.of(self, "+", other)
@@ -264,14 +269,19 @@ class Operation(Compound):
         return np.where((one == np.inf) | (other == np.inf), np.inf, OPERATORS[self.symbol](one, other))
 
     def terms(self) -> list[tuple[float, Score]]:
-        def scaled(score: Score, factor: float) -> list[tuple[float, Score]]:
-            return [(factor * weight, term) for weight, term in score.terms()]
-
-        match self.left, self.symbol, self.right:
-            case left, "+" | "-", right:
-                return left.terms() + scaled(right, 1 if self.symbol == "+" else -1)
-            case (Constant(factor), "*", score) | (score, "*", Constant(factor)):
-                return scaled(score, factor)
-            case score, "/", Constant(divisor) if divisor:
-                return scaled(score, 1 / divisor)
-        return super().terms()
+        terms: list[tuple[float, Score]] = []
+        pending: list[tuple[float, Score]] = [(1.0, self)]
+        while pending:
+            weight, score = pending.pop()
+            match score:
+                case Operation(left, "+" | "-" as symbol, right):
+                    pending += [(weight if symbol == "+" else -weight, right), (weight, left)]
+                case Operation(Constant(factor), "*", other) | Operation(other, "*", Constant(factor)):
+                    pending.append((weight * factor, other))
+                case Operation(other, "/", Constant(divisor)) if divisor:
+                    pending.append((weight / divisor, other))
+                case Constant(value):
+                    terms.append((weight * value, Constant(1.0)))
+                case _:
+                    terms.append((weight, score))
+        return terms

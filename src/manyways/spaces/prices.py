@@ -68,6 +68,16 @@ class Prices:
             table=weight * self.table,
         )
 
+    @property
+    def is_nothing(self) -> bool:
+        return self.costs is None and self.items is None and not (self.rises or self.turns or self.table)
+
+    def is_multiple_of(self, other: "Prices") -> bool:
+        """As far as is plain to see. If so, `scale` is the factor."""
+        if self.costs is not other.costs or self.table != self.scale * other.table or not self.scale:
+            return False
+        return not any(prices.items is not None or prices.rises or prices.turns for prices in (self, other))
+
     def facts(self) -> list[Any]:
         """What `costs` and `scale` leave unsaid, for a fingerprint."""
         items = [] if self.items is None else [self.items]

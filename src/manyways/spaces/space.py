@@ -221,6 +221,11 @@ class Space(ABC):
         return True
 
     @property
+    def longest_step(self) -> float:
+        """The most by which a step multiplies the costs of its items."""
+        return 1.0
+
+    @property
     def field_shapes(self) -> dict[bool, tuple[int, ...]]:
         """The shapes that a `Field` can have, by its `per_edge`."""
         return {False: self.shape}

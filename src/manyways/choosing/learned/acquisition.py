@@ -1,6 +1,7 @@
 """`Acquisition`: which routes are most worth scoring next, by Thompson sampling and crossover."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,15 @@ _FIRST_RECENTRING, _RECENTRING_GAP, _SETTLED = 48, 90, 200  # in routes scored
 _MOST_LOCAL = 0.75  # of a round
 _THOROUGH_FROM, _EDGES_TO_REPRICE = 256, 5_000_000  # routes scored; and edges in each round from then on
 _DONORS = 32
+_LEAST_SPREAD = 0.02  # of the remainder, as a share of the known part's: it may have been the same on all so far
 _BASES = 3
+
+
+class Known(NamedTuple):
+    """The part of a score that is computed. The model learns the remainder."""
+
+    of: Callable[[Paths], Floats]
+    worth: float  # about how much of it comes with a unit of cost
 
 
 class Acquisition:
@@ -28,10 +37,12 @@ class Acquisition:
     Guesses take long strides where the score is nearly a sum. Splices take short ones, whatever the score is.
     """
 
-    def __init__(self, corridor: CorridorGraph, first: Paths, random: np.random.Generator) -> None:
+    def __init__(self, corridor: CorridorGraph, first: Paths, random: np.random.Generator, known: Known | None) -> None:
+        self._known, self._known_parts = known, np.zeros(len(first)) if known is None else known.of(first)
         self._features, self._random, self._limit = Features(corridor), random, corridor.limit
         self._last_picks = first, self._features.describe(first)
-        self._model, self._targets = Model(self._features, self._last_picks[1]), Targets()
+        least_spread = _LEAST_SPREAD * np.ptp(np.nan_to_num(self._known_parts, posinf=self._known_parts.min()))
+        self._model, self._targets = Model(self._features, self._last_picks[1]), Targets(least_spread)
         self._first = LineGraph(corridor, self._features)
         self._line_graphs, self._repricer = [self._first], Repricer(self._features)
         self._seen, self._recentre_at = len(first), _FIRST_RECENTRING
@@ -40,16 +51,19 @@ class Acquisition:
         self._cost_penalty = 0.0  # a price on cost, raised while guesses break the limit on stretch
 
     def add(self, paths: Paths) -> None:
-        known, description = self._last_picks
-        self._model.add(description if paths is known else self._features.describe(paths))
+        picked, description = self._last_picks
+        self._model.add(description if paths is picked else self._features.describe(paths))
+        self._known_parts = np.r_[self._known_parts, self._known_part(paths)]
         self._seen += len(paths)
 
     def keep(self, rows: Ints) -> None:
         self._model.keep(rows)
+        self._known_parts = self._known_parts[rows]
 
     def suggest(self, scored: Paths, scores: Floats, count: int, only_new: Callable[[Paths], Paths]) -> Paths:
         """Up to `count` routes. `scored` are those that were added and kept."""
-        self._model.fit(self._targets.of(scores, scored.costs / self._features.unit))
+        remainders = scores - np.where(scores < np.inf, self._known_parts, 0.0)
+        self._model.fit(self._targets.of(remainders, scored.costs / self._features.unit))
         is_new_wave = scores.min() < self._best or self._exploration > _MOST_EXPLORATION
         self._best, self._exploration = scores.min(), 1.0 if is_new_wave else 1.6 * self._exploration
         lanes = min(2 * count + -2 * count % 8, MOST_LANES)
@@ -74,10 +88,14 @@ class Acquisition:
                 break
         if len(candidates) > count:
             description = self._features.describe(candidates)
-            picks = self._model.most_promising(description, count, self._exploration)
+            known = self._targets.scale * self._known_part(candidates)
+            picks = self._model.most_promising(description, known, count, self._exploration)
             candidates = candidates.take(picks)
             self._last_picks = candidates, description.take(picks)
         return only_new(Paths.joined([local, candidates])) if len(local) else candidates
+
+    def _known_part(self, paths: Paths) -> Floats:
+        return np.zeros(len(paths)) if self._known is None else self._known.of(paths)
 
     def _near_the_best(
         self, scored: Paths, scores: Floats, donors: Paths, count: int, only_new: Callable[[Paths], Paths]
@@ -98,6 +116,8 @@ class Acquisition:
         prices = self._model.guess(
             np.r_[0, max(self._posterior_scale, self._exploration) * np.geomspace(*_SCALES, lanes - 1)], self._random
         )
+        if self._known is not None:
+            prices.totals[0] += self._targets.scale * self._known.worth * self._features.unit
         self._line_graphs.reverse()  # the recentred one fits the model, and the first one keeps all else within reach
         if self._seen >= self._recentre_at:
             lane = 0 if self._seen < _SETTLED else int(self._random.integers(lanes))  # later, a random guess

@@ -37,7 +37,7 @@ class Features:
     def __init__(self, corridor: CorridorGraph) -> None:
         shortest = corridor.shortest
         self.leg, self.space, self.unit = corridor.leg, shortest.space, shortest.cost or 1.0
-        self._item_unit = float(self.space.costs.take(self.space.network.items_of(shortest.steps)).sum()) or 1.0
+        self.item_unit = float(self.space.costs.take(self.space.network.items_of(shortest.steps)).sum()) or 1.0
         self._usual_step = 1 / len(shortest.steps)
         self.prices_edges = isinstance(self.space, Graph)  # a price for each cell would be jitter
         steps, self.region_of = corridor.steps_and_regions()
@@ -82,7 +82,7 @@ class Features:
 
     def item_costs(self, items: Ids) -> Floats:
         """Of taking an edge, or about that of crossing a cell."""
-        return self.space.costs.take(items) / self._item_unit
+        return self.space.costs.take(items) / self.item_unit
 
     def edge_sizes(self, edges: Ids) -> Array:
         """How far an edge's own price may stray: partly in step with its cost, and partly, like a toll, not."""

@@ -98,13 +98,13 @@ class Model:
         edges = np.vstack([0 * scales, uses.T @ (edge_prior * alpha)], dtype=np.float32)
         return Prices(self._totals_prior * (self._alpha @ totals), regions.astype(np.float32), edge_ids, edges, noise)
 
-    def most_promising(self, candidates: Description, count: int, exploration: float) -> Ints:
+    def most_promising(self, candidates: Description, known: Floats, count: int, exploration: float) -> Ints:
         """Those with the lowest confidence bounds. Each pick lowers the variance of its like, so that they differ."""
         products = self._products(self._seen.followed_by(candidates), candidates)
         seen = len(self._alpha)
         cross = self._covariance(self._seen, candidates, products[:, :seen])
         covariance = self._covariance(candidates, candidates, products[:, seen:]) - cross.T @ (self._inverse @ cross)
-        expected, picks = self._alpha @ cross, np.empty(count, np.int64)
+        expected, picks = known + self._alpha @ cross, np.empty(count, np.int64)
         for turn in range(count):
             variances = covariance.diagonal().clip(min=0)
             picks[turn] = pick = np.argmin(expected - exploration * _CONFIDENCE * np.sqrt(variances))
@@ -162,8 +162,14 @@ _REJECTION = 0.25  # spreads
 
 
 class Targets:
-    def __init__(self) -> None:
+    def __init__(self, least_spread: float) -> None:
         self._floor = self._spread = math.nan
+        self._least_spread = least_spread
+
+    @property
+    def scale(self) -> float:
+        """What a unit of score is, as a target."""
+        return float(min(2 / self._spread, 1e300))
 
     def of(self, scores: Floats, costs: Floats) -> Floats:
         """Centred and scaled, with outliers cut down, and a rejected route a little worse than others of its cost."""
@@ -172,6 +178,7 @@ class Targets:
         if len(ranked) <= _SETTLED_AFTER or math.isnan(self._spread):
             self._floor = ranked[0]
             self._spread = ranked[3 * len(ranked) // 4] - ranked[0] or np.ptp(ranked) or abs(ranked[0]) / 10 or 1.0
+            self._spread = max(self._spread, self._least_spread)
         with np.errstate(over="ignore"):
             ceiling = max((ranked[9 * len(ranked) // 10] - self._floor) / self._spread, _OUTLIER)
             targets = ((scores - self._floor) / self._spread).clip(-1e6, min(ceiling, 1e6))

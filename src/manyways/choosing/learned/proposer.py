@@ -1,12 +1,13 @@
 """`Proposer`: which routes to score next."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from manyways.choosing.learned.acquisition import Acquisition
-from manyways.core.arrays import Floats
+from manyways.choosing.learned.acquisition import Acquisition, Known
+from manyways.core.arrays import Flags, Floats
 from manyways.core.paths import Paths
 from manyways.results.route import Route, stretch_of
 from manyways.sampling.corridor.corridor import Corridor
@@ -22,12 +23,25 @@ _MEMORY = 512  # routes: fitting takes time as the cube of this
 _DRAWS, _TRIES = 64, 3
 _DRAWS_REACH = 2.0  # of stretch: few draws stray further, so beyond it via routes show the way
 _FAR_ROUTES, _FAR_ONE_IN = 48, 4
+_MOST_LISTED = 1024  # of the cheapest routes, in looking for one that is admitted
 
 
 class Proposer:
     """The model's routes come first. Where it can learn nothing or runs dry, draws; and last, those still left."""
 
-    def __init__(self, leg: Leg, shortest: Route, max_stretch: float, random: np.random.Generator) -> None:
+    def __init__(
+        self,
+        leg: Leg,
+        shortest: Route,
+        max_stretch: float,
+        random: np.random.Generator,
+        known: Known | None,
+        admits: Callable[[Paths], Flags] | None,
+    ) -> None:
+        """`admits` says which routes are worth a call."""
+        self._known, self._admits = known, admits
+        self._verdicts: dict[bytes, bool] = {}
+        self._is_listed = False
         self._leg, self._shortest, self._max_stretch, self._random = leg, shortest, max_stretch, random
         self._tried: set[bytes] = set()
         self._paths, self._scores = Paths.of([], []), np.empty(0)  # what is remembered
@@ -49,12 +63,11 @@ class Proposer:
     def propose(self, most: int) -> Paths:
         """Up to `most` routes that have not been scored, the shortest first; none only if there are no more."""
         tried = len(self._tried)
+        self._verdicts.clear()  # the trip's other legs may have changed
         count = min(most, max(_FIRST_ROUND - tried, _LEAST_ROUND, min(int(_ROUND_SHARE * tried), _MOST_ROUND)))
         paths = self._only_new(Paths.single(self._shortest.steps, self._shortest.cost))
-        if not len(self._shortest.steps):
-            return paths
         if tried >= _FIRST_ROUND and -math.inf < self._scores.min() < self._scores.max():
-            self._acquisition = self._acquisition or Acquisition(self._corridor, self._paths, self._random)
+            self._acquisition = self._acquisition or Acquisition(self._corridor, self._paths, self._random, self._known)
             paths = self._acquisition.suggest(self._paths, self._scores, count, self._only_new)
         if self._max_stretch > _DRAWS_REACH:
             far = self._only_new(self._far_routes).first(count // _FAR_ONE_IN + 1)
@@ -63,8 +76,12 @@ class Proposer:
             if len(paths) < count:
                 paths = self._only_new(Paths.joined([paths, self._corridor.draw(self._drawn, _DRAWS)]))
                 self._drawn += _DRAWS
-        if not len(paths):
-            paths = self._only_new(cheapest_routes(self._leg, self._shortest, tried + count, self._max_stretch))
+        listed = tried + count
+        while not (len(paths) or self._is_listed):
+            cheapest = cheapest_routes(self._leg, self._shortest, listed, self._max_stretch)
+            paths = self._only_new(cheapest)
+            self._is_listed = not len(paths) and (len(cheapest) < listed or listed >= tried + _MOST_LISTED)
+            listed = min(4 * listed, tried + _MOST_LISTED)
         return paths.first(count)
 
     @cached_property
@@ -94,4 +111,10 @@ class Proposer:
     def _only_new(self, paths: Paths) -> Paths:
         within = np.flatnonzero(stretch_of(paths.costs, self._shortest.cost) <= self._max_stretch).tolist()
         distinct = {paths.steps_of(path).tobytes(): path for path in within}
-        return paths.take(np.array([path for steps, path in distinct.items() if steps not in self._tried], np.int64))
+        new = {steps: path for steps, path in distinct.items() if steps not in self._tried}
+        if self._admits is not None:
+            if unjudged := {steps: path for steps, path in new.items() if steps not in self._verdicts}:
+                verdicts = self._admits(paths.take(np.array(list(unjudged.values()))))
+                self._verdicts.update(zip(unjudged, verdicts.tolist(), strict=True))
+            new = {steps: path for steps, path in new.items() if self._verdicts[steps]}
+        return paths.take(np.array(list(new.values()), np.int64))

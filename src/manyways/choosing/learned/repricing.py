@@ -33,7 +33,7 @@ class Repricer:
             fitted = priced.take(items)
             rate = fitted.sum() / (costs.sum() or 1.0)
             if 0 < rate < np.inf:
-                priced[items] = np.maximum(fitted / rate, _LEAST_RATE * costs)
+                priced[items] = np.maximum(fitted / rate, _LEAST_RATE * costs) * features.item_unit
                 try:
                     yield find_shortest(features.leg._replace(space=space.repriced(priced.reshape(shape).copy())))
                 except NoRouteError:  # a thin corridor's diagonal steps need the cells beside it

@@ -179,6 +179,10 @@ class Grid(Space):
         is_plain = prices.items is None and not prices.rises and not prices.turns
         return self._changed(_costs=costs, _extras=None if is_plain else replace(prices, costs=None), _unit=None)
 
+    @property
+    def longest_step(self) -> float:
+        return float(self.georeference.lengths[:, : 2 + (self.moves > 4)].max())
+
     def pricing(self, rows: Sequence[Prices]) -> Pricing:
         return pricing_of(self._plain, rows, self._turn_angles)
 

@@ -1,0 +1,286 @@
+"""`LabelSearch`: the arrays and bounds of one label-setting search, which may be run several times."""
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways.choosing.exact.kernels import (
+    CLOCK,
+    NO_NODE,
+    PEAK,
+    QUEUED,
+    ROOT,
+    RUN,
+    START,
+    WORK,
+    WORK_PER_LABEL,
+    Criteria,
+    Labels,
+    Memory,
+    NoTerms,
+    Stages,
+    Terms,
+    list_found,
+    replay,
+    set_labels,
+    write_moves,
+)
+from manyways.choosing.exact.problem import Constraint, Criterion
+from manyways.choosing.query import Query
+from manyways.core import FINISHED, NEEDS_ROOM, WORK_LIMIT
+from manyways.core.arrays import Floats, Ids, Ints, offsets_of
+from manyways.core.checks import typical_low_cost
+from manyways.core.heap import Heap, new_heap
+from manyways.core.threads import check_stop
+from manyways.core.tolerances import SLACK
+from manyways.search.trees import least_costs
+
+MOST_BOUNDS = 1 << 28  # states times trees
+TIE_BREAK = SLACK / 10  # the share of the first criterion that the second may decide
+_REACH = 3.0  # a tree without a ceiling stops at this many times what the shortest route adds up to
+_FIRST_ROOM = 1 << 14  # labels
+_ANY = sys.float_info.max
+
+
+@dataclass
+class Effort:
+    """The labels that may still be made."""
+
+    labels: float
+
+
+class Found(NamedTuple):
+    """Routes as moves, in the order of the first criterion, and a lower bound on that for any that were missed."""
+
+    offsets: Ints
+    moves: Ids
+    values: Floats  # by route and criterion
+    is_finished: bool
+    lower_bound: float
+
+    @property
+    def routes(self) -> list[Ids]:
+        return np.split(self.moves, self.offsets[1:-1]) if len(self.offsets) > 1 else []
+
+    def holding(self, routes: list[Ids], values: Floats) -> "Found":
+        lengths = np.array([len(moves) for moves in routes], np.int64)
+        return self._replace(
+            offsets=offsets_of(lengths), moves=np.concatenate([self.moves[:0], *routes]), values=values
+        )
+
+
+class LabelSearch:
+    def __init__(
+        self,
+        query: Query,
+        objectives: Sequence[Criterion],
+        constraints: Sequence[Constraint],
+        relaxed: Criterion | None = None,
+    ) -> None:
+        """Two `objectives` ask for their front. `relaxed` is a lower bound on the first, wherever limits are met."""
+        criteria = [*objectives, *(constraint.criterion for constraint in constraints)]
+        self._compared, self._is_front = len(criteria), len(objectives) == 2
+        self.query, self.criteria = query, criteria if relaxed is None else [*criteria, relaxed]
+        self.ceilings = np.full(len(self.criteria), _ANY)
+        self.ceilings[len(objectives) : len(criteria)] = [min(limit.ceiling, _ANY) for limit in constraints]
+        self._terms = [term for criterion in self.criteria for term in criterion.terms]
+        self._owners = [owner for owner, criterion in enumerate(self.criteria) for _ in criterion.terms]
+        self._rows = [criterion.prices for criterion in self.criteria] + [r for t in self._terms for r in t.rows]
+        self._columns = list(accumulate((1 + (t.kind == RUN) for t in self._terms), initial=len(self.criteria)))
+        self._term_rows = list(accumulate((len(term.rows) for term in self._terms), initial=len(self.criteria)))
+        self.run_columns = [at for at, term in zip(self._columns, self._terms, strict=False) if term.kind == RUN]
+
+        self._pricing = query.space.pricing(self._rows)
+        self.network = network = self._pricing.networks[0]
+        stops = query.stops[1:]
+        onward = [stop if network.onward_from(int(network.vertices_of(stop)[-1])) == stop else -1 for stop in stops]
+        self._stages = Stages(network.vertex_count, np.array(stops), np.array([*onward[:-1], 0]))
+        self.state_count = len(stops) * network.vertex_count
+        self._first_items = network.items_along(np.empty(0, np.uint32), query.start)
+        self._arrays = network.forward, self._pricing.amounts, network.identities, self._stages
+        self._term_arrays, self._initial = self._make_terms(), self._initial_values()
+        self._bounds: Floats | None = None
+        self.of_shortest = self.replay(query.moves)[0]
+
+    @property
+    def is_too_large(self) -> bool:
+        trees = sum(not criterion.prices.is_nothing for criterion in self.criteria)
+        return self.state_count * max(trees + sum(term.kind >= ROOT for term in self._terms), 1) > MOST_BOUNDS
+
+    def replay(self, moves: Ids) -> tuple[Floats, Ids]:
+        """A route's columns, which are `inf` if it is not legal, and its states up to the goal."""
+        values, states = self._initial[None].copy(), np.empty(len(moves) + 1, np.uint32)
+        states[0] = self.query.start
+        count = replay(*self._arrays, len(self.criteria), self._term_arrays, moves.copy(), values, states)
+        return (values[0] if count >= 0 else np.full(len(self._initial), math.inf)), states[: count + 1]
+
+    def values_of(self, columns: Floats) -> Floats:
+        """The value of each criterion, for one route or a row for each."""
+        values = columns[..., : len(self.criteria)].copy()
+        for term, owner, column in zip(self._terms, self._owners, self._columns, strict=False):
+            values[..., owner] += term.weight * columns[..., column] ** (0.5 if term.kind == ROOT else 1)
+        return values
+
+    def is_within(self, values: Floats) -> bool:
+        return bool(np.all(values[: self._compared] <= self.ceilings[: self._compared]))
+
+    @property
+    def least_without_sums(self) -> Floats:
+        """For each criterion, the least that all but its sum can come to."""
+        columns = self._initial.copy()
+        for term, column, row in zip(self._terms, self._columns, self._term_rows, strict=False):
+            columns[column] += self.bounds[row, self.query.start] if term.kind >= ROOT else 0.0
+        return self.values_of(columns)
+
+    @property
+    def bounds(self) -> Floats:
+        if self._bounds is None:
+            bounds = np.zeros((len(self._rows), self.state_count + 1))
+            with np.errstate(all="ignore"):
+                gained, room = self.of_shortest - self._initial, self.ceilings - self.values_of(self._initial)
+            for row, criterion in enumerate(self.criteria):
+                if not criterion.prices.is_nothing:
+                    reach = _REACH * gained[row] if self.ceilings[row] == _ANY else max(room[row], 0.0)
+                    self._write_bounds(bounds[row], row, reach, is_ceiling=self.ceilings[row] < _ANY)
+            for term, column, row in zip(self._terms, self._columns, self._term_rows, strict=False):
+                if term.kind >= ROOT:
+                    self._write_bounds(bounds[row], row, _REACH * gained[column], is_ceiling=False)
+            self._bounds = bounds
+        return self._bounds
+
+    def run(self, effort: Effort, memory: Memory | None = None, below: float = _ANY, coarseness: float = 0.0) -> Found:
+        """Look for the best route whose first criterion is at most `below`, or for the front.
+
+        With a `coarseness`, labels that differ by less than that share of a criterion count as equal: a heuristic.
+        """
+        criteria = self._criteria(min(below, _ANY), coarseness)
+        labels, outcome = self._first_label(memory is not None), None
+        budget = int(min(effort.labels, 2.0**56) * WORK_PER_LABEL)
+        while outcome != FINISHED and labels.counts[WORK] < budget:
+            check_stop()
+            pause = min(labels.counts.item(WORK) + WORK_LIMIT, budget)
+            outcome = set_labels(*self._arrays, criteria, self._term_arrays, memory, labels, pause)
+            if outcome == NEEDS_ROOM:
+                labels = _with_more_room(labels)
+        effort.labels -= labels.counts.item(WORK) / WORK_PER_LABEL
+
+        found, lengths = np.empty(0, np.uint32), np.empty(0, np.int64)
+        count = list_found(labels, found, lengths)
+        found, lengths = np.empty(count, np.uint32), np.empty(count, np.int64)
+        list_found(labels, found, lengths)
+        found, offsets = found[::-1].copy(), offsets_of(lengths[::-1])
+        moves = np.empty(offsets[-1], np.uint32)
+        write_moves(labels, found, offsets, moves)
+        values = self.values_of(labels.values[found])
+        if count:
+            lowest = values.item(0)
+        elif labels.counts[QUEUED]:
+            lowest = labels.queue.key.item(0) - TIE_BREAK * abs(labels.queue.key.item(0))
+        else:
+            lowest = below if below < _ANY else math.inf
+        return Found(offsets, moves, values, outcome == FINISHED, lowest)
+
+    def _criteria(self, below: float, coarseness: float) -> Criteria:
+        ceilings, first = self.ceilings.copy(), self.criteria[0]
+        ceilings[0] = ceilings[self._compared :] = below
+        sizes = np.abs(np.where(self.ceilings < _ANY, self.ceilings, self.values_of(self.of_shortest)))
+        sizes[~(sizes < math.inf)] = 0.0
+        tie_break = TIE_BREAK * self._least_size() / sizes.item(1) if self._compared > 1 and sizes[1] else 0.0
+        is_in_order = not first.terms or (first.lone_term is not None and first.lone_term.kind in (PEAK, CLOCK))
+        return Criteria(
+            ceilings,
+            coarseness * sizes,
+            self.bounds,
+            int(is_in_order),
+            self._compared,
+            tie_break if tie_break < math.inf else 0.0,
+            self._is_front,
+        )
+
+    def _least_size(self) -> float:
+        """Of the first criterion, but for constants: what it is at least, or if that is 0, what one step adds."""
+        terms, start = self.criteria[0].terms, self.query.start
+        size = self.bounds.item(0, start) + sum(
+            term.weight * (self.bounds.item(row, start) if term.kind == CLOCK else max(term.initial, 0.0))
+            for term, row in zip(terms, self._term_rows, strict=False)
+        )
+        if size or not terms:
+            return size or self.network.bucket_width
+        term = terms[0]
+        if term.kind == PEAK and term.by_item is not None:
+            return term.weight * typical_low_cost(np.abs(term.by_item))
+        return term.weight * self._pricing.networks[self._term_rows[0]].bucket_width
+
+    def _write_bounds(self, bounds: Floats, row: int, reach: float, *, is_ceiling: bool) -> None:
+        """Beyond a ceiling, a tree's costs only need to be too high. Beyond any other reach they must not be."""
+        network, rest = self._pricing.networks[row], 0.0
+        reach = reach * (1 + SLACK) if reach < _ANY / 2 else math.inf
+        for stage, (begin, end) in reversed(list(enumerate(zip(self.query.stops, self.query.stops[1:], strict=False)))):
+            own = bounds[stage * network.vertex_count : (stage + 1) * network.vertex_count]
+            tree = least_costs(network, network.backward, network.vertices_of(end), reach)
+            np.minimum(tree, math.inf if is_ceiling else reach, out=own)
+            if rest:
+                own += rest
+            rest = own[network.vertices_of(begin)].min()
+
+    def _make_terms(self) -> Terms | NoTerms:
+        terms = self._terms
+        if not terms:
+            return NoTerms()
+        by_item = np.zeros((len(terms), self.query.space.costs.size))
+        for row, term in zip(by_item, terms, strict=True):
+            if term.by_item is not None:
+                row[:] = term.by_item
+        return Terms(
+            offsets_of(np.array([len(criterion.terms) for criterion in self.criteria])),
+            np.array([term.kind for term in terms]),
+            np.array([term.weight for term in terms], np.float64),
+            np.array(self._columns),
+            np.array(self._term_rows),
+            by_item,
+            offsets_of(np.array([len(term.times) for term in terms])),
+            np.array([time for term in terms for time in term.times], np.float64),
+            np.array([term.period for term in terms], np.float64),
+            0.5 * len(self._first_items),  # where routes begin on an item, their steps lie between two
+        )
+
+    def _initial_values(self) -> Floats:
+        values = [criterion.constant for criterion in self.criteria]
+        for term in self._terms:
+            own = -math.inf if term.by_item is None else term.by_item[self._first_items].max(initial=-math.inf)
+            values += [max(term.initial, own), own][: 1 + (term.kind == RUN)]
+        return np.array(values, np.float64)
+
+    def _first_label(self, has_memory: bool) -> Labels:
+        state, parent, move, following = np.empty((4, _FIRST_ROOM), np.uint32)
+        remembered = _FIRST_ROOM * has_memory
+        labels = Labels(
+            np.empty((_FIRST_ROOM, len(self._initial))),
+            state,
+            parent,
+            move,
+            following,
+            np.full(remembered, NO_NODE, np.uint32),
+            np.zeros(remembered, np.uint64),
+            new_heap(_FIRST_ROOM),
+            np.zeros(self.state_count + 1, np.uint32),
+            np.array([1, START + 1, 0, 0]),
+        )
+        labels.values[START], state[START], parent[START] = self._initial, self.query.start, 0
+        labels.queue.key[0], labels.queue.item[0] = -math.inf, START
+        return labels
+
+
+def _with_more_room(labels: Labels) -> Labels:
+    def longer(array: Any) -> Any:
+        grown = np.empty(((4 if len(array) < 1 << 20 else 2) * len(array), *array.shape[1:]), array.dtype)
+        grown[: len(array)] = array
+        return grown
+
+    by_label: list[Any] = [*map(longer, labels[:7]), Heap(*map(longer, labels.queue))]
+    return Labels._make([*by_label, labels.settled, labels.counts])
