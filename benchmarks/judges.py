@@ -54,6 +54,10 @@ class Arcs:
         move = np.diff(route.nodes, axis=0) @ (3, 1) + 4
         return 8 * route.indices[:-1].astype(np.int64) + move - (move > 4)
 
+    def by_ends(self, draw: Callable[[int], np.ndarray]) -> np.ndarray:
+        """A random number for each arc. Parallel ones share it, so that the cheapest of them is the best."""
+        return draw(len(self.cost))[np.unique(self.tail * self.count + self.head, return_inverse=True)[1]]
+
     def smooth_field(self, seed: int) -> np.ndarray:
         """Of variance 1, with waves from a fifth to a twentieth of the map."""
         random = np.random.default_rng(seed)
@@ -172,10 +176,6 @@ class Problems(Arcs):
                 break
         return lambda route: self.cost[route].sum() if self._toll[route].sum() <= limit else math.inf, best
 
-    def _by_ends(self, draw: Callable[[int], np.ndarray]) -> np.ndarray:
-        """A random number for each arc. Parallel ones share it, so that the cheapest of them is the best."""
-        return draw(len(self.cost))[np.unique(self.tail * self.count + self.head, return_inverse=True)[1]]
-
     def _turn_cost(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         return 2 * self.usual * (np.cos(self.heading[after] - self.heading[before]) < math.cos(math.radians(40)))
 
@@ -202,7 +202,7 @@ class Problems(Arcs):
     @cached_property
     def _variance(self) -> np.ndarray:
         on_grid = isinstance(self.space, mw.Grid)
-        unsteadiness = self.smooth_field(2) if on_grid else self._by_ends(np.random.default_rng(2).standard_normal)
+        unsteadiness = self.smooth_field(2) if on_grid else self.by_ends(np.random.default_rng(2).standard_normal)
         return self.cost * self.usual * np.exp(2 * unsteadiness)
 
     @cached_property
@@ -211,4 +211,4 @@ class Problems(Arcs):
 
     @cached_property
     def _toll(self) -> np.ndarray:
-        return (self._by_ends(np.random.default_rng(4).random) < 0.1).astype(np.int64)
+        return (self.by_ends(np.random.default_rng(4).random) < 0.1).astype(np.int64)

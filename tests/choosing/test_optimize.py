@@ -108,8 +108,8 @@ def test_it_learns_what_draws_do_not_favour(trip):
 
 @both
 def test_a_seed_repeats_the_search(trip):
-    first = mw.optimize(*trip, cost + turns, budget=60)
-    again, other = (mw.optimize(*trip, cost + turns, budget=60, seed=first.seed + more) for more in (0, 1))
+    first = mw.optimize(*trip, cost + turns + whim, budget=60)
+    again, other = (mw.optimize(*trip, cost + turns + whim, budget=60, seed=first.seed + more) for more in (0, 1))
     assert list(first.routes) == list(again.routes) != list(other.routes)
 
 
@@ -180,7 +180,7 @@ def test_a_batched_score_gets_whole_rounds():
 @pytest.mark.parametrize(("time_limit", "calls"), [(0, 1), (20.5, 21)])
 def test_no_call_begins_after_the_time_limit(time_limit, calls, monkeypatch):
     spy = Spy()
-    monkeypatch.setattr(sys.modules[mw.optimize.__module__], "monotonic", lambda: len(spy.calls))  # a second a call
+    monkeypatch.setattr("manyways.core.threads.monotonic", lambda: len(spy.calls))  # a second a call
     choice = mw.optimize(*TOWN, spy, time_limit=time_limit, seed=1)
     assert (len(spy.calls), len(choice.routes), choice.stopped) == (calls, calls, "time limit")
     spy.calls.clear()
@@ -319,7 +319,7 @@ def test_the_command_saves_the_best_so_far(best, tmp_path, name, status, message
         ("my.py", 2, "my.py:score"),
         ("typo.py:score", 2, "line 2"),
         ("my.py:broken_batch", 2, "line 22: ZeroDivisionError"),
-        ("limit(cost, 1)", 1, "rejected all 3"),
+        ("limit(cost, 1)", 1, "No route meets the limit"),
     ],
 )
 def test_the_command_explains_a_failure(best, score, status, message):
@@ -330,7 +330,7 @@ def test_the_command_explains_a_failure(best, score, status, message):
 
 def test_a_plain_function_in_a_formula_stops_at_the_time_limit(monkeypatch):
     calls = []
-    monkeypatch.setattr("manyways.choosing.optimize.monotonic", lambda: len(calls))
+    monkeypatch.setattr("manyways.core.threads.monotonic", lambda: len(calls))
     choice = mw.optimize(*TOWN, mw.scores.cost + (lambda route: calls.append(route) or 0), time_limit=2.5)
     assert (len(choice.routes), choice.stopped) == (3, "time limit")
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from time import monotonic
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from manyways.choosing.query import Query
 from manyways.core.arrays import Flags, Floats
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
-from manyways.core.threads import TimeIsUp, check_stop
+from manyways.core.threads import TimeIsUp, check_stop, now
 from manyways.results.choice import Choice
 from manyways.results.evaluation import ScoreFunction, evaluate, is_batched
 from manyways.results.route import Route
@@ -50,18 +49,19 @@ class History:
     def is_new(self, paths: Paths) -> Flags:
         return np.array([paths.steps_of(at).tobytes() not in self._seen for at in range(len(paths))], np.bool_)
 
-    def begin(self) -> None:
+    def begin(self, *others: Paths) -> None:
         """With the shortest route, which costs no call if it breaks a ready limit."""
         shortest = Paths.single(self.query.shortest.steps, self.query.shortest.cost)
-        if not self.scores and not self.problem.allows(self.query.routes(shortest)).item():
+        if not (self.scores or self.problem.is_ready or self.problem.allows(self.query.routes(shortest)).item()):
             self._note(shortest)
             self.scores.append(math.inf)
-        elif not self.scores:
-            self.add(shortest)
+        self.add(Paths.joined([shortest, *others]))
 
     def add(self, paths: Paths, *, heeds_time: bool = False) -> Floats:
         """Score those that are new."""
-        paths = paths.take(np.intersect1d(paths.firsts(), np.flatnonzero(self.is_new(paths))))
+        rows = {paths.steps_of(at).tobytes(): at for at in reversed(range(len(paths)))}
+        new = sorted(at for steps, at in rows.items() if steps not in self._seen)
+        paths = paths if len(new) == len(paths) else paths.take(np.array(new, np.int64))
         self._note(paths)
         for answer in evaluate(self._score, self.query.routes(paths, self.seed)):
             self.scores.append(answer)
@@ -69,7 +69,7 @@ class History:
             check_stop()
             if self._progress is not None:
                 self._progress(min(self._budget - self.calls_left, self._budget), self._budget)
-            if heeds_time and monotonic() > self.deadline and not is_batched(self._score):
+            if heeds_time and now() > self.deadline and not is_batched(self._score):
                 raise TimeIsUp
         return np.array(self.scores[len(self.scores) - len(paths) :])
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from time import monotonic
 
 from manyways.choosing.exact.problem import Constraint, Criterion, Problem
 from manyways.choosing.exact.solver import Solution, best_route, no_route_error
@@ -10,7 +9,7 @@ from manyways.choosing.history import History
 from manyways.choosing.learned.search import learn
 from manyways.choosing.query import Query
 from manyways.core import checks
-from manyways.core.threads import TimeIsUp, until
+from manyways.core.threads import TimeIsUp, now, until
 from manyways.core.tolerances import SLACK
 from manyways.results.choice import Choice
 from manyways.results.evaluation import ScoreFunction, position_of_best
@@ -79,7 +78,7 @@ def checked_options(
     return (
         checks.whole_number("budget", budget, least=1, most=MAX_BUDGET),
         None if max_stretch is None else checks.number("max_stretch", max_stretch, least=1),
-        math.inf if time_limit is None else monotonic() + checks.number("time_limit", time_limit, least=0),
+        math.inf if time_limit is None else now() + checks.number("time_limit", time_limit, least=0),
     )
 
 
@@ -112,14 +111,16 @@ def _search(history: History, max_stretch: float | None) -> str:
         history.begin()
         return "proven" if problem.is_ready else "no routes left"
     if is_solvable or problem.says_more_than_cost(query.space):
-        now = monotonic()
+        began = now()
         try:
-            with until(history.deadline if is_solvable else now + _TIME_FOR_A_SEED * (history.deadline - now)):
+            with until(history.deadline if is_solvable else began + _TIME_FOR_A_SEED * (history.deadline - began)):
                 solution = best_route(query, problem.objective, constraints)
                 if solution.moves is None and problem.is_fifo and (solution.is_proven or is_solvable):
                     raise no_route_error(query, constraints, solution.stopped)
-        finally:
-            history.begin()
+        except BaseException:
+            if problem.is_ready:
+                history.begin()
+            raise
         if _is_the_answer(history, solution, is_solvable):
             return solution.stopped
     elif len(query.stops) > 2 or history.deadline < math.inf or problem.limits:
@@ -132,10 +133,9 @@ def _is_the_answer(history: History, solution: Solution, is_solvable: bool) -> b
     problem, query = history.problem, history.query
     if problem.is_fifo and not problem.has_remainder:
         history.lower_bound = solution.lower_bound
-    if solution.moves is None or not (is_solvable or history.calls_left):
-        return False
-    path = query.path(solution.moves)
-    if problem.is_ready or problem.allows(query.routes(path)).item():
-        history.add(path)
+    found = [] if solution.moves is None else [query.path(solution.moves)]
+    history.begin(*found * problem.is_ready)
+    if found and not problem.is_ready and history.calls_left and problem.allows(query.routes(found[0])).item():
+        history.add(found[0])
     rounding = SLACK * (abs(solution.value) + abs(problem.objective.constant))
     return is_solvable and problem.is_fifo and min(history.scores) <= solution.value + rounding

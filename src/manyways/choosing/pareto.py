@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from manyways.core import checks
 from manyways.core.arrays import Floats, Ints
 from manyways.core.errors import NoRouteError
 from manyways.core.paths import Paths
-from manyways.core.threads import TimeIsUp, until
+from manyways.core.threads import TimeIsUp, now, until
 from manyways.core.tolerances import TIE
 from manyways.results.choice import Choice
 from manyways.results.dominance import undominated
@@ -78,7 +77,7 @@ def pareto(
         if is_solvable and _solve(pool, problems, max_stretch, deadline):
             return replace(pool.front(), proven=True)
         _search(pool, problems, is_solvable, budget, max_stretch, deadline, progress)
-        reason = "time limit" if monotonic() > deadline else "work limit"
+        reason = "time limit" if now() > deadline else "work limit"
         shortfall = f"The search reached its {reason}, so the front may have more routes between these."
         return replace(pool.front(), shortfall=shortfall if is_solvable else None)
     except BaseException as error:
@@ -119,9 +118,9 @@ class _Pool:
 
 def _solve(pool: _Pool, problems: list[Problem], max_stretch: float | None, deadline: float) -> bool:
     """Whether the whole front is now in the pool."""
-    query, (first, second), now = pool.query, (problem.objective for problem in problems), monotonic()
+    query, (first, second), began = pool.query, (problem.objective for problem in problems), now()
     constraints = [*stretch_constraints(query, max_stretch), *problems[0].constraints, *problems[1].constraints]
-    with suppress(TimeIsUp), until(now + _TIME_FOR_A_PROOF * (deadline - now)):
+    with suppress(TimeIsUp), until(began + _TIME_FOR_A_PROOF * (deadline - began)):
         found = front(query, first, second, constraints)
         table = found.values[:, :2]
         if found.is_finished and not len(table):
@@ -150,11 +149,11 @@ def _search(
     pool.add(shortest, None if both.allows(query.routes(shortest)).item() else np.full((1, 2), math.inf))
     weights = _WEIGHTS if is_solvable else _WEIGHTS[:_LEARNED_WEIGHTS]
     for turn, weight in enumerate(weights):
-        now, calls = monotonic(), 0 if is_solvable else len(pool.paths) - earlier
-        if calls >= budget or now > deadline:
+        began, calls = now(), 0 if is_solvable else len(pool.paths) - earlier
+        if calls >= budget or began > deadline:
             break
         left, alone = len(weights) - turn, problems[int(1 - weight)]
-        own_deadline = now + (deadline - now) / (min(left, 3) if is_solvable else left)
+        own_deadline = began + (deadline - began) / (min(left, 3) if is_solvable else left)
         mix = _mixed(pool, weight if is_solvable else min(max(weight, _LEAST_WEIGHT), 1 - _LEAST_WEIGHT))
         if is_solvable or (weight in (0, 1) and alone.is_exact):
             objective = (Problem.of(mix, query.space) if is_solvable else alone).objective

@@ -20,18 +20,23 @@ class TimeIsUp(BaseException):
     """Whoever sets a deadline catches it."""
 
 
+def now() -> float:
+    """The clock of deadlines, in seconds."""
+    return monotonic()
+
+
 def check_stop() -> None:
     """Long work calls this between kernels."""
     stop = _stop.get()
     if stop is not None and stop.is_set():
         raise _Stopped
-    if monotonic() > _deadline.get():
+    if now() > _deadline.get():
         raise TimeIsUp
 
 
 @contextmanager
 def until(deadline: float) -> Iterator[None]:
-    """Within the block, `check_stop` raises `TimeIsUp` once the monotonic clock has passed the deadline."""
+    """Within the block, `check_stop` raises `TimeIsUp` once `now` has passed the deadline."""
     token = _deadline.set(deadline)
     try:
         yield

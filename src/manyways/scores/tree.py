@@ -46,12 +46,12 @@ class Score(ABC):
     @abstractmethod
     def __name__(self) -> str: ...
 
-    @property
+    @cached_property
     def parts(self) -> tuple["Score", ...]:
         """The scores that it is made of, one level down."""
         return tuple(value for value in self._settings().values() if isinstance(value, Score))
 
-    @property
+    @cached_property
     def is_ready(self) -> bool:
         """Whether it holds none of the user's functions."""
         return not any(isinstance(part, Function) for part in self.walk())

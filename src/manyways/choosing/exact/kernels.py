@@ -60,6 +60,10 @@ class Terms(NamedTuple):
     period: Floats
     share_left: float  # of a step's length, that belongs to the item that it leaves
 
+    def counts(self, criteria: Criteria) -> tuple[int, int, int]:
+        """The first criterion that is compared, the one after the last, and how many there are."""
+        return criteria.first_compared, criteria.compared, len(criteria.ceiling)
+
     def extend(self, amounts: Any, values: Floats, label: Any, child: Any, arc: tuple[Any, ...], item: Any) -> None:
         for term in range(len(self.kind)):
             kind, column, row = self.kind[term], self.column[term], self.row[term]
@@ -112,6 +116,9 @@ class NoTerms(NamedTuple):
 
     nothing: int = 0
 
+    def counts(self, criteria: Criteria) -> tuple[int, int, int]:
+        return 1, criteria.compared, len(criteria.ceiling)
+
     def extend(self, amounts: Any, values: Floats, label: Any, child: Any, arc: tuple[Any, ...], item: Any) -> None:
         pass
 
@@ -122,7 +129,18 @@ class NoTerms(NamedTuple):
         return 0.0
 
 
-_extend_terms, _least_of_terms, _lag_of_terms = method("extend"), method("least"), method("lag")
+class TwoSums(NamedTuple):
+    """The commonest case, with its loops unrolled."""
+
+    nothing: int = 0
+
+    def counts(self, criteria: Criteria) -> tuple[int, int, int]:
+        return 1, 2, 2
+
+    extend, least, lag = NoTerms.extend, NoTerms.least, NoTerms.lag  # type: ignore[misc]
+
+
+_counts, _extend_terms, _least_of_terms, _lag_of_terms = map(method, ("counts", "extend", "least", "lag"))
 
 
 class Labels(NamedTuple):
@@ -174,7 +192,8 @@ def _state_after(stages: Stages, identities: Any, stage: Any, head: Any) -> Any:
 @helper
 def _covers(criteria: Criteria, terms: Any, values: Floats, one: Any, other: Any, state: Any) -> bool:
     """Whether `one` does as well as `other` on every criterion, however they go on."""
-    for criterion in range(np.uint32(criteria.first_compared), np.uint32(criteria.compared)):
+    first, compared, _ = _counts(terms, criteria)
+    for criterion in range(np.uint32(first), np.uint32(compared)):
         theirs = values[other, criterion]
         lag = values[one, criterion] - theirs + _lag_of_terms(terms, criteria, values, one, other, criterion, state)
         if lag > criteria.allowance[criterion] + NOISE * abs(theirs):
@@ -261,26 +280,27 @@ def set_labels(
 ) -> int:
     """Returns FINISHED, NEEDS_ROOM, or PAUSED once the WORK has reached `until`."""
     values, queue, counts, ceiling = labels.values, labels.queue, labels.counts, criteria.ceiling
-    count, finish = len(ceiling), np.uint32(len(labels.settled) - 1)
+    count, finish = _counts(terms, criteria)[2], np.uint32(len(labels.settled) - 1)
     queued, used, free = counts[QUEUED], counts[USED], np.uint32(counts[FREE])
     outcome = FINISHED
     while queued:
         label = queue.item[0]
         state = labels.state[label]
-        stage = np.uint32(state // np.uint32(stages.vertex_count))
+        stage = np.uint32(0 if state < stages.vertex_count else state // np.uint32(stages.vertex_count))
         tail = np.uint32(state - stage * stages.vertex_count)
         arcs = arcs_from(space, tail)
         if counts[WORK] >= until or used + len(arcs) >= len(values):
             outcome = PAUSED if counts[WORK] >= until else NEEDS_ROOM
             break
-        remove(queue, queued, 0)
-        queued -= 1
-        if (criteria.is_front and _least(criteria, terms, values, label, 1, state) > ceiling[1]) or (
+        is_beaten = (criteria.is_front and _least(criteria, terms, values, label, 1, state) > ceiling[1]) or (
             state != finish and _is_dominated(criteria, terms, memory, labels, label, state)
-        ):
-            labels.following[label], free = free, label
-            continue
-        if state == finish:
+        )
+        if is_beaten or state == finish:
+            remove(queue, queued, 0)
+            queued -= 1
+            if is_beaten:
+                labels.following[label], free = free, label
+                continue
             labels.following[label], labels.settled[finish] = labels.settled[finish], label
             if not criteria.is_front:
                 break
@@ -291,6 +311,8 @@ def set_labels(
         if memory is not None:
             _stamp_last_nodes(memory, identities, labels, label, state - tail)
 
+        # Its best child takes its place at the top of the heap, and seldom has far to sink.
+        queue.key[0], best, best_key = -math.inf, np.uint32(NO_LABEL), 0.0
         for arc in arcs:
             head = arc_head(space, tail, arc)
             move = move_of(identities, step_along(space, tail, arc), head)
@@ -322,9 +344,16 @@ def set_labels(
             else:
                 free = labels.following[child]
                 labels.state[child], labels.parent[child], labels.move[child] = onward, label, move
-                sift_up(queue, queued, key, child)
-                queued += 1
                 counts[WORK] += WORK_PER_LABEL
+                if best == NO_LABEL or key < best_key:
+                    best, best_key, child, key = child, key, best, best_key
+                if child != NO_LABEL:
+                    sift_up(queue, queued, key, child)
+                    queued += 1
+        queue.key[queued], queue.item[queued] = best_key, best
+        queued += best != NO_LABEL
+        remove(queue, queued, 0)
+        queued -= 1
     counts[QUEUED], counts[USED], counts[FREE] = queued, used, free
     return outcome
 

@@ -25,6 +25,7 @@ from manyways.choosing.exact.kernels import (
     NoTerms,
     Stages,
     Terms,
+    TwoSums,
     list_found,
     replay,
     set_labels,
@@ -228,10 +229,10 @@ class LabelSearch:
                 own += rest
             rest = own[network.vertices_of(begin)].min()
 
-    def _make_terms(self) -> Terms | NoTerms:
+    def _make_terms(self) -> Terms | NoTerms | TwoSums:
         terms = self._terms
         if not terms:
-            return NoTerms()
+            return TwoSums() if len(self.criteria) == self._compared == 2 else NoTerms()
         by_item = np.zeros((len(terms), self.query.space.costs.size))
         for row, term in zip(by_item, terms, strict=True):
             if term.by_item is not None:

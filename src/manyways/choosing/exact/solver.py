@@ -21,6 +21,7 @@ from manyways.core.threads import TimeIsUp
 
 MOST_LABELS, LABELS_PER_STATE = 12_000_000, 4
 _FIRST_TRY = 50_000  # labels, beyond one for each state: about what it takes to look for better bounds
+_FLOOR_SHARE, _FLOOR_LEAST = 1 / 16, 500  # labels: a search soon comes near the floor, and any lower one will do
 _COARSENESS = 1.0, 1 / 8, 1 / 64
 _FIRST_GAP, _GAP_GROWTH, _MOST_GAPS = 1 / 64, 2.0, 16
 
@@ -164,7 +165,7 @@ class Solver:
 
         def floor_of(criterion: Criterion) -> float:
             search = LabelSearch(self._query, [criterion], [])
-            effort = Effort(_FIRST_TRY + LABELS_PER_STATE * search.state_count)
+            effort = Effort(_FLOOR_SHARE * search.state_count + _FLOOR_LEAST)
             return -math.inf if search.is_too_large else search.run(effort).lower_bound
 
         if self._objective.lone_term is None or self._constraints:

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from time import monotonic
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from manyways.choosing.learned.proposer import Proposer
 from manyways.choosing.query import moves_of
 from manyways.core.arrays import Flags, Floats, Ids
 from manyways.core.paths import Paths
-from manyways.core.threads import until
+from manyways.core.threads import now, until
 from manyways.results.route import stretch_of
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg
@@ -30,7 +29,7 @@ def learn(history: History, constraints: list[Constraint], max_stretch: float | 
         trip = _Trip(history, constraints, max_stretch, random)
     legs, repeats = deque(trip.legs), 0
     while history.calls_left > 0:
-        if history.scores and monotonic() > history.deadline:
+        if history.scores and now() > history.deadline:
             return "time limit"
         if legs:
             leg = legs.popleft()
