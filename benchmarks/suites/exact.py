@@ -157,6 +157,6 @@ def run() -> Iterator[Row]:
     job = "`cost + 3 * turns` across a weighted 1,024² grid"
     beside, result = f"`shortest`: {duration(plain)}", f"{figure(seconds / plain)} times as long"
     yield Row(job, duration(seconds), beside, result, "≤ 10 times", seconds <= 10 * plain)
-    warm = "s = mw.scores; formula = s.cost + 3 * s.turns; mw.optimize(mw.Grid(np.full((40, 40), 2)), (0, 0), (9, 5), formula)"
+    warm = "formula = mw.scores.parse('cost + 3*turns'); mw.optimize(mw.Grid(np.eye(40) + 2), (0, 0), (9, 5), formula)"
     memory = extra_memory(f"{warm}\n{GRID}", "mw.optimize(grid, *ends, formula)")
     yield at_most("The same, memory", memory, 500e6, lambda size: f"{size / 1e6:,.0f} MB")

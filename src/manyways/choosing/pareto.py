@@ -107,7 +107,7 @@ class _Pool:
         first = self.table[rows, 0]
         rows = rows[np.append(np.diff(first) > TIE * np.abs(first[1:]), True)[: len(rows)]]
         second = self.table[rows, 1]
-        return rows.compress(np.append(True, -np.diff(second) > TIE * np.abs(second[1:]))[: len(rows)])
+        return np.asarray(rows[np.append(True, -np.diff(second) > TIE * np.abs(second[1:]))[: len(rows)]])
 
     def front(self) -> Routes:
         position_of_best(self.table.max(axis=1))

@@ -37,7 +37,7 @@ class Criteria(NamedTuple):
     ceiling: Floats
     allowance: Floats  # by how much a label may be worse than one that it dominates
     bounds: Floats  # by row and state, the least that remains
-    first_compared: int  # 1 if the order of the queue settles the first criterion
+    is_in_order: bool  # whether a label that leaves the queue earlier is as good on the first, its current run aside
     compared: int  # any further ones only prune
     tie_break: float  # the weight of the second criterion in the queue
     is_front: bool  # whether to go on from each route that is found, for one that is lower on the second
@@ -62,7 +62,7 @@ class Terms(NamedTuple):
 
     def counts(self, criteria: Criteria) -> tuple[int, int, int]:
         """The first criterion that is compared, the one after the last, and how many there are."""
-        return criteria.first_compared, criteria.compared, len(criteria.ceiling)
+        return 0, criteria.compared, len(criteria.ceiling)
 
     def extend(self, amounts: Any, values: Floats, label: Any, child: Any, arc: tuple[Any, ...], item: Any) -> None:
         for term in range(len(self.kind)):
@@ -93,13 +93,19 @@ class Terms(NamedTuple):
             total += self.weight[term] * (math.sqrt(value) if self.kind[term] == ROOT else value)
         return total
 
+    def tie(self, criteria: Criteria, values: Floats, label: Any) -> float:
+        """Where only the longest run counts, the shortest current one goes first, or labels would be set many times."""
+        is_run = criteria.is_in_order and self.first[1] == 1 and self.kind[0] == RUN
+        return TIE * self.weight[0] * max(values[label, self.column[0] + 1], 0.0) if is_run else 0.0
+
     def lag(self, criteria: Criteria, values: Floats, one: Any, other: Any, criterion: int, state: Any) -> float:
         """The most by which these terms can favour `other`, however the two go on."""
-        total = 0.0
+        is_settled = criterion == 0 and criteria.is_in_order
+        total = values[other, 0] - values[one, 0] if is_settled else 0.0
         for term in range(self.first[criterion], self.first[criterion + 1]):
             kind, column = self.kind[term], self.column[term]
             ours, theirs = values[one, column], values[other, column]
-            lag = ours - theirs - NOISE * abs(theirs)
+            lag = 0.0 if is_settled else ours - theirs - NOISE * abs(theirs)
             if kind == RUN:
                 lag = max(lag, values[one, column + 1] - (1 + NOISE) * max(values[other, column + 1], 0.0))
             elif kind == ROOT and lag > 0:
@@ -125,6 +131,9 @@ class NoTerms(NamedTuple):
     def least(self, bounds: Floats, values: Floats, label: Any, criterion: int, state: Any) -> float:
         return 0.0
 
+    def tie(self, criteria: Criteria, values: Floats, label: Any) -> float:
+        return 0.0
+
     def lag(self, criteria: Criteria, values: Floats, one: Any, other: Any, criterion: int, state: Any) -> float:
         return 0.0
 
@@ -137,10 +146,10 @@ class TwoSums(NamedTuple):
     def counts(self, criteria: Criteria) -> tuple[int, int, int]:
         return 1, 2, 2
 
-    extend, least, lag = NoTerms.extend, NoTerms.least, NoTerms.lag  # type: ignore[misc]
+    extend, least, tie, lag = NoTerms.extend, NoTerms.least, NoTerms.tie, NoTerms.lag  # type: ignore[misc]
 
 
-_counts, _extend_terms, _least_of_terms, _lag_of_terms = map(method, ("counts", "extend", "least", "lag"))
+_counts, _extend_terms, _least_of_terms, _tie, _lag_of_terms = map(method, ("counts", "extend", "least", "tie", "lag"))
 
 
 class Labels(NamedTuple):
@@ -335,7 +344,7 @@ def set_labels(
                 onward != finish and _is_dominated(criteria, terms, memory, labels, child, onward)
             ):
                 continue
-            key = 0.0
+            key = _tie(terms, criteria, values, child)
             for criterion in range(np.uint32(count)):
                 least = _least(criteria, terms, values, child, criterion, onward)
                 if not least <= ceiling[criterion]:

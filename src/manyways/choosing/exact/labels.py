@@ -44,7 +44,7 @@ from manyways.search.trees import least_costs
 MOST_BOUNDS = 1 << 28  # states times trees
 TIE_BREAK = SLACK / 10  # the share of the first criterion that the second may decide
 _REACH = 3.0  # a tree without a ceiling stops at this many times what the shortest route adds up to
-_FIRST_ROOM = 1 << 14  # labels
+_FIRST_ROOM, _LONG_SEARCH = 1 << 14, 1 << 20  # labels
 _ANY = sys.float_info.max
 
 
@@ -167,7 +167,7 @@ class LabelSearch:
             pause = min(labels.counts.item(WORK) + WORK_LIMIT, budget)
             outcome = set_labels(*self._arrays, criteria, self._term_arrays, memory, labels, pause)
             if outcome == NEEDS_ROOM:
-                labels = _with_more_room(labels)
+                labels = _with_more_room(labels, budget // WORK_PER_LABEL)
         effort.labels -= labels.counts.item(WORK) / WORK_PER_LABEL
 
         found, lengths = np.empty(0, np.uint32), np.empty(0, np.int64)
@@ -192,12 +192,12 @@ class LabelSearch:
         sizes = np.abs(np.where(self.ceilings < _ANY, self.ceilings, self.values_of(self.of_shortest)))
         sizes[~(sizes < math.inf)] = 0.0
         tie_break = TIE_BREAK * self._least_size() / sizes.item(1) if self._compared > 1 and sizes[1] else 0.0
-        is_in_order = not first.terms or (first.lone_term is not None and first.lone_term.kind in (PEAK, CLOCK))
+        is_in_order = not first.terms or (first.lone_term is not None and first.lone_term.kind != ROOT)
         return Criteria(
             ceilings,
             coarseness * sizes,
             self.bounds,
-            int(is_in_order),
+            is_in_order,
             self._compared,
             tie_break if tie_break < math.inf else 0.0,
             self._is_front,
@@ -277,9 +277,13 @@ class LabelSearch:
         return labels
 
 
-def _with_more_room(labels: Labels) -> Labels:
+def _with_more_room(labels: Labels, most: int) -> Labels:
+    """A long search gets all that it may need at once: memory is spent only as it is written to."""
+    room = len(labels.state)
+    room = 4 * room if room < _LONG_SEARCH else max(most, room) + room
+
     def longer(array: Any) -> Any:
-        grown = np.empty(((4 if len(array) < 1 << 20 else 2) * len(array), *array.shape[1:]), array.dtype)
+        grown = np.empty((room * bool(len(array)), *array.shape[1:]), array.dtype)
         grown[: len(array)] = array
         return grown
 

@@ -4,14 +4,23 @@ The best walk may step aside and come back, only to break a run. Then the search
 no return to the nodes where that happened: decremental state-space relaxation.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from manyways.choosing.exact.kernels import Memory
 from manyways.choosing.exact.labels import Effort, Found, LabelSearch
-from manyways.core.arrays import Ids
+from manyways.core.arrays import Floats, Ids
 from manyways.core.tolerances import TIE
 
 MOST_CRITICAL = 64
+_COARSE_DEPTH = 32  # steps
+
+
+class _Loop(NamedTuple):
+    vertex: int  # where it begins
+    steps: slice
+    breaks_a_run: bool  # to the route's gain
 
 
 class ElementarySearch:
@@ -31,26 +40,26 @@ class ElementarySearch:
                 return kept._replace(is_finished=found.is_finished and not loops, lower_bound=lower_bound)
 
     def run_coarsely(self, effort: Effort, below: float, coarseness: float) -> Found:
-        """A heuristic. Its labels never come back to a node, though one that could not may have displaced another."""
-        memory = self._new_memory()._replace(depth=self.search.state_count) if self.search.run_columns else None
+        """A heuristic. No label comes back to a recent node, and dominance takes no heed of that."""
+        memory = self._new_memory()._replace(depth=_COARSE_DEPTH) if self.search.run_columns else None
         return self._checked(self.search.run(effort, memory, below, coarseness))[0]
 
-    def _checked(self, found: Found) -> tuple[Found, list[tuple[int, int]]]:
-        """The routes that stand, and the loops of the others, each as the vertex where it begins and its steps."""
+    def _checked(self, found: Found) -> tuple[Found, list[_Loop]]:
+        """The routes that stand, and the loops of the others."""
         if not (self.search.run_columns or self.search.network.repeats_nodes):
             return found, []
         kept, loops, rows = [], [], []
         for row, moves in enumerate(found.routes):
-            while (own := self._needless_loops(moves)) and not self.search.run_columns:
-                moves = np.delete(moves, slice(*own[0][1:]))
-            loops += [(vertex, end - begin) for vertex, begin, end in own]
+            while (own := self._needless_loops(moves)) and not own[-1].breaks_a_run:
+                moves = np.delete(moves, own[-1].steps)
+            loops += own
             if not own:
                 kept.append(moves)
                 rows.append(row)
         return found.holding(kept, found.values[rows]), loops
 
-    def _needless_loops(self, moves: Ids) -> list[tuple[int, int, int]]:
-        """The innermost ones: the vertex where each begins, and its first step and the one after its last."""
+    def _needless_loops(self, moves: Ids) -> list[_Loop]:
+        """The innermost ones, up to the first that can simply be cut."""
         search, count = self.search, self._objective_count
         columns, states = search.replay(moves)
         stages, vertices = np.divmod(states[:-1], search.network.vertex_count)
@@ -58,28 +67,34 @@ class ElementarySearch:
         if len(set(visits.tolist())) == len(stages):
             return []
         values = search.values_of(columns)[:count]
-        loops: list[tuple[int, int, int]] = []
+
+        def is_as_good(other: Floats) -> bool:
+            own = search.values_of(other)
+            return search.is_within(own) and bool(np.all(own[:count] <= values + TIE * np.abs(values)))
+
+        loops: list[_Loop] = []
         earlier: dict[int, list[int]] = {}
         for end, visit in enumerate(visits.tolist()):
             for begin in reversed(earlier.setdefault(visit, [])):
-                if loops and begin <= loops[-1][1]:
+                if loops and begin <= loops[-1].steps.start:
                     break
                 without = search.replay(np.delete(moves, slice(begin, end)))[0]
+                if is_as_good(without):
+                    return [*loops, _Loop(int(vertices[begin]), slice(begin, end), False)]
                 without[search.run_columns] = columns[search.run_columns]
-                own = search.values_of(without)
-                if search.is_within(own) and np.all(own[:count] <= values + TIE * np.abs(values)):
-                    loops.append((int(vertices[begin]), begin, end))
+                if is_as_good(without):
+                    loops.append(_Loop(int(vertices[begin]), slice(begin, end), True))
             earlier[visit].append(end)
         return loops
 
-    def _forbid(self, loops: list[tuple[int, int]]) -> bool:
+    def _forbid(self, loops: list[_Loop]) -> bool:
         """Whether there was room to rule out any more."""
         network, is_first = self.search.network, self._memory is None
         memory = self._memory or self._new_memory()
         critical = memory.vertex.tolist()
-        for vertex, steps in loops:
-            node = network.node_of(vertex)
-            if (steps > 2 or memory.may_repeat[node]) and not memory.bit[vertex] and len(critical) < MOST_CRITICAL:
+        for vertex, steps, _ in loops:
+            node, is_long = network.node_of(vertex), steps.stop - steps.start > 2
+            if (is_long or memory.may_repeat[node]) and not memory.bit[vertex] and len(critical) < MOST_CRITICAL:
                 alike = network.vertices_of(node)
                 alike = alike[network.states_of(alike) == network.states_of(np.array([vertex], np.uint32))]
                 memory.bits_at[node] |= np.uint64(1 << len(critical))

@@ -14,6 +14,7 @@ from manyways.choosing.exact.labels import TIE_BREAK, Effort, Found, LabelSearch
 from manyways.choosing.exact.lagrangian import relax
 from manyways.choosing.exact.loops import ElementarySearch
 from manyways.choosing.exact.problem import Constraint, Criterion, with_peaks_closed
+from manyways.choosing.exact.thresholds import bisect_peak
 from manyways.choosing.query import Query
 from manyways.core.arrays import Ids
 from manyways.core.errors import NoRouteError
@@ -92,11 +93,13 @@ class Solver:
             stopped = "time limit"
         return Solution(self._moves, self._value, self._value if stopped == "proven" else self._lower_bound, stopped)
 
-    def offer(self, moves: Ids) -> None:
+    def offer(self, moves: Ids) -> bool:
+        """Keep a route if it is the best so far. Returns whether it meets the limits."""
         columns, states = self._plain.replay(moves)
         values = self._plain.values_of(columns)
-        if values[0] < self._value and self._plain.is_within(values):
+        if (is_within := self._plain.is_within(values)) and values[0] < self._value:
             self._moves, self._value = moves[: len(states) - 1], values.item(0)
+        return is_within
 
     @cached_property
     def relaxation(self) -> tuple[Criterion | None, float]:
@@ -121,13 +124,19 @@ class Solver:
         if not self._plain.is_too_large and self._search_below(self._to_beat, search, Effort(first_try)):
             return True
 
+        peak = self._objective.terms[0] if len(self._objective.terms) == 1 and not self._constraints else None
+        if peak is not None and peak.kind == PEAK and peak.by_item is not None:
+            least = bisect_peak(self._query, self._objective, peak.by_item, self._left_to_beat, effort, states / 4)
+            self._lower_bound = max(self._lower_bound, min(least, self._value))
+            return self._lower_bound >= self._to_beat
+
         relaxed, least = self.relaxation
         self._lower_bound = max(self._lower_bound, least)
         if self._lower_bound >= self._to_beat or self._plain.is_too_large:
             return self._lower_bound >= self._to_beat
         if relaxed is not None:
             search = ElementarySearch(LabelSearch(self._query, [self._objective], self._constraints, relaxed))
-        if self._moves is None or any(criterion.terms for criterion in self._plain.criteria):
+        if relaxed is None or self._moves is None or any(criterion.terms for criterion in self._plain.criteria):
             self._search_coarsely(search, effort)
         if relaxed is not None:
             floor = self._lower_bound
@@ -144,6 +153,10 @@ class Solver:
             return math.inf
         offset = self._objective.constant + sum(term.weight * term.initial for term in self._objective.terms)
         return math.nextafter(self._value - TIE_BREAK * abs(self._value - offset), -math.inf)
+
+    def _left_to_beat(self, moves: Ids) -> float:
+        self.offer(moves)
+        return self._to_beat
 
     def _search_below(self, ceiling: float, search: ElementarySearch, effort: Effort) -> bool:
         """Whether the search came to its end."""

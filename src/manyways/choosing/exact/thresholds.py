@@ -1,0 +1,41 @@
+"""A sum plus a peak, by branch and bound over the peak's threshold: for where labels are too many."""
+
+import heapq
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from manyways.choosing.exact.labels import Effort
+from manyways.choosing.exact.problem import Criterion
+from manyways.choosing.query import Query
+from manyways.core.arrays import Floats, Ids
+from manyways.spaces.prices import Prices
+
+
+def bisect_peak(
+    query: Query, objective: Criterion, values: Floats, offer: Callable[[Ids], float], effort: Effort, price: float
+) -> float:
+    """Returns a lower bound. `offer` takes each route and returns the score to beat. A search costs `price` labels."""
+    (peak,), levels = objective.terms, np.unique(values)
+    to_beat = offer(query.moves)
+
+    def bound(least_sum: float, level: int) -> float:
+        return objective.constant + least_sum + peak.weight * max(levels.item(level), peak.initial)
+
+    ranges = [(bound(0.0, 0), 0.0, 0, len(levels))]  # of levels, each with the least that the sum can be there
+    while ranges and ranges[0][0] < to_beat and effort.labels > 0:
+        _, least_sum, low, high = heapq.heappop(ranges)
+        high = min(high, int(levels.searchsorted((to_beat - objective.constant - least_sum) / peak.weight, "right")))
+        middle = (low + high) // 2 if least_sum else max(high - 1, low)
+        closed = Prices(items=np.where(values <= levels[middle], 0.0, math.inf))
+        onward = [(least_sum, middle + 1, high)]
+        if cheapest := query.cheapest(objective.prices + closed):
+            to_beat, steps = offer(cheapest[0]), query.path(cheapest[0]).steps
+            highest = values[query.space.network.items_along(steps, query.stops[-1])].max()
+            onward.append((cheapest[1], low, int(levels.searchsorted(highest))))
+        for own, first, last in onward:
+            if first < last:
+                heapq.heappush(ranges, (bound(own, first), own, first, last))
+        effort.labels -= price
+    return ranges[0][0] if ranges else math.inf
