@@ -50,7 +50,7 @@ def plot_history(choice: Choice, ax: Axes | None = None, *, title: str | None = 
     }
     ax.plot(calls, np.where(np.isfinite(history), history, np.nan), color=style.WINNER, label="best so far", **look)
     if np.isfinite(history[:1]).any():
-        ax.axhline(history[0], color=style.RIVAL, linewidth=1.2, linestyle="--", zorder=1.5, label="shortest route")
+        ax.axhline(history[0], color=style.SHORTEST, linewidth=1.2, linestyle="--", zorder=1.5, label="shortest route")
     elif len(history):
         ax.plot([], [], " ", label="the shortest route was rejected")
     ax.set_xlim(0, 1.02 * max(len(history), 1))

@@ -16,8 +16,11 @@ SOLID_WALL = "#9aa0aa"
 EXPENSIVE_GROUND = "#d6e2c9"
 ROUTE = "#d9480f"
 WINNER = "#fb8c1e"
-RIVAL = "#14357a"
-BEST_AND_SHORTEST = {"best": (WINNER, 5.0), "shortest": (RIVAL, 1.4)}  # colours and widths: both show where they meet
+SHORTEST = "#14357a"
+BEST_AND_SHORTEST = {
+    "best": (WINNER, 5.0),
+    "shortest": (SHORTEST, 1.4),
+}  # colours and widths: both show where they meet
 FEW = ("#56b4e9", "#e69f00", "#14357a", "#009e73", "#d55e00", "#cc79a7")  # after Okabe and Ito
 LEADER = "#4cc3f5"  # beside heat
 RUNNER_UP = "#c4e7f7"

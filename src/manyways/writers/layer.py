@@ -64,8 +64,8 @@ def layer_of(result: object) -> Layer:
         case Route():
             return route_layer(result.space, [result], [0])
         case Choice():
-            rivals = result.best_and_shortest()
-            return route_layer(result.routes.space, list(rivals.values()), list(rivals))
+            named = result.best_and_shortest()
+            return route_layer(result.routes.space, list(named.values()), list(named))
         case list() | tuple() if result and all(isinstance(route, Route) for route in result):
             check_same_map((route.space for route in result), "Routes in one file", placed=True)
             return route_layer(result[0].space, result, range(len(result)))

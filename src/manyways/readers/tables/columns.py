@@ -94,7 +94,7 @@ def usual_columns(names: Iterable[Any], *roles: str) -> list[Any]:
     """The columns with a usual name for one of the roles."""
     plain = {name: _plain(name) for name in names}
     found = [name for name in plain if any(re.fullmatch(_USUAL_NAMES[role], plain[name]) for role in roles)]
-    # A lone letter, such as TNTP's parameter b, is no rival to a real name.
+    # A lone letter, such as TNTP's parameter b, counts only beside its partner, or if nothing else fits.
     return [name for name in found if _PARTNERS.get(plain[name], plain[name]) in plain.values()] or found
 
 

@@ -33,10 +33,10 @@ def cost_column(columns: Columns, given: str | None) -> str | None:
     if given is None and is_osmnx(names):
         return "length"
     pairs = {stem: pair[0] for stem, pair in column_pairs(names).items()}
-    rivals = usual_columns(names, "cost") if given is None else []
-    if len(rivals) > 1 and ("cost" not in rivals or is_blank(columns, "cost")):
-        blank = [name for name in rivals if is_blank(columns, name)]
-        names = names if blank == rivals else [name for name in names if name not in blank]
+    candidates = usual_columns(names, "cost") if given is None else []
+    if len(candidates) > 1 and ("cost" not in candidates or is_blank(columns, "cost")):
+        blank = [name for name in candidates if is_blank(columns, name)]
+        names = names if blank == candidates else [name for name in names if name not in blank]
     if given is not None or not usual_columns(names, "cost"):
         names = list(dict.fromkeys([*names, *pairs]))
     name = find_column(names, "cost", given)

@@ -84,8 +84,8 @@ def _end_columns(table: Table, graph: Graph | None, end: str) -> tuple[str, list
     if "name" in given and graph is not None and graph.coords is None:  # points could not be found on it
         return "name", given["name"]
     if len(given) > 1:
-        rivals = " or by ".join(" and ".join(map(repr, names)) for names in given.values())
-        raise file_error(table.path, f"The {end} could be given by {rivals}. Drop or rename all but one of these.")
+        ways = " or by ".join(" and ".join(map(repr, names)) for names in given.values())
+        raise file_error(table.path, f"The {end} could be given by {ways}. Drop or rename all but one of these.")
     if not given:
         problem = f"No column looks like the {end}. Call them {_EXAMPLES}. The columns are: {quoted(table.names)}."
         raise file_error(table.path, problem)

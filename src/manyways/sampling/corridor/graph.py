@@ -13,7 +13,7 @@ from manyways.core.threads import check_stop
 from manyways.results.route import Route
 from manyways.sampling.corridor.corridor import Corridor
 from manyways.sampling.corridor.noise import make_noise, region_count
-from manyways.sampling.corridor.sweep_kernels import GROUP, Lanes, raise_bumps, relax, trace_lanes
+from manyways.sampling.corridor.sweep_kernels import GROUP, Lanes, draw_region_factors, relax, trace_lanes
 from manyways.sampling.sampler import DrawBuffer
 from manyways.search.loops import without_needless_loops
 from manyways.search.trip import Leg
@@ -54,7 +54,7 @@ class CorridorGraph:
         done = 0
         while done < count:
             lanes = Lanes(self.key, *divmod(first + done, GROUP), factor, label)
-            raise_bumps(noise, lanes)
+            draw_region_factors(noise, lanes)
             for begin in range(1, visits, WORK_LIMIT // 4):
                 check_stop()
                 relax(links, noise, lanes, begin, min(begin + WORK_LIMIT // 4, visits))

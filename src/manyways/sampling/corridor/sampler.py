@@ -6,7 +6,7 @@ from manyways.sampling.corridor.graph import CorridorGraph
 from manyways.sampling.sampler import Request, Sampler
 
 _FEW_VISITS = 4000
-_REACH = 5.0  # times the temperature: more stretch than the luckiest draw could gain
+_REACH = 5.0  # times the temperature: more stretch than noise can make up for in any draw
 
 
 def reach_of(shortest: Route, temperature: float) -> float:

@@ -57,7 +57,7 @@ def _place(lanes: Lanes, number: int) -> Any:
 
 
 @brief_kernel
-def raise_bumps(noise: Noise, lanes: Lanes) -> None:
+def draw_region_factors(noise: Noise, lanes: Lanes) -> None:
     """Fill in each region's factor."""
     bumps, count = noise.bumps, lanes.factor.shape[1]
     for region in range(len(lanes.factor)):
@@ -96,14 +96,14 @@ def relax(links: Links, noise: Noise, lanes: Lanes, begin: int, end: int) -> Non
             own = noise.step_factor[noise.crowding[link], _place(lanes, links.step[link]) :]
             if link == links.first[visit]:
                 for lane in range(count):
-                    label[lane] = _offer(before, weight, factor, own, lane)
+                    label[lane] = _cost_via(before, weight, factor, own, lane)
             else:
                 for lane in range(count):
-                    label[lane] = min(label[lane], _offer(before, weight, factor, own, lane))
+                    label[lane] = min(label[lane], _cost_via(before, weight, factor, own, lane))
 
 
 @helper
-def _offer(before: Array, weight: Any, factor: Array, own: Array, lane: int) -> Any:
+def _cost_via(before: Array, weight: Any, factor: Array, own: Array, lane: int) -> Any:
     return before[lane] + weight * factor[lane] * own[lane]
 
 
@@ -115,9 +115,9 @@ def _cheapest_link(links: Links, noise: Noise, lanes: Lanes, lane: int, visit: A
         factor, least = lanes.factor[noise.region[visit]], np.float32(math.inf)
         for link in range(links.first[visit], links.first[visit + 1]):
             own = noise.step_factor[noise.crowding[link], _place(lanes, links.step[link]) :]
-            offer = _offer(lanes.label[links.source[link]], links.weight[link], factor, own, lane)
-            offer *= np.float32(1) if links.step[link] == straight_on else _TIE
-            best, least = (link if offer < least else best), min(offer, least)
+            cost = _cost_via(lanes.label[links.source[link]], links.weight[link], factor, own, lane)
+            cost *= np.float32(1) if links.step[link] == straight_on else _TIE
+            best, least = (link if cost < least else best), min(cost, least)
     return best
 
 

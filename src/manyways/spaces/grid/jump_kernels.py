@@ -107,7 +107,7 @@ def _scan(grid: JumpGrid, cell: _Cell, direction: int, goal: _Cell) -> _Cell:
 
 
 @helper
-def _offer(
+def _relax(
     grid: JumpGrid, frontier: Frontier, size: int, parent: Any, cell: _Cell, length: float, directions: int, goal: _Cell
 ) -> int:
     """Open a cell, to be left by `directions`. Equal ways to it pool theirs. Takes and returns the open set's size."""
@@ -158,7 +158,7 @@ def _expand(grid: JumpGrid, frontier: Frontier, size: int, number: Any, bound: f
                 onward = _onward(grid, found, heading)
                 if onward or found == goal:
                     length = so_far + _distance(grid, origin, found)
-                    size = _offer(grid, frontier, size, number, found, length, onward, goal)
+                    size = _relax(grid, frontier, size, number, found, length, onward, goal)
     return size
 
 
@@ -193,7 +193,7 @@ def jump_search(grid: JumpGrid, frontier: Frontier, start: int, end: int, work: 
     if start != RESUME:
         clear(frontier)
         cell = _numbered(grid, start)
-        size = _offer(
+        size = _relax(
             grid, frontier, frontier.counts[OPEN], np.uint32(NO_STEP), cell, 0.0, _onward(grid, cell, 8), goal
         )
     for _ in range(work):
