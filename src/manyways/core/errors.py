@@ -12,6 +12,8 @@ class ManywaysError(Exception):
 class InputError(ManywaysError, ValueError):
     """A value, place or file that cannot be used. The message says which, and what to do."""
 
+    names_file = False  # whether the message begins with the name of one
+
 
 class NoRouteError(ManywaysError):
     """No route leads from the start to the goal."""

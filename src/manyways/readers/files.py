@@ -22,10 +22,6 @@ _QUOTED_LENGTH = 80
 _opened: ContextVar[dict[Path, None]] = ContextVar("opened")
 
 
-class FileError(InputError):
-    """One whose message begins with the name of a file."""
-
-
 def as_path(name: str, given: FilePath) -> Path:
     try:
         return Path(os.path.expanduser(given))  # noqa: PTH111  Path.expanduser raises on an unknown user
@@ -95,8 +91,12 @@ def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
         raise file_error(path, "The file is empty.")
 
 
-def file_error(path: Path, problem: str, line: int | None = None) -> InputError:
-    return FileError(f"{path}: {problem}" if line is None else f"{path}, line {line}: {problem}")
+def file_error(path: Path, problem: str, line: int | str | None = None) -> InputError:
+    """`line` is a number, or a place in words, such as "row 7"."""
+    place = "" if line is None else f", {line}" if isinstance(line, str) else f", line {line}"
+    error = InputError(f"{path}{place}: {problem}")
+    error.names_file = True
+    return error
 
 
 def unexpected(path: Path, line: int, expected: str, found: str, *, advice: str = "") -> InputError:
@@ -110,7 +110,7 @@ def naming_file(path: Path) -> Iterator[None]:
     """Name the file in the errors that name none yet. `read` does so round every reader."""
     try:
         yield
-    except FileError:
-        raise
     except InputError as error:
+        if error.names_file:
+            raise
         raise file_error(path, str(error)) from None

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.core.errors import InputError
-from manyways.readers.files import FileError, file_error, plain_name, read_bytes
+from manyways.readers.files import file_error, plain_name, read_bytes
 from manyways.readers.tables import cells
 from manyways.readers.tables.columns import Columns, quoted, usual_columns
 from manyways.readers.tables.delimited import Layout, as_columns
@@ -123,7 +123,7 @@ class Table:
             self.require(~cells.is_among(self.columns[name], cells.FAILED), name, problem)
 
     def error(self, row: int, problem: str) -> InputError:
-        return FileError(f"{self.path}, {self.place_of(row)}: {problem}")
+        return file_error(self.path, problem, self.place_of(row))
 
     def _whole(self, name: str) -> Array | None:
         given = self.columns[name]
