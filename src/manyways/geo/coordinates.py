@@ -10,6 +10,11 @@ from manyways.core.arrays import Floats, frozen
 EARTH_RADIUS = 6_371_008.8  # metres
 
 
+def is_on_earth(lon: Any, lat: Any) -> Any:
+    """Of numbers or of arrays, in degrees. Longitudes may run from -180 or from 0."""
+    return (abs(lon) <= 360) & (abs(lat) <= 90)
+
+
 class Coordinates:
     def __init__(self, xy: Floats, geographic: bool) -> None:
         self.xy = frozen(xy)

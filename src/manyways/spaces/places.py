@@ -11,6 +11,7 @@ import numpy as np
 
 from manyways.core.arrays import Array
 from manyways.core.errors import InputError
+from manyways.geo.coordinates import is_on_earth
 
 Place: TypeAlias = Hashable | list[int] | Array
 """A node label, a `(row, col)` cell, a `LatLon` or an `XY`."""
@@ -36,11 +37,11 @@ class LatLon:
     lon: float
 
     def __post_init__(self) -> None:
-        if type(self.lat) is type(self.lon) is float and abs(self.lat) <= 90 and abs(self.lon) <= 360:
+        if type(self.lat) is type(self.lon) is float and is_on_earth(self.lon, self.lat):
             return  # a table of trips makes these by the million
         _make_finite_floats(self)
-        if abs(self.lat) > 90 or abs(self.lon) > 360:
-            swapped = abs(self.lon) <= 90 and abs(self.lat) <= 360
+        if not is_on_earth(self.lon, self.lat):
+            swapped = is_on_earth(lon=self.lat, lat=self.lon)
             advice = "Latitude and longitude look swapped" if swapped else "For map coordinates, use XY(x, y)"
             raise InputError(f"{self} is not on the Earth: latitude runs from -90 to 90. {advice}.")
 

@@ -12,7 +12,7 @@ import pyproj
 from manyways.core import checks
 from manyways.core.arrays import Array, Floats, Ints
 from manyways.core.errors import InputError
-from manyways.geo.coordinates import EARTH_RADIUS, Coordinates
+from manyways.geo.coordinates import EARTH_RADIUS, Coordinates, is_on_earth
 from manyways.geo.projection import WGS84, is_geographic, transformed
 from manyways.geo.shapes import Lines
 from manyways.readers.degrees import asked_crs, judged_crs, overruled_crs
@@ -134,7 +134,7 @@ def _measure(features: Features, crs: str | None) -> _Ground:
         crs, points, steps = None, xy, np.hypot(*np.diff(xy, axis=0).T)
     else:
         degrees = transformed(xy, crs, WGS84)
-        on_earth = np.all(np.abs(degrees) <= (360, 90), axis=1)
+        on_earth = is_on_earth(*degrees.T)
         if not on_earth.all():
             vertex = on_earth.argmin()
             raise table.error(

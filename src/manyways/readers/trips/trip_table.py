@@ -10,6 +10,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.errors import InputError
+from manyways.geo.coordinates import is_on_earth
 from manyways.readers.files import file_error
 from manyways.readers.tables.cells import as_whole, is_missing, is_number
 from manyways.readers.tables.columns import known_names, quoted, usual_columns
@@ -149,7 +150,7 @@ def _located(table: Table, form: str, names: list[str]) -> Array | list[Any]:
             return cells
         places: list[Any] = list(zip(*cells.T.tolist(), strict=True))
     else:
-        valid = np.asarray(np.all(np.abs(pairs) <= ((90, 360) if form == "latlon" else np.finfo(float).max), axis=1))
+        valid = is_on_earth(*pairs.T[::-1]) if form == "latlon" else np.asarray(np.isfinite(pairs).all(axis=1))
         point = cache(LatLon if form == "latlon" else XY)  # trips share their ends, so most are made only once
         places = list(map(point, *np.where(valid, pairs.T, 0).tolist()))
     wrong = np.flatnonzero(~valid)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import as_attrs, as_floats, check_costs
 from manyways.core.errors import InputError
-from manyways.geo.coordinates import Coordinates
+from manyways.geo.coordinates import Coordinates, is_on_earth
 from manyways.geo.headings import directions
 from manyways.geo.projection import WGS84, as_crs, is_geographic
 from manyways.geo.shapes import Lines
@@ -400,9 +400,9 @@ def _checked_coordinates(coords: Any, labels: Labels, geographic: bool, *, order
     xy = as_floats("coords", coords)
     if xy.shape != (len(labels), 2):
         raise InputError(f"coords needs one (x, y) for each of {len(labels):,} nodes, not shape {xy.shape}.")
-    usable = np.abs(xy) <= ((360, 90) if geographic else _FARTHEST)
+    usable = is_on_earth(*xy.T) if geographic else np.all(np.abs(xy) <= _FARTHEST, axis=1)
     if not usable.all():
-        first = int(np.argmin(usable.all(axis=1)))
+        first = int(np.argmin(usable))
         wanted = "(longitude, latitude) in degrees, in that order" if geographic else "a finite (x, y)"
         raise InputError(f"Node {labels.at(first)!r} is at {tuple(xy[first].tolist())}, which is not {wanted}.")
     return Coordinates(xy, geographic)

@@ -7,7 +7,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.errors import InputError
-from manyways.geo.coordinates import Coordinates
+from manyways.geo.coordinates import Coordinates, is_on_earth
 from manyways.spaces.graph.topology import Topology
 from manyways.spaces.places import XY, LatLon
 from manyways.spaces.snapping import MOST_OUTSIDE, far_outside, likely_cause, not_on_earth
@@ -72,7 +72,7 @@ class NodeFinder:
     def _is_near(self, xy: Floats) -> bool:
         if np.all((self._low <= xy) & (xy <= self._high)):
             return True
-        if self._coordinates.geographic and np.any(np.abs(xy) > (360, 90)):
+        if self._coordinates.geographic and not is_on_earth(*xy):
             return False
         diagonal = self._coordinates.distance(*self._coordinates.embed(np.array([self._low, self._high])))
         return bool(self._query(self._open_nodes, xy)[1] <= MOST_OUTSIDE * diagonal + self._usual_edge)
