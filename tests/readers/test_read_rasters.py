@@ -112,7 +112,7 @@ def test_the_heuristic_never_overestimates_and_samplers_work(name, moves):
         assert mw.shortest(grid, (7, 0), goal, method="astar").cost == pytest.approx(truth[goal], rel=1e-12)
     for method in ("corridor", "logit", "softmax"):
         for route in mw.sample(grid, (7, 0), (2, 11), 4, method=method, seed=1):
-            assert route.cost == pytest.approx(grid.georeference.step_lengths(route.nodes).sum())
+            assert route.cost == pytest.approx(route.walk().step_lengths.sum())
 
 
 @pytest.mark.parametrize("shape", [(1, 4), (4, 1), (1, 1)])

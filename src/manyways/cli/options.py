@@ -10,6 +10,7 @@ import manyways as mw
 from manyways.cli import terminal
 from manyways.cli.output import Output
 from manyways.cli.places import FORMS, parse_end, parse_place
+from manyways.spaces.grid.moves import MOVE_COUNTS
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -59,7 +60,7 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
     "--oneway": ("The column that says which edges are one-way.", {"metavar": "NAME"}),
     "--layer": ("The layer of a GeoPackage.", {"metavar": "NAME"}),
     "--tolerance": ("Join lines whose vertices are this near.", {"type": float}),
-    "--moves": ("Moves on a grid.  [default: 8; text mazes 4]", {"type": click.Choice([4, 8])}),
+    "--moves": ("Moves on a grid.  [default: 8; text mazes 4]", {"type": click.Choice(MOVE_COUNTS)}),
     "--cut-corners": ("Allow diagonal steps past blocked cells.", {"is_flag": True}),
     "--nodata": ("The value that marks a blocked cell.", {"type": float}),
     "--cell-size": ("The side of a cell.", {"type": float}),

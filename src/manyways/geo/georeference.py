@@ -81,12 +81,6 @@ class Georeference:
         """The `(height, width)` of the cells in some rows."""
         return np.asarray(self.lengths[np.clip(np.rint(rows), 0, len(self.lengths) - 1).astype(np.intp), 1::-1])
 
-    def step_lengths(self, cells: Ints) -> Floats:
-        """From each cell to the next, which is its neighbour."""
-        changes_row, changes_col = (np.diff(cells, axis=0) != 0).T
-        upper = np.minimum(cells[1:, 0], cells[:-1, 0]) if len(self.lengths) > 1 else 0
-        return np.asarray(self.lengths[upper, changes_row * (1 + changes_col)])
-
     def distance(self, one: Array, other: Array) -> float:
         """Between two cells, which may have fractions."""
         if self._by_row:

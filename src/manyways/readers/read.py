@@ -20,13 +20,14 @@ from manyways.readers.files import (
 )
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
+from manyways.spaces.grid.moves import MOVE_OPTIONS
 
 TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")  # of trips and nodes; a map in .txt is a maze
-GRID_OPTIONS = ("moves", "cut_corners", "cell_size")
+GRID_OPTIONS = (*MOVE_OPTIONS, "cell_size")
 GRAPH_OPTIONS = ("cost", "coords", "geographic")
 TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs", "tolerance")
 LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs", "geographic")
-RASTER_OPTIONS = ("moves", "cut_corners", "nodata", "band", "crs", "geographic")
+RASTER_OPTIONS = (*MOVE_OPTIONS, "nodata", "band", "crs", "geographic")
 
 # For each extension: its reader, as "module:function" in this package, imported on first use; and its options.
 FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -44,7 +45,7 @@ FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
     **dict.fromkeys((".geojson", ".json", ".gpkg", ".shp"), ("lines.line_layer:read_line_layer", LAYER_OPTIONS)),
     **dict.fromkeys((".tif", ".tiff", ".asc"), ("rasters.raster:read_raster", RASTER_OPTIONS)),
     **dict.fromkeys((".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg"), ("rasters.image:read_image", GRID_OPTIONS)),
-    **dict.fromkeys((".yaml", ".yml"), ("rasters.ros_map:read_ros_map", ("moves", "cut_corners"))),
+    **dict.fromkeys((".yaml", ".yml"), ("rasters.ros_map:read_ros_map", MOVE_OPTIONS)),
 }
 
 _TABLE = (

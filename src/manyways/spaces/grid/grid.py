@@ -18,6 +18,7 @@ from manyways.core.errors import InputError
 from manyways.geo.georeference import Georeference, Transform
 from manyways.geo.headings import directions
 from manyways.spaces.grid.kernels import write_rows_and_columns
+from manyways.spaces.grid.moves import MOVE_COUNTS
 from manyways.spaces.grid.network import GridNetwork, Moves
 from manyways.spaces.grid.route_kernels import pull_tight
 from manyways.spaces.grid.snapping import CellFinder
@@ -68,8 +69,8 @@ class Grid(Space):
         start: Place | None = None,
         goal: Place | None = None,
     ) -> None:
-        if moves not in (4, 8):
-            raise InputError(f"moves must be 4 or 8, not {moves!r}.")
+        if moves not in MOVE_COUNTS:
+            raise InputError(f"moves must be {' or '.join(map(str, MOVE_COUNTS))}, not {moves!r}.")
         if cut_corners and moves == 4:
             warnings.warn("cut_corners has no effect with 4 moves, which has no diagonals. Give moves=8.", stacklevel=2)
         costs = _as_cells(costs)

@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from manyways.core.arrays import Array, Flags, Floats, Ids, frozen
+from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import typical_low_cost
 from manyways.spaces.grid.jump_kernels import DOWNWARD, RIGHTWARD, JumpGrid, mark_stops
 from manyways.spaces.grid.jump_rules import onward_table
 from manyways.spaces.grid.kernels import MAX_MOVES, GridArrays, label_cells
+from manyways.spaces.grid.moves import MOVE_COUNTS
 from manyways.spaces.network import Network, Workspaces
 
 # Bit k of a cell's moves allows DIRECTIONS[k]. With 4 moves the diagonal bits make no arcs, but tell jumps of corners.
 DIRECTIONS = np.column_stack([DOWNWARD, RIGHTWARD])
 
 _ALLOWED = np.arange(1 << MAX_MOVES)[:, None] >> np.arange(MAX_MOVES) & 1
-_MOVE_COUNT = {count: frozen(_ALLOWED[:, :count].sum(axis=1).astype(np.uint8)) for count in (4, 8)}
+_MOVE_COUNT = {count: frozen(_ALLOWED[:, :count].sum(axis=1).astype(np.uint8)) for count in MOVE_COUNTS}
 _ARC_DIRECTION = np.argsort(1 - _ALLOWED, axis=1, kind="stable").ravel()
 
 
@@ -51,6 +52,13 @@ class Moves:
             legal |= allowed * np.uint8(1 << bit)
         legal *= free
         return legal
+
+
+def step_lengths(lengths: Floats, cells: Ints) -> Floats:
+    """From each cell to the next, which is one move away. `lengths` are a `Georeference`'s."""
+    changes_row, changes_col = (np.diff(cells, axis=0) != 0).T
+    upper = np.minimum(cells[1:, 0], cells[:-1, 0]) if len(lengths) > 1 else 0
+    return np.asarray(lengths[upper, changes_row * (1 + changes_col)])
 
 
 class GridNetwork(Network):

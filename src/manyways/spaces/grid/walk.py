@@ -8,6 +8,7 @@ import numpy as np
 from manyways.core.arrays import Floats, Ids, Ints, offsets_of
 from manyways.core.frontier import write_step_costs
 from manyways.core.lists import Lists
+from manyways.spaces.grid.network import step_lengths
 from manyways.spaces.grid.route_kernels import cell_overlaps
 from manyways.spaces.walk import Comparer, Walk
 
@@ -39,7 +40,7 @@ class GridWalk(Walk):
     @cached_property
     def step_lengths(self) -> Floats:
         """On the ground."""
-        return self.space.georeference.step_lengths(self.space.places_at(self.nodes))[self.step_tails]
+        return step_lengths(self.space.georeference.lengths, self.space.places_at(self.nodes))[self.step_tails]
 
     def shared_among_items(self, by_step: Floats) -> Floats:
         by_cell = np.zeros(len(self.nodes))
