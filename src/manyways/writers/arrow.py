@@ -14,7 +14,7 @@ from manyways.core.text import REPLACEMENT
 from manyways.writers.blocks import Block
 from manyways.writers.layer import Layer
 
-_LITTLE_ENDIAN, _POINT, _LINE = 1, 1, 2
+_POINT, _LINE = b"\1\1\0\0\0", b"\1\2\0\0\0"  # how WKB begins: little-endian, and then the type
 
 
 def batches(layer: Layer, *, with_lists: bool) -> Iterator[Any]:
@@ -52,15 +52,14 @@ def _lists(lists: Lists) -> Any:
 
 
 def _wkb(block: Block) -> Any:
+    """Not by `shapely.to_wkb`, which takes 3 to 20 times as long, and is not in the extra that Parquet needs."""
     shapes = block.shapes()
-    counts = np.diff(shapes.offsets)
-    headers = np.empty(len(counts), [("order", "u1"), ("type", "<u4"), ("points", "<u4")])
-    headers["order"], headers["type"], headers["points"] = _LITTLE_ENDIAN, _POINT if block.are_points else _LINE, counts
-    size = 5 if block.are_points else 9  # a point has no count
-    offsets = 16 * shapes.offsets + size * np.arange(len(counts) + 1)
-    data, is_point = np.empty(offsets[-1], np.uint8), np.ones(offsets[-1], np.bool_)
-    places = offsets[:-1, None] + np.arange(size)
-    data[places], is_point[places] = headers.view(np.uint8).reshape(-1, 9)[:, :size], False
-    data[is_point] = shapes.flat().astype("<f8", copy=False).ravel().view(np.uint8)
-    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.binary(), len(counts), buffers)
+    points = _binary(np.ascontiguousarray(shapes.flat(), "<f8"), 16)
+    if block.are_points:
+        return pc.binary_join_element_wise(_POINT, points, b"")
+    lines = pc.binary_join(pa.ListArray.from_arrays(shapes.offsets, points), b"")
+    return pc.binary_join_element_wise(_LINE, _binary(np.diff(shapes.offsets).astype("<u4"), 4), lines, b"")
+
+
+def _binary(numbers: Array, size: int) -> Any:
+    return pa.array(numbers.ravel().view(f"V{size}"), pa.binary(size)).cast(pa.binary())
