@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
@@ -24,6 +25,8 @@ _ENCODINGS = ["utf-8", "windows-1252"]
 _STATED = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # a first line that Excel obeys
 _SAMPLE = 200  # the rows that decide the delimiter and the header
 _TITLE_LINES = 3
+_EMPTY = ["".encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")]  # byte-order marks alone
+_LIMIT_LOCK = threading.Lock()
 
 Record = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -32,8 +35,10 @@ class Layout:
     """A file's content as UTF-8, its delimiter, its columns' names, and the line on which these end."""
 
     def __init__(self, path: Path) -> None:
+        if (stored := read_bytes(path)) in _EMPTY:  # of which the decoder would log a warning
+            raise file_error(path, "The file is empty.")
         # By the byte-order mark, else the first encoding that fits: detectors that guess are wrong on short files.
-        content = (UnicodeDammit(read_bytes(path), user_encodings=_ENCODINGS).unicode_markup or "").encode()
+        content = (UnicodeDammit(stored, user_encodings=_ENCODINGS).unicode_markup or "").encode()
         lines = list(islice(_lines(content), 2 * _SAMPLE))
         if any("\0" in line for line in lines):
             raise file_error(path, "This is not text in a known encoding. Check its extension, or save it as UTF-8.")
@@ -54,10 +59,12 @@ class Layout:
         with suppress(pa.ArrowInvalid):
             if columns := self._in_bulk():
                 return columns
-        return as_columns([self._fitted(*record) for record in self._records()], len(self.names))
+        with _long_cells():
+            return as_columns([self._fitted(*record) for record in self._records()], len(self.names))
 
     def line_of(self, row: int) -> int:
-        return next(islice(self._records(), row, None))[0]
+        with _long_cells():
+            return next(islice(self._records(), row, None))[0]
 
     def _in_bulk(self) -> list[Any] | None:
         """`None` where a quote follows a space, or an open one may have swallowed rows."""
@@ -123,6 +130,17 @@ def as_columns(rows: list[list[str]], width: int) -> list[Any]:
     return [pa.chunked_array([[row[column] for row in rows]], pa.string()) for column in range(width)]
 
 
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """`csv` refuses a cell of over 128 kB, such as a long line in WKT. Its limit is global, so it is put back."""
+    with _LIMIT_LOCK:
+        limit = csv.field_size_limit(2**31 - 1)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(limit)
+
+
 def _lines(content: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(content), "utf-8")
 
@@ -130,7 +148,7 @@ def _lines(content: bytes) -> Iterator[str]:
 def _sample(lines: list[str], delimiter: str) -> list[Record]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     records = []
-    with suppress(csv.Error):  # the full reading reports it
+    with _long_cells(), suppress(csv.Error):  # the full reading reports it
         for cells in islice(reader, _SAMPLE):
             if "".join(cells).strip(_DELIMITERS + " "):
                 records.append((reader.line_num, [cell.strip() for cell in cells]))
