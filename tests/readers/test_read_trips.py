@@ -84,7 +84,7 @@ def test_tables_in_memory_and_parquet(tmp_path):
     places = [mw.LatLon(60.123456789012, -1e-7), (1, 2), mw.XY(1, 2)]
     assert read_trips(pd.DataFrame({"start": places, "goal": [(0, 0)] * 3}), GRID).starts == places
     assert len(read_trips(frame[:0], NUMBERED)) == 0
-    with pytest.raises(mw.InputError, match="pairs, row 1: Column 'flow' is '-1'"):
+    with pytest.raises(mw.InputError, match="source, row 1: Column 'flow' is '-1'"):
         read_trips(frame.assign(flow=[1, -1]), NUMBERED)
     with pytest.raises(mw.InputError, match="lists of one length"):
         read_trips({"o": [1], "d": [1, 2]}, NUMBERED)

@@ -12,7 +12,7 @@ from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
 from manyways.readers.grids.movingai import Scenario
 from manyways.readers.tables.columns import column_names
-from manyways.readers.trips.trips import Trips, read_trips
+from manyways.readers.trips.trips import Trips, trips_in
 from manyways.spaces.space import Space
 
 MAX_PAIRS = 1 << 31
@@ -59,7 +59,7 @@ def _as_trips(source: Any, space: Space) -> Trips:
     if isinstance(source, Mapping) and all(isinstance(key, tuple) for key in source):
         source = [(*pair, demand) for pair, demand in source.items()]
     if isinstance(source, str | os.PathLike) or column_names(source) is not None:
-        return read_trips(source, space)
+        return trips_in(source, space, "pairs")
     starts, goals, amounts = [], [], []
     try:
         for pair in source.tolist() if isinstance(source, np.ndarray) else source:

@@ -1,7 +1,7 @@
 """The columns of a table of trips, as places and demand."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -15,7 +15,6 @@ from manyways.readers.files import file_error
 from manyways.readers.tables.cells import as_whole, is_missing, is_number
 from manyways.readers.tables.columns import known_names, quoted, usual_columns
 from manyways.readers.tables.table import Table
-from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.labels import composed
 from manyways.spaces.places import XY, LatLon, place_in
 
@@ -32,11 +31,13 @@ _NOT_DEMAND = re.compile(
 _AMOUNT = re.compile(r"\b(trips|volumes?|(?<!free )flows?|counts?|veh|vehicles|passengers|tonnes|per (?!km))\b")
 
 
-def ends_in(table: Table, graph: Graph | None) -> tuple[Array | list[Any], Array | list[Any]]:
-    """The starts and the goals. `graph` is `None` on a grid."""
-    columns = {end: _end_columns(table, graph, end) for end in ("start", "goal")}
+def ends_in(
+    table: Table, labels: Collection[Any], zones: Mapping[str, list[str]], is_located: bool
+) -> tuple[Array | list[Any], Array | list[Any]]:
+    """The starts and the goals, on a map with these node labels and these nodes in each zone, if it has any."""
+    columns = {end: _end_columns(table, is_located, end) for end in ("start", "goal")}
     start, goal = (
-        _named(table, names[0], graph) if form == "name" else _located(table, form, names)
+        _named(table, names[0], labels, zones) if form == "name" else _located(table, form, names)
         for form, names in columns.values()
     )
     return start, goal
@@ -76,13 +77,13 @@ def _is_mostly_numbers(text: Any) -> bool:
     return bool(2 * is_number(text).sum() > (~is_missing(text)).sum())
 
 
-def _end_columns(table: Table, graph: Graph | None, end: str) -> tuple[str, list[str]]:
+def _end_columns(table: Table, is_located: bool, end: str) -> tuple[str, list[str]]:
     """The one form in which the table gives this end, and its columns."""
     given = {}
     for form, parts in _FORMS.items():
         if all(usual_columns(table.names, end + part) for part in parts):
             given[form] = [str(table.column_for(end + part)) for part in parts]
-    if "name" in given and graph is not None and graph.coords is None:  # points could not be found on it
+    if "name" in given and not is_located:  # points could not be found on it
         return "name", given["name"]
     if len(given) > 1:
         ways = " or by ".join(" and ".join(map(repr, names)) for names in given.values())
@@ -93,10 +94,9 @@ def _end_columns(table: Table, graph: Graph | None, end: str) -> tuple[str, list
     return given.popitem()
 
 
-def _named(table: Table, name: str, graph: Graph | None) -> Array | list[Any]:
+def _named(table: Table, name: str, labels: Collection[Any], zones: Mapping[str, list[str]]) -> Array | list[Any]:
     """From one column of labels, or of places as the command line takes them."""
-    labels = () if graph is None else graph.nodes
-    zones = graph.zone_nodes if graph is not None and _holds_zones(name) else {}
+    zones = zones if _holds_zones(name) else {}
     if not zones and set(map(type, labels)) == {int} and (whole := as_whole(table.columns[name])) is not None:
         return whole
     spelled = {composed(str(label)): label for label in sorted(labels, key=lambda label: isinstance(label, str))}

@@ -16,7 +16,7 @@ from manyways.readers.tables.columns import column_names
 from manyways.readers.trips.tntp_trips import read_tntp_trips
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
-from manyways.spaces.space import Space
+from manyways.spaces.space import Space, check_space
 
 Places: TypeAlias = Array | list[Any]
 
@@ -45,20 +45,26 @@ def read_trips(source: Any, space: Space) -> Trips:
     Raises:
         InputError: The file is damaged or has no trips, the columns are unclear, or a demand is not 0 or more.
     """
+    check_space(space)
+    return trips_in(source, space, "source")
+
+
+def trips_in(source: Any, space: Space, argument: str) -> Trips:
+    """`argument` is what errors call the source."""
     graph = space if isinstance(space, Graph) else None
     if not isinstance(source, str | os.PathLike):
-        return _from_table(source, graph)
-    path = as_path("pairs", source)
+        return _from_table(source, space, argument)
+    path = as_path(argument, source)
     with open_bytes(path):  # a missing file or a folder is the first thing to report
         extension = plain_name(path).suffix
     if extension in TABLE_EXTENSIONS:
-        trips = _from_table(path, graph)
+        trips = _from_table(path, space, argument)
     elif extension == ".tntp":
         if graph is None:
             raise file_error(path, "These trips join the nodes of a graph, but the map is a grid.")
         trips = Trips(*read_tntp_trips(path))
         if str in set(map(type, graph.nodes)):
-            trips = _from_table({"start": trips.starts, "goal": trips.goals, "demand": trips.demand}, graph)
+            trips = _from_table({"start": trips.starts, "goal": trips.goals, "demand": trips.demand}, space, argument)
     elif extension == ".scen":
         if graph is not None:
             raise file_error(path, "These trips join the cells of a grid, but the map is a graph.")
@@ -72,7 +78,7 @@ def read_trips(source: Any, space: Space) -> Trips:
     return trips
 
 
-def _from_table(source: Any, graph: Graph | None) -> Trips:
+def _from_table(source: Any, space: Space, argument: str) -> Trips:
     with needing_extras("Reading a table of trips"):
         from manyways.readers.tables.table import frame_table, read_table
         from manyways.readers.trips.trip_table import demand_in, ends_in
@@ -80,9 +86,10 @@ def _from_table(source: Any, graph: Graph | None) -> Trips:
     if isinstance(source, Path):
         table = read_table(source, holding="trips")
     elif (names := column_names(source)) is None:
-        raise InputError(f"pairs must be a file or a table with named columns, not a {type(source).__name__}.")
+        raise InputError(f"{argument} must be a file or a table with named columns, not a {type(source).__name__}.")
     elif len(set(map(str, names))) < len(names):
-        raise InputError("Two columns of pairs have the same name. Rename one.")
+        raise InputError(f"Two columns of {argument} have the same name. Rename one.")
     else:
-        table = frame_table("pairs", {str(name): source[name] for name in names})
-    return Trips(*ends_in(table, graph), demand_in(table))
+        table = frame_table(argument, {str(name): source[name] for name in names})
+    labels, zones = (space.nodes, space.zone_nodes) if isinstance(space, Graph) else ((), {})
+    return Trips(*ends_in(table, labels, zones, space.is_located), demand_in(table))
