@@ -52,7 +52,7 @@ def batch(
         resume: Vouches that a score which holds a function of yours is the same as before. A used folder needs it.
         client: A `dask.distributed.Client` to run on, in place of `threads`.
         threads: By default one for each core, or on a map of a few thousand nodes, where more are slower, just one.
-        chunk_size: Pairs in each task; by default as many as take a quarter of a second. It changes no row.
+        chunk_size: Pairs in each task; by default as many as take a quarter of a second. It changes no result.
         progress: Called with the pairs done and the pairs in all.
         options: For `sample`: `temperature`, `mean_stretch`, `max_stretch`, `unique` (here true by default).
             For `alternatives`: `max_stretch`, `max_overlap`. For `optimize`: `budget`, `max_stretch`.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from manyways.core.arrays import Array, Floats, Ints, offsets_of
+from manyways.core.arrays import Array, Floats, Ids, Ints, offsets_of
 from manyways.core.paths import Paths
 from manyways.results.routes import Routes
 from manyways.spaces.walk import Walk
@@ -20,8 +20,9 @@ from manyways.studies.pairs import Pairs
 class Chunk(NamedTuple):
     first: int
     tables: dict[str, Any]  # PyArrow's, by the folder that each goes into
-    used: Ints  # edge ids, or positions in the flattened grid
-    flows: Floats
+    items: Ids  # of all its routes, end to end: edge ids, or positions in the flattened grid
+    item_counts: Ints  # for each route
+    loads: Floats  # the demand on each route
     seconds: float
 
     @property
@@ -30,7 +31,11 @@ class Chunk(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return int(sum(part.nbytes for part in (*self.tables.values(), self.used, self.flows)))
+        return int(sum(part.nbytes for part in (*self.tables.values(), self.items, self.item_counts, self.loads)))
+
+    def add_to(self, flows: Floats) -> None:
+        """Route by route. A sum for each chunk would round differently wherever timing happened to cut them."""
+        np.add.at(flows.ravel(), self.items, self.loads.repeat(self.item_counts))
 
 
 class Executor(NamedTuple):
@@ -50,7 +55,6 @@ def run_chunk(job: Job, pairs: Pairs) -> Chunk:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         stretch = np.fmax(paths.costs / optima[owners], 1)
     shares = _shares(job, walk, counts[counts > 0], stretch)
-    flows: Array = np.bincount(walk.items, (shares * pairs.demand[owners]).repeat(np.diff(walk.item_offsets)))
     tables = {"pairs": _pair_table(job, pairs, outcomes, counts, optima)}
     if not job.flows_only:
         figures = {
@@ -62,8 +66,8 @@ def run_chunk(job: Job, pairs: Pairs) -> Chunk:
         }
         scores = {} if job.score is None else {"score": paths.extras.get("score", np.empty(0))}
         tables["routes"] = pa.table(figures | scores | _items(walk))
-    used = np.flatnonzero(flows)
-    return Chunk(pairs.first, tables, used, flows[used], perf_counter() - began)
+    loads = shares * pairs.demand[owners]
+    return Chunk(pairs.first, tables, walk.items, np.diff(walk.item_offsets), loads, perf_counter() - began)
 
 
 def _shares(job: Job, walk: Walk, counts: Ints, stretch: Floats) -> Floats:

@@ -119,7 +119,7 @@ class WritableFolder(Folder):
     def _commit(self, end: int, chunks: list[Chunk]) -> None:
         flows, bounds = self.flows.copy(), [*self.bounds, end]
         for chunk in chunks:
-            flows.ravel()[chunk.used] += chunk.flows
+            chunk.add_to(flows)
         if flows.ndim == 1:
             columns = {"edge": np.arange(len(flows)), "flow": flows}
         else:

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from manyways.core.arrays import Floats, digest
 from manyways.core.errors import InputError, needing_extras
 from manyways.readers.files import FilePath, as_path
@@ -81,19 +83,16 @@ class Study:
 
         If the batch is unfinished, `pairs_left` says how many it has still to do.
         """
-        totals: dict[str, Any] = dict.fromkeys(("pairs", "failed", "routes", "demand", "unrouted_demand"), 0)
-        first_problem = None
-        with self._dataset("pairs") as pairs:
-            for part in pairs.get_fragments():
-                rows = part.to_table(columns=["pair", "demand", "routes", "problem"])
-                counts, demand = rows["routes"].to_numpy(), rows["demand"].to_numpy()
-                failed = (counts == 0).nonzero()[0]
-                sums = len(rows), len(failed), int(counts.sum()), float(demand.sum()), float(demand[failed].sum())
-                totals = {name: total + more for (name, total), more in zip(totals.items(), sums, strict=True)}
-                if first_problem is None and len(failed):
-                    first_problem = f"Pair {rows['pair'][failed[0]]}: {rows['problem'][failed[0]]}"
+        names = ["routes", "demand"]
+        with self._dataset("pairs") as pairs:  # whole, so that no sum depends on where the parts were cut
+            rows = pairs.to_table(columns=names) if pairs.files else {name: [] for name in names}
+            counts, demand = (np.asarray(rows[name]) for name in names)
+            failed = np.flatnonzero(counts == 0)
+            first_problem = f"Pair {failed[0]}: {pairs.take(failed[:1])['problem'][0]}" if len(failed) else None
+        totals = {"pairs": len(counts), "failed": len(failed), "routes": int(counts.sum())}
+        demands = {"demand": float(demand.sum()), "unrouted_demand": float(demand[failed].sum())}
         left = {} if self.finished else {"pairs_left": self._folder.manifest.pair_count - self._folder.done}
-        return totals | left | {"seed": self.seed, "first_problem": first_problem}
+        return totals | demands | left | {"seed": self.seed, "first_problem": first_problem}
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw the flows on the map."""
