@@ -83,6 +83,19 @@ def test_imports_point_upward():
     assert wrong == []
 
 
+def test_at_most_ten_files_ask_whether_a_space_is_a_grid_or_a_graph():
+    """Outside `spaces`, by type or by a sign of it. Each is a file that a new kind of space would have to change."""
+    by_type = r"(isinstance\(.*[,|] \(?|case |type\(.*\) (is|==) )(Grid|Graph)"
+    by_sign = r"\b(graph|grid|edges|crowding) is (not )?None|(flows|costs)\.ndim == |(item|place)_kind [=!]= ['\"]"
+    asking = [
+        path.relative_to(SOURCE).as_posix()
+        for path in SOURCE.rglob("*.py")
+        if SOURCE / "spaces" not in path.parents and re.search(f"{by_type}|{by_sign}", path.read_text("utf-8"))
+    ]
+    assert "plots/pictures.py" in asking
+    assert len(asking) <= 10, asking
+
+
 @pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="only under make test-bounds")
 def test_bounds_checks_are_really_on():
     with pytest.raises(IndexError):

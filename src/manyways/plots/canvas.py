@@ -61,6 +61,11 @@ class Canvas(ABC):
 
     ax: Axes
     view: View
+    heat_hides_routes: bool  # on the web page, so that they cannot go beneath it
+
+    @abstractmethod
+    def web_map(self, figure: Any, view: View) -> Any:
+        """What draws the same map on a Bokeh figure. Bokeh is an extra, so that is imported only now."""
 
     @abstractmethod
     def xy(self, indices: Array) -> Floats:

@@ -27,6 +27,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class GraphCanvas(Canvas):
+    heat_hides_routes = False
+
     def __init__(self, graph: Graph) -> None:
         if not graph.shape[0]:
             raise InputError("This graph has no nodes to draw.")
@@ -42,6 +44,11 @@ class GraphCanvas(Canvas):
         self._open_edges = np.flatnonzero(graph.costs < np.inf)
         self._open_lines = self.lines(self._open_edges)
         self._labelled = len(self._xy) <= _MAX_LABELS
+
+    def web_map(self, figure: Any, view: View) -> Any:
+        from manyways.plots.web.maps import GraphMap
+
+        return GraphMap(figure, self._graph, self, view)
 
     def xy(self, indices: Array) -> Floats:
         return self._xy.take(indices, axis=0)

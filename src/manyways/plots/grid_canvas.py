@@ -25,6 +25,8 @@ _ROUNDING = 1e-6  # cells
 
 
 class GridCanvas(Canvas):
+    heat_hides_routes = True
+
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
         self._where = where = grid.georeference
@@ -33,6 +35,11 @@ class GridCanvas(Canvas):
         self._aspect = float(height / width)
         self._cell = sides[::-1] * (1, self._aspect)  # (width, height) as drawn, in units of x
         self._numbered = False
+
+    def web_map(self, figure: Any, view: View) -> Any:
+        from manyways.plots.web.maps import GridMap
+
+        return GridMap(figure, self._grid)
 
     def xy(self, indices: Array) -> Floats:
         return self._grid.xy_at(indices)

@@ -11,7 +11,6 @@ from manyways.core.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.core.tolerances import TIE
-from manyways.geo.shapes import Lines
 from manyways.results.output import GeoInterface
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
@@ -102,12 +101,7 @@ class Route(GeoInterface):
     @property
     def line(self) -> Floats:
         """Like `xy`, with the bends of the edges between the nodes."""
-        if self.edges is None or not len(self.edges):
-            return self.xy
-        # Not by `walk().lines()`, whose setup for many routes makes one take three times as long.
-        graph: Any = self.space
-        lines: Lines = graph.lines(self.edges, graph.edge_ends[0][self.edges] != self.indices[:-1])
-        return np.delete(lines.xy, lines.offsets[1:-1], axis=0)
+        return self.space.line_along(self.steps, self.indices)
 
     @property
     def step_costs(self) -> Floats:

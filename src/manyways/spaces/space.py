@@ -158,6 +158,10 @@ class Space(ABC):
     def xy_at(self, indices: Ids) -> Floats:
         """The coordinates of nodes or cells, as an `(L, 2)` array."""
 
+    def line_along(self, steps: Ids, indices: Ids) -> Floats:
+        """What `Route.line` gives for these steps through these places."""
+        return self.xy_at(indices)
+
     @abstractmethod
     def neighbors(self, place: Place) -> list[tuple[Any, float]]:
         """`(place, cost)` for each step that leads away from a place."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from bokeh import models, plotting
@@ -13,7 +13,6 @@ from manyways.core.arrays import Array
 from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
-from manyways.plots.graph_canvas import GraphCanvas
 from manyways.plots.pictures import canvas_of, caption_of, view_of, view_of_field
 from manyways.plots.scales import Scale, field_scale, heat_scale
 from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
@@ -21,8 +20,6 @@ from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.spaces.graph.graph import Graph
-from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
 from manyways.writers.layer import route_layer, sets_in
 
@@ -78,12 +75,12 @@ def page_of(result: object) -> Any:
         ]
         scenes = [_Scene(repr(result).strip("<>"), heats[0], pens)]
     else:
-        scenes = list(map(_with_leaders, sets, heats))
+        scenes = [_with_leaders(*each, not canvas.heat_hides_routes) for each in zip(sets, heats, strict=True)]
     page = _Page(sets[0].space, canvas, view_of(canvas, places, False), scale)
     return page.of(scenes, [routes.shortest.indices[[0, -1]] for routes in sets])
 
 
-def _with_leaders(routes: Routes, heat: Field) -> _Scene:
+def _with_leaders(routes: Routes, heat: Field, beneath: bool) -> _Scene:
     """The heat, and the best few routes by their scores; without scores, the cheapest and those least like it."""
     distinct = routes.unique()
     if (scores := distinct.paths.extras.get("score")) is None:
@@ -91,7 +88,6 @@ def _with_leaders(routes: Routes, heat: Field) -> _Scene:
     else:
         order = np.argsort(scores, kind="stable")[:_ROUTES_SHOWN]
         labels, few = ("best", "runners-up"), list(distinct[order[scores[order] < np.inf]])
-    beneath = isinstance(routes.space, Graph)  # cells would hide them
     others = _Pen(labels[1], few[1:], style.RUNNER_UP, 9 if beneath else 1.5)
     leader = _Pen(labels[0], few[:1], style.LEADER, 12 if beneath else 4)
     return _Scene(caption_of(routes, name_method=True).replace("\n", ": "), heat, [others, leader], beneath)
@@ -114,11 +110,7 @@ class _Page:
         figure.toolbar.logo = None
         self._space, self._canvas, self._scale = space, canvas, scale
         self._keys: dict[str, Any] = {}
-        self._map: GraphMap | GridMap = (
-            GraphMap(figure, space, cast(GraphCanvas, canvas), view)
-            if isinstance(space, Graph)
-            else GridMap(figure, cast(Grid, space))
-        )
+        self._map: GraphMap | GridMap = canvas.web_map(figure, view)
         self._map.draw_map().level = "image"
         # Only ranges that follow data keep one scale both ways, so they follow the view's unseen corners.
         corners = self._map.on_page(np.array(list(product(*zip(view.low, view.high, strict=True)))))

@@ -26,6 +26,7 @@ from manyways.sampling.corridor.links_kernels import (
     rate_crowding,
     time_visits,
 )
+from manyways.sampling.corridor.noise import ROUGH, SMOOTH, NoiseModel
 from manyways.sampling.corridor.via_kernels import measure_plateaus, write_via_route
 from manyways.search.heuristics import make_heuristic, table_heuristic
 from manyways.search.tree_kernels import Tree
@@ -75,8 +76,12 @@ class Corridor:
             costs.append(cost)
         return Paths.of(steps, costs)
 
-    def linked(self, limit: float) -> tuple[Links, Ids, Array | None]:
-        """The links of what is within `limit`, the visits that end a route, and on a graph each link's crowding."""
+    @property
+    def noise_model(self) -> NoiseModel:
+        return ROUGH if isinstance(self.leg.space, Graph) else SMOOTH
+
+    def linked(self, limit: float) -> tuple[Links, Ids, Array]:
+        """The links of what is within `limit`, the visits that end a route, and each link's level of crowding."""
         leg, shortest, network = self.leg, self.shortest, self.leg.space.network
         # A route that costs just the limit is inside it, however its sum rounds, and still where the trees are exact.
         limit = min(limit * (1 + SLACK / 10), np.finfo(float).max) if shortest.cost else 0.0
@@ -94,8 +99,8 @@ class Corridor:
             if outcome == NEEDS_ROOM:
                 links = _with_room(links.first, links, 3 * len(links.source) // 2)
         links = links._replace(first=links.first[: drop_unreached(links, alias) + 1])
-        crowding = np.zeros(len(links.source), np.uint8) if isinstance(leg.space, Graph) else None
-        if crowding is not None and shortest.cost:
+        crowding = np.zeros(len(links.source), np.uint8)
+        if len(self.noise_model.tolls) > 1 and shortest.cost:
             rate_crowding(network.forward, trees, shortest.cost, links, np.zeros(_STAGES), crowding)
         return links, alias[ends][alias[ends] != DEAD], crowding
 

@@ -34,7 +34,7 @@ class CorridorGraph:
     def __init__(self, corridor: Corridor, limit: float, temperature: float, key: np.uint64) -> None:
         self.leg, self.shortest, self.limit, self.key = corridor.leg, corridor.shortest, limit, key
         self.links, self.ends, crowding = corridor.linked(limit)
-        self._noise = make_noise(self.links, crowding, temperature, key)
+        self._noise = make_noise(corridor.noise_model, self.links, crowding, temperature, key)
         self.visit_count = len(self.links.first) - 1
         affordable = LANE_MEMORY // (np.float32().nbytes * self.visit_count)
         self.lanes = min(GROUP, 1 << max(affordable // 2, _FEWEST_LANES).bit_length() - 1)

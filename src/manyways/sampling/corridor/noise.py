@@ -1,5 +1,6 @@
 """The noise of the corridor sampler: log-normal factors on costs, smooth at several scales."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,28 +34,34 @@ _BUMP_COVER = 3.7  # how many bumps of one size lie over a region
 _LENGTH = (1 << TABLE_BITS) + 2 * GROUP
 _NORMAL, _EDGE_NORMAL, _STRENGTH_NORMAL = np.random.default_rng(0).standard_normal((3, _LENGTH), np.float32)
 _REGIONS, _EDGES, _CROWDING = np.tile(np.array(KINDS, np.float32).T, _LENGTH // len(KINDS))
-_DRAW_STRENGTH = _REGIONS * np.exp(_SPREAD * _STRENGTH_NORMAL)
-_GRID_STRENGTH = _GRID_REGIONS * np.exp(_SPREAD * _STRENGTH_NORMAL)
-_EDGE_LOGS = _EDGES * _EDGE_NORMAL
+_SPREAD_FACTOR = np.exp(_SPREAD * _STRENGTH_NORMAL)
 _TOLLS = np.linspace(0, 1, CROWDING_LEVELS, dtype=np.float32)[:, None] * _CROWDING
-_NO_STEP_FACTOR = np.ones((1, _LENGTH), np.float32)
 
 
-def make_noise(links: Links, crowding: Array | None, temperature: float, key: np.uint64) -> Noise:
-    """Without `crowding`, as on a grid, the noise is smooth: steps have no factors of their own."""
-    is_smooth = crowding is None
-    region, bumps = _lay_out(links, _GRID_FINEST if is_smooth else 1.0, np.random.default_rng(key))
+@dataclass(frozen=True, eq=False)
+class NoiseModel:
+    """Tables of random numbers at the default temperature, from which each draw takes its own."""
+
+    finest: float  # the height of the smallest bumps
+    strengths: Array  # of whole draws
+    tolls: Array  # a row for each level of crowding
+    step_logs: Array
+
+
+ROUGH = NoiseModel(1.0, _REGIONS * _SPREAD_FACTOR, _TOLLS, _EDGES * _EDGE_NORMAL)
+SMOOTH = NoiseModel(_GRID_FINEST, _GRID_REGIONS * _SPREAD_FACTOR, _TOLLS[:1], np.zeros(_LENGTH, np.float32))
+
+
+def make_noise(model: NoiseModel, links: Links, crowding: Array, temperature: float, key: np.uint64) -> Noise:
+    region, bumps = _lay_out(links, model.finest, np.random.default_rng(key))
     strength = max(_STRONGEST / (1 + (_STRONGEST - 1) * 0.5 / temperature), _GENTLEST)
-    draw_strength, step_factor = _tables(strength, is_smooth)
-    levels = np.zeros(len(links.source), np.uint8) if crowding is None else crowding
-    return Noise(region, bumps, _NORMAL, draw_strength, levels, step_factor)
+    draw_strength, step_factor = _tables(model, strength)
+    return Noise(region, bumps, _NORMAL, draw_strength, crowding, step_factor)
 
 
 @lru_cache(8)
-def _tables(strength: float, is_smooth: bool) -> tuple[Array, Array]:
-    if is_smooth:
-        return strength * _GRID_STRENGTH, _NO_STEP_FACTOR
-    return strength * _DRAW_STRENGTH, (1 + min(strength, 1) * _TOLLS) * np.exp(strength * _EDGE_LOGS)
+def _tables(model: NoiseModel, strength: float) -> tuple[Array, Array]:
+    return strength * model.strengths, (1 + min(strength, 1) * model.tolls) * np.exp(strength * model.step_logs)
 
 
 def region_count(visits: int) -> int:

@@ -232,6 +232,14 @@ class Graph(Space):
             _closed_edges=np.append(self._closed_edges, closed),
         )
 
+    def line_along(self, steps: Ids, indices: Ids) -> Floats:
+        if not len(steps):
+            return self.xy_at(indices)
+        # Not by `walk().lines()`, whose setup for many routes makes one take three times as long.
+        edges = self.network.items_of(steps)
+        lines = self.lines(edges, self.edge_ends[0][edges] != indices[:-1])
+        return np.delete(lines.xy, lines.offsets[1:-1], axis=0)
+
     def neighbors(self, place: Place) -> list[tuple[Any, float]]:
         """`(node, cost)` for each open edge that leaves a node, in the order of the edges."""
         graph, tail = self.network.forward, self.index(place)
