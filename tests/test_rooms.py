@@ -86,7 +86,7 @@ def test_imports_point_upward():
 def test_at_most_ten_files_ask_whether_a_space_is_a_grid_or_a_graph():
     """Outside `spaces`, by type or by a sign of it. Each is a file that a new kind of space would have to change."""
     by_type = r"(isinstance\(.*[,|] \(?|case |type\(.*\) (is|==) )(Grid|Graph)"
-    by_sign = r"\b(graph|grid|edges|crowding) is (not )?None|(flows|costs)\.ndim == |(item|place)_kind [=!]= ['\"]"
+    by_sign = r"(graph|grid|\.edges|crowding) is (not )?None|(flows|costs)\.ndim == |(item|place)_kind [=!]= ['\"]"
     asking = [
         path.relative_to(SOURCE).as_posix()
         for path in SOURCE.rglob("*.py")

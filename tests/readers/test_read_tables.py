@@ -1,5 +1,6 @@
 """Edge tables and their node tables: CSV, TSV, Parquet and GMNS."""
 
+import csv
 import gzip
 
 import networkx as nx
@@ -210,3 +211,23 @@ def test_tntp_takes_a_layer_of_points_as_coordinates(data):
 def test_singular_and_plural_names_match(read, name, x):
     beside = {"node.csv": "id,x,y\n1,0,0\n2,1,0\n", "nodes.csv": "id,x,y\n1,0,0\n2,2,0\n"}
     assert read("u,v\n1,2\n", name, beside).coords[1, 0] == x
+
+
+@pytest.mark.parametrize("points", [15_000, 200_000])
+@pytest.mark.parametrize("delimiter", [",", ";", ", "])
+@pytest.mark.parametrize("row", [0, 500])
+def test_a_cell_may_be_of_any_length(read, points, delimiter, row):
+    line, limit = f"LINESTRING ({', '.join(f'{x}.5 1000.5' for x in range(points))})", csv.field_size_limit()
+    rows = [["from", "to", "cost", "note"], *[["1", "2", "3", "short"]] * row, ["2", "3", "4", f'"{line}"']]
+    text = "".join(delimiter.join(cells) + "\n" for cells in rows)
+    assert read(text).attrs["note"][-1] == line
+    with pytest.raises(mw.InputError, match=f"line {row + 3}: Column 'cost'"):
+        read(text + delimiter.join(["3", "4", "much", ""]))
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_gives_one_plain_error(read, caplog, encoding):
+    with pytest.raises(mw.InputError, match=r"edges.csv: The file is empty") as caught:
+        read("".encode(encoding))
+    assert caught.type is mw.InputError and not caplog.records

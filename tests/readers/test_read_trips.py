@@ -220,3 +220,12 @@ def test_what_may_be_demand_is_never_one_trip(read, name):
 def test_a_matrix_is_called_one(read, text):
     with pytest.raises(mw.InputError, match=r"is a matrix.*a row for each pair"):
         read(text)
+
+
+def test_errors_name_the_argument(tmp_path):
+    with pytest.raises(mw.InputError, match="Expected a Grid or a Graph, not a str"):
+        read_trips({"from": [7], "to": [3]}, "roads.csv")
+    with pytest.raises(mw.InputError, match=r"^source must be a file or a table"):
+        read_trips([(7, 3)], NUMBERED)
+    with pytest.raises(mw.InputError, match=r"^pairs, row 0"):
+        mw.batch(NUMBERED, {"from": [7], "to": [3], "demand": [-1]}, tmp_path)

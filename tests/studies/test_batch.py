@@ -109,10 +109,19 @@ def test_on_a_grid(tmp_path):
 
 
 @pytest.mark.parametrize(("threads", "chunk_size"), [(1, 1), (2, 7), (2, None), (3, 1000)])
-def test_threads_and_chunks_change_no_row(whole, tmp_path, threads, chunk_size):
+def test_threads_and_chunks_change_no_result(whole, tmp_path, threads, chunk_size):
     study = mw.batch(TOWN, PAIRS, tmp_path, n=6, seed=3, threads=threads, chunk_size=chunk_size)
     assert rows(tmp_path) == rows(whole.path)
-    assert study.flows == pytest.approx(whole.flows)
+    assert study.flows.tolist() == whole.flows.tolist()
+
+
+@pytest.mark.parametrize("space", [TOWN, mw.Grid(np.random.default_rng(0).uniform(1, 2, (9, 9)))])
+def test_sums_do_not_depend_on_where_a_batch_was_cut(tmp_path, a_part_for_each_chunk, space):
+    random = np.random.default_rng(1)
+    pairs = [(*map(space.place_at, random.integers(0, 81, 2)), random.lognormal(0, 3)) for _ in range(40)]
+    studies = [mw.batch(space, pairs, tmp_path / str(size), n=4, seed=1, chunk_size=size) for size in (1, 3, 7, 40)]
+    assert len({study.flows.tobytes() for study in studies}) == 1
+    assert len({study.summary()["demand"] for study in studies}) == 1
 
 
 def test_a_shared_tree_gives_the_same_routes_among_ties(tmp_path):
@@ -138,6 +147,10 @@ def test_bad_pairs_are_recorded_and_the_rest_go_on(tmp_path):
     _, one_way, unknown, _ = study.pairs().problem
     assert "one-way" in one_way and "'z' is not a node" in unknown
     assert not (tmp_path / "routes").exists()
+    assert study.summary()["first_problem"] == f"Pair 1: {one_way}"
+    failed = study.pairs()[1:]
+    assert failed.routes.tolist() == [0] * 3 and failed.shortest_cost.isna().all()
+    assert failed.goal.isna().tolist() == [False, True, False]
 
 
 @pytest.mark.parametrize(
@@ -250,7 +263,7 @@ def test_a_full_disk_at_any_moment_loses_nothing(whole, tmp_path, monkeypatch, a
         full.setattr(Path, "replace", replace_until_full)
         mw.batch(TOWN, PAIRS, tmp_path, n=6, seed=3, chunk_size=30)
     written = contents(tmp_path / "routes")
-    assert mw.batch(TOWN, PAIRS, tmp_path, n=6, seed=3, chunk_size=50).flows == pytest.approx(whole.flows)
+    assert mw.batch(TOWN, PAIRS, tmp_path, n=6, seed=3, chunk_size=50).flows.tolist() == whole.flows.tolist()
     assert rows(tmp_path) == rows(whole.path)
     assert contents(tmp_path / "routes").items() >= written.items()
 
@@ -268,7 +281,7 @@ def test_ctrl_c_keeps_what_was_done_and_a_deleted_part_is_made_again(whole, tmp_
     study = mw.batch(TOWN, PAIRS, tmp_path, n=6, progress=lambda done, _: reported.append(done))
     assert reported[0] == 30
     assert rows(tmp_path) == rows(whole.path)
-    assert study.flows == pytest.approx(whole.flows)
+    assert study.flows.tolist() == whole.flows.tolist()
     (tmp_path / "flows.parquet").unlink()
     with pytest.raises(mw.InputError, match="damaged"):
         mw.batch(TOWN, PAIRS, tmp_path, n=6)
@@ -308,7 +321,7 @@ def test_dask_gives_the_same_rows_though_a_worker_is_killed(whole, client, tmp_p
     study = mw.batch(TOWN, PAIRS, tmp_path, n=6, seed=3, client=client, chunk_size=3, progress=kill_one)
     assert not victims
     assert rows(tmp_path) == rows(whole.path)
-    assert study.flows == pytest.approx(whole.flows)
+    assert study.flows.tolist() == whole.flows.tolist()
     held = client.run(lambda dask_worker: [name for name in dask_worker.plugins if name.startswith("manyways")])
     assert not any(held.values())
 
