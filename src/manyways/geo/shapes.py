@@ -16,15 +16,17 @@ class Lines(NamedTuple):
     xy: Floats
 
     @classmethod
+    def of(cls, lines: list[Floats]) -> "Lines":
+        return cls(np.cumsum([0, *map(len, lines)]), np.concatenate([np.empty((0, 2)), *lines]))
+
+    @classmethod
     def checked(cls, given: Any, count: int) -> "Lines":
         """From `Lines`, or a list with each line's `(x, y)` points or `None`."""
         if not isinstance(given, Lines):
             lines = [as_floats("shapes", () if line is None else line) for line in given]
             if any(line.size and line.shape[1:] != (2,) for line in lines):
                 raise InputError("Each of shapes must be a list of (x, y) points, or None.")
-            given = cls(
-                np.cumsum([0, *map(len, lines)]), np.vstack([np.empty((0, 2)), *(xy.reshape(-1, 2) for xy in lines)])
-            )
+            given = cls.of([xy.reshape(-1, 2) for xy in lines])
         if len(given.offsets) != count + 1:
             raise InputError(f"shapes has {len(given.offsets) - 1:,} lines, but needs one for each of {count:,} edges.")
         if not np.isfinite(given.xy).all():

@@ -19,6 +19,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _QUOTED_LENGTH = 80
+_EMPTY = ["".encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")]  # byte-order marks alone
 _opened: ContextVar[dict[Path, None]] = ContextVar("opened")
 
 
@@ -71,6 +72,12 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 def read_bytes(path: Path, most: int = -1) -> bytes:
     with open_bytes(path) as stream:
         return stream.read(most)
+
+
+def read_filled(path: Path) -> bytes:
+    if (content := read_bytes(path)) in _EMPTY:
+        raise file_error(path, "The file is empty.")
+    return content
 
 
 @contextmanager

@@ -67,9 +67,7 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
     nodes = np.array(list(map(int, file.node_ids))) if whole else np.array(list(position), object)
     if crs is None and xy is not None:
         crs = WGS84 if in_degrees else osmnx_crs(file.graph.column("crs")[0] if file.graph.lines else None)
-    shapes = None
-    if xy is not None and lines:
-        shapes = bends_of(Lines(np.cumsum([0, *map(len, lines)]), np.concatenate(lines)), xy[tails], xy[heads])
+    shapes = bends_of(Lines.of(lines), xy[tails], xy[heads]) if xy is not None and lines else None
     graph = Graph(
         nodes[tails],
         nodes[heads],

@@ -88,8 +88,7 @@ def _read_geojson(path: Path, kind: str) -> Features:
             raise _properties(path, [], []).error(number, problem) from None
     names = list(dict.fromkeys(chain.from_iterable(records)))
     table = _properties(path, names, [_column([record.get(name) for record in records]) for name in names])
-    lines = Lines(np.cumsum([0, *map(len, parts)]), np.concatenate([np.empty((0, 2)), *parts]))
-    return Features(table, len(features), lines, np.array(owners, np.int64), _crs_in(root))
+    return Features(table, len(features), Lines.of(parts), np.array(owners, np.int64), _crs_in(root))
 
 
 def _features_in(path: Path, root: Any) -> list[Any]:

@@ -18,7 +18,7 @@ from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
 from manyways.geo.projection import WGS84, is_geographic
 from manyways.readers.degrees import raster_looks_like_degrees
-from manyways.readers.files import file_error, find_beside, naming_file, plain_name, read_bytes
+from manyways.readers.files import file_error, find_beside, naming_file, plain_name, read_filled
 from manyways.readers.rasters.esri_ascii import read_ascii_grid
 from manyways.spaces.grid.grid import Grid, check_grid_shape
 
@@ -111,7 +111,7 @@ def _read_geotiff(path: Path, band: int | str | None) -> _Band:
 
 @contextmanager
 def _opened_tiff(path: Path, files: Mapping[str, Path]) -> Iterator[Any]:
-    contents = {role: _content(file) for role, file in files.items()}
+    contents = {role: read_filled(file) for role, file in files.items()}
     with _opened(path, "GTiff", contents) as tiff:
         with naming_file(path):
             check_grid_shape(tiff.shape)
@@ -141,13 +141,6 @@ def _opened(path: Path, driver: str, contents: Mapping[str, bytes]) -> Iterator[
         raise file_error(path, "It is cut short, damaged, or not what its extension says.") from None
 
 
-def _content(path: Path) -> bytes:
-    content = read_bytes(path)
-    if not content:
-        raise file_error(path, "The file is empty.")
-    return content
-
-
 def _chosen_band(band: int | str | None, names: Mapping[int, str | None]) -> int:
     fitting = [index for index, name in names.items() if band is None or str(band) in (str(index), name)]
     if len(fitting) != 1:
@@ -162,7 +155,7 @@ def _crs_beside(path: Path) -> str | None:
     if prj is None:
         return None
     # ArcGIS still writes ArcInfo's dialect, which GDAL reads only beside a grid.
-    with _opened(prj, "AAIGrid", {"map.asc": _ONE_CELL, "map.prj": _content(prj)}) as dataset:
+    with _opened(prj, "AAIGrid", {"map.asc": _ONE_CELL, "map.prj": read_filled(prj)}) as dataset:
         if not dataset.crs:
             raise file_error(
                 prj, "This is not a reference system that can be read. Name it with crs=, such as 'EPSG:32633'."

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from bs4 import UnicodeDammit
 
-from manyways.readers.files import file_error, read_bytes
+from manyways.readers.files import file_error, read_filled
 from manyways.readers.tables.columns import known_names
 
 _DELIMITERS = ",;\t|"
@@ -25,7 +25,6 @@ _ENCODINGS = ["utf-8", "windows-1252"]
 _STATED = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)  # a first line that Excel obeys
 _SAMPLE = 200  # the rows that decide the delimiter and the header
 _TITLE_LINES = 3
-_EMPTY = ["".encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")]  # byte-order marks alone
 _LIMIT_LOCK = threading.Lock()
 
 Record = tuple[int, list[str]]  # a line's number, and its cells
@@ -35,10 +34,8 @@ class Layout:
     """A file's content as UTF-8, its delimiter, its columns' names, and the line on which these end."""
 
     def __init__(self, path: Path) -> None:
-        if (stored := read_bytes(path)) in _EMPTY:  # of which the decoder would log a warning
-            raise file_error(path, "The file is empty.")
         # By the byte-order mark, else the first encoding that fits: detectors that guess are wrong on short files.
-        content = (UnicodeDammit(stored, user_encodings=_ENCODINGS).unicode_markup or "").encode()
+        content = (UnicodeDammit(read_filled(path), user_encodings=_ENCODINGS).unicode_markup or "").encode()
         lines = list(islice(_lines(content), 2 * _SAMPLE))
         if any("\0" in line for line in lines):
             raise file_error(path, "This is not text in a known encoding. Check its extension, or save it as UTF-8.")
