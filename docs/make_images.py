@@ -122,5 +122,5 @@ if __name__ == "__main__":
     write(banner(extracts), "monaco.png")
     write(Demo.run().result_for("demo.png"), "demo.png")
     write(methods(extracts), "methods.png")
-    write(first_heat(), "start.png")
+    write(first_heat(), "start.png", dpi=200)
     write(smoothing(), "smoothed.png")
