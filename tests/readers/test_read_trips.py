@@ -84,7 +84,7 @@ def test_tables_in_memory_and_parquet(tmp_path):
     places = [mw.LatLon(60.123456789012, -1e-7), (1, 2), mw.XY(1, 2)]
     assert read_trips(pd.DataFrame({"start": places, "goal": [(0, 0)] * 3}), GRID).starts == places
     assert len(read_trips(frame[:0], NUMBERED)) == 0
-    with pytest.raises(mw.InputError, match="pairs, row 1: Column 'flow' is '-1'"):
+    with pytest.raises(mw.InputError, match="source, row 1: Column 'flow' is '-1'"):
         read_trips(frame.assign(flow=[1, -1]), NUMBERED)
     with pytest.raises(mw.InputError, match="lists of one length"):
         read_trips({"o": [1], "d": [1, 2]}, NUMBERED)
@@ -220,3 +220,12 @@ def test_what_may_be_demand_is_never_one_trip(read, name):
 def test_a_matrix_is_called_one(read, text):
     with pytest.raises(mw.InputError, match=r"is a matrix.*a row for each pair"):
         read(text)
+
+
+def test_errors_name_the_argument(tmp_path):
+    with pytest.raises(mw.InputError, match="Expected a Grid or a Graph, not a str"):
+        read_trips({"from": [7], "to": [3]}, "roads.csv")
+    with pytest.raises(mw.InputError, match=r"^source must be a file or a table"):
+        read_trips([(7, 3)], NUMBERED)
+    with pytest.raises(mw.InputError, match=r"^pairs, row 0"):
+        mw.batch(NUMBERED, {"from": [7], "to": [3], "demand": [-1]}, tmp_path)

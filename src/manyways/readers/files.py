@@ -19,11 +19,8 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _QUOTED_LENGTH = 80
+_EMPTY = ["".encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")]  # byte-order marks alone
 _opened: ContextVar[dict[Path, None]] = ContextVar("opened")
-
-
-class FileError(InputError):
-    """One whose message begins with the name of a file."""
 
 
 def as_path(name: str, given: FilePath) -> Path:
@@ -77,6 +74,12 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
         return stream.read(most)
 
 
+def read_filled(path: Path) -> bytes:
+    if (content := read_bytes(path)) in _EMPTY:
+        raise file_error(path, "The file is empty.")
+    return content
+
+
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
     with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
@@ -95,8 +98,12 @@ def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
         raise file_error(path, "The file is empty.")
 
 
-def file_error(path: Path, problem: str, line: int | None = None) -> InputError:
-    return FileError(f"{path}: {problem}" if line is None else f"{path}, line {line}: {problem}")
+def file_error(path: Path, problem: str, line: int | str | None = None) -> InputError:
+    """`line` is a number, or a place in words, such as "row 7"."""
+    place = "" if line is None else f", {line}" if isinstance(line, str) else f", line {line}"
+    error = InputError(f"{path}{place}: {problem}")
+    error.names_file = True
+    return error
 
 
 def unexpected(path: Path, line: int, expected: str, found: str, *, advice: str = "") -> InputError:
@@ -110,7 +117,7 @@ def naming_file(path: Path) -> Iterator[None]:
     """Name the file in the errors that name none yet. `read` does so round every reader."""
     try:
         yield
-    except FileError:
-        raise
     except InputError as error:
+        if error.names_file:
+            raise
         raise file_error(path, str(error)) from None

@@ -13,7 +13,7 @@ from manyways.core.threads import check_stop
 from manyways.results.route import Route
 from manyways.sampling.corridor.corridor import Corridor
 from manyways.sampling.corridor.noise import make_noise, region_count
-from manyways.sampling.corridor.sweep_kernels import GROUP, Lanes, raise_bumps, relax, trace_lanes
+from manyways.sampling.corridor.sweep_kernels import GROUP, Lanes, draw_region_factors, relax, trace_lanes
 from manyways.sampling.sampler import DrawBuffer
 from manyways.search.loops import without_needless_loops
 from manyways.search.trip import Leg
@@ -34,9 +34,8 @@ class CorridorGraph:
     def __init__(self, corridor: Corridor, limit: float, temperature: float, key: np.uint64) -> None:
         self.leg, self.shortest, self.limit, self.key = corridor.leg, corridor.shortest, limit, key
         self.links, self.ends, crowding = corridor.linked(limit)
-        self._noise = make_noise(
-            self.links, self.leg.space.network.noise_keys(self.links.step), crowding, temperature, key
-        )
+        keys = self.leg.space.network.noise_keys(self.links.step)
+        self._noise = make_noise(corridor.noise_model, self.links, keys, crowding, temperature, key)
         self.visit_count = len(self.links.first) - 1
         affordable = LANE_MEMORY // (np.float32().nbytes * self.visit_count)
         self.lanes = min(GROUP, 1 << max(affordable // 2, _FEWEST_LANES).bit_length() - 1)
@@ -56,7 +55,7 @@ class CorridorGraph:
         done = 0
         while done < count:
             lanes = Lanes(self.key, *divmod(first + done, GROUP), factor, label)
-            raise_bumps(noise, lanes)
+            draw_region_factors(noise, lanes)
             for begin in range(1, visits, WORK_LIMIT // 4):
                 check_stop()
                 relax(links, noise, lanes, begin, min(begin + WORK_LIMIT // 4, visits))

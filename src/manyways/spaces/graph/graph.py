@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import as_attrs, as_floats, check_costs
 from manyways.core.errors import InputError
-from manyways.geo.coordinates import Coordinates
+from manyways.geo.coordinates import Coordinates, is_on_earth
 from manyways.geo.headings import directions
 from manyways.geo.projection import WGS84, as_crs, is_geographic
 from manyways.geo.shapes import Lines
@@ -268,6 +268,14 @@ class Graph(Space):
             _closed_edges=np.append(self._closed_edges, closed),
         )
 
+    def line_along(self, steps: Ids, indices: Ids) -> Floats:
+        if not len(steps):
+            return self.xy_at(indices)
+        # Not by `walk().lines()`, whose setup for many routes makes one take three times as long.
+        edges = self.network.items_of(steps)
+        lines = self.lines(edges, self.edge_ends[0][edges] != indices[:-1])
+        return np.delete(lines.xy, lines.offsets[1:-1], axis=0)
+
     def neighbors(self, place: Place) -> list[tuple[Any, float]]:
         """`(node, cost)` for each open edge that leaves a node, in the order of the edges."""
         moves = self.network.moves_from(self.index(place)).values()
@@ -475,9 +483,9 @@ def _checked_coordinates(coords: Any, labels: Labels, geographic: bool, *, order
     xy = as_floats("coords", coords)
     if xy.shape != (len(labels), 2):
         raise InputError(f"coords needs one (x, y) for each of {len(labels):,} nodes, not shape {xy.shape}.")
-    usable = np.abs(xy) <= ((360, 90) if geographic else _FARTHEST)
+    usable = is_on_earth(*xy.T) if geographic else np.all(np.abs(xy) <= _FARTHEST, axis=1)
     if not usable.all():
-        first = int(np.argmin(usable.all(axis=1)))
+        first = int(np.argmin(usable))
         wanted = "(longitude, latitude) in degrees, in that order" if geographic else "a finite (x, y)"
         raise InputError(f"Node {labels.at(first)!r} is at {tuple(xy[first].tolist())}, which is not {wanted}.")
     return Coordinates(xy, geographic)
