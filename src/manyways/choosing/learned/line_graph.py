@@ -32,9 +32,11 @@ class LineGraph:
         self._items, tails = network.items_of(steps), network.nodes_left(steps)
         heads = np.full(len(steps) + 1, features.leg.goal, np.uint32)  # also for links that lead nowhere
         heads[before] = tails[after]
-        costs = np.empty(len(steps))
-        write_step_costs(network.forward, steps, heads[1:], costs)
-        costs /= features.unit
+        leads_on = np.zeros(len(heads), np.bool_)
+        leads_on[before] = leads_on[self._turns.last] = True
+        costs, known = np.zeros(len(steps)), np.empty(leads_on[1:].sum())
+        write_step_costs(network.forward, steps[leads_on[1:]], heads[1:][leads_on[1:]], known)
+        costs[leads_on[1:]] = known / features.unit
         self._totals, self._regions = features.step_totals(self._items, costs), features.region_of[tails]
         self._costs, self._sizes = costs.astype(np.float32), features.edge_sizes(self._items)
         self._sharpness = features.sharpness(self._items, tails, heads[1:], before.astype(np.int64) - 1, after) * (
