@@ -35,5 +35,5 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr("manyways.search.fastest._FEW_VERTICES", 0)
     monkeypatch.setattr("manyways.search.landmarks._FEWEST_VERTICES", 0)
     monkeypatch.setattr("manyways.search.landmarks._PRICE", 0)
-    monkeypatch.setattr("manyways.search.matrix._WORTH_CONTRACTING", 0)
+    monkeypatch.setattr("manyways.search.one_to_many.matrix._WORTH_CONTRACTING", 0)
     monkeypatch.setattr("manyways.studies.job._WORTH_A_TREE", 1)

@@ -3,6 +3,7 @@
 import ast
 import re
 import weakref
+from collections import Counter
 from pathlib import Path
 
 import numba
@@ -83,6 +84,11 @@ def test_imports_point_upward():
         parts = imported_parts(ast.parse(path.read_text("utf-8")))
         wrong += [(path.name, part) for part in parts if LEVEL.get(part, LEVEL["cli"]) > own]
     assert wrong == []
+
+
+def test_no_room_has_over_15_files():
+    sizes = Counter(path.parent for path in SOURCE.rglob("*.py"))
+    assert [room for room, size in sizes.items() if size > 15] == []
 
 
 @pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="only under make test-bounds")

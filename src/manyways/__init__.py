@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from manyways.sampling.alternatives import alternatives as alternatives
     from manyways.sampling.sample import sample as sample
     from manyways.scores.tree import batched as batched
-    from manyways.search.distances import corridor as corridor
-    from manyways.search.distances import distances as distances
     from manyways.search.k_shortest.yen import k_shortest as k_shortest
-    from manyways.search.matrix import matrix as matrix
+    from manyways.search.one_to_many.distances import corridor as corridor
+    from manyways.search.one_to_many.distances import distances as distances
+    from manyways.search.one_to_many.matrix import matrix as matrix
     from manyways.search.shortest import shortest as shortest
     from manyways.spaces.graph.graph import Graph as Graph
     from manyways.spaces.grid.grid import Grid as Grid
@@ -43,7 +43,7 @@ _HOMES = {
     "AnyOf": "spaces.places",
     "Study": "studies.study",
     "batch": "studies.batch",
-    "matrix": "search.matrix",
+    "matrix": "search.one_to_many.matrix",
     "Field": "results.field",
     "Graph": "spaces.graph.graph",
     "Grid": "spaces.grid.grid",
@@ -59,10 +59,10 @@ _HOMES = {
     "Choice": "results.choice",
     "batched": "scores.tree",
     "optimize": "choosing.optimize",
-    "corridor": "search.distances",
+    "corridor": "search.one_to_many.distances",
     "k_shortest": "search.k_shortest.yen",
     "overlap": "results.overlap",
-    "distances": "search.distances",
+    "distances": "search.one_to_many.distances",
     "read": "readers.read",
     "read_scenario": "readers.grids.movingai",
     "read_trips": "readers.trips.trips",

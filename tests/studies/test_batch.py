@@ -337,7 +337,7 @@ def test_anaheim(data, tmp_path):
 
 @given(graphs() | grids(), st.data())
 def test_matrix(monkeypatch, space, data):
-    monkeypatch.setattr("manyways.search.matrix._WORTH_CONTRACTING", data.draw(st.sampled_from([0, 100])))
+    monkeypatch.setattr("manyways.search.one_to_many.matrix._WORTH_CONTRACTING", data.draw(st.sampled_from([0, 100])))
     starts, goals = (data.draw(st.lists(st.sampled_from(places(space)), max_size=5)) for _ in "12")
     expected = [[bellman_ford(space, start)[goal] for goal in goals] for start in starts]
     found = mw.matrix(space, starts, goals, threads=data.draw(st.sampled_from([1, 2])))
