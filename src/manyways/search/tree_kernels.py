@@ -110,6 +110,7 @@ def queue_roots(buckets: Buckets, roots: Ids, width: float, limit: float) -> Non
 
 
 _remaining = method("remaining")
+_useful_arcs = method("useful_arcs")  # (space, costs, tail, arcs): less some that another vertex takes for less
 
 
 @helper
@@ -212,14 +213,16 @@ def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | Non
         if goals is not None and goals.is_goal[tail]:
             limit = scale[LIMIT] = min(limit, so_far * goals.margin)
             continue
-        if is_dominated(space, cost, tail):
-            continue
+        arcs = _useful_arcs(space, cost, tail, arcs)
         credit -= 1
         work -= len(arcs)
         for arc in arcs:
             head = arc_head(space, tail, arc)
             lower = so_far + arc_cost(space, tail, arc, head)
             if lower < cost[head] * least_gain:
+                is_spent = is_dominated(space, cost, head, lower) and (goals is None or not goals.is_goal[head])
+                if is_spent and goals is not None:  # only a whole tree needs its cost
+                    continue
                 is_new = cost[head] == math.inf
                 credit += 2 * is_new
                 cost[head] = lower
@@ -227,7 +230,7 @@ def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | Non
                     tree.step[head] = step_along(space, tail, arc)
                     tree.reached[np.uint32(reached)] = head  # overwritten unless it is new: no branch to mispredict
                     reached += is_new
-                if is_dominated(space, cost, head) and (goals is None or not goals.is_goal[head]):
+                if is_spent:
                     continue
                 if free != _END:
                     entry, free = free, buckets.following[free]

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, move_of, node_of, step_along
+from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, move_of, step_along
 from manyways.core.arrays import Floats, Ids, Ints
-from manyways.core.compiler import helper, kernel, quick_kernel
+from manyways.core.compiler import helper, kernel, method, quick_kernel
+
+onward_from = method("onward_from")  # (identities, vertex): as `Network.onward_from`
 
 
 @quick_kernel
@@ -40,12 +42,11 @@ def take_move(space: SpaceArrays, identities: Any, tail: Any, move: Any) -> tupl
 def follow_moves(
     space: SpaceArrays, identities: Any, start: int, offsets: Ints, moves: Ids, steps: Ids, costs: Floats
 ) -> None:
-    """The steps and cost of each list of moves; `inf` if one is not legal. From a zone, a route goes on afresh."""
+    """The steps and cost of each list of moves; `inf` if one is not legal. A zone on the way is a waypoint."""
     for route in range(len(costs)):
         at, total = np.uint32(start), 0.0
         for position in range(offsets[route], offsets[route + 1]):
-            if not len(arcs_from(space, at)):
-                at = node_of(identities, at)
+            at = onward_from(identities, at)
             steps[position], at, cost = take_move(space, identities, at, moves[position])
             total += cost
         costs[route] = total

@@ -52,8 +52,11 @@ class GraphArrays(NamedTuple):
         )
         return 2.0 * math.asin(min(0.5 * chord, 1.0)) if self.spherical else chord
 
-    def is_dominated(self, costs: Floats, vertex: int) -> bool:
+    def is_dominated(self, costs: Floats, vertex: int, cost: float) -> bool:
         return False
+
+    def useful_arcs(self, costs: Floats, tail: int, arcs: range) -> range:
+        return arcs
 
     def is_in_rows(self) -> bool:
         return False
@@ -62,12 +65,16 @@ class GraphArrays(NamedTuple):
 class GraphIdentities(NamedTuple):
     owner: Ids  # by vertex
     edge: Ids  # by arc
+    onward: Ids  # by vertex
 
     def node_of(self, vertex: int) -> Any:
         return self.owner[vertex]
 
     def move_of(self, step: int, head: int) -> Any:
         return self.edge[step]
+
+    def onward_from(self, vertex: int) -> Any:
+        return self.onward[vertex]
 
 
 class GraphAmounts(NamedTuple):

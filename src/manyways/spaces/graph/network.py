@@ -36,7 +36,7 @@ class GraphNetwork(Network):
 
     @cached_property
     def identities(self) -> GraphIdentities:
-        return GraphIdentities(self.topology.owner, self.topology.forward.edge)
+        return GraphIdentities(self.topology.owner, self.topology.forward.edge, self.topology.onward)
 
     @cached_property
     def highest_turn_cost(self) -> float:
@@ -79,15 +79,15 @@ class GraphNetwork(Network):
 
     def arrivals(self, node: int, *, is_start: bool) -> dict[int, Ids]:
         vertices = self.vertices_of(node)
-        if len(vertices) == 1 or node in self.topology.zones:
+        if len(vertices) == 1:
             return {node: vertices}
         into = self.topology.backward.first
-        is_entered = (into[vertices + 1] > into[vertices]) | (vertices != node) | is_start
-        return {vertex: np.array([vertex], np.uint32) for vertex in vertices[is_entered].tolist()}
+        entered = vertices[(into[vertices + 1] > into[vertices]) | ((vertices == node) & is_start)]
+        onward = self.topology.onward[entered]
+        return {vertex: entered[onward == vertex] for vertex in onward.tolist()} or {node: vertices}
 
     def onward_from(self, vertex: int) -> int:
-        node = self.node_of(vertex)
-        return node if node in self.topology.zones else vertex
+        return int(self.topology.onward[vertex])
 
     def states_of(self, vertices: Ids) -> Ids:
         return self.topology.states[vertices]

@@ -30,6 +30,10 @@ class Topology:
     A zone owns two vertices: its edges leave from the first, and arrive at a second that has no way out.
     Banned turns add more. Such a vertex remembers the last few edges of a route, when they are the beginning of a
     banned sequence. Its arcs are its node's edges, less those that would complete one.
+
+    Attributes:
+        onward: For each vertex, the one from which a trip that has stopped there goes on. They differ only in a zone,
+            where what is remembered needs both a vertex without a way out and one without a way in.
     """
 
     def __init__(
@@ -40,14 +44,20 @@ class Topology:
         self.directed = directed
         self.zones = frozen(zones)
         self.turns = turns
-        zone_set = set(zones.tolist()) if turns else set()
-        remembered = [recent for recent in beginnings(turns) if int(heads[recent[-1]]) not in zone_set]
-        owners = np.append(zones, heads[[recent[-1] for recent in remembered]])
+        remembered = beginnings(turns)
+        ends = heads[[recent[-1] for recent in remembered]]
+        in_zone = np.isin(ends, zones)
+        owners = np.concatenate([zones, ends, ends[in_zone]])
         order = np.argsort(owners, kind="stable")
         self.extra_owners = owners[order]  # the node of each vertex from `node_count` on
-        self._zone_arrivals, vertices = np.split(node_count + np.argsort(order), [len(zones)])
+        self._zone_arrivals, vertices, departures = np.split(
+            node_count + np.argsort(order), [len(zones), len(zones) + len(ends)]
+        )
         self._vertex_of = dict(zip(remembered, vertices.tolist(), strict=True))
         self.vertex_count = node_count + len(self.extra_owners)
+        onward = np.arange(self.vertex_count, dtype=np.uint32)
+        onward[self._zone_arrivals], onward[vertices[in_zone]] = zones, departures
+        self.onward = frozen(onward)
         self.workspaces = Workspaces()
 
     @cached_property
@@ -105,7 +115,7 @@ class Topology:
             node = int(self.heads[recent[-1]])
             leaving = plain.edge[plain.first[node] : plain.first[node + 1]].tolist()
             moves = moves_after(recent, leaving, self.turns, self._vertex_of)
-            extra += [(vertex, heads[edge] if onward is None else onward, edge) for edge, onward in moves]
+            extra += [(self.onward[vertex], heads[edge] if head is None else head, edge) for edge, head in moves]
             if len(recent) == 1:
                 heads[recent[0]] = vertex
         columns = np.array(extra, np.uint32).reshape(-1, 3).T

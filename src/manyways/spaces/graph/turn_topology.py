@@ -46,24 +46,30 @@ class TurnTopology(Topology):
         rank = np.argsort(np.argsort(owner, kind="stable"))
         _, example, arrival = np.unique(rank[arcs.head] * span + directed, return_index=True, return_inverse=True)
 
-        def arcs_from(keys: Ints, with_starts: bool) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+        def last_arcs(keys: Ints) -> Ints:
+            return example[keys // 2 // span]
+
+        def arcs_from(keys: Ints, states: Array) -> tuple[Ints, Ints, Ints, Ints, Ints]:
             """By arc: the vertex that it leaves, its plain arc, that vertex's heading and bit, and its head's key."""
-            starts = nodes[: len(nodes) * with_starts]
-            states = np.r_[starts, arcs.head[example[keys // 2 // span]]]
             counts = np.diff(arcs.first)[states].astype(np.int64)
             tails, arc = np.arange(len(states)).repeat(counts), ranges(arcs.first[states], counts)[1]
-            heading, passed = (np.r_[0 * starts, part][tails] for part in (keys // 2 % span, keys % 2))
+            heading, passed = (keys // 2 % span)[tails], (keys % 2)[tails]
             passed = (passed | at_junction[arc]) * (heading > 0)
             onward = np.where(moving[arc], 2 * (directed[arc] + 1), 2 * heading + passed)
             return tails, arc, heading, passed, 2 * span * arrival[arc] + onward
 
         keys = new = np.unique(2 * (span * arrival + (directed + 1) * moving))
-        while not moving.all() and len(new := np.setdiff1d(arcs_from(new, False)[-1], keys)):
+        while not moving.all() and len(new):
+            new = np.setdiff1d(arcs_from(new, plain.onward[arcs.head[last_arcs(new)]])[-1], keys)
             keys = np.union1d(keys, new)
-        last = example[keys // 2 // span]
-        self.states = frozen(np.r_[nodes, arcs.head[last]].astype(np.uint32))
-        self.extra_owners, self.vertex_count = plain.owner[arcs.head[last]], len(self.states)
-        tails, arc, heading, passed, onward = arcs_from(keys, True)
+        # In a zone, a key has a second vertex: that from which a trip goes on, if the zone is a waypoint.
+        keys = keys.repeat(1 + (plain.onward[arcs.head] != arcs.head)[last_arcs(keys)])
+        last, departs = last_arcs(keys), np.diff(keys, prepend=-1) == 0
+        states = np.where(departs, plain.onward[arcs.head[last]], arcs.head[last])
+        self.states = frozen(np.r_[nodes, states].astype(np.uint32))
+        self.extra_owners, self.vertex_count = plain.owner[states], len(self.states)
+        self.onward = frozen(np.r_[nodes, len(nodes) + np.arange(len(keys)) + np.roll(departs, -1)].astype(np.uint32))
+        tails, arc, heading, passed, onward = arcs_from(np.r_[0 * nodes, keys], self.states)
         heads = len(nodes) + keys.searchsorted(onward)
         self.forward = self._sorted(tails.astype(np.uint32), heads.astype(np.uint32), arcs.edge[arc])
         self.previous: Ints = np.r_[np.full(len(nodes), -1), arcs.edge[last]][tails]

@@ -63,8 +63,11 @@ class GridArrays(NamedTuple):
         both = min(rows, cols)
         return both * self.diagonal + (rows - both) * self.down + (cols - both) * self.across
 
-    def is_dominated(self, costs: Floats, vertex: int) -> bool:
+    def is_dominated(self, costs: Floats, vertex: int, cost: float) -> bool:
         return False
+
+    def useful_arcs(self, costs: Floats, tail: int, arcs: range) -> range:
+        return arcs
 
     def is_in_rows(self) -> bool:
         return True
@@ -81,6 +84,9 @@ class GridIdentities(NamedTuple):
 
     def move_of(self, step: int, head: int) -> Any:
         return node_of(self, head)
+
+    def onward_from(self, vertex: int) -> int:
+        return vertex
 
 
 @helper

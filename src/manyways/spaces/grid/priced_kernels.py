@@ -13,12 +13,13 @@ from manyways.core.accessors import node_of, straight_distance
 from manyways.core.arrays import Floats, Ints
 from manyways.core.compiler import helper
 from manyways.core.tolerances import SLACK
-from manyways.spaces.grid.kernels import GridArrays, GridIdentities, half_length_by_row, row_and_column
+from manyways.spaces.grid.kernels import MAX_MOVES, GridArrays, GridIdentities, half_length_by_row, row_and_column
 
 NOTHING, OWN_COSTS = -2, -1  # in place of a row of `tables`
 COSTS, ITEMS = range(2)
 _DIRECTION = np.array([4, 0, 7, 1, 0, 3, 5, 2, 6])  # by 3 × (change of row + 1) + change of column + 1
 _OPPOSITE = np.array([2, 3, 0, 1, 6, 7, 4, 5])
+_SPAN = np.array([(max((bits & -bits).bit_length() - 1, 0), bits.bit_length()) for bits in range(256)], np.uint8)
 
 
 class PricedGridArrays(NamedTuple):
@@ -83,14 +84,27 @@ class PricedGridArrays(NamedTuple):
     def straight_distance(self, one: int, other: int) -> Any:
         return straight_distance(self.grid, node_of(self.layout, one), node_of(self.layout, other))
 
-    def is_dominated(self, costs: Floats, vertex: int) -> bool:
+    def is_dominated(self, costs: Floats, vertex: int, cost: float) -> bool:
         """By another heading in its cell, which is still cheaper after any turn."""
         if self.is_reversed or not self.layout.shift or vertex < self.layout.base:
             return False
-        first, least = np.int64(vertex) - _heading(self, vertex), math.inf
-        for heading in range(self.directions):
-            least = min(least, costs[np.uint32(first + heading)])
-        return bool((least + self.steepest_turn) * (1 + SLACK) < costs[vertex])
+        least = _cheapest_heading(self, costs, vertex)[0]
+        return bool((least + self.steepest_turn) * (1 + SLACK) < cost)
+
+    def useful_arcs(self, costs: Floats, tail: int, arcs: range) -> range:
+        """The span of those directions in which its cell's cheapest heading does not go on for less."""
+        if self.is_reversed or not self.layout.shift or tail < self.layout.base:
+            return arcs
+        heading, (least, best) = _heading(self, tail), _cheapest_heading(self, costs, tail)
+        if best == heading:
+            return arcs
+        lead, useful = costs[tail] - least * (1 + SLACK), 0
+        turn = self.turn[np.uint32(self.row), _level(self, node_of(self.layout, tail))]
+        for bit in range(MAX_MOVES):  # a fixed count unrolls
+            direction = np.uint32(bit & (self.directions - 1))
+            is_useful = lead + turn[np.uint32(heading), direction] <= turn[np.uint32(best), direction]
+            useful |= int(is_useful) << int(direction)
+        return range(np.uint32(_SPAN[useful, 0]), np.uint32(_SPAN[useful, 1]))
 
     def is_in_rows(self) -> bool:
         return True
@@ -99,6 +113,34 @@ class PricedGridArrays(NamedTuple):
 @helper
 def _heading(space: PricedGridArrays, vertex: Any) -> Any:
     return (np.int64(vertex) - space.layout.base) & ((1 << space.layout.shift) - 1)
+
+
+@helper
+def _cheapest_heading(space: PricedGridArrays, costs: Floats, vertex: Any) -> tuple[Any, Any]:
+    """Its cost and number, in the cell of a vertex. By a knockout, whose comparisons do not wait for each other."""
+    first = np.int64(vertex) - _heading(space, vertex)
+    last = first + space.directions - 4
+    cost, winner = _lesser(_least_of_four(costs, first), _least_of_four(costs, last))
+    return cost, winner - first
+
+
+@helper
+def _least_of_four(costs: Floats, at: Any) -> tuple[Any, Any]:
+    return _lesser(
+        _lesser((costs[np.uint32(at)], at), (costs[np.uint32(at + 1)], at + 1)),
+        _lesser((costs[np.uint32(at + 2)], at + 2), (costs[np.uint32(at + 3)], at + 3)),
+    )
+
+
+@helper
+def _lesser(one: tuple[Any, Any], other: tuple[Any, Any]) -> tuple[Any, Any]:
+    return min(one[0], other[0]), one[1] + (other[0] < one[0]) * (other[1] - one[1])
+
+
+@helper
+def _level(space: PricedGridArrays, cell: Any) -> Any:
+    """Which of the tables of turns holds in a cell."""
+    return np.uint32(row_and_column(space.grid, cell)[0] if space.turn.shape[1] > 1 else 0)
 
 
 @helper
@@ -131,6 +173,5 @@ def _price(space: PricedGridArrays, row: Any, tail: Any, direction: Any, head: A
         if space.rise[own, heights] and tables[heights, entered] > tables[heights, cell]:
             price += space.rise[own, heights] * (tables[heights, entered] - tables[heights, cell])
     if space.layout.shift and not is_first:
-        level = np.uint32(row_and_column(grid, cell)[0] if space.turn.shape[1] > 1 else 0)
-        price += space.turn[own, level, np.uint32(_heading(space, tail)), np.uint32(direction)]
+        price += space.turn[own, _level(space, cell), np.uint32(_heading(space, tail)), np.uint32(direction)]
     return price
