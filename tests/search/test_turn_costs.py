@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 from itertools import product
 from tempfile import TemporaryDirectory
 
@@ -9,10 +10,11 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from price_oracles import cases
+from price_oracles import Case, cases
 from pytest import approx
 
 import manyways as mw
+from manyways.core.paths import Paths
 from manyways.sampling.sample import SAMPLERS
 from manyways.scores import climb, cost, left_turns, peak, right_turns, total, turns, u_turns
 
@@ -95,6 +97,11 @@ def test_turns_at_waypoints_are_charged(kind, data):
         route = mw.shortest(*trip, through=through, method=method)
         case.check([route], *stops)
         assert route.cost == approx(least)
+    for space in (case.space, case.plain):  # the same moves, in a copy of the map
+        moves = case.space.network.moves_of(Paths.single(route.steps, route.cost), route.goal_index)
+        same = space.network.followed(space.index(case.start), np.array([0, len(moves)]), moves)
+        same = mw.Route(space, same.steps, route.goal_index, same.costs.item())
+        assert (same.cost if space is case.space else case.formula(same)) == approx(least)
     for method in SAMPLERS:
         case.check(mw.sample(*trip, 8, through=through, method=method, temperature=3, max_stretch=4, seed=1), *stops)
     routes = mw.alternatives(*trip, 4, through=through, max_stretch=3)
@@ -165,7 +172,8 @@ def test_closing_and_pricing_go_in_either_order(kind, data):
     case = data.draw(cases(kind))
     closed = {"edges": [0, 2]} if case.is_graph else {"cells": case.places[1:2]}
     one, other = case.space.without(**closed), case.plain.without(**closed).with_costs(case.formula)
-    expected = mw.distances(other, case.start)
+    expected, oracle = mw.distances(other, case.start), Case(case.plain.without(**closed), case.table, case.weights)
+    assert [expected[place] for place in oracle.places] == approx([oracle.least(case.start, p) for p in oracle.places])
     assert mw.distances(one, case.start) == approx(expected)
     assert mw.distances(one.with_costs(2 * cost), case.start) == approx(2 * expected)
     more = case.plain.without(**closed).with_costs(case.formula + turns + total("toll"))
@@ -202,6 +210,30 @@ def test_left_is_left_on_a_grid(options, price):
     assert grid.with_costs(SIDES).route(up_then_left).cost == SIDES(grid.route(up_then_left)) == price
 
 
+@pytest.mark.parametrize(("goal", "price"), [("w", 17), ("n", 2), ("e", 103)])
+def test_a_turn_at_a_waypoint_in_a_zone_is_charged(goal, price):
+    formula, table = cost + SIDES, {(0, 1): 5, (0, 3): 1}
+    space = crossroads(zones=["x"], turn_costs=table).with_costs(formula)
+    routes = [mw.shortest(space, "s", goal, through=["x"]), *mw.sample(space, "s", goal, 1, through=["x"])]
+    assert [route.cost for route in routes] == [price] * 2
+    assert formula(mw.shortest(crossroads(zones=["x"], turn_costs=table), "s", goal, through=["x"])) == price
+    with pytest.raises(mw.NoRouteError, match="zone"):
+        mw.shortest(space, "s", goal)
+
+
+@pytest.mark.parametrize("rule", [{"banned_turns": [(0, 1)]}, {"turn_costs": {(0, 1): math.inf}}])
+def test_a_ban_at_a_waypoint_in_a_zone_is_obeyed(rule):
+    space = crossroads(zones=["x"], **rule)
+    assert mw.shortest(space, "s", "e", through=["x"]).edges.tolist() == [0, 3]
+    with pytest.raises(mw.NoRouteError, match="banned turn"):
+        mw.shortest(space, "s", "w", through=["x"])
+
+
+def test_going_back_to_a_start_with_a_toll_is_needless():
+    grid = mw.Grid(np.ones((2, 2)), moves=4).with_costs(cost + total(np.array([[30, 0], [1, 0]])))
+    assert mw.k_shortest(grid, (0, 0), (1, 1), 8).costs.tolist() == [32, 33]
+
+
 def test_three_rights_make_a_left():
     grid = mw.Grid(np.array([[0, 0, 1, 1], [1, 1, 1, 1], [0, 0, 1, 0]], bool), moves=4)
     route = mw.shortest(grid.with_costs(cost + 9 * (left_turns + u_turns)), (2, 2), (1, 0))
@@ -217,6 +249,19 @@ def test_a_fingerprint_tells_formulas_apart(plain):
     prints = [space.fingerprint(scored=False) for space in spaces]
     assert len(set(prints)) == len(spaces)
     assert [pickle.loads(pickle.dumps(space)).fingerprint(scored=False) for space in spaces] == prints
+
+
+@on_both
+def test_a_batch_is_resumed_under_its_own_formula_alone(tmp_path, kind):
+    plain, *ends = (crossroads(), "s", "w") if kind == "graph" else (mw.Grid(np.ones((3, 3))), (0, 0), (1, 2))
+
+    def run(space):
+        return mw.batch(space, [(*ends, 1)], tmp_path / "study", n=3, seed=1).flows.tolist()
+
+    assert run(plain.with_costs(cost + turns)) == run(plain.with_costs(cost + turns))
+    for other in (plain, plain.with_costs(cost + 2 * turns), plain.with_costs(cost + left_turns)):
+        with pytest.raises(mw.InputError, match="map"):
+            run(other)
 
 
 def test_a_table_replaces_the_one_before():
@@ -251,7 +296,9 @@ def test_what_no_search_can_add_up_is_refused(formula):
         crossroads().with_costs(formula)
 
 
-@pytest.mark.parametrize(("suffix", "heat"), [("gpx", False), *product(["csv", "geojson", "png"], [False, True])])
+@pytest.mark.parametrize(
+    ("suffix", "heat"), [("gpx", False), *product(["csv", "geojson", "png", "html"], [False, True])]
+)
 @on_both
 def test_files_and_pictures_are_those_of_the_plain_space(tmp_path, kind, suffix, heat):
     grid = mw.Grid([[1, 1, math.inf], [math.inf, 1, 1]], transform=(0.1, 0, 10, 0, -0.1, 50), crs=4326)
@@ -259,4 +306,6 @@ def test_files_and_pictures_are_those_of_the_plain_space(tmp_path, kind, suffix,
     for name, space in (("plain", plain), ("priced", plain.with_costs(cost + u_turns))):
         (tmp_path / name).mkdir()
         mw.save(mw.sample(space, *ends, 2, seed=1), tmp_path / name / f"routes.{suffix}", heat=heat)
-    assert len({path.read_bytes() for path in tmp_path.glob("*/*")}) == 1
+    bokeh_ids = re.compile(rb"\bp\d{4,}\b|\b\w{8}(-\w{4}){3}-\w{12}\b")
+    one, other = (bokeh_ids.sub(b"", path.read_bytes()) for path in tmp_path.glob("*/*"))
+    assert one == other

@@ -13,6 +13,7 @@ from manyways.core.frontier import EXPANDED, Frontier, Heuristic, start_tree, tr
 from manyways.results.route import Route
 from manyways.search.classic_kernels import best_first, breadth_first
 from manyways.search.heuristics import with_ties_broken
+from manyways.search.loops import made_direct
 from manyways.search.trip import SEVERAL, Leg
 
 NO_VERTICES = np.empty(0, np.uint32)
@@ -75,7 +76,7 @@ def _search(leg: Leg, frontier: Frontier, heuristic: Heuristic | None, trace: bo
     else:
         end, visited = run_best_first(arrays, frontier, leg.starts, heuristic, trace=trace)
     frontier.is_goal[leg.goals] = False
-    return route_found(leg, frontier, end, visited=visited if trace else None)
+    return made_direct(leg, route_found(leg, frontier, end, visited=visited if trace else None))
 
 
 def run_best_first(

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from manyways.core import FINISHED, PAUSED, WORK_LIMIT
 from manyways.core.frontier import EXPANDED, RESUME, Frontier
-from manyways.core.paths import Paths
 from manyways.core.tolerances import NOISE, SLACK
 from manyways.results.route import Route
 from manyways.search.classic import find_route, route_found, searched
 from manyways.search.fastest_kernels import settle_ties
 from manyways.search.heuristics import make_heuristic
 from manyways.search.landmarks import Landmarks
-from manyways.search.loops import without_needless_loops
+from manyways.search.loops import made_direct
 from manyways.search.trees import grow_toward, grow_whole
 from manyways.search.trip import SEVERAL, Leg
 from manyways.spaces.graph.network import GraphNetwork
@@ -35,7 +34,7 @@ def find_shortest(leg: Leg) -> Route:
 
 
 def _is_small(leg: Leg) -> bool:
-    """Not under turn rules: there a heap may break a tie in favour of a free but needless loop."""
+    """Not under turn rules: there ties are many, and a heap does not break them by the number of steps."""
     return leg.space.network.vertex_count <= _FEW_VERTICES and not leg.space.network.repeats_nodes
 
 
@@ -69,15 +68,11 @@ def _by_jumps(leg: Leg, frontier: Frontier, grid: JumpGrid) -> Route | None:
     return Route(leg.space, frontier.open.item[steps:0:-1].copy(), leg.goal, cost, None, frontier.counts.item(EXPANDED))
 
 
-def _on_grid(leg: Leg, frontier: Frontier, network: Network) -> Route | None:
+def _on_grid(leg: Leg, frontier: Frontier, _: Network) -> Route | None:
     """Buckets in A*'s order. It passes over whatever could only tie."""
     grow_toward(leg, frontier, make_heuristic(leg.space, leg.goal), 1 - NOISE)
     end = leg.goals.item(frontier.cost[leg.goals].argmin())
-    route = route_found(leg, frontier, end if frontier.cost[end] < math.inf else FINISHED)
-    if route is not None and network.repeats_nodes:  # a loop over free cells may tie
-        direct = without_needless_loops(leg._replace(goal=route.goal_index), Paths.single(route.steps, route.cost))
-        route.steps, route.cost = direct.steps, direct.costs.item()
-    return route
+    return made_direct(leg, route_found(leg, frontier, end if frontier.cost[end] < math.inf else FINISHED))
 
 
 def _on_graph(leg: Leg, frontier: Frontier, network: GraphNetwork) -> Route | None:

@@ -13,6 +13,7 @@ import numpy as np
 from manyways.core.arrays import Ids
 from manyways.core.paths import Paths
 from manyways.core.tolerances import TIE
+from manyways.results.route import Route
 from manyways.search.loop_kernels import cut_loops
 from manyways.search.trip import Leg
 
@@ -27,6 +28,14 @@ def without_needless_loops(leg: Leg, paths: Paths) -> Paths:
     scratch = np.empty(leg.space.shape, np.uint32).ravel(), *np.empty((2, paths.lengths.max(initial=0) + 1), np.uint32)
     cut_loops(network.forward, network.identities, leg.goal, leg.goals, offsets, steps, costs, *scratch)
     return Paths(offsets, steps[: offsets[-1]], costs, paths.extras)
+
+
+def made_direct(leg: Leg, route: Route | None) -> Route | None:
+    """For a search's own new route, in which a needless loop may have won a tie."""
+    if route is not None and leg.space.network.repeats_nodes:
+        direct = without_needless_loops(leg._replace(goal=route.goal_index), Paths.single(route.steps, route.cost))
+        route.steps, route.cost = direct.steps, direct.costs.item()
+    return route
 
 
 def has_needless_loop(leg: Leg, path: Paths) -> bool:
@@ -50,7 +59,7 @@ class LoopDetector:
     def __init__(self, leg: Leg) -> None:
         network = leg.space.network
         self.goals, self.node_of, self.moves = frozenset(leg.goals.tolist()), network.node_of, cache(network.moves_from)
-        self._enough = 2 * network.highest_turn_cost
+        self._enough = 2 * network.highest_turn_cost + network.start_cost(leg.start)
 
     def capped(self, saving: float) -> float:
         """A saving that no turn can outweigh is as good as any greater one."""

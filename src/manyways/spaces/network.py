@@ -69,6 +69,10 @@ class Network(ABC):
     def highest_turn_cost(self) -> float:
         return 0.0
 
+    def start_cost(self, vertex: int) -> float:
+        """What every step from a vertex costs more because a route begins there."""
+        return 0.0
+
     @property
     @abstractmethod
     def cost_per_distance(self) -> float:

@@ -28,6 +28,15 @@ class _Label(NamedTuple):
     parent: "_Label | None"
 
 
+def _dominates(cheaper: _Label, label: _Label) -> bool:
+    """Whether any loop that is needless after the one is so after the other, which saves at least as much."""
+    return all(
+        any(at == own and saving <= more for own, more in theirs)
+        for ours, theirs in ((cheaper.shortcuts, label.shortcuts), (cheaper.remembered, label.remembered))
+        for at, saving in ours
+    )
+
+
 def direct_spur(
     leg: Leg, loops: LoopDetector, root: Ids, used: Sequence[tuple[int, int]], to_goal: Floats
 ) -> Generator[float, None, tuple[Ids, float] | None]:
@@ -78,7 +87,7 @@ def _cheapest(
     while queue:
         bound, _, label = heapq.heappop(queue)
         others = settled[label.vertex]
-        if any(other.shortcuts <= label.shortcuts and other.remembered <= label.remembered for other in others):
+        if any(_dominates(other, label) for other in others):
             continue
         others.append(label)
         yield bound

@@ -50,6 +50,10 @@ class PricedGridNetwork(Network):
     def highest_turn_cost(self) -> float:
         return self._arrays.steepest_turn
 
+    def start_cost(self, vertex: int) -> float:
+        items = self._prices.items
+        return float(items[vertex]) if items is not None and vertex < self._base else 0.0
+
     @cached_property
     def cost_per_distance(self) -> float:
         return self._prices.scale * self._plain.cost_per_distance if self._prices.costs is self._plain.costs else 0.0
