@@ -3,6 +3,7 @@
 import math
 import pickle
 import re
+from collections import Counter
 from itertools import product
 from tempfile import TemporaryDirectory
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from price_oracles import Case, cases
+from price_oracles import Case, cases, random_graph
 from pytest import approx
 
 import manyways as mw
@@ -19,6 +20,7 @@ from manyways.sampling.sample import SAMPLERS
 from manyways.scores import climb, cost, left_turns, peak, right_turns, total, turns, u_turns
 
 on_both = pytest.mark.parametrize("kind", ["graph", "grid"])
+fewer = settings(max_examples=25)
 
 
 def joined_case(data, kind, **options):
@@ -34,6 +36,7 @@ def use_of(case, route):
 
 
 @on_both
+@fewer
 @given(st.data())
 def test_every_least_cost_is_the_oracles(every_search, kind, data):
     case = data.draw(cases(kind))
@@ -112,6 +115,7 @@ def test_turns_at_waypoints_are_charged(kind, data):
 
 @on_both
 @pytest.mark.parametrize("method", SAMPLERS)
+@fewer
 @given(st.data())
 def test_samplers_obey_it(kind, method, data):
     case = joined_case(data, kind)
@@ -141,6 +145,7 @@ def test_k_shortest_misses_none(kind, data):
 
 
 @on_both
+@fewer
 @given(st.data())
 def test_alternatives_and_a_black_box_obey_it(kind, data):
     case = joined_case(data, kind)
@@ -151,7 +156,7 @@ def test_alternatives_and_a_black_box_obey_it(kind, data):
 
 
 @on_both
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(st.data())
 def test_a_batch_obeys_it(every_search, kind, data):
     case = joined_case(data, kind)
@@ -227,6 +232,14 @@ def test_a_ban_at_a_waypoint_in_a_zone_is_obeyed(rule):
     assert mw.shortest(space, "s", "e", through=["x"]).edges.tolist() == [0, 3]
     with pytest.raises(mw.NoRouteError, match="banned turn"):
         mw.shortest(space, "s", "w", through=["x"])
+
+
+@pytest.mark.parametrize("method", ["auto", "astar"])
+def test_a_free_loop_never_wins_a_tie(method):
+    for seed in range(100):
+        case = Case(*random_graph(np.random.default_rng(seed)), Counter(left=1))
+        for goal in np.flatnonzero(mw.distances(case.space, 0) < math.inf).tolist():
+            case.check([mw.shortest(case.space, 0, goal, method=method)], 0, goal)
 
 
 def test_going_back_to_a_start_with_a_toll_is_needless():

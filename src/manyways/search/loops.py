@@ -32,7 +32,7 @@ def without_needless_loops(leg: Leg, paths: Paths) -> Paths:
 
 def made_direct(leg: Leg, route: Route | None) -> Route | None:
     """For a search's own new route, in which a needless loop may have won a tie."""
-    if route is not None and leg.space.network.repeats_nodes:
+    if route is not None and leg.space.network.loops_may_tie:
         direct = without_needless_loops(leg._replace(goal=route.goal_index), Paths.single(route.steps, route.cost))
         route.steps, route.cost = direct.steps, direct.costs.item()
     return route

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -68,6 +69,11 @@ class Network(ABC):
     @property
     def highest_turn_cost(self) -> float:
         return 0.0
+
+    @cached_property
+    def loops_may_tie(self) -> bool:
+        """Whether a cheapest route may come back to a node when it need not."""
+        return self.repeats_nodes
 
     def start_cost(self, vertex: int) -> float:
         """What every step from a vertex costs more because a route begins there."""

@@ -44,6 +44,10 @@ class GraphNetwork(Network):
         return 0.0 if costs is None else float(costs.max(where=costs < np.inf, initial=0.0))
 
     @cached_property
+    def loops_may_tie(self) -> bool:
+        return self.repeats_nodes and (self._turn_costs is not None or not self._costs.all())
+
+    @cached_property
     def cost_per_distance(self) -> float:
         return least_cost_per_distance(self.forward) if self._coordinates else 0.0
 
