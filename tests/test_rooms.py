@@ -3,6 +3,7 @@
 import ast
 import re
 import weakref
+from collections import Counter
 from pathlib import Path
 
 import numba
@@ -96,6 +97,11 @@ def test_at_most_ten_files_ask_whether_a_space_is_a_grid_or_a_graph():
     ]
     assert "plots/pictures.py" in asking
     assert len(asking) <= 10, asking
+
+
+def test_no_room_has_over_15_files():
+    sizes = Counter(path.parent for path in SOURCE.rglob("*.py"))
+    assert [room for room, size in sizes.items() if size > 15] == []
 
 
 @pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="only under make test-bounds")

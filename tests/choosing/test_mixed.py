@@ -68,7 +68,9 @@ def test_a_tight_limit_still_leaves_routes_to_learn_from(trip):
 def test_knowing_a_part_helps(trip):
     known, unknown = cost + 3 * total(field(trip[0], 1)), 0.3 * total(field(trip[0], 2))
     optimum = mw.optimize(*trip, known + unknown).score
-    mixed, blind = (mw.optimize(*trip, s, budget=32, seed=1) for s in (known + Hidden(unknown), Hidden(known + unknown)))
+    mixed, blind = (
+        mw.optimize(*trip, s, budget=32, seed=1) for s in (known + Hidden(unknown), Hidden(known + unknown))
+    )
     assert mixed.score - optimum < (blind.score - optimum) / 2
 
 

@@ -22,7 +22,7 @@ step_tail = method("step_tail")  # (space, step)
 step_cost = method("step_cost")  # (space, step, head)
 reversed_step = method("reversed_step")  # (space, step, head): the same step, in the arrays that are turned round
 straight_distance = method("straight_distance")  # (space, one, other)
-is_dominated = method("is_dominated")  # (space, costs, vertex): whether another leads wherever it does, for less
+is_dominated = method("is_dominated")  # (space, costs, vertex, cost): whether another leads where it does, for less
 is_in_rows = method("is_in_rows")  # (space): whether vertices with near numbers lie near each other
 
 amount = method("amount")  # (amounts, row, tail, arc, head): an arc's cost under one of several prices

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, move_of, node_of, step_along
+from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, move_of, step_along
 from manyways.core.arrays import Floats, Ids, Ints
-from manyways.core.compiler import helper, kernel, quick_kernel
+from manyways.core.compiler import helper, kernel, method, quick_kernel
+
+onward_from = method("onward_from")  # (identities, vertex): as `Network.onward_from`
 
 
 @quick_kernel
@@ -25,14 +27,24 @@ def list_moves(space: SpaceArrays, identities: Any, tail: int, moves: Ints, cost
 
 
 @helper
+def arc_of_move(space: SpaceArrays, identities: Any, tail: Any, move: Any) -> Any:
+    """-1 if the vertex has none."""
+    for arc in arcs_from(space, tail):
+        if move_of(identities, step_along(space, tail, arc), arc_head(space, tail, arc)) == move:
+            return np.int64(arc)
+    return -1
+
+
+@helper
 def take_move(space: SpaceArrays, identities: Any, tail: Any, move: Any) -> tuple[Any, Any, float]:
     """The step, head and cost by which a vertex makes a move. The cost is `inf` if it cannot."""
-    for arc in arcs_from(space, tail):
-        head, step = arc_head(space, tail, arc), step_along(space, tail, arc)
-        if move_of(identities, step, head) == move:
-            cost = arc_cost(space, tail, arc, head)
-            if cost < math.inf:
-                return np.uint32(step), np.uint32(head), cost
+    found = arc_of_move(space, identities, tail, move)
+    if found >= 0:
+        arc = np.uint32(found)
+        head = arc_head(space, tail, arc)
+        cost = arc_cost(space, tail, arc, head)
+        if cost < math.inf:
+            return np.uint32(step_along(space, tail, arc)), np.uint32(head), cost
     return np.uint32(0), np.uint32(tail), math.inf
 
 
@@ -40,12 +52,11 @@ def take_move(space: SpaceArrays, identities: Any, tail: Any, move: Any) -> tupl
 def follow_moves(
     space: SpaceArrays, identities: Any, start: int, offsets: Ints, moves: Ids, steps: Ids, costs: Floats
 ) -> None:
-    """The steps and cost of each list of moves; `inf` if one is not legal. From a zone, a route goes on afresh."""
+    """The steps and cost of each list of moves; `inf` if one is not legal. A zone on the way is a waypoint."""
     for route in range(len(costs)):
         at, total = np.uint32(start), 0.0
         for position in range(offsets[route], offsets[route + 1]):
-            if not len(arcs_from(space, at)):
-                at = node_of(identities, at)
+            at = onward_from(identities, at)
             steps[position], at, cost = take_move(space, identities, at, moves[position])
             total += cost
         costs[route] = total

@@ -17,6 +17,7 @@ from manyways.core.compiler import helper, method, quick_kernel
 from manyways.core.heap import Heap, remove, sift_up
 from manyways.core.tolerances import NOISE, TIE
 from manyways.scores.kernels import time_after, time_slot
+from manyways.spaces.move_kernels import arc_of_move, onward_from
 
 PEAK, RUN, ROOT, CLOCK = range(4)
 QUEUED, USED, FREE, WORK = range(4)
@@ -28,7 +29,6 @@ WORK_PER_LABEL = 16  # a comparison is 1
 class Stages(NamedTuple):
     vertex_count: int
     stop: Ints  # by stage, the node that ends it
-    onward: Ints  # by stage, the vertex from which the next goes on, or -1 for that at which it arrives
 
 
 class Criteria(NamedTuple):
@@ -194,8 +194,8 @@ def _extend(amounts: Any, count: int, terms: Any, values: Floats, label: Any, ch
 def _state_after(stages: Stages, identities: Any, stage: Any, head: Any) -> Any:
     if node_of(identities, head) != stages.stop[stage]:
         return np.uint32(stage * stages.vertex_count + head)
-    onward = stages.onward[stage]
-    return np.uint32((stage + 1) * stages.vertex_count + (np.int64(head) if onward < 0 else onward))
+    onward = np.uint32(0 if stage + 1 == len(stages.stop) else onward_from(identities, head))
+    return np.uint32((stage + 1) * stages.vertex_count + onward)
 
 
 @helper
@@ -254,22 +254,12 @@ def _stamp_last_nodes(memory: Memory, identities: Any, labels: Labels, label: An
 
 
 @helper
-def _arc_of_move(space: SpaceArrays, identities: Any, tail: Any, move: Any) -> Any:
-    """-1 if there is none."""
-    for arc in arcs_from(space, tail):
-        head = arc_head(space, tail, arc)
-        if move_of(identities, step_along(space, tail, arc), head) == move:
-            return np.int64(arc)
-    return -1
-
-
-@helper
 def _ends_a_loop(memory: Memory, space: SpaceArrays, identities: Any, returned: Any, move: Any) -> bool:
     """Whether a label could have made this move when it was here before. `returned` has the bits of those times."""
     if returned:
         for bit in range(len(memory.vertex)):
             if returned >> np.uint64(bit) & np.uint64(1):
-                arc = _arc_of_move(space, identities, memory.vertex[bit], move)
+                arc = arc_of_move(space, identities, memory.vertex[bit], move)
                 if arc >= 0:
                     return True
     return False
@@ -404,7 +394,7 @@ def replay(
     """Make these moves from `states[0]`, with `values[0]`. Returns how many reach the goal, or -1 if they do not."""
     for position in range(len(moves)):
         stage, tail = divmod(states[position], np.uint32(stages.vertex_count))
-        found = _arc_of_move(space, identities, tail, moves[position])
+        found = arc_of_move(space, identities, tail, moves[position])
         if found < 0:
             break
         arc = np.uint32(found)

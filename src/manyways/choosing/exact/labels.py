@@ -99,8 +99,7 @@ class LabelSearch:
         self._pricing = query.space.pricing(self._rows)
         self.network = network = self._pricing.networks[0]
         stops = query.stops[1:]
-        onward = [stop if network.onward_from(int(network.vertices_of(stop)[-1])) == stop else -1 for stop in stops]
-        self._stages = Stages(network.vertex_count, np.array(stops), np.array([*onward[:-1], 0]))
+        self._stages = Stages(network.vertex_count, np.array(stops))
         self.state_count = len(stops) * network.vertex_count
         self._first_items = network.items_along(np.empty(0, np.uint32), query.start)
         self._arrays = network.forward, self._pricing.amounts, network.identities, self._stages

@@ -23,6 +23,7 @@ from manyways.core.threads import TimeIsUp
 MOST_LABELS, LABELS_PER_STATE = 12_000_000, 4
 _FIRST_TRY = 50_000  # labels, beyond one for each state: about what it takes to look for better bounds
 _FLOOR_SHARE, _FLOOR_LEAST = 1 / 16, 500  # labels: a search soon comes near the floor, and any lower one will do
+_LARGE = 500_000  # states
 _COARSENESS = 1.0, 1 / 8, 1 / 64
 _FIRST_GAP, _GAP_GROWTH, _MOST_GAPS = 1 / 64, 2.0, 16
 
@@ -120,18 +121,22 @@ class Solver:
             self.offer(self._known)
         states = self._plain.state_count
         effort, search = Effort(self._share * (MOST_LABELS + LABELS_PER_STATE * states)), ElementarySearch(self._plain)
+        for constraint in self._constraints if states > _LARGE else ():  # something to show, should time run out
+            if self._moves is None and not constraint.criterion.prices.is_nothing:
+                least = self._query.cheapest(self._objective.prices * 0.0 + constraint.criterion.prices)
+                self.offer(self._query.moves if least is None else least[0])
         first_try = _FIRST_TRY + states * (LABELS_PER_STATE if self._objective.lone_term else 1)
         if not self._plain.is_too_large and self._search_below(self._to_beat, search, Effort(first_try)):
             return True
 
         peak = self._objective.terms[0] if len(self._objective.terms) == 1 and not self._constraints else None
         if peak is not None and peak.kind == PEAK and peak.by_item is not None:
-            least = bisect_peak(self._query, self._objective, peak.by_item, self._left_to_beat, effort, states / 4)
-            self._lower_bound = max(self._lower_bound, min(least, self._value))
+            bound = bisect_peak(self._query, self._objective, peak.by_item, self._left_to_beat, effort, states / 4)
+            self._lower_bound = max(self._lower_bound, min(bound, self._value))
             return self._lower_bound >= self._to_beat
 
-        relaxed, least = self.relaxation
-        self._lower_bound = max(self._lower_bound, least)
+        relaxed, bound = self.relaxation
+        self._lower_bound = max(self._lower_bound, bound)
         if self._lower_bound >= self._to_beat or self._plain.is_too_large:
             return self._lower_bound >= self._to_beat
         if relaxed is not None:

@@ -112,8 +112,10 @@ class Corridor:
         for begin in range(0, count, WORK_LIMIT):
             some = vertices[begin : min(begin + WORK_LIMIT, count)]
             time_visits(network.forward, network.backward, trees, some, timed[2 * begin :], stack)
+            check_stop()
         timed.sort()
         visits = timed.astype(np.uint32)
+        check_stop()
         place_visits(trees, visits)
         return visits, count_arcs(network.backward, vertices[:count])
 

@@ -243,7 +243,10 @@ class Graph(Space):
         return self._changed(_costs=costs, _extras=replace(prices, costs=None, items=None), _unit=None)
 
     def pricing(self, rows: Sequence[Prices]) -> Pricing:
-        networks = self._networks(rows)
+        networks, own = self._networks(rows), self.network
+        for row, prices in enumerate(rows):  # its own has its arrays ready
+            if networks[row].topology is own.topology and prices.scale == 1 and prices.is_multiple_of(self.prices):
+                networks[row] = own
         return Pricing(GraphAmounts(np.stack([network.forward.cost for network in networks])), networks)
 
     def without(self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), cells: None = None) -> Self:

@@ -36,12 +36,16 @@ class GraphNetwork(Network):
 
     @cached_property
     def identities(self) -> GraphIdentities:
-        return GraphIdentities(self.topology.owner, self.topology.forward.edge)
+        return GraphIdentities(self.topology.owner, self.topology.forward.edge, self.topology.onward)
 
     @cached_property
     def highest_turn_cost(self) -> float:
         costs = self._turn_costs
         return 0.0 if costs is None else float(costs.max(where=costs < np.inf, initial=0.0))
+
+    @cached_property
+    def loops_may_tie(self) -> bool:
+        return self.repeats_nodes and (self._turn_costs is not None or not self._costs.all())
 
     @cached_property
     def cost_per_distance(self) -> float:
@@ -79,15 +83,15 @@ class GraphNetwork(Network):
 
     def arrivals(self, node: int, *, is_start: bool) -> dict[int, Ids]:
         vertices = self.vertices_of(node)
-        if len(vertices) == 1 or node in self.topology.zones:
+        if len(vertices) == 1:
             return {node: vertices}
         into = self.topology.backward.first
-        is_entered = (into[vertices + 1] > into[vertices]) | (vertices != node) | is_start
-        return {vertex: np.array([vertex], np.uint32) for vertex in vertices[is_entered].tolist()}
+        entered = vertices[(into[vertices + 1] > into[vertices]) | ((vertices == node) & is_start)]
+        onward = self.topology.onward[entered]
+        return {vertex: entered[onward == vertex] for vertex in onward.tolist()} or {node: vertices}
 
     def onward_from(self, vertex: int) -> int:
-        node = self.node_of(vertex)
-        return node if node in self.topology.zones else vertex
+        return int(self.topology.onward[vertex])
 
     def states_of(self, vertices: Ids) -> Ids:
         return self.topology.states[vertices]
