@@ -2,11 +2,13 @@
 
 import heapq
 import math
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
 import numpy as np
+from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
@@ -17,7 +19,7 @@ from benchmarks.judges import Arcs
 from manyways.scores import cost, limit, longest_run, peak, reliable, total, turns
 
 ROADS, TRIPS = ("Chicago Regional", "Sydney"), 24
-GRID = "grid = mw.Grid(1 + 4 * np.random.default_rng(0).random((1024, 1024))); ends = (0, 0), (1023, 1023)"
+GRID = "grid = mw.Grid(1 + 9 * np.random.default_rng(0).random((1024, 1024))); ends = (0, 0), (1023, 1023)"
 
 
 @numba.njit
@@ -67,31 +69,17 @@ class Road:
         return float(np.median([seconds for seconds, _ in runs])), [result for _, result in runs]
 
 
-def with_cspy(road: Road, trip: maps.Trip, most: float) -> tuple[float, float]:
-    """Seconds and cost, by its C++ core in its fastest setting. Building its graph is not timed."""
-    import cspy
-
-    (start, goal), arcs = map(road.graph.index, trip), road.prices.tocoo()
-    best = math.inf, math.inf
-    for direction in ("forward", "both"):
-        solver = cspy.algorithms.bidirectional.BiDirectionalCpp(
-            arcs.shape[0],
-            arcs.nnz,
-            start,
-            goal,
-            cspy.algorithms.bidirectional.DoubleVector([most]),
-            cspy.algorithms.bidirectional.DoubleVector([0.0]),
-        )
-        solver.addNodes(list(range(arcs.shape[0])))
-        for tail, head, price, use in zip(
-            *(c.tolist() for c in (arcs.row, arcs.col, arcs.data, road.uses.data)), strict=True
-        ):
-            solver.addEdge(tail, head, price, [use])
-        solver.setDirection(direction)
-        solver.setBoundsPruning(True)
-        solver.setTimeLimit(20)
-        best = min(best, (timed(solver.run, 1)[0], solver.getTotalCost()))
-    return best
+def with_highs(road: Road, trip: maps.Trip, most: float) -> tuple[float, float]:
+    """Seconds and cost of the flow model, on the arcs that two SciPy trees leave within the limit."""
+    (start, goal), arcs, began = map(road.graph.index, trip), road.prices.tocoo(), time.perf_counter()
+    through = dijkstra(road.uses, indices=start)[arcs.row] + dijkstra(road.backward[1], indices=goal)[arcs.col]
+    kept = np.flatnonzero(through + road.uses.data <= most)
+    nodes, ends = np.unique(np.r_[arcs.row[kept], arcs.col[kept]], return_inverse=True)
+    flows = csr_array((np.repeat([1, -1], len(kept)), (ends, np.tile(np.arange(len(kept)), 2))))
+    supply = (nodes == start) * 1 - (nodes == goal)
+    rules = LinearConstraint(flows, supply, supply), LinearConstraint(road.uses.data[kept], ub=most)
+    found = milp(arcs.data[kept], integrality=1, bounds=(0, 1), constraints=rules, options={"mip_rel_gap": 0})
+    return time.perf_counter() - began, found.fun
 
 
 def on_road(name: str) -> Iterator[Row]:
@@ -124,15 +112,9 @@ def on_road(name: str) -> Iterator[Row]:
     plain, found = road.median(road.plainly, ceilings)
     agree(np.allclose([choice.score for choice in choices], [own[0][0] for own in found], rtol=1e-9), "one limit")
     yield versus(f"One limit, {name}", seconds, "plain compiled search", plain, None)
-    theirs = np.array([with_cspy(road, *row) for row in zip(road.trips[:9], ceilings, strict=False)])
-    ours = np.median(
-        [
-            timed(lambda t=t, s=s: mw.optimize(graph, *t, s))[0]
-            for t, s in zip(road.trips[:9], formulas["cost + limit(total)"][0], strict=False)
-        ]
-    )
-    print(theirs, [c.score for c in choices[:9]])
-    yield versus(f"One limit, {name}", ours, "cspy", np.median(theirs[:, 0]), 20)
+    theirs = np.array([with_highs(road, *row) for row in zip(road.trips, ceilings, strict=True)])
+    agree(np.allclose([choice.score for choice in choices], theirs[:, 1], rtol=1e-4), "HiGHS")
+    yield versus(f"One limit, {name}", seconds, "HiGHS", float(np.median(theirs[:, 0])), 20)
 
     seconds, fronts = road.median(lambda trip: mw.pareto(graph, *trip, cost, busy))
     plain, found = road.median(road.plainly)
