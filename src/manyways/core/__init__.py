@@ -1,7 +1,7 @@
 """What every room uses. Nothing here knows of grids, graphs or files.
 
-For Python: `errors`, `checks`, `arrays`, `tolerances`, `threads` and `text`; `paths` and `lists` hold many routes or
-rows as flat arrays. For kernels, read `compiler`, then `accessors`, `heap`, `frontier` and `random`.
+For Python: `errors`, `checks`, `arrays`, `tolerances` and `threads`; `paths` and `lists` hold many routes or
+rows as flat arrays. For kernels, read `compiler`, then `accessors`, `heap`, `frontier`, `random` and `simd`.
 
 A **kernel** is a Numba function over plain arrays. Outside this room it stands in a file whose name ends in `kernels`,
 beside the Python that drives it. Kernels check nothing and allocate nothing: callers own every array, and pass fixed

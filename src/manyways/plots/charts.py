@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.page import Page, add_title, checked
 from manyways.results.choice import Choice
@@ -14,6 +13,7 @@ from manyways.results.dominance import undominated
 from manyways.results.evaluation import ScoreFunction
 from manyways.results.routes import Routes
 from manyways.scores.tree import name_of
+from manyways.writers.text import printable
 
 
 def plot_front(

@@ -11,12 +11,12 @@ from matplotlib.patheffects import withStroke
 
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
-from manyways.core.text import printable
 from manyways.geo.shapes import Lines
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.results.route import Route
 from manyways.spaces.graph.graph import Graph
+from manyways.writers.text import printable
 
 _MAX_LABELS = 30
 _MAX_DOTS = 2_500

@@ -7,7 +7,6 @@ from html import escape
 import numpy as np
 
 from manyways.core.errors import InputError
-from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.pictures import figure_of
 from manyways.results.choice import Choice
@@ -15,6 +14,7 @@ from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.space import Space
+from manyways.writers.text import printable
 
 _DPI = 72
 _SIZES = ("nodes", "edges", "rows", "columns", "free_cells")

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from manyways.core.errors import InputError
-from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.canvas import View
+from manyways.writers.text import printable
 
 _MAP_INCHES = 6.0  # the longer side of a single map
 _PANEL_INCHES = 4.2

@@ -17,7 +17,6 @@ from numpy.typing import ArrayLike
 
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
-from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
 from manyways.plots.charts import plot_history
@@ -33,6 +32,7 @@ from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_same_map
+from manyways.writers.text import printable
 
 
 def plot(result: object, ax: Axes | None = None, **options: Any) -> Axes:

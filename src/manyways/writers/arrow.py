@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from manyways.core.arrays import Array
 from manyways.core.lists import Lists
-from manyways.core.text import REPLACEMENT
 from manyways.writers.blocks import Block
 from manyways.writers.layer import Layer
+from manyways.writers.text import REPLACEMENT
 
 _POINT, _LINE = b"\1\1\0\0\0", b"\1\2\0\0\0"  # how WKB begins: little-endian, and then the type
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from manyways.core.lists import Lists
-from manyways.core.text import REPLACEMENT
 from manyways.writers.blocks import pair_texts, texts
 from manyways.writers.layer import layer_of
+from manyways.writers.text import REPLACEMENT
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

@@ -9,7 +9,6 @@ from rasterio.errors import NotGeoreferencedWarning
 
 from manyways.core.arrays import Floats
 from manyways.core.errors import InputError
-from manyways.core.text import printable
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
@@ -17,6 +16,7 @@ from manyways.results.routes import Routes
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import check_same_map
 from manyways.writers.blocks import heat_of
+from manyways.writers.text import printable
 
 
 def write(result: object, path: Path) -> None:

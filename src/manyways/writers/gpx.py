@@ -7,11 +7,11 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from manyways.core.errors import InputError
-from manyways.core.text import printable
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.writers.blocks import Block, pair_texts
 from manyways.writers.layer import Layer, layer_of
+from manyways.writers.text import printable
 
 _HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" creator="manyways" xmlns="http://www.topografix.com/GPX/1/1">

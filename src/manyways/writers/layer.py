@@ -14,7 +14,6 @@ from manyways.core.arrays import Array, Ints
 from manyways.core.errors import InputError, needing_extras
 from manyways.core.lists import Lists
 from manyways.core.paths import Paths
-from manyways.core.text import encodable, printable
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
@@ -24,6 +23,7 @@ from manyways.spaces.space import Space, check_same_map
 from manyways.spaces.walk import Walk
 from manyways.writers import blocks
 from manyways.writers.blocks import Block, heat_of, route_spans, spans
+from manyways.writers.text import encodable, printable
 
 _STREETS_NAMED = 3
 _RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves

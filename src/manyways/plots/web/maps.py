@@ -12,7 +12,6 @@ from bokeh.models import LinearColorMapper
 from matplotlib.colors import to_hex
 
 from manyways.core.arrays import Array, Floats
-from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.canvas import View
 from manyways.plots.graph_canvas import GraphCanvas, stress_of
@@ -21,6 +20,7 @@ from manyways.plots.scales import Scale
 from manyways.results.field import Field
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
+from manyways.writers.text import printable
 
 _MAX_STREETS = 100_000  # a browser pans more of them slowly
 _MAX_SQUARES = 100_000

@@ -10,7 +10,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
 from manyways.core.arrays import Array
-from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
 from manyways.plots.pictures import canvas_of, caption_of, view_of, view_of_field
@@ -22,6 +21,7 @@ from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.space import Space
 from manyways.writers.layer import route_layer, sets_in
+from manyways.writers.text import printable
 
 _ROUTES_SHOWN = 5
 _POINTS_ADDED = 500
