@@ -138,3 +138,9 @@ def test_results_with_next_to_nothing_in_them_open(opened):
         mw.Field(grid, [[0]], "flow", (0, 0)),
     ):
         assert np.all(np.abs(mark(opened(result), "start") - (450, 300)) < (450, 300))
+
+
+def test_a_front_has_its_trade_off(opened):
+    page = opened(mw.pareto(DIAMOND, "a", "d", mw.scores.cost, mw.scores.total([5, 5, 1, 1])))
+    dots = "Bokeh.documents[0].get_model_by_name('front').renderers[1].data_source.data"
+    assert page.evaluate(f"[Array.from({dots}.score), Array.from({dots}.second_score)]") == [[4, 4.5], [10, 2]]

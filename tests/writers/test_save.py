@@ -315,3 +315,26 @@ def test_a_ride_through_a_real_city_is_as_long_as_it_costs(data, tmp_path):
     routes.save(tmp_path / "rides.geojson")
     lengths = map(pyproj.Geod(ellps="WGS84").geometry_length, geopandas.read_file(tmp_path / "rides.geojson").geometry)
     assert list(lengths) == pytest.approx(routes.costs, rel=0.005)
+
+
+def test_a_front_keeps_both_scores(saved, tmp_path):
+    front = mw.pareto(CITY, "007", "d", mw.scores.cost, mw.scores.total([5, 5, 1, 1, 0]))
+    expected = [[4, 10], [4.5, 2]]
+    for table in (saved(front), saved(list(front)), front.to_frame()):
+        assert table[["score", "second_score"]].to_numpy().tolist() == expected
+    assert "second_score" not in front.scored(mw.scores.cost).to_frame()
+    for result in (front, list(front)):
+        mw.save(result, tmp_path / "front.json")
+        record = json.loads((tmp_path / "front.json").read_text())
+        routes = record["routes"] if result is front else record
+        assert [[route["score"], route["second_score"]] for route in routes] == expected
+    front.save(tmp_path / "front.gpx")
+    assert "score 4.5, second_score 2" in (tmp_path / "front.gpx").read_text("utf-8")
+    for result in (front, front[0], front.shortest):
+        result.save(tmp_path / "front.gpkg")
+    assert geopandas.list_layers(tmp_path / "front.gpkg").name.tolist() == ["routes"]
+
+
+def test_a_shortest_route_that_breaks_a_limit_is_saved(saved):
+    table = saved(mw.optimize(CITY, "007", "d", mw.scores.cost + mw.scores.limit(mw.scores.total([5, 5, 1, 1, 0]), 3)))
+    assert (table.cost.tolist(), np.isfinite(table.score.astype(float)).tolist()) == ([4.5, 4], [True, False])

@@ -1,11 +1,14 @@
 """Charts of scores: a Pareto front, and the progress of a search."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from manyways.core.arrays import Floats
+from manyways.core.errors import InputError
 from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.page import Page, add_title, checked
@@ -17,22 +20,72 @@ from manyways.scores.tree import name_of
 
 
 def plot_front(
-    routes: Routes, x_score: ScoreFunction, y_score: ScoreFunction, ax: Axes | None = None, *, title: str | None = None
+    routes: Routes,
+    x_score: ScoreFunction | None = None,
+    y_score: ScoreFunction | None = None,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
 ) -> Axes:
-    """Each distinct route by two scores, with those of `routes.pareto` marked and joined, and none rejected."""
-    distinct = checked(routes, Routes).unique()
+    """Each distinct route by two scores, with those of `routes.pareto` marked and joined, and none rejected.
+
+    A result of `mw.pareto` needs no scores: it has its own two.
+    """
+    if checked(routes, Routes).is_front and x_score is None and y_score is None:
+        return _own_front(routes, Page.of(ax).chart(), title)
+    if x_score is None or y_score is None:
+        raise InputError("plot_front needs two scores, or a result of mw.pareto and none.")
+    distinct = routes.unique()
     points = np.column_stack([distinct.scores(x_score), distinct.scores(y_score)])
     front, accepted = points[undominated(points)], points[np.all(points < np.inf, axis=1)]
     ax = Page.of(ax).chart()
     ax.plot(*accepted.T, "o", color=style.CANDIDATES(1.0), markersize=4, alpha=0.55, mec="none", label="routes")
     # Steps, since no route lies between two of the front.
     ax.plot(*front.T, "o-", color=style.ROUTE, drawstyle="steps-post", mec=style.PAPER, ms=7, label="Pareto front")
-    if np.all(accepted[:, 1] % 1 == 0):
-        ax.yaxis.set_major_locator(_whole_numbers())
-    _finish(ax, _axis_name(x_score, "first score"), _axis_name(y_score, "second score"))
+    _finish_front(ax, accepted, [name_of(x_score), name_of(y_score)])
     rejected = f", {len(points) - len(accepted):,} rejected" if len(accepted) < len(points) else ""
     add_title(ax, title, f"{len(front):,} on the front, of {style.counted(len(points), 'distinct route')}{rejected}")
     return ax
+
+
+def points_of(front: Routes) -> Floats:
+    return np.column_stack([front.paths.extras[name] for name in ("score", "second_score")])
+
+
+def marked_on(front: Routes) -> dict[int, str]:
+    """The positions and colours of the few routes that stand for a front: its ends, and others spread between."""
+    points = points_of(front)
+    along = np.append(0, np.hypot(*(np.diff(points, axis=0) / (np.ptp(points, axis=0) + 1e-300)).T).cumsum())
+    marked = sorted({0, len(front) - 1})
+    while len(marked) < min(len(front), len(style.FEW)):
+        gaps = np.abs(along[:, None] - along[marked]).min(axis=1)
+        gaps[marked] = -1
+        marked.append(int(gaps.argmax()))
+    return dict(zip(sorted(marked), style.FEW, strict=False))
+
+
+def axis_names(names: Sequence[str]) -> list[str]:
+    pairs = zip(names or ("score", "score"), ("first score", "second score"), strict=True)
+    return [otherwise if name in ("<lambda>", "score") else printable(name) for name, otherwise in pairs]
+
+
+def _own_front(front: Routes, ax: Axes, title: str | None) -> Axes:
+    points = points_of(front)
+    ax.plot(*points[points[:, 0].argsort()].T, "o-", color=style.CANDIDATES(1.0), drawstyle="steps-post", ms=3.5)
+    for number, colour in marked_on(front).items():
+        ax.plot(*points[number], "o", color=colour, mec=style.PAPER, ms=9)
+        ax.annotate(str(number), points[number], (5, 5), textcoords="offset points", size=style.SMALL_TYPE)
+    ax.margins(0.08)
+    _finish_front(ax, points, front.score_names)
+    add_title(ax, title, "the trade-off")
+    return ax
+
+
+def _finish_front(ax: Axes, points: Floats, names: Sequence[str]) -> None:
+    for axis, values in zip((ax.xaxis, ax.yaxis), points.T, strict=True):
+        if np.all(values % 1 == 0):
+            axis.set_major_locator(_whole_numbers())
+    _finish(ax, *axis_names(names))
 
 
 def plot_history(choice: Choice, ax: Axes | None = None, *, title: str | None = None) -> Axes:
@@ -61,10 +114,6 @@ def plot_history(choice: Choice, ax: Axes | None = None, *, title: str | None = 
     return ax
 
 
-def _axis_name(score: ScoreFunction, otherwise: str) -> str:
-    return otherwise if name_of(score) in ("<lambda>", "score") else name_of(score)
-
-
 def _whole_numbers() -> MaxNLocator:
     return MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True, min_n_ticks=1)
 
@@ -76,4 +125,5 @@ def _finish(ax: Axes, x_name: str, y_name: str) -> None:
     ax.tick_params(labelsize=style.SMALL_TYPE, length=2.5, color=style.FRAME)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[:].set_color(style.FRAME)
-    ax.legend(loc="best", fontsize=style.SMALL_TYPE, edgecolor="none")
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(loc="best", fontsize=style.SMALL_TYPE, edgecolor="none")

@@ -36,6 +36,7 @@ def _figures(result: object) -> dict[str, object]:
     match result:
         case Route():
             figures = {"cost": _cost(result), "stretch": result.stretch, "score": result.score}
+            figures |= {"second score": result.second_score}
             return _ends(result) | {"steps": len(result.steps)} | figures
         case Routes():
             return _ends(result.shortest) | {
@@ -44,6 +45,7 @@ def _figures(result: object) -> dict[str, object]:
                 "shortest cost": _cost(result.shortest),
                 "mean stretch": result.stretch.mean() if len(result) else None,
                 "method": result.method,
+                "result": result.front_verdict if result.is_front else None,
                 "temperature": result.temperature,
                 "seed": None if result.seed is None else str(result.seed),
                 "shortfall": result.shortfall,
@@ -51,8 +53,10 @@ def _figures(result: object) -> dict[str, object]:
         case Choice():
             return (_figures(result.route) if result.score < np.inf else {}) | {
                 "score of the shortest": result.scores[0] if len(result.routes) else None,
-                "routes scored": len(result.routes),
-                "stopped": result.stopped,
+                "result": result.verdict,
+                "lower bound": None if result.proven or result.lower_bound == -np.inf else result.lower_bound,
+                "routes scored": None if result.proven else len(result.routes),
+                "stopped": None if result.proven else result.stopped,
             }
         case Field():
             known = result.values[np.isfinite(result.values)]

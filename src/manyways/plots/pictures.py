@@ -5,6 +5,7 @@ result, and `""` gives none. The view frames the routes, with some context, unle
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -20,7 +21,7 @@ from manyways.core.errors import InputError
 from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
-from manyways.plots.charts import plot_history
+from manyways.plots.charts import marked_on, plot_front, plot_history, points_of
 from manyways.plots.graph_canvas import GraphCanvas
 from manyways.plots.grid_canvas import GridCanvas
 from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, checked
@@ -34,9 +35,14 @@ from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_same_map
 
+_FAINT: dict[str, Any] = {"color": style.CANDIDATES(0.0), "linewidth": 2}
+
 
 def plot(result: object, ax: Axes | None = None, **options: Any) -> Axes:
-    """The map of a `Route`, `Routes`, `Choice`, `Field` or space. The options are those of its own function."""
+    """The map of a `Route`, `Routes`, `Choice`, `Field` or space. The options are those of its own function.
+
+    On a new figure, a result of `mw.pareto` has its trade-off beside its map.
+    """
     return _draw(result, Page.of(ax), **options)
 
 
@@ -87,14 +93,14 @@ def plot_choice(choice: Choice, ax: Axes | None = None, *, title: str | None = N
 def figure_of(result: object, *, title: str | None = None, whole_map: bool = False) -> Figure:
     """The picture of any result or space, ready for `savefig`. It needs no display, and pyplot never knows of it.
 
-    A list of `Routes` gives panels, and a `Choice` has its history beside its map.
+    A list of `Routes` gives panels, and a `Choice` that has a history has that beside its map.
     """
-    page = Page(on_screen=False, with_chart=isinstance(result, Choice))
+    page = Page(on_screen=False, with_chart=isinstance(result, Choice) and result.has_history)
     if isinstance(result, list | tuple) and not (result and isinstance(result[0], Route)):
         return _panels(result, page, None, title, whole_map)
     figure = _figure(_draw(result, page, title=title, whole_map=whole_map))
-    if isinstance(result, Choice):
-        plot_history(result, figure.axes[-1], title="" if title == "" else None)
+    if page.with_chart:
+        plot_history(cast(Choice, result), figure.axes[-1], title="" if title == "" else None)
     return figure
 
 
@@ -106,6 +112,8 @@ def _draw(
     match result:
         case Route() if result.visited_indices is not None or not colorbar:
             return _route(result, page, title, whole_map, bar)
+        case Routes(is_front=True) if not colorbar:
+            return _front(result, page, title, whole_map)
         case Routes(temperature=None) if 0 < len(result) <= len(style.FEW) and not colorbar:
             return _few(result, page, title, whole_map)
         case Routes():
@@ -227,26 +235,51 @@ def _few(routes: Sequence[Route], page: Page, title: str | None, whole_map: bool
     view = view_of(canvas, [route.indices for route in routes], whole_map)
     canvas.open(page.axes_for(view, bar=False, lines=len(routes) // 2 + 3)[0], view)
     canvas.draw_map()
-    for number, (route, width) in enumerate(zip(routes, np.linspace(2 + len(routes), 1.6, len(routes)), strict=True)):
+    for number, (route, width) in enumerate(zip(routes, style.narrowing(len(routes)), strict=True)):
         label = f"{number}: cost {style.short_number(route.cost, 5)}"
         canvas.draw_route(route, style.FEW[number], width, label, halo=number == 0)
     return _finish(canvas, routes[0], title, style.counted(len(routes), "route"), columns=2)
 
 
-def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> Axes:
-    routes, canvas = choice.routes, canvas_of(choice.routes.space)
-    heat = routes.heat()
+def _over_candidates(routes: Routes, page: Page, whole_map: bool, shown: bool, lines: int) -> Canvas:
+    """The map, and if they are to be `shown`, all the routes faintly."""
+    canvas, heat = canvas_of(routes.space), routes.heat()
     view = view_of(canvas, [canvas.used(heat), routes.shortest.indices], whole_map)
-    canvas.open(page.axes_for(view, bar=False, lines=4)[0], view)
+    canvas.open(page.axes_for(view, bar=False, lines=lines)[0], view)
     canvas.draw_map()
-    canvas.draw_heat(heat, ScalarMappable(Normalize(0, 1), style.CANDIDATES))
+    if shown:
+        canvas.draw_heat(heat, ScalarMappable(Normalize(0, 1), style.CANDIDATES))
+    return canvas
+
+
+def _front(front: Routes, page: Page, title: str | None, whole_map: bool) -> Axes:
+    marked, has_others = marked_on(front), len(front) > len(style.FEW)
+    page = replace(page, with_chart=page.axes is None and len(front) > 1)
+    canvas = _over_candidates(front, page, whole_map, has_others, len(marked) // 2 + 4)
+    for (number, colour), width in zip(marked.items(), style.narrowing(len(marked)), strict=True):
+        first, second = (style.short_number(value, 5) for value in points_of(front)[number])
+        canvas.draw_route(front[number], colour, width, f"{number}: {first} and {second}", halo=number == 0)
+    if has_others:
+        canvas.add_key("the others", **_FAINT)
+    if page.with_chart:
+        plot_front(front, ax=_figure(canvas.ax).axes[-1], title="" if title == "" else None)
+    return _finish(canvas, front.shortest, title, front.front_verdict, columns=2)
+
+
+def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> Axes:
+    routes = choice.routes
+    canvas = _over_candidates(routes, page, whole_map, choice.has_history, 4)
     for name, route in choice.best_and_shortest().items():
         cost, score = (style.short_number(number, 5) for number in (route.cost, cast(float, route.score)))
-        canvas.draw_route(
-            route, *style.BEST_AND_SHORTEST[name], f"{name}: cost {cost}, score {score}", halo=name == "best"
-        )
-    canvas.add_key("candidates", color=style.CANDIDATES(0.0), linewidth=2)
+        label = f"{name}: cost {cost}, {'rejected' if route.score == np.inf else f'score {score}'}"
+        canvas.draw_route(route, *style.BEST_AND_SHORTEST[name], label, halo=name == "best")
+    if choice.has_history:
+        canvas.add_key("candidates", **_FAINT)
     caption = f"the best of {style.counted(len(routes.paths.firsts()), 'distinct route')}"
+    if choice.proven:
+        caption = choice.verdict
+    elif choice.lower_bound > -np.inf:
+        caption = f"{choice.verdict}; lower bound {style.short_number(choice.lower_bound, 5)}"
     return _finish(canvas, routes.shortest, title, caption, columns=2)
 
 

@@ -37,6 +37,15 @@ class Choice(PlotAndSave):
         return self.stopped == "proven"
 
     @property
+    def verdict(self) -> str:
+        return "proven best" if self.proven else "best found"
+
+    @property
+    def has_history(self) -> bool:
+        """An exact search scores only the shortest route and its answer, which leaves no progress to show."""
+        return not self.proven and (len(self.routes) > 2 or self.score == np.inf)
+
+    @property
     def scores(self) -> Floats:
         return self.routes.paths.extras["score"]
 

@@ -40,6 +40,7 @@ class Routes(GeoInterface, Sequence[Route]):
         method, temperature, seed: How they were drawn. The same three draw the same routes again.
         shortfall: Why fewer came back than were asked for, or what was reachable; else `None`.
         proven: Whether they are the whole exact front, from `mw.pareto`.
+        score_names: Of a front, what pictures and JSON call its two scores.
     """
 
     shortest: Route
@@ -51,6 +52,7 @@ class Routes(GeoInterface, Sequence[Route]):
     law: tuple[Use, ...] = ()
     other_goal: int | None = None  # if they end elsewhere than the shortest does, as is possible with `AnyOf`
     proven: bool = False
+    score_names: tuple[str, ...] = ()
 
     @classmethod
     def alone(cls, route: Route, method: str) -> "Routes":
@@ -73,6 +75,16 @@ class Routes(GeoInterface, Sequence[Route]):
     def stretch(self) -> Floats:
         """Each cost over the least cost."""
         return stretch_of(self.paths.costs, self.shortest.cost)
+
+    @property
+    def is_front(self) -> bool:
+        """Whether they come from `mw.pareto`, and so have two scores each."""
+        return "second_score" in self.paths.extras and len(self) > 0
+
+    @property
+    def front_verdict(self) -> str:
+        count = f"{len(self):,} route{'s' * (len(self) != 1)}"
+        return f"the whole exact front: {count}" if self.proven else f"front found: {count}, not proven whole"
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -148,7 +160,9 @@ class Routes(GeoInterface, Sequence[Route]):
 
     def scored(self, score: ScoreFunction) -> "Routes":
         """The same routes, each with its `.score`, which files and tables then hold."""
-        return replace(self, paths=replace(self.paths, extras=self.paths.extras | {"score": self.scores(score)}))
+        extras = self.paths.extras | {"score": self.scores(score)}
+        extras.pop("second_score", None)  # with another first score they are no front
+        return replace(self, paths=replace(self.paths, extras=extras), proven=False)
 
     def best(self, score: ScoreFunction) -> Route:
         """The route with the lowest score; the first, among equals. A score of `inf` rejects a route."""

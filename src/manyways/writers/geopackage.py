@@ -29,7 +29,7 @@ _PAGES_AT_ONCE = 4096
 _GDAL_OPTIONS = {"OGR_GPKG_MAX_RAM_USAGE_RTREE": 125_000_000, "OGR_GPKG_ALLOW_THREADED_RTREE": False}
 _RESERVED = ("gpkg", "sqlite_", "rtree_", "layer_styles")
 _NOT_A_GEOPACKAGE = "it exists, and is not a GeoPackage. Choose another name, or delete it."
-_OPTIONAL = {"fid", "geometry", "set", "temperature", "score", "probability", "via"}  # columns of our layers
+_OPTIONAL = {"fid", "geometry", "set", "temperature", "score", "second_score", "probability", "via"}  # of our layers
 
 
 def write(result: object, path: Path) -> None:

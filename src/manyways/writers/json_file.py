@@ -44,6 +44,9 @@ def to_record(result: object) -> Any:
         case Choice():
             return {
                 **{name: _route(route) for name, route in result.best_and_shortest().items()},
+                "verdict": result.verdict,
+                "proven": result.proven,
+                "lower_bound": result.lower_bound,
                 "scored": len(result.routes),
                 "seed": result.seed,
                 "stopped": result.stopped,
@@ -59,15 +62,22 @@ def to_record(result: object) -> Any:
 
 def _route(route: Route) -> dict[str, Any]:
     record = {"cost": route.cost, "stretch": route.stretch, "expanded": route.expanded, "nodes": route.nodes}
-    optional = {"score": route.score, "edges": route.edges, "visited": route.visited}
+    optional = {
+        "score": route.score,
+        "second_score": route.second_score,
+        "edges": route.edges,
+        "visited": route.visited,
+    }
     return record | {name: value for name, value in optional.items() if value is not None}
 
 
 def _routes(routes: Routes) -> dict[str, Any]:
     heat = heat_of(routes)
     used = {f"{routes.space.item_kind}s": routes.space.items_at(np.flatnonzero(heat))}
+    front = {"proven": routes.proven, "score_names": list(routes.score_names) or None}
     return {
         "method": routes.method,
+        **(front if routes.is_front else {}),
         "temperature": routes.temperature,
         "seed": routes.seed,
         "shortfall": routes.shortfall,
@@ -113,8 +123,7 @@ def _route_texts(routes: Routes) -> Iterator[str]:
         "expanded": texts(extras.get("expanded", np.full(len(routes), None)), json_value),
         "nodes": map("[{}]".format, nodes.joined(labels, ", ")),
     }
-    if "score" in extras:
-        columns["score"] = texts(extras["score"], json_value)
+    columns |= {name: texts(extras[name], json_value) for name in ("score", "second_score") if name in extras}
     if on_graph:
         edges = Lists.of(walk.item_offsets, walk.items)
         columns["edges"] = map("[{}]".format, edges.joined(texts(edges.values), ", "))

@@ -28,6 +28,7 @@ from manyways.writers.blocks import Block, heat_of, route_spans, spans
 _STREETS_NAMED = 3
 _RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves
 _EDGES_SAMPLED = 256
+_WHERE_KNOWN = ("score", "second_score", "probability")
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +98,7 @@ def route_layer(space: Space, routes: Sequence[Route], names: Sequence[int | str
                 yield (some[0].space if some else space).walk(paths, np.array(goals, np.int64))
 
     figures = {
-        name: np.array([getattr(route, name) for route in routes], float)
-        for name in ("cost", "stretch", "score", "probability")
+        name: np.array([getattr(route, name) for route in routes], float) for name in ("cost", "stretch", *_WHERE_KNOWN)
     }
     return _routes(
         space, {"route": np.array(names, object if names and isinstance(names[0], str) else int)} | figures, walks
@@ -120,13 +120,14 @@ def _sets(sets: Sequence[Routes]) -> Layer:
         "cost": np.concatenate([routes.costs for routes in sets]),
         "stretch": np.concatenate([routes.stretch for routes in sets]),
         "score": extra("score"),
+        "second_score": extra("second_score"),
         "probability": np.fromiter(map(math.exp, extra("log_probability")), float),
     }
     return _routes(sets[0].space, columns, walks)
 
 
 def _routes(space: Space, columns: dict[str, Array], walks: Callable[[], Iterator[Walk]]) -> Layer:
-    unknown = [name for name in ("score", "probability") if np.isnan(columns[name]).all()]
+    unknown = [name for name in _WHERE_KNOWN if np.isnan(columns[name]).all()]
 
     def each_block() -> Iterator[Block]:
         done = 0

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from bokeh import models, plotting
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import Normalize, to_hex
 
 from manyways.core.arrays import Array
 from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
+from manyways.plots.charts import axis_names, marked_on, points_of
 from manyways.plots.pictures import canvas_of, caption_of, view_of, view_of_field
 from manyways.plots.scales import Scale, field_scale, heat_scale
 from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
@@ -68,8 +69,16 @@ def page_of(result: object) -> Any:
     heats = [Field(routes.space, routes.heat(), "heat", per_edge=True) for routes in sets]
     canvas, scale = canvas_of(sets[0].space), heat_scale()
     places = [canvas.used(heat.values) for heat in heats] + [routes.shortest.indices for routes in sets]
-    if isinstance(result, Choice):
-        scale = replace(scale, colours=ScalarMappable(Normalize(0, 1), style.CANDIDATES), ticks=())
+    faint, chart = replace(scale, colours=ScalarMappable(Normalize(0, 1), style.CANDIDATES), ticks=()), None
+    if isinstance(result, Routes) and result.is_front:
+        scale, marked, chart = faint, marked_on(result), _trade_off(result)
+        pens = [
+            _Pen(f"route {number}", [result[number]], colour, 1.5 * width)
+            for (number, colour), width in zip(marked.items(), style.narrowing(len(marked)), strict=True)
+        ]
+        scenes = [_Scene(result.front_verdict, heats[0], pens)]
+    elif isinstance(result, Choice):
+        scale = faint
         pens = [
             _Pen(name, [route], *style.BEST_AND_SHORTEST[name]) for name, route in result.best_and_shortest().items()
         ]
@@ -77,7 +86,28 @@ def page_of(result: object) -> Any:
     else:
         scenes = [_with_leaders(*each, not canvas.heat_hides_routes) for each in zip(sets, heats, strict=True)]
     page = _Page(sets[0].space, canvas, view_of(canvas, places, False), scale)
-    return page.of(scenes, [routes.shortest.indices[[0, -1]] for routes in sets])
+    layout = page.of(scenes, [routes.shortest.indices[[0, -1]] for routes in sets])
+    if chart is not None:
+        layout.children.append(chart)
+    return layout
+
+
+def _trade_off(front: Routes) -> Any:
+    """Every route of a front, with those on the map in their colours."""
+    (x, y), marked, numbers = points_of(front).T, marked_on(front), range(len(front))
+    names, faint = axis_names(front.score_names), to_hex(style.CANDIDATES(1.0))
+    chart = plotting.figure(tools="pan,box_zoom,reset,save", height=260, sizing_mode="stretch_width", name="front")
+    chart.toolbar.logo = None
+    for axis, name in zip((chart.xaxis, chart.yaxis), names, strict=True):
+        axis.update(axis_label=models.PlainText(name), axis_label_text_font_style="normal")
+    chart.step(x[x.argsort()], y[x.argsort()], mode="after", color=faint)
+    data = {"route": list(numbers), "score": x, "second_score": y}
+    look = {"colour": [marked.get(at, faint) for at in numbers], "size": [6 + 7 * (at in marked) for at in numbers]}
+    dots = chart.scatter("score", "second_score", source=data | look, color="colour", size="size")
+    tips = [("route", "@route"), ("score", "@score{%.7g}"), ("second score", "@second_score{%.7g}")]
+    formats = dict.fromkeys(("@score", "@second_score"), "printf")
+    chart.add_tools(models.HoverTool(renderers=[dots], tooltips=tips, formatters=formats, visible=False))
+    return chart
 
 
 def _with_leaders(routes: Routes, heat: Field, beneath: bool) -> _Scene:
