@@ -56,6 +56,9 @@ def test_an_unfinished_batch_opens_but_another_release_adds_nothing(stored, vers
 def test_a_formula_of_format_1_is_known_by_its_text(stored):
     folder = stored("batch-1-scored")
     assert mw.batch(GRAPH, PAIRS, folder, score=mw.scores.parse("cost + toll")).flows.tolist() == [3, 0, 10]
+    assert mw.batch(GRAPH, PAIRS, folder, score=mw.scores.parse("cost + toll"), max_stretch=1.5).finished
+    with pytest.raises(mw.InputError, match="its max_stretch is"):
+        mw.batch(GRAPH, PAIRS, folder, score=mw.scores.parse("cost + toll"), max_stretch=2)
     with pytest.raises(mw.InputError, match="its score is"):
         mw.batch(GRAPH, PAIRS, folder, score=mw.scores.parse("cost + 2*toll"))
     with pytest.raises(mw.InputError, match="resume=True"):

@@ -104,4 +104,6 @@ def _pair_table(job: Job, pairs: Pairs, outcomes: list[Routes | str], counts: In
         "problem": pa.array([outcome if isinstance(outcome, str) else None for outcome in outcomes], pa.string()),
         "shortfall": pa.array([getattr(outcome, "shortfall", None) for outcome in outcomes], pa.string()),
     }
+    if job.score is not None:
+        columns["proven"] = pa.array([getattr(outcome, "proven", None) for outcome in outcomes], pa.bool_())
     return pa.table(columns)

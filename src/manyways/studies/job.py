@@ -130,7 +130,7 @@ class Job:
             return alternatives(*trip, self.n, **self.options)
         if self.method == "optimize" and self.score is not None:
             choice = optimize(*trip, self.score, seed=seed, **self.options)
-            return choice.routes[[int(choice.scores.argmin())]]
+            return replace(choice.routes[[int(choice.scores.argmin())]], proven=choice.proven)
         drawn = sample(*trip, self.n, method=self.method, seed=seed, threads=1, **self.options)
         paths = replace(drawn.paths, extras={})
         if self.options["unique"] or not len(paths):  # a set to choose from holds the shortest route

@@ -14,6 +14,7 @@ FORMAT, VERSION = "manyways batch", 2
 MANIFEST = "manifest.json"
 ELSEWHERE = "Nothing was changed. Give a new or empty folder."
 
+_SCORED_STRETCH_IN_FORMAT_1 = 1.5
 _LITTER = re.compile(r"\..*|thumbs\.db|desktop\.ini|icon\r|lost\+found", re.IGNORECASE)  # and our own lock and drafts
 
 
@@ -66,6 +67,8 @@ class Manifest:
         """With `resume`, the user vouches for what cannot be compared."""
         advice = f"{ELSEWHERE} To read what it holds, use mw.Study.open."
         stored, ours = self.job["score"], job["score"]
+        if self.layout is None and ours and job["max_stretch"] is None:  # format 1 wrote down the default of its day
+            job = job | {"max_stretch": _SCORED_STRETCH_IN_FORMAT_1}
         for name, value in job.items():
             if self.job.get(name) != value and not (name == "score" and stored and ours):
                 differs = f"its {name} is {_shown(self.job.get(name))}, and this one's is {_shown(value)}"

@@ -81,7 +81,8 @@ class Study:
     def summary(self) -> dict[str, Any]:
         """How many pairs were done and how many failed, with their demand and the first failure's reason.
 
-        If the batch is unfinished, `pairs_left` says how many it has still to do.
+        With a score, `proven` counts the pairs whose route is proven best. If the batch is unfinished, `pairs_left`
+        says how many it has still to do.
         """
         names = ["routes", "demand"]
         with self._dataset("pairs") as pairs:  # whole, so that no sum depends on where the parts were cut
@@ -89,10 +90,12 @@ class Study:
             counts, demand = (np.asarray(rows[name]) for name in names)
             failed = np.flatnonzero(counts == 0)
             first_problem = f"Pair {failed[0]}: {pairs.take(failed[:1])['problem'][0]}" if len(failed) else None
+            is_scored = "proven" in pairs.schema.names
+            proven = {"proven": pairs.to_table(columns=["proven"])[0].to_pylist().count(True)} if is_scored else {}
         totals = {"pairs": len(counts), "failed": len(failed), "routes": int(counts.sum())}
         demands = {"demand": float(demand.sum()), "unrouted_demand": float(demand[failed].sum())}
         left = {} if self.finished else {"pairs_left": self._folder.manifest.pair_count - self._folder.done}
-        return totals | demands | left | {"seed": self.seed, "first_problem": first_problem}
+        return totals | proven | demands | left | {"seed": self.seed, "first_problem": first_problem}
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw the flows on the map."""
