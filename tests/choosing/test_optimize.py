@@ -289,7 +289,7 @@ def best(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("score", ["toll", "2*toll - total(toll)", "my.py:toll", "my.py:tolls", "my.py:mixed"])
 def test_the_command_shows_the_winner_beside_the_shortest(best, score):
-    found = json.loads(best(score, "--json").stdout)
+    found = json.loads(best(score, "--json", "--max-stretch", "1.5").stdout)
     assert [(found[name]["cost"], found[name]["score"]) for name in ("best", "shortest")] == [(12, 1), (10, 9)]
 
 

@@ -1,5 +1,6 @@
 """One thin function for each command. Each imports the library only when it runs."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -111,6 +112,7 @@ def sample(temperatures: tuple[float, ...], seed: int | None, output: Output, **
 
 @main.command()
 @options.ends
+@options.through
 @click.option("-k", "-n", "k", default=3, show_default=True, help="How many routes, the shortest included.")
 @click.option("--max-stretch", default=1.25, show_default=True, help="The most cost, over that of the shortest.")
 @click.option("--max-overlap", default=0.7, show_default=True, help="The most that any two routes may share.")
@@ -125,28 +127,45 @@ def alternatives(output: Output, **request: Any) -> None:
 
 @main.command()
 @options.ends
-@options.score(required=True)
-@click.option("--budget", default=256, show_default=True, help="The most routes to score.")
-@click.option("--max-stretch", default=1.5, show_default=True, help="The most cost, over that of the shortest.")
+@options.through
+@options.scores(required=True, most=2, more="Give two for the trade-off between them.")
+@click.option("--budget", default=256, show_default=True, help="The most routes to score, where nothing is proven.")
+@click.option(
+    "--max-stretch",
+    type=float,
+    help="The most cost, over that of the shortest.  [default: none in an exact search, else 1.5]",
+)
 @click.option("--time-limit", type=float, metavar="SECONDS", help="Stop then, with the best so far.")
 @options.seed
 @options.results
 @options.a_map
-def best(output: Output, **request: Any) -> None:
-    """Find the route that is best by your own score.
+def best(space: "mw.Space", start: Any, goal: Any, scores: list[Any], output: Output, **request: Any) -> None:
+    """Find the route that is best by your own score, or the trade-off between two.
 
-    If the score fails, or on Ctrl-C, the best so far is still shown and saved.
+    It says whether the result is proven. If the score fails, or on Ctrl-C, the best so far is still shown and saved.
     """
+
+    def deliver(found: "mw.Choice | mw.Routes") -> None:
+        if isinstance(found, mw.Choice):
+            output.deliver(found, figures.of_search(found))
+        else:
+            front = replace(found, score_names=tuple(map(str, scores)))
+            output.deliver(front, figures.of_front(front))
+
+    search: Any = mw.optimize if len(scores) == 1 else mw.pareto
     try:
         with terminal.progress_bar("Scoring", "routes") as progress:
-            found = mw.optimize(progress=progress, **request)
+            found = search(space, start, goal, *scores, progress=progress, **given(request))
     except (mw.InputError, KeyboardInterrupt) as error:
-        partial = getattr(error, "partial", None)
-        if partial is not None and partial.score < float("inf"):
-            terminal.note(f"Stopped early. This is the best of {len(partial.routes):,} routes.")
-            output.deliver(partial, figures.of_choice(partial))
+        match getattr(error, "partial", None):
+            case mw.Choice() as partial if partial.score < float("inf"):
+                terminal.note(f"Stopped early. This is the best of {len(partial.routes):,} routes.")
+                deliver(partial)
+            case mw.Routes() as front:
+                terminal.note("Stopped early. This is the front of the routes scored so far.")
+                deliver(front)
         raise
-    output.deliver(found, figures.of_choice(found))
+    deliver(found)
 
 
 @main.command()
@@ -157,7 +176,7 @@ def best(output: Output, **request: Any) -> None:
 @options.drawing
 @click.option("--unique/--repeats", default=None, help="Whether to discard repeated draws.  [default: unique]")
 @click.option("--max-overlap", type=float, help="The most that any two alternatives may share.")
-@options.score(required=False)
+@options.scores(required=False, most=1)
 @click.option("--budget", type=int, help="With a score, the most routes to score for each pair.  [default: 256]")
 @click.option("--theta", type=float, help="How fast a route's share falls with its stretch.  [default: 10]")
 @click.option("--beta", type=float, help="How much overlap lowers a route's share.  [default: 1]")
@@ -177,7 +196,7 @@ def best(output: Output, **request: Any) -> None:
 @options.printing
 @options.a_map
 @click.argument("pairs", metavar="PAIRS")
-def batch(scheduler: str | None, output: Output, **request: Any) -> None:
+def batch(scores: list[Any], scheduler: str | None, output: Output, **request: Any) -> None:
     """Find route sets and flows for a table of trips.
 
     PAIRS is a table, a TNTP trips file or a Moving AI scenario. Run it again to go on where it stopped. If the map
@@ -190,6 +209,7 @@ def batch(scheduler: str | None, output: Output, **request: Any) -> None:
     from manyways.writers.save import check_destination
 
     folder, space = as_path("out", request["out"]), request["space"]
+    request["score"] = next(iter(scores), None)
     with noting_files() as trip_files:
         request["pairs"] = read_trips(request["pairs"], space)
     files = Output([*output.files, *[str(folder / "flows.png")] * space.is_located])

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import manyways as mw
+from manyways.cli.terminal import Listing
 
 Figures = dict[str, Any]
 
@@ -45,12 +46,29 @@ def of_alternatives(routes: "mw.Routes") -> list[Figures]:
 
 
 def of_choice(choice: "mw.Choice") -> list[Figures]:
-    calls = (("best", int(choice.scores.argmin())), ("shortest", 0))
+    calls = ((choice.verdict, int(choice.scores.argmin())), ("shortest", 0))
     return [
         {"route": name, "score": float(choice.scores[call]), **_compared(choice.routes[call])}
-        | {"found_at": f"call {call + 1} of {len(choice.routes)}"}
+        | {"found_at": f"call {call + 1} of {len(choice.routes)}" if choice.has_history else None}
         for name, call in calls
     ]
+
+
+def of_search(choice: "mw.Choice") -> list[Figures]:
+    """With how far from a proof it ended."""
+    bound = choice.lower_bound if choice.lower_bound > -math.inf else None
+    ending = {} if choice.proven else {"lower_bound": bound, "stopped": choice.stopped}
+    best, shortest = of_choice(choice)
+    return [best | ending, shortest | dict.fromkeys(ending)]
+
+
+def of_front(front: "mw.Routes") -> Listing:
+    heading = "{}\nscore: {}\nsecond score: {}".format(front.front_verdict.capitalize(), *front.score_names)
+    rows = [
+        {"route": number, "score": route.score, "second_score": route.second_score, **_compared(route)}
+        for number, route in enumerate(front)
+    ]
+    return Listing(heading, rows)
 
 
 def of_distances(field: "mw.Field") -> Figures:

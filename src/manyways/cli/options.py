@@ -1,7 +1,7 @@
 """Options that commands share. Each group reaches a command as one ready value."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import click
@@ -49,7 +49,11 @@ def choice(*names: str) -> click.Choice[str]:
 
 
 _READING: dict[str, tuple[str, dict[str, Any]]] = {
-    "--cost": ("The column or attribute that holds each edge's cost.", {"metavar": "NAME"}),
+    "--cost": (
+        'The column that holds each edge\'s cost, or a formula such as "cost + 30*turns + 2*toll". There, cost is the '
+        "map's own, or that of an earlier --cost NAME.",
+        {"metavar": "NAME|FORMULA", "multiple": True},
+    ),
     "--profile": ("Who travels, on OpenStreetMap.  [default: drive]", {"type": choice("drive", "bike", "walk")}),
     "--coords": ("Node coordinates, if they do not lie beside the map.", {"metavar": "FILE"}),
     "--geographic/--planar": ("Whether the coordinates are degrees.", {}),
@@ -69,13 +73,16 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def _read_map(values: dict[str, Any]) -> None:
+    from manyways.cli.costs import read_with_costs
+
     names = (flag.split("/")[0].removeprefix("--").replace("-", "_") for flag in _READING)
     reading = given({name: values.pop(name) for name in names})
     if "oneway" in reading:
         if "directed" in reading:
             raise mw.InputError("Give --oneway, or --directed or --undirected, not both.")
         reading["directed"] = reading.pop("oneway")
-    values["space"] = space = mw.read(values.pop("path"), **reading)
+    costs = reading.pop("cost", ())
+    values["space"] = space = read_with_costs(partial(mw.read, values.pop("path"), **reading), costs)
     values["output"].spare([*space.sources, *click.get_current_context().meta.get(_SCORE_FILES, ())])
     for role in ("start", "goal"):
         if role in values:
@@ -100,17 +107,25 @@ def _gather_output(values: dict[str, Any]) -> None:
     values["output"] = Output(values.pop("files", ()), values.pop("heat_files", ()), values.pop("as_json"))
 
 
-def _loaded_score(context: click.Context, _parameter: click.Parameter, text: str | None) -> Any:
-    from manyways.cli.score_file import load_score
+def scores(*, required: bool, most: int, more: str = "") -> Decorator:
+    """Gives the command `scores`, a list."""
 
-    context.meta[_SCORE_FILES] = [text.rpartition(":")[0]] if text else []
-    with terminal.stdout_reserved():
-        return None if text is None else load_score(text)
+    def load(context: click.Context, _parameter: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
+        from manyways.cli.score_file import load_score
 
+        if len(texts) > most:
+            raise mw.InputError(
+                f"{context.info_name} takes at most {most} --score, not {len(texts)}. Add some of them up, as in "
+                '"cost + 30*turns", or make one a limit, as in "cost + limit(turns, 5)".'
+            )
+        context.meta[_SCORE_FILES] = [text.rpartition(":")[0] for text in texts]
+        with terminal.stdout_reserved():
+            return list(map(load_score, texts))
 
-def score(*, required: bool) -> Decorator:
     purpose = 'Lower is better: a formula such as "cost + 30*turns", or FILE.py:function, from a Route to a number.'
-    return click.option("--score", required=required, metavar="SCORE", callback=_loaded_score, help=purpose)
+    return click.option(
+        "--score", "scores", required=required, multiple=True, metavar="SCORE", callback=load, help=f"{purpose} {more}"
+    )
 
 
 a_map = _together(

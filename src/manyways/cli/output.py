@@ -28,11 +28,11 @@ class Output:
             if as_path("heat", path).resolve() in routes and not path.lower().endswith(".gpkg"):
                 raise mw.InputError(f"{path} cannot hold both the routes and their heat. Give two names.")
 
-    def deliver(self, result: object, table: Sequence[terminal.Row]) -> None:
+    def deliver(self, result: object, table: terminal.Table) -> None:
         self.show(result, table)
         self.save(result)
 
-    def show(self, result: object, table: Sequence[terminal.Row]) -> None:
+    def show(self, result: object, table: terminal.Table) -> None:
         from manyways.writers.json_file import to_record, to_text
 
         if self.as_json:

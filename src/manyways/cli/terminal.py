@@ -3,11 +3,21 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 Row = Mapping[str, Any]
+
+
+class Listing(NamedTuple):
+    """Results that may be too many for a column each."""
+
+    heading: str
+    rows: Sequence[Row]
+
+
+Table = Sequence[Row] | Listing
 
 
 def note(message: str) -> None:
@@ -19,10 +29,16 @@ def stdout_reserved() -> AbstractContextManager[Any]:
     return redirect_stdout(sys.stderr)
 
 
-def show(columns: Sequence[Row]) -> None:
-    """One line for each figure, and one column for each result. A figure that none of them has is left out."""
-    names = [name for name in columns[0] if any(column[name] is not None for column in columns)]
-    lines = [[name.replace("_", " "), *(_as_text(column[name]) for column in columns)] for name in names]
+def show(table: Table) -> None:
+    """A column for each result, or in a `Listing`, a line. A figure that none of them has is left out."""
+    results, digits = (table.rows, 7) if isinstance(table, Listing) else (table, 5)
+    names = [name for name in results[0] if any(result[name] is not None for result in results)]
+    lines: list[Sequence[str]] = [
+        [name.replace("_", " "), *(_as_text(result[name], digits) for result in results)] for name in names
+    ]
+    if isinstance(table, Listing):
+        click.echo(f"{table.heading}\n")
+        lines = list(zip(*lines, strict=True))
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     for cells in lines:
         click.echo("  ".join(map(str.ljust, cells, widths)).rstrip())
