@@ -18,7 +18,7 @@ west, east = ids[7, 0], ids[7, 24]
 figure, axes = plt.subplots(1, 2, figsize=(11, 4.4), layout="compressed")
 for ax, (name, start, goal) in zip(axes, [("Westward", east, west), ("Eastward", west, east)], strict=True):
     minutes = mw.scores.arrival(["cost", "rush"], times=[10, 15])  # counted from 7:50
-    choice = mw.optimize(town, start, goal, minutes, seed=1)
+    choice = mw.optimize(town, start, goal, minutes)
     result = f"{name} at 7:50: {choice.score:.0f} min at best, {choice.scores[0]:.0f} by the shortest route"
     print(result)
     choice.plot(ax, title=result, whole_map=True)
