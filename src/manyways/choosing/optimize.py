@@ -117,9 +117,10 @@ def _search(history: History, max_stretch: float | None) -> str:
                 solution = best_route(query, problem.objective, constraints)
                 if solution.moves is None and problem.is_fifo and (solution.is_proven or is_solvable):
                     raise no_route_error(query, constraints, solution.stopped)
-        except BaseException:
+        except BaseException as error:
             if problem.is_ready:
-                history.begin()
+                moves = getattr(error, "moves", None)
+                history.begin(*[] if moves is None else [query.path(moves)])
             raise
         if _is_the_answer(history, solution, is_solvable):
             return solution.stopped

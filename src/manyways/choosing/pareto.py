@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from manyways.choosing.optimize import checked_options, chosen, stretch_constrai
 from manyways.choosing.query import Query
 from manyways.core import checks
 from manyways.core.arrays import Floats, Ints
-from manyways.core.errors import NoRouteError
+from manyways.core.errors import ManywaysError, NoRouteError
 from manyways.core.paths import Paths
 from manyways.core.threads import TimeIsUp, now, until
 from manyways.core.tolerances import TIE
@@ -81,7 +81,9 @@ def pareto(
         shortfall = f"The search reached its {reason}, so the front may have more routes between these."
         return replace(pool.front(), shortfall=shortfall if is_solvable else None)
     except BaseException as error:
-        with suppress(NoRouteError):
+        with suppress(ManywaysError):
+            if is_solvable:
+                pool.add(query.path(query.moves))
             vars(error)["partial"] = pool.front()
         raise
 
@@ -113,7 +115,8 @@ class _Pool:
         position_of_best(self.table.max(axis=1))
         rows = self.rows
         extras = {"score": self.table[rows, 0], "second_score": self.table[rows, 1]}
-        return replace(self.query.routes(replace(self.paths.take(rows), extras=extras), self.seed), method="pareto")
+        routes = self.query.routes(replace(self.paths.take(rows), extras=extras), self.seed)
+        return replace(routes, method="pareto", score_names=tuple(map(str, self.scores)))
 
 
 def _solve(pool: _Pool, problems: list[Problem], max_stretch: float | None, deadline: float) -> bool:
@@ -198,6 +201,7 @@ def _remembering(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """A plain or batched function that is asked only once about each route."""
     answers: dict[bytes, Any] = {}
 
+    @wraps(function, updated=())
     def remembering(asked: Route | Routes) -> Any:
         if isinstance(asked, Route):
             key = asked.steps.tobytes()

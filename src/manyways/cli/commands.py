@@ -1,6 +1,5 @@
 """One thin function for each command. Each imports the library only when it runs."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -149,8 +148,7 @@ def best(space: "mw.Space", start: Any, goal: Any, scores: list[Any], output: Ou
         if isinstance(found, mw.Choice):
             output.deliver(found, figures.of_search(found))
         else:
-            front = replace(found, score_names=tuple(map(str, scores)))
-            output.deliver(front, figures.of_front(front))
+            output.deliver(found, figures.of_front(found))
 
     search: Any = mw.optimize if len(scores) == 1 else mw.pareto
     try:

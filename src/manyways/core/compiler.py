@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from time import perf_counter
 from typing import Any, TypeVar, cast
 
 import numba
@@ -108,6 +109,23 @@ def trailing_zeros(word: Any) -> int:
 @overload(trailing_zeros, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
 def _compiled_trailing_zeros(_: Any) -> Callable[[Any], Any]:
     return lambda word: numba.int64(numbers.trailing_zeros(word))
+
+
+class _Stopwatch(event.Listener):  # type: ignore[misc]
+    """Of the time that has gone into compiling kernels, which holds a lock and may be nested."""
+
+    seconds, _depth, _began = 0.0, 0, 0.0
+
+    def on_start(self, _: object) -> None:
+        self._began, self._depth = self._began if self._depth else perf_counter(), self._depth + 1
+
+    def on_end(self, _: object) -> None:
+        self._depth -= 1
+        self.seconds += 0.0 if self._depth else perf_counter() - self._began
+
+
+COMPILING = _Stopwatch()
+event.register("numba:compile", COMPILING)
 
 
 def on_first_compile(notify: Callable[[], None]) -> None:

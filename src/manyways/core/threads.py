@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from threading import Event
 from time import monotonic
 
+from manyways.core.compiler import COMPILING
+
 _stop: ContextVar[Event | None] = ContextVar("stop", default=None)
 _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 
@@ -21,8 +23,8 @@ class TimeIsUp(BaseException):
 
 
 def now() -> float:
-    """The clock of deadlines, in seconds."""
-    return monotonic()
+    """The clock of deadlines, in seconds. It stands still while kernels compile, which they do only once."""
+    return monotonic() - COMPILING.seconds
 
 
 def check_stop() -> None:

@@ -87,11 +87,15 @@ class Solver:
         self._value, self._lower_bound = math.inf, -math.inf
 
     def solve(self) -> Solution:
+        """Ctrl-C carries the best route so far as `.moves`."""
         try:
             stopped = "proven" if self._prove() else "work limit"
         except TimeIsUp:
             self.offer(self._query.moves)
             stopped = "time limit"
+        except KeyboardInterrupt as error:
+            vars(error)["moves"] = self._known if self._moves is None else self._moves
+            raise
         return Solution(self._moves, self._value, self._value if stopped == "proven" else self._lower_bound, stopped)
 
     def offer(self, moves: Ids) -> bool:
