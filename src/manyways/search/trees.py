@@ -9,7 +9,7 @@ import numpy as np
 from manyways.core import FINISHED, NEEDS_ROOM, WORK_LIMIT
 from manyways.core.accessors import SpaceArrays, is_in_rows
 from manyways.core.arrays import Floats, Ids
-from manyways.core.frontier import REACHED, Frontier, Heuristic, start_tree
+from manyways.core.frontier import NO_STEP, REACHED, Frontier, Heuristic, start_tree
 from manyways.core.threads import check_stop
 from manyways.core.tolerances import SLACK
 from manyways.search.fastest_kernels import Potentials
@@ -39,6 +39,16 @@ def least_costs(network: Network, arrays: SpaceArrays, roots: Ids, limit: float 
     cost[roots] = 0.0
     _grow(network, arrays, Tree(cost, _UNUSED, _UNUSED, np.zeros(3, np.int64), _UNUSED), roots, NO_HEURISTIC, limit)
     return cost
+
+
+def tree_from(network: Network, roots: Ids, limit: float) -> Tree:
+    """With its steps, in memory of its own."""
+    count = network.vertex_count
+    step, reached = np.empty((2, count + 1), np.uint32)
+    tree = Tree(np.full(count, np.inf), step, reached, np.zeros(3, np.int64), _UNUSED)
+    tree.cost[roots], step[roots] = 0.0, NO_STEP
+    _grow(network, network.forward, tree, roots, NO_HEURISTIC, limit)
+    return tree
 
 
 @contextmanager

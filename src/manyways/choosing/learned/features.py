@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manyways.choosing.learned.districts import districts_of
 from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.paths import Paths
 from manyways.geo.headings import angles_between
@@ -13,7 +14,7 @@ from manyways.spaces.graph.graph import Graph
 
 TURN_ANGLES = np.array([20, 35, 55, 100])  # degrees: a feature counts the turns that are sharper than each
 _MOST_ATTRIBUTES = 12
-_LARGE_BUMPS = 30
+_LARGE_BUMPS, _FINEST_ON_GRIDS = 30, 0.3
 
 
 class Description(NamedTuple):
@@ -40,8 +41,7 @@ class Features:
         self.item_unit = float(self.space.costs.take(self.space.network.items_of(shortest.steps)).sum()) or 1.0
         self._usual_step = 1 / len(shortest.steps)
         self.prices_edges = isinstance(self.space, Graph)  # a price for each cell would be jitter
-        steps, self.region_of = corridor.steps_and_regions()
-        self.bumps = corridor.bump_matrix()
+        steps, self.region_of, self.bumps = districts_of(corridor, 1.0 if self.prices_edges else _FINEST_ON_GRIDS)
         self.bumps_over = self.bumps.T.tocsr()
         count, large = self.bumps.shape[0], self.bumps.shape[0] - self.bumps.shape[1] + 1
         self.district_groups = [slice(*pair) for pair in pairwise(sorted({0, min(_LARGE_BUMPS, large), large, count}))]

@@ -1,5 +1,5 @@
 """The corridor, which the default sampler, `alternatives` and `optimize` share.
 
-Read `corridor` (two trees, with `via_kernels` and `links_kernels`), then `graph` (its acyclic graph, with `noise` and
-`sweep_kernels`), and last `sampler`.
+Read `corridor` (two trees, with `via_kernels`, `links_kernels` and `thinning_kernels`), then `graph` (its acyclic
+graph, with `chain_kernels`, `sweep_kernels`, `noise` and `noise_kernels`), and last `sampler`.
 """

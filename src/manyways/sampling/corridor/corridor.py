@@ -1,5 +1,6 @@
 """`Corridor`: all that lies on some route within a limit on cost, from a tree at each end of the trip."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,24 +18,26 @@ from manyways.results.route import Route, stretch_of
 from manyways.sampling.corridor.links_kernels import (
     DEAD,
     LIVE,
+    RADIX_BITS,
+    START,
     Links,
     Trees,
     drop_unreached,
     link_visits,
     list_inside,
     place_visits,
-    rate_crowding,
     time_visits,
 )
-from manyways.sampling.corridor.noise import ROUGH, SMOOTH, NoiseModel
+from manyways.sampling.corridor.thinning_kernels import NO_SEED, find_crossings, keep_paths, label_cells
 from manyways.sampling.corridor.via_kernels import measure_plateaus, write_via_route
 from manyways.search.heuristics import make_heuristic, table_heuristic
 from manyways.search.tree_kernels import Tree
-from manyways.search.trees import tree_to_goal, tree_within
-from manyways.search.trip import Leg
-from manyways.spaces.graph.graph import Graph
+from manyways.search.trees import tree_from, tree_to_goal, tree_within
+from manyways.search.trip import SEVERAL, Leg
 
-_STAGES = 24
+_MOST_VERTICES = 1_200_000  # a larger corridor is thinned
+_SEEDS, _CROSSINGS, _CELL_REACH = 4096, 1 << 18, 0.1  # the last is a share of the limit
+_ALL = np.empty(0, np.uint8)
 _LEAST_WEIGHT = 1e-3  # of the mean step: free steps feel the noise too
 
 
@@ -76,48 +79,64 @@ class Corridor:
             costs.append(cost)
         return Paths.of(steps, costs)
 
-    @property
-    def noise_model(self) -> NoiseModel:
-        return ROUGH if isinstance(self.leg.space, Graph) else SMOOTH
-
-    def linked(self, limit: float) -> tuple[Links, Ids, Array]:
-        """The links of what is within `limit`, the visits that end a route, and each link's level of crowding."""
+    def linked(self, limit: float) -> tuple[Links, Trees, Ids, Ids, int]:
+        """The links of what is within `limit`; the visit of each of the leg's starts, and that of each of its goals or
+        DEAD; and how many vertices are within the limit.
+        """
         leg, shortest, network = self.leg, self.shortest, self.leg.space.network
         # A route that costs just the limit is inside it, however its sum rounds, and still where the trees are exact.
-        limit = min(limit * (1 + SLACK / 10), np.finfo(float).max) if shortest.cost else 0.0
-        trees = Trees(self.from_start, self.to_goal, limit, leg.start)
-        visits, arcs = self._visits_in_order(trees)
-        ends = self.from_start.mark[leg.goals[self.from_start.cost[leg.goals] <= limit]]
-        alias = np.full(len(visits), DEAD, np.uint32)
-        alias[ends] = LIVE
-        links = _with_room(np.zeros(len(visits) + 1, np.uint32), None, 2 * arcs // 3 + len(visits) // 2 + 16)
-        scale = shortest.cost or 1.0, _LEAST_WEIGHT / len(shortest.steps)
+        limit = min(limit * (1 + SLACK / 10), sys.float_info.max) if shortest.cost else 0.0
+        trees = Trees(self.from_start, self.to_goal, limit, leg.start, leg.goal != SEVERAL, _ALL)
+        vertices = np.empty(self.to_goal.counts[REACHED], np.uint32)
+        inside = count = list_inside(trees, vertices)
+        if inside > _MOST_VERTICES * (1 + 3 * network.repeats_nodes):
+            trees = trees._replace(kept=self._web(vertices[:inside], limit))
+            count = list_inside(trees, vertices)
+        visits = self._visits_in_order(trees, vertices[:count])
+        goals, alias = leg.goals, np.full(len(visits), DEAD, np.uint32)
+        is_reached = self.from_start.cost[goals] <= limit
+        starts, ends = self.to_goal.mark[leg.starts], self.from_start.mark[goals] * is_reached
+        alias[ends[is_reached]], alias[starts] = LIVE, START
+        room = 2 * count_arcs(network.backward, vertices[:count]) // 3 + len(visits) // 2 + 16
+        links = _with_room(np.zeros(len(visits) + 1, np.uint32), None, room)
+        scale = shortest.cost or 1.0, _LEAST_WEIGHT / max(len(shortest.steps), 1)
         progress, outcome = np.array([len(visits)]), None
         while outcome != FINISHED:
             outcome = link_visits(network.backward, trees, *scale, visits, alias, links, progress, WORK_LIMIT)
             check_stop()
             if outcome == NEEDS_ROOM:
                 links = _with_room(links.first, links, 3 * len(links.source) // 2)
-        links = links._replace(first=links.first[: drop_unreached(links, alias) + 1])
-        crowding = np.zeros(len(links.source), np.uint8)
-        if len(self.noise_model.tolls) > 1 and shortest.cost:
-            rate_crowding(network.forward, trees, shortest.cost, links, np.zeros(_STAGES), crowding)
-        return links, alias[ends][alias[ends] != DEAD], crowding
+        links = Links(links.first[: drop_unreached(links, alias) + 1], *links[1:])
+        return links, trees, alias[starts], np.where(is_reached, alias[ends], np.uint32(DEAD)), inside
 
-    def _visits_in_order(self, trees: Trees) -> tuple[Ids, int]:
-        network = self.leg.space.network
-        vertices, stack = np.empty((2, self.to_goal.counts[REACHED]), np.uint32)
-        count = list_inside(trees, vertices)
-        timed = np.empty(2 * count, np.uint64)
+    def _visits_in_order(self, trees: Trees, vertices: Ids) -> Ids:
+        network, count = self.leg.space.network, len(vertices)
+        stack, (timed, spare) = np.empty(self.to_goal.counts[REACHED], np.uint32), np.empty((2, 2 * count), np.uint64)
         for begin in range(0, count, WORK_LIMIT):
-            some = vertices[begin : min(begin + WORK_LIMIT, count)]
+            some = vertices[begin : begin + WORK_LIMIT]
             time_visits(network.forward, network.backward, trees, some, timed[2 * begin :], stack)
             check_stop()
-        timed.sort()
-        visits = timed.astype(np.uint32)
-        check_stop()
-        place_visits(trees, visits)
-        return visits, count_arcs(network.backward, vertices[:count])
+        visits = np.empty(2 * count, np.uint32)
+        place_visits(trees, timed, spare, np.zeros((3, 1 << RADIX_BITS), np.uint32), visits)
+        return visits
+
+    def _web(self, inside: Ids, limit: float) -> Array:
+        """For each vertex, whether it is kept. See `thinning_kernels`."""
+        network, count = self.leg.space.network, self.leg.space.network.vertex_count
+        seeds = np.unique(inside[np.random.default_rng(0).integers(len(inside), size=_SEEDS)])
+        cells = tree_from(network, seeds, _CELL_REACH * limit)._replace(mark=self.to_goal.mark)
+        cells.mark[:] = NO_SEED
+        least, crossings = np.full(_CROSSINGS, np.inf), np.empty((_CROSSINGS, 2), np.uint32)
+        for work, results in ((label_cells, ()), (find_crossings, (least, crossings))):
+            for begin in range(0, count, WORK_LIMIT):
+                work(network.forward, cells, begin, min(begin + WORK_LIMIT, count), *results)  # type: ignore[operator]
+                check_stop()
+        kept, ends = np.zeros(count, np.uint8), np.r_[self.leg.starts, self.leg.goals]
+        seeds = np.r_[seeds, ends[self.from_start.cost[ends] + self.to_goal.cost[ends] <= limit]]
+        keep_paths(network.forward, cells, crossings[least < np.inf].ravel(), 1, kept)
+        keep_paths(network.forward, self.from_start, seeds, 2, kept)
+        keep_paths(network.backward, self.to_goal, seeds, 4, kept)
+        return kept
 
 
 def _with_room(first: Ids, old: Links | None, room: int) -> Links:

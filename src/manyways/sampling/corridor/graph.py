@@ -1,26 +1,36 @@
 """`CorridorGraph`: a corridor as an acyclic graph, in which one sweep finds the cheapest route for many draws."""
 
+import math
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from manyways.core import WORK_LIMIT
-from manyways.core.arrays import Array, Ids
-from manyways.core.frontier import NO_STEP
+from manyways.core.arrays import Ids
 from manyways.core.paths import Paths
-from manyways.core.threads import check_stop
+from manyways.core.simd import LANES, TAGS
 from manyways.results.route import Route
+from manyways.sampling.corridor.chain_kernels import (
+    CHAINS,
+    DEPTH,
+    JUNCTIONS,
+    SLOTS,
+    Chains,
+    contract,
+    rate_crowding,
+    share_slots,
+)
 from manyways.sampling.corridor.corridor import Corridor
-from manyways.sampling.corridor.noise import make_noise, region_count
-from manyways.sampling.corridor.sweep_kernels import GROUP, Lanes, draw_region_factors, relax, trace_lanes
+from manyways.sampling.corridor.links_kernels import DEAD
+from manyways.sampling.corridor.noise import noise_for, with_room
+from manyways.sampling.corridor.noise_kernels import GraphNoise
+from manyways.sampling.corridor.sweep_kernels import FAR, Ends, Sweep, draw_groups
 from manyways.sampling.sampler import DrawBuffer
 from manyways.search.loops import without_needless_loops
 from manyways.search.trip import Leg
 
-LANE_MEMORY = 1 << 30  # bytes, over all threads
-_FEWEST_LANES = 4
-_VECTOR = 8  # lanes: fewer take as long
+SWEEP_MEMORY = 1 << 30  # bytes, over all threads
+_STAGES = 24
 
 
 class CorridorGraph:
@@ -28,18 +38,28 @@ class CorridorGraph:
 
     Attributes:
         links, ends: The arcs between its visits, and the visits at which a route may end.
-        lanes, most_threads: How many draws one sweep makes, and how many sweeps fit in memory.
+        most_threads: How many sweeps fit in memory.
     """
 
-    def __init__(self, corridor: Corridor, limit: float, temperature: float, key: np.uint64) -> None:
+    def __init__(
+        self, corridor: Corridor, limit: float, temperature: float, key: np.uint64, legs: list[Leg] | None = None
+    ) -> None:
+        """If the corridor has several starts or goals, draws take turns among the `legs` between them."""
         self.leg, self.shortest, self.limit, self.key = corridor.leg, corridor.shortest, limit, key
-        self.links, self.ends, crowding = corridor.linked(limit)
-        keys = self.leg.space.network.noise_keys(self.links.step)
-        self._noise = make_noise(corridor.noise_model, self.links, keys, crowding, temperature, key)
-        self.visit_count = len(self.links.first) - 1
-        affordable = LANE_MEMORY // (np.float32().nbytes * self.visit_count)
-        self.lanes = min(GROUP, 1 << max(affordable // 2, _FEWEST_LANES).bit_length() - 1)
-        self.most_threads = max(1, affordable // self.lanes)
+        self._legs, network = legs or [self.leg], self.leg.space.network
+        self.links, trees, starts, ends, inside = corridor.linked(limit)
+        self.ends = ends[ends != DEAD]
+        self._noise, self._start_count = noise_for(self.leg.space, temperature), len(starts)
+        junctions = self.ends.copy()
+        self._chains = chains = self._contracted(starts, junctions)
+        self.junction_count = len(chains.slot)
+        self._nodes = inside * math.prod(self.leg.space.shape) / network.vertex_count
+        self._ends = self._by_leg(self.leg.goals[ends != DEAD], junctions)
+        if isinstance(self._noise, GraphNoise) and self.shortest.cost:
+            closeness = np.empty(len(chains.source), np.float32)
+            rate_crowding(network.forward, trees, self.shortest.cost, chains, np.zeros(_STAGES), closeness)
+        self._idle: list[tuple[Any, Sweep]] = []
+        self.most_threads = max(1, SWEEP_MEMORY // (LANES * (self.junction_count + 4 * chains.counts.item(SLOTS))))
 
     @classmethod
     def of(cls, leg: Leg, shortest: Route, limit: float, temperature: float, key: np.uint64) -> "CorridorGraph":
@@ -48,33 +68,50 @@ class CorridorGraph:
 
     def draw(self, first: int, count: int) -> Paths:
         """Each is the cheapest route under its own random change of costs."""
-        buffer, links, noise, leg = DrawBuffer(self.key, self.shortest, first, count), self.links, self._noise, self.leg
-        width, visits = min(self.lanes, count + -count % _VECTOR), self.visit_count
-        factor, label = (np.empty((rows, width), np.float32) for rows in (region_count(visits), visits))
-        label[0] = 0
-        done = 0
-        while done < count:
-            lanes = Lanes(self.key, *divmod(first + done, GROUP), factor, label)
-            draw_region_factors(noise, lanes)
-            for begin in range(1, visits, WORK_LIMIT // 4):
-                check_stop()
-                relax(links, noise, lanes, begin, min(begin + WORK_LIMIT // 4, visits))
-            done = min(done + min(width, GROUP - lanes.offset), count)
-            buffer.fill(partial(trace_lanes, leg.space.network.forward, links, noise, lanes, self.ends, leg.goal, done))
-        return without_needless_loops(leg, buffer.paths())
+        buffer, arrays = DrawBuffer(self.key, self.shortest, first, count), self.leg.space.network.forward
+        try:
+            noise, sweep = self._idle.pop()
+        except IndexError:
+            noise, sweep = with_room(self._noise, self.junction_count, self._nodes), self._new_sweep()
+        buffer.fill(partial(draw_groups, arrays, self._chains, self._ends, self._start_count, noise, sweep))
+        self._idle.append((noise, sweep))
+        paths, legs = buffer.paths(), self._legs
+        if len(legs) == 1 or not self.leg.space.network.repeats_nodes:
+            return without_needless_loops(legs[0], paths)
+        each = (
+            without_needless_loops(legs[(first + at) % len(legs)], paths.take(np.array([at]))) for at in range(count)
+        )
+        return Paths.joined(list(each))
 
-    def steps_and_regions(self) -> tuple[Ids, Array]:
-        """The steps in it, and each node's region: a small patch of the corridor, from 1, or 0 outside."""
-        links, space, region = self.links, self.leg.space, self._noise.region
-        real = links.first[0] + np.flatnonzero(links.step[links.first[0] : links.first[-1]] != NO_STEP)
-        by_node = np.zeros(np.prod(space.shape), np.uint16)
-        by_node[self.leg.goal] = region[-1] + 1
-        by_node[space.network.nodes_left(links.step[real])] = region[links.source[real]] + 1
-        return links.step[real], by_node
+    def _contracted(self, starts: Ids, ends: Ids) -> Chains:
+        links, visits = self.links, len(self.links.first) - 1
+        count = links.first.item(-1) - links.first.item(0) + len(starts)
+        room, most = count + count // (TAGS - 1) + 2, visits + len(starts) + count // (TAGS - 1) + 2
+        source, source_slot, key, first_step, steps = np.empty((5, room), np.uint32)
+        first, slot, free = np.empty((3, most), np.uint32)
+        weight, crowding, counts = np.empty(room, np.float32), np.zeros(room, np.uint8), np.zeros(4, np.int64)
+        chains = Chains(first, slot, source, source_slot, weight, key, crowding, first_step, steps, counts)
+        contract(links, self._noise, starts, ends, chains, np.zeros(visits, np.uint32), np.zeros(visits, np.float32))
+        junctions = counts.item(JUNCTIONS)
+        chains = Chains(first[: junctions + 1], slot[:junctions], source[: counts.item(CHAINS)], *chains[3:])
+        share_slots(chains, len(starts), ends, free, np.zeros(junctions, np.uint32))
+        return chains
 
-    def bump_matrix(self) -> Any:
-        """The basis of the noise, as a sparse matrix: a row for each bump, largest first, and a column a region."""
-        from scipy.sparse import csr_array
+    def _by_leg(self, goals: Ids, junctions: Ids) -> Ends:
+        starts, nodes = np.array([(leg.start, leg.goal) for leg in self._legs], np.uint32).T.copy()
+        owners = self.leg.space.network.nodes_of(goals)
+        order = owners.argsort(kind="stable")
+        first, last = owners[order].searchsorted(nodes), owners[order].searchsorted(nodes, "right")
+        return Ends(self.leg.starts.searchsorted(starts).astype(np.uint32), nodes, first, last, junctions[order])
 
-        first, region, weight = self._noise.bumps
-        return csr_array((weight[: first[-1]], region[: first[-1]] + 1, first))
+    def _new_sweep(self) -> Sweep:
+        counts = self._chains.counts
+        label = np.empty((counts.item(SLOTS), LANES), np.float32)
+        label[: self._start_count] = FAR
+        return Sweep(
+            label,
+            np.empty((self.junction_count, LANES), np.uint8),
+            np.empty((LANES, counts.item(DEPTH) + 1), np.uint32),
+            *np.empty((2, LANES), np.uint32),
+            np.array([-1, 0]),
+        )

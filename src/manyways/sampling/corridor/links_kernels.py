@@ -14,17 +14,15 @@ import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM, PAUSED
 from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, reversed_step, step_along, step_tail
-from manyways.core.arrays import Array, Floats, Ids, Ints
-from manyways.core.compiler import brief_kernel, helper, kernel
+from manyways.core.arrays import Array, Ids, Ints
+from manyways.core.compiler import helper, quick_kernel
 from manyways.core.frontier import NO_STEP, REACHED
 from manyways.search.tree_kernels import Tree
-from manyways.spaces.graph.kernels import GraphArrays
 
 INWARD, OUTWARD = 0, 1
 UNSET = 0xFFFFFFFF
-DEAD, LIVE = UNSET, 0
-CROWDING_LEVELS = 16
-_CLOSE = 0.025  # of stretch
+DEAD, LIVE, START = UNSET - 1, 0, 1  # such that DEAD & START is LIVE
+RADIX_BITS = 11
 _MID_TIME = 2.0**31
 _TICKS = 2.0**29  # in the corridor's limit, either side of the middle
 _MOMENT = 2.0**-14  # of s + g
@@ -36,7 +34,9 @@ class Trees(NamedTuple):
     from_start: Tree
     to_goal: Tree
     limit: float
-    start: int
+    start: int  # or SEVERAL
+    ends_at_goals: bool  # or may pass one, on the way to another
+    kept: Array  # by vertex, 0 if it is thinned away; or empty
 
 
 class Links(NamedTuple):
@@ -50,10 +50,11 @@ class Links(NamedTuple):
 
 @helper
 def _is_inside(trees: Trees, vertex: int) -> Any:
-    return trees.from_start.cost[vertex] + trees.to_goal.cost[vertex] <= trees.limit
+    is_within = trees.from_start.cost[vertex] + trees.to_goal.cost[vertex] <= trees.limit
+    return is_within and (len(trees.kept) == 0 or trees.kept[vertex] != 0)
 
 
-@brief_kernel
+@quick_kernel
 def list_inside(trees: Trees, vertices: Ids) -> int:
     """List the corridor's vertices, and unset the marks. Returns how many there are."""
     count = 0
@@ -84,7 +85,7 @@ def _time_visit(space: SpaceArrays, trees: Trees, tree: Tree, sign: int, vertex:
         tree.mark[vertex] = sign * time
 
 
-@kernel
+@quick_kernel
 def time_visits(
     forward: SpaceArrays, backward: SpaceArrays, trees: Trees, vertices: Ids, visits: Array, stack: Ids
 ) -> None:
@@ -104,17 +105,33 @@ def time_visits(
 
 @helper
 def _is_goal(trees: Trees, vertex: int) -> Any:
-    return trees.to_goal.cost[vertex] == 0.0 and trees.to_goal.step[vertex] == NO_STEP
+    return trees.to_goal.cost[vertex] == 0.0 and trees.to_goal.step[vertex] == NO_STEP and trees.ends_at_goals
 
 
-@brief_kernel
-def place_visits(trees: Trees, visits: Ids) -> None:
+@quick_kernel
+def place_visits(trees: Trees, timed: Array, spare: Array, counts: Ids, visits: Ids) -> None:
+    """Sort by time, with a radix sort of three passes, and mark each visit's position. `counts` starts at 0."""
+    mask = np.uint64((1 << RADIX_BITS) - 1)
+    for visit in timed:
+        for digit in range(3):
+            counts[digit, visit >> np.uint64(32 + digit * RADIX_BITS) & mask] += 1
+    for digit in range(3):
+        total = np.uint32(0)
+        for value in range(counts.shape[1]):
+            counts[digit, value], total = total, np.uint32(total + counts[digit, value])
+    for digit in range(3):
+        unsorted, in_order = (spare, timed) if digit == 1 else (timed, spare)
+        for visit in unsorted:
+            value = visit >> np.uint64(32 + digit * RADIX_BITS) & mask
+            in_order[counts[digit, value]] = visit
+            counts[digit, value] += 1
     for position in range(len(visits)):
+        visits[position] = np.uint32(spare[position] & np.uint64(UNSET))
         marks = trees.from_start.mark if visits[position] & 1 else trees.to_goal.mark
         marks[visits[position] >> 1] = position
 
 
-@kernel
+@quick_kernel
 def link_visits(
     backward: SpaceArrays,
     trees: Trees,
@@ -128,16 +145,17 @@ def link_visits(
 ) -> int:
     """From the last visit to the first, list the links into each one that leads on to the goal.
 
-    `alias` marks those visits LIVE. Links fill their arrays from the end, and `links.first` counts from there.
+    `alias` marks those visits LIVE, or leaves them as a START.
+    Links fill their arrays from the end, and `links.first` counts from there.
     `progress` is the visit to go on below. Returns FINISHED, PAUSED, or NEEDS_ROOM for more links.
     """
     inward, outward = trees.to_goal.mark, trees.from_start.mark
     visit, room = progress[0], len(links.source)
     made, outcome = np.int64(links.first[visit]), FINISHED
-    while visit > 1:  # visit 0 is the start
+    while visit > 1:  # none lead to visit 0
         own = np.uint32(visit - 1)
         head = np.uint32(visits[own] >> 1)
-        if alias[own] == LIVE:
+        if alias[own] != DEAD:
             arcs = arcs_from(backward, head)
             work -= len(arcs)
             if work < 0 and visit < progress[0]:
@@ -161,11 +179,11 @@ def link_visits(
                     made += 1
                     step = reversed_step(backward, step_along(backward, head, arc), tail)
                     _put(links, room - made, source, step, max(cost / optimum, least_weight))
-                    alias[source] = LIVE
+                    alias[source] &= START
             if earlier:
                 made += 1
                 _put(links, room - made, earlier, NO_STEP, 0.0)
-                alias[earlier] = LIVE
+                alias[earlier] &= START
         visit -= 1
         links.first[visit] = made
     progress[0] = visit
@@ -178,9 +196,9 @@ def _put(links: Links, position: Any, source: Any, step: Any, weight: float) -> 
     links.source[link], links.step[link], links.weight[link] = source, step, weight
 
 
-@kernel
+@quick_kernel
 def drop_unreached(links: Links, alias: Ids) -> int:
-    """Keep the visits that the start reaches, renumbered in `alias`, and pack their links. Returns how many."""
+    """Keep the visits that a start reaches, renumbered in `alias`, and pack their links. Returns how many."""
     room = len(links.source)
     alias[0], kept = 0, 1
     packed = end = room - np.int64(links.first[1])
@@ -192,40 +210,13 @@ def drop_unreached(links: Links, alias: Ids) -> int:
             source = alias[links.source[link]]
             _put(links, packed, source, links.step[link], links.weight[link])
             packed += source != DEAD
-        if packed == before:
+        is_start = alias[visit] == START
+        if packed == before and not is_start:
             alias[visit] = DEAD
-        elif packed == before + 1 and links.step[before] == NO_STEP:  # only a second name for its inward visit
+        elif packed == before + 1 and links.step[before] == NO_STEP and not is_start:  # a second name for a visit
             alias[visit], packed = links.source[before], before
         else:
             alias[visit] = kept
             kept += 1
             links.first[kept] = packed
     return kept
-
-
-@helper
-def _closeness_and_stage(graph: GraphArrays, trees: Trees, arc: int, optimum: float, stages: int) -> tuple[float, int]:
-    """1 on a shortest route, falling fast with the stretch of the best route by this arc; and how far along it is."""
-    halfway = trees.from_start.cost[graph.tail[arc]] + graph.cost[arc] / 2
-    through = halfway + graph.cost[arc] / 2 + trees.to_goal.cost[graph.head[arc]]
-    closeness = 1.0 / (1.0 + max(through / optimum - 1.0, 0.0) / (4 * _CLOSE)) ** 4
-    return closeness, min(int(stages * (halfway / through)), stages - 1)
-
-
-@kernel
-def rate_crowding(
-    graph: GraphArrays, trees: Trees, optimum: float, links: Links, abreast: Floats, crowding: Array
-) -> None:
-    """Guess how crowded each link would be, from 0 to CROWDING_LEVELS - 1: near-shortest ones are, where few are.
-
-    `abreast` starts at 0, and counts the near-shortest ways side by side at each stage of the trip.
-    """
-    stages = len(abreast)
-    for link in range(links.first[0], links.first[-1]):
-        if links.step[link] != NO_STEP:
-            closeness, stage = _closeness_and_stage(graph, trees, links.step[link], optimum, stages)
-            abreast[stage] += stages * links.weight[link] * closeness
-    for link in range(links.first[0], links.first[-1]):
-        if links.step[link] != NO_STEP:
-            closeness, stage = _closeness_and_stage(graph, trees, links.step[link], optimum, stages)
-            crowding[link] = int(0.5 + (CROWDING_LEVELS - 1) * closeness / max(abreast[stage], 1.0))

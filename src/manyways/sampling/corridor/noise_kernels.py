@@ -1,85 +1,225 @@
-"""The shape of a smooth random change of costs over a corridor, made without coordinates.
+"""Smooth random factors on costs, for a group of draws at once. Each group has a new random layout.
 
-Visits are grouped into small regions, as in a graph Voronoi diagram. Bumps, radial basis functions of several sizes,
-lie over the regions, and in each draw every bump has its own random height.
+On a graph, junctions are grouped into small regions, and those into graph Voronoi cells of several sizes, each with a
+random number for each draw. A grid has value noise of several sizes instead, each turned and shifted at random.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from manyways.core.accessors import node_of
 from manyways.core.arrays import Array, Floats, Ids, Ints
-from manyways.core.compiler import brief_kernel, kernel
-from manyways.sampling.corridor.links_kernels import Links
+from manyways.core.compiler import helper, trailing_zeros
+from manyways.core.random import scramble, stream, uniform
+from manyways.core.simd import Vector, filled, load, root, store
+from manyways.spaces.grid.kernels import GridIdentities
 
+NORMAL_BITS, OWN_BITS = 8, 7  # of a row's number in a table
+GROUPS_PER_REGIONS = 16  # the small regions take longer to lay than a sweep, and matter little
 _FAR = 1 << 30
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Bumps(NamedTuple):
-    """Bump b covers the regions `region[first[b]:first[b + 1]]`. Each region's squared weights sum to 1."""
+class Borders(NamedTuple):
+    """The regions beside region r are `region[first[r]:first[r + 1]]`."""
 
     first: Ids
-    region: Ids
-    weight: Array  # float32
+    region: Array  # uint16
+    bits: Array  # uint64: a row of bits for each region
 
 
-@kernel
-def grow_regions(links: Links, seeds: Ints, region: Array, hops: Ids) -> None:
-    """Give each visit the number of a seed that is few links away. Visit 0 must be a seed."""
-    hops[:] = _FAR
-    for number in range(len(seeds)):
-        region[seeds[number]], hops[seeds[number]] = number, 0
+@helper
+def one_in_share(state: Any, share: int, shares: int, among: int) -> tuple[Any, Any]:
+    """The next state, and a random number from one of some equal shares of `range(among)`."""
+    state, chance = uniform(state)
+    first = share * among // shares
+    return state, np.uint32(first + int(chance * ((share + 1) * among // shares - first)))
+
+
+@helper
+def lay_regions(first: Ids, source: Ids, state: Any, region: Array, hops: Ids, borders: Borders) -> None:
+    """Give each vertex of an acyclic graph the number of a random seed that is few arcs away, and list the borders."""
+    count = len(borders.first) - 1
+    hops[:], region[:] = _FAR, 0
+    for number in range(count):
+        state, seed = one_in_share(state, number, count, len(region))
+        region[seed], hops[seed] = number, 0
     for backward in (False, True, False):  # two turns lead anywhere nearby
         for turn in range(len(region)):
-            visit = np.uint32(len(region) - 1 - turn if backward else turn)
-            for link in range(links.first[visit], links.first[visit + 1]):
-                giver, taker = (visit, links.source[link]) if backward else (links.source[link], visit)
+            vertex = np.uint32(len(region) - 1 - turn if backward else turn)
+            for arc in range(first[vertex], first[vertex + 1]):
+                giver, taker = (vertex, source[arc]) if backward else (source[arc], vertex)
                 region[taker] = region[giver if hops[giver] + 1 < hops[taker] else taker]
                 hops[taker] = min(hops[giver] + 1, hops[taker])
+    borders.bits[:] = 0
+    for vertex in range(np.uint32(len(region))):
+        for arc in range(first[vertex], first[vertex + 1]):
+            one, other = np.uint64(region[vertex]), np.uint64(region[source[arc]])
+            borders.bits[one, other >> np.uint64(6)] |= np.uint64(one != other) << (other & np.uint64(63))
+            borders.bits[other, one >> np.uint64(6)] |= np.uint64(one != other) << (one & np.uint64(63))
+    listed = borders.first[0] = 0
+    for own in range(count):
+        for word in range(borders.bits.shape[1]):
+            bits = borders.bits[own, word]
+            while bits and listed < len(borders.region):
+                borders.region[listed], listed = 64 * word + trailing_zeros(bits), listed + 1
+                bits &= bits - np.uint64(1)
+        borders.first[own + 1] = listed
 
 
-@kernel
-def list_borders(links: Links, region: Array, neighbors: Array, degree: Ids) -> None:
-    """Begin each row of `neighbors` with the `degree` regions beside that region. Both start at 0."""
-    for visit in range(len(region)):
-        for link in range(links.first[visit], links.first[visit + 1]):
-            one, other = region[visit], region[links.source[link]]
-            neighbors[one, other] = neighbors[other, one] = 1
-    for one in range(len(degree)):
-        for other in range(len(degree)):
-            if neighbors[one, other] and one != other:
-                neighbors[one, degree[one]] = other
-                degree[one] += 1
+@helper
+def _row(salt: Any, number: Any, bits: int) -> Any:
+    mixed = (salt ^ np.uint64(number)) * _ODD
+    return (mixed ^ mixed >> np.uint64(32)) * _ODD >> np.uint64(64 - bits)
 
 
-@brief_kernel
-def lay_bumps(
-    neighbors: Array, degree: Ids, centres: Ints, sizes: Floats, finest: float, bumps: Bumps, hops: Ids, total: Floats
-) -> None:
-    """Bump b spreads from region `centres[b]`, ring by ring, until it covers `sizes[b]` regions.
+@helper
+def _soft_exp(x: Vector) -> Vector:
+    """Like exp near 0, and with f(-x) = 1 / f(x), but quicker, and with milder tails."""
+    half = np.float32(0.5) * x
+    base = half + root(half * half + np.float32(1))
+    return base * base
 
-    Those that cover one region have the height `finest`, and the others 1.
-    """
-    hops[:] = _FAR
-    total[:] = 0.0
-    for bump in range(len(centres)):
-        covered, weights = bumps.region[bumps.first[bump] :], bumps.weight[bumps.first[bump] :]
-        covered[0], hops[centres[bump]] = centres[bump], 0
-        ring_begin, count, radius = 0, 1, 1
-        while ring_begin < count < sizes[bump]:
-            ring, ring_begin = covered[ring_begin:count], count
-            for inner in ring:
-                for outer in neighbors[inner, : degree[inner]]:
-                    if hops[outer] == _FAR:
-                        hops[outer], covered[count] = radius, outer
-                        count += 1
-            radius += 1
-        for position in range(count):
-            region = covered[position]
-            weights[position] = 1.0 - hops[region] / radius if count > 1 else finest
-            total[region] += weights[position] ** 2
-            hops[region] = _FAR
-        bumps.first[bump + 1] = bumps.first[bump] + count
-    for position in range(bumps.first[len(centres)]):
-        bumps.weight[position] /= math.sqrt(total[bumps.region[position]])
+
+class GraphNoise(NamedTuple):
+    normal: Array  # a table of standard normal numbers
+    strength: Array  # a table of standard deviations, for the log of the smooth factor
+    own: Array  # for each level of crowding, a table of factors for single edges
+    keys: Ids  # by step
+    cell_counts: Ints  # of each size
+    region: Array  # uint16 by junction
+    hops: Ids  # by junction
+    borders: Borders
+    cell: Array  # uint16 by size and region: a row of `normal`
+    queue: Array  # uint16 by region
+    factor: Array  # a table by region
+    laid: Ints  # which layout `region` has
+
+    def key_of(self, step: Any) -> Any:
+        return self.keys[step]
+
+    def lay(self, chains: Any, key: Any, group: int) -> None:
+        if self.laid[0] != group // GROUPS_PER_REGIONS:
+            self.laid[0] = group // GROUPS_PER_REGIONS
+            lay_regions(chains.first, chains.source, stream(~key, self.laid[0]), self.region, self.hops, self.borders)
+        state = stream(key, group)
+        for size in range(len(self.cell_counts)):
+            state = _lay_cells(self, self.cell[size], self.cell_counts[size], state)
+        strength = load(self.strength, _row(state, 0, NORMAL_BITS)) * np.float32((len(self.cell) + 1) ** -0.5)
+        for region in range(len(self.factor)):
+            total = load(self.normal, _row(state, region + 1, NORMAL_BITS))
+            for size in range(len(self.cell)):
+                total = total + load(self.normal, self.cell[size, region] & (1 << NORMAL_BITS) - 1)
+            store(self.factor, region, _soft_exp(strength * total))
+
+    def smooth_factor(self, chains: Any, junction: Any) -> Vector:
+        return load(self.factor, self.region[junction])
+
+    def with_own_factor(self, chains: Any, chain: Any, salt: Any, cost: Vector) -> Vector:
+        level = np.uint64(chains.crowding[chain]) << np.uint64(OWN_BITS)
+        return cost * load(self.own, level + _row(salt, chains.key[chain], OWN_BITS))
+
+
+@helper
+def _lay_cells(noise: GraphNoise, cell: Array, count: int, state: Any) -> Any:
+    """By breadth-first search from random regions. Returns the next state."""
+    unset, queue, borders = np.uint16(1 << 15), noise.queue, noise.borders
+    cell[:] = unset
+    for number in range(count):
+        state, seed = one_in_share(state, number, count, len(cell))
+        other = np.uint32(_row(state, 0, 32) * np.uint64(number + 1) >> np.uint64(32))  # so that ties favour none
+        queue[number] = queue[other]
+        queue[other], cell[seed] = seed, _row(state, 1, NORMAL_BITS)
+    done, queued = np.uint32(0), np.uint32(count)
+    while done < queued:
+        inner = queue[done]
+        for border in range(borders.first[inner], borders.first[inner + 1]):
+            outer = borders.region[border]
+            is_new = cell[outer] == unset
+            cell[outer], queue[queued] = cell[inner if is_new else outer], outer
+            queued = np.uint32(queued + is_new)
+        done = np.uint32(done + 1)
+    return state
+
+
+class GridNoise(NamedTuple):
+    """Factors are worked out on a lattice, and interpolated between its points. A key is a row and a column."""
+
+    normal: Array
+    strength: Array
+    identities: GridIdentities
+    width: int
+    column_bits: int
+    spacings: Floats  # of each size of noise, in cells
+    heights: Floats  # whose squares sum to 1
+    aspect: float  # a cell's height over its width
+    box: Ints  # the corridor's first and last row and column
+    per_cell: Array  # float32: lattice points for each cell; and the lattice's random shift down and across
+    columns: int  # of the lattice
+    factor: Array  # a table by lattice point
+
+    def key_of(self, step: Any) -> Any:
+        row, col = divmod(node_of(self.identities, step), np.uint32(self.width))
+        box = self.box
+        box[0], box[1] = min(box[0], np.int64(row)), max(box[1], np.int64(row))
+        box[2], box[3] = min(box[2], np.int64(col)), max(box[3], np.int64(col))
+        return np.uint32(np.int64(row) << self.column_bits | np.int64(col))
+
+    def lay(self, chains: Any, key: Any, group: int) -> None:
+        state, down = uniform(stream(key, group))
+        state, across = uniform(state)
+        self.per_cell[1], self.per_cell[2] = down, across
+        for point in range(len(self.factor)):
+            store(self.factor, point, filled(0.0))
+        for size in range(len(self.spacings)):
+            state = _add_value_noise(self, state, self.spacings[size] * self.per_cell[0], self.heights[size])
+        strength = load(self.strength, _row(state, 0, NORMAL_BITS))
+        for point in range(len(self.factor)):
+            store(self.factor, point, _soft_exp(strength * load(self.factor, point)))
+
+    def smooth_factor(self, chains: Any, junction: Any) -> Vector:
+        key = np.int64(chains.key[chains.first[junction + 1] - np.uint32(1)])
+        y = np.float32(max((key >> self.column_bits) - self.box[0], 0)) * self.per_cell[0] + self.per_cell[1]
+        x = np.float32(max((key & (1 << self.column_bits) - 1) - self.box[2], 0)) * self.per_cell[0] + self.per_cell[2]
+        point = int(y) * self.columns + int(x)
+        corners = point, point + 1, point + self.columns, point + self.columns + 1
+        return _between(self.factor, corners, y - np.floor(y), x - np.floor(x))
+
+    def with_own_factor(self, chains: Any, chain: Any, salt: Any, cost: Vector) -> Vector:
+        """None: it would look like jitter."""
+        return cost
+
+
+@helper
+def _between(table: Array, corners: tuple[Any, ...], down: Any, across: Any) -> Vector:
+    one = np.float32(1)
+    upper = (one - across) * load(table, corners[0]) + across * load(table, corners[1])
+    lower = (one - across) * load(table, corners[2]) + across * load(table, corners[3])
+    return (one - down) * upper + down * lower
+
+
+@helper
+def _add_value_noise(noise: GridNoise, state: Any, spacing: float, height: float) -> Any:
+    """`spacing` is in lattice points. Returns the next state."""
+    state, turn = uniform(state)
+    state, down = uniform(state)
+    state, across = uniform(state)
+    cos, sin, salt = math.cos(math.tau * turn) / spacing, math.sin(math.tau * turn) / spacing, scramble(state)
+    tall, wide = math.sqrt(noise.aspect), 1 / math.sqrt(noise.aspect)
+    for row in range(len(noise.factor) // noise.columns):
+        for col in range(noise.columns):
+            y, x = cos * tall * row - sin * wide * col + down, sin * tall * row + cos * wide * col + across
+            corner = (math.floor(y) << 24) + math.floor(x) + (1 << 48)
+            corners = (
+                _row(salt, corner, NORMAL_BITS),
+                _row(salt, corner + 1, NORMAL_BITS),
+                _row(salt, corner + (1 << 24), NORMAL_BITS),
+                _row(salt, corner + (1 << 24) + 1, NORMAL_BITS),
+            )
+            value = _between(noise.normal, corners, np.float32(y - math.floor(y)), np.float32(x - math.floor(x)))
+            point = row * noise.columns + col
+            # Interpolation leaves four ninths of the variance.
+            store(noise.factor, point, load(noise.factor, point) + np.float32(1.5 * height) * value)
+    return state

@@ -1,6 +1,7 @@
 """The corridor sampler: each draw is a near-cheapest route under its own smooth random change of costs."""
 
 from manyways.core.paths import Paths
+from manyways.core.simd import LANES
 from manyways.results.route import Route
 from manyways.sampling.corridor.graph import CorridorGraph
 from manyways.sampling.sampler import Request, Sampler
@@ -21,8 +22,8 @@ class CorridorSampler(Sampler):
         super().__init__(request)
         limit = min(request.limit, reach_of(request.shortest, request.temperature))
         self._graph = graph = CorridorGraph.of(request.leg, request.shortest, limit, request.temperature, request.key)
-        self.block, self.most_threads = graph.lanes, graph.most_threads
-        self.has_cheap_blocks = graph.visit_count < _FEW_VISITS
+        self.block, self.most_threads = LANES, graph.most_threads
+        self.has_cheap_blocks = graph.junction_count < _FEW_VISITS
 
     def draw(self, first: int, count: int) -> Paths:
         return self._graph.draw(first, count)

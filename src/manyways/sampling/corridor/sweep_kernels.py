@@ -1,146 +1,132 @@
-"""Shortest paths in a corridor's acyclic graph, for many draws in one sweep: each has a SIMD lane in float32 rows.
+"""Shortest paths in a corridor's acyclic graph, for a group of draws in one sweep: each has a SIMD lane.
 
-A link's cost in a draw is its weight, times its region's factor, times its step's own factor. Random numbers are
-read from fixed tables, at a place that depends on the draw's group, so that a group's lie side by side.
+A chain's cost in a draw is its weight, times a smooth factor, times on a graph a factor of its own.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.core import FINISHED, NEEDS_ROOM
+from manyways.core import FINISHED, NEEDS_ROOM, PAUSED, WORK_LIMIT
 from manyways.core.accessors import SpaceArrays
-from manyways.core.arrays import Array, Ids
-from manyways.core.compiler import brief_kernel, helper, kernel
-from manyways.core.frontier import NO_STEP, turn_round
+from manyways.core.arrays import Array, Ids, Ints
+from manyways.core.compiler import helper, method, quick_kernel
+from manyways.core.frontier import route_cost
 from manyways.core.random import stream
-from manyways.sampling.corridor.links_kernels import Links
-from manyways.sampling.corridor.noise_kernels import Bumps
+from manyways.core.simd import LANES, TAGS, filled, least, load, store, store_tags, tagged
+from manyways.sampling.corridor.chain_kernels import Chains
 from manyways.sampling.draw_kernels import Draws, finish_draw, steps_used
 
-GROUP = 64
-_KINDS = 4  # of draw, which take turns in every table
-TABLE_BITS = 12
-_BUMP_STREAMS = 1 << 32  # above those of the steps
-_STREAMS = 1 << 33  # of one group
-_TIE = np.float32(1 + 2.0**-21)
+FAR = np.float32(1e30)
+GROUP, NEXT = range(2)
+
+_lay, _smooth_factor, _with_own_factor = map(method, ("lay", "smooth_factor", "with_own_factor"))
 
 
-class Noise(NamedTuple):
-    """The tables are float32, and 2 ** TABLE_BITS + 2 * GROUP long."""
+class Ends(NamedTuple):
+    """Draw d is for place d modulo their number, which may end at the junctions from `first[p]` up to `last[p]`."""
 
-    region: Array  # uint16 by visit
-    bumps: Bumps
-    normal: Array
-    strength: Array  # the standard deviation of a draw's log region factors
-    key: Ids  # by link: links along one edge share their own factors
-    crowding: Array  # uint8 by link
-    step_factor: Array  # a table for each level of crowding
+    start: Ids  # by place, a junction
+    goal: Ids  # by place, a node
+    first: Ints
+    last: Ints
+    junction: Ids
 
 
-class Lanes(NamedTuple):
-    """The draws of one group, from `offset` on."""
-
-    key: Any  # the seed's, a uint64
-    group: int
-    offset: int
-    factor: Array  # float32 (regions, lanes)
-    label: Array  # float32 (visits, lanes): the least noisy cost from the start
+class Sweep(NamedTuple):
+    label: Array  # a table by slot: the least noisy cost from the start. Those of the starts are FAR between sweeps
+    winner: Array  # uint8 by junction and lane: which of its chains, modulo TAGS
+    taken: Ids  # by lane, the chains of its route, last first
+    at: Ids  # by lane, a junction
+    length: Ids  # by lane, of `taken`
+    progress: Ints  # the GROUP that it is on, and the NEXT junction
 
 
 @helper
-def _place(lanes: Lanes, number: int) -> Any:
-    """Where in a table the lanes' numbers for one step or bump begin."""
-    bits = stream(lanes.key, lanes.group * _STREAMS + int(np.int64(number)))
-    anywhere = np.int64(bits >> np.uint64(64 - TABLE_BITS))
-    return np.uint32((anywhere & -_KINDS) + lanes.offset)
-
-
-@brief_kernel
-def draw_region_factors(noise: Noise, lanes: Lanes) -> None:
-    """Fill in each region's factor."""
-    bumps, count = noise.bumps, lanes.factor.shape[1]
-    for region in range(len(lanes.factor)):
-        factor = lanes.factor[region]
-        for lane in range(count):
-            factor[lane] = 0.0
-    for bump in range(len(bumps.first) - 1):
-        heights = noise.normal[_place(lanes, _BUMP_STREAMS + 1 + bump) :]
-        for position in range(bumps.first[bump], bumps.first[bump + 1]):
-            factor, weight = lanes.factor[bumps.region[position]], bumps.weight[position]
-            for lane in range(count):
-                factor[lane] += weight * heights[lane]
-    strength = noise.strength[_place(lanes, _BUMP_STREAMS) :]
-    for region in range(len(lanes.factor)):
-        factor = lanes.factor[region]
-        for lane in range(count):
-            factor[lane] = _soft_exp(strength[lane] * factor[lane])
+def _relax(chains: Chains, noise: Any, salt: Any, sweep: Sweep, begin: int, end: int) -> None:
+    for junction in range(np.uint32(begin), np.uint32(end)):
+        first, factor, best = chains.first[junction], _smooth_factor(noise, chains, junction), filled(FAR)
+        for chain in range(first, chains.first[junction + 1]):
+            cost = _with_own_factor(noise, chains, chain, salt, chains.weight[chain] * factor)
+            best = least(best, tagged(load(sweep.label, chains.source_slot[chain]) + cost, chain - first))
+        store_tags(sweep.winner, junction, best)
+        # Without its tag, a label is never lowered by a further step, so a free chain wins against any loop.
+        store(sweep.label, chains.slot[junction], tagged(best, 0))
 
 
 @helper
-def _soft_exp(x: Any) -> Any:
-    """Like exp near 0, and with f(-x) = 1 / f(x), but it vectorises and has milder tails."""
-    half = np.float32(0.5) * x
-    root = half + np.sqrt(np.float32(1) + half * half)
-    return root * root
-
-
-@kernel
-def relax(links: Links, noise: Noise, lanes: Lanes, begin: int, end: int) -> None:
-    """Label the visits from `begin`, which is 1 or more, up to `end`."""
-    count = lanes.label.shape[1]
-    for visit in range(begin, end):
-        label, factor = lanes.label[visit], lanes.factor[noise.region[visit]]
-        for link in range(links.first[visit], links.first[visit + 1]):
-            before, weight = lanes.label[links.source[link]], links.weight[link]
-            own = noise.step_factor[noise.crowding[link], _place(lanes, noise.key[link]) :]
-            if link == links.first[visit]:
-                for lane in range(count):
-                    label[lane] = _cost_via(before, weight, factor, own, lane)
-            else:
-                for lane in range(count):
-                    label[lane] = min(label[lane], _cost_via(before, weight, factor, own, lane))
+def _lane_of(salt: Any, draw: Any) -> Any:
+    """Lanes differ in their kind of noise, so a draw's is random."""
+    return np.uint32((np.int64(salt >> np.uint64(32)) + draw) % LANES)
 
 
 @helper
-def _cost_via(before: Array, weight: Any, factor: Array, own: Array, lane: int) -> Any:
-    return before[lane] + weight * factor[lane] * own[lane]
+def _label_starts(ends: Ends, salt: Any, group: int, label: Array, value: Any) -> None:
+    for draw in range(group * LANES, (group + 1) * LANES):
+        label[ends.start[draw % len(ends.start)], _lane_of(salt, draw)] = value
 
 
 @helper
-def _cheapest_link(links: Links, noise: Noise, lanes: Lanes, lane: int, visit: Any, straight_on: int) -> Any:
-    """Among ties, the step `straight_on`: rounding would otherwise make a grid's routes jitter."""
-    best = links.first[visit]
-    if links.first[visit + 1] > best + 1:
-        factor, least = lanes.factor[noise.region[visit]], np.float32(math.inf)
-        for link in range(links.first[visit], links.first[visit + 1]):
-            own = noise.step_factor[noise.crowding[link], _place(lanes, noise.key[link]) :]
-            cost = _cost_via(lanes.label[links.source[link]], links.weight[link], factor, own, lane)
-            cost *= np.float32(1) if links.step[link] == straight_on else _TIE
-            best, least = (link if cost < least else best), min(cost, least)
-    return best
+def _trace(chains: Chains, ends: Ends, salt: Any, group: int, start_count: int, sweep: Sweep) -> None:
+    """All lanes in step, so that their waits for memory overlap."""
+    for draw in range(group * LANES, (group + 1) * LANES):
+        lane, place = _lane_of(salt, draw), draw % len(ends.start)
+        best = ends.junction[ends.first[place]]
+        for end in ends.junction[ends.first[place] : ends.last[place]]:
+            best = end if sweep.label[chains.slot[end], lane] < sweep.label[chains.slot[best], lane] else best
+        sweep.at[lane], sweep.length[lane] = best, 0
+    depth, moving = np.uint32(0), True
+    while moving:
+        moving, depth = False, np.uint32(depth + 1)
+        for lane in range(np.uint32(LANES)):
+            junction = sweep.at[lane]
+            if junction >= start_count:
+                chain = np.uint32(chains.first[junction] + (sweep.winner[junction, lane] & np.uint8(TAGS - 1)))
+                sweep.taken[lane, np.uint32(depth - 1)], sweep.at[lane] = chain, chains.source[chain]
+                sweep.length[lane], moving = depth, True
 
 
-@kernel
-def trace_lanes(
-    space: SpaceArrays, links: Links, noise: Noise, lanes: Lanes, ends: Ids, goal: int, stop: int, draws: Draws
+@helper
+def _write_steps(chains: Chains, taken: Ids, steps: Ids) -> Any:
+    """Returns how many, or -1 if they do not fit."""
+    length = np.uint32(0)
+    for position in range(len(taken) - 1, -1, -1):
+        chain = taken[np.uint32(position)]
+        first, last = chains.first_step[chain], chains.first_step[chain + 1]
+        if length + (last - first) > len(steps):
+            return -1
+        while last > first:
+            last = np.uint32(last - 1)
+            steps[length], length = chains.steps[last], np.uint32(length + 1)
+    return np.int64(length)
+
+
+@quick_kernel
+def draw_groups(
+    space: SpaceArrays, chains: Chains, ends: Ends, start_count: int, noise: Any, sweep: Sweep, draws: Draws
 ) -> int:
-    """Read off each lane's route, until `stop` draws are done. Returns FINISHED, or NEEDS_ROOM for more steps."""
-    while draws.done[0] < stop:
-        lane = (draws.first + draws.done[0]) % GROUP - lanes.offset
-        visit = ends[0]
-        for end in ends:
-            visit = end if lanes.label[end, lane] < lanes.label[visit, lane] else visit
-        steps, length, last, straight_on = draws.steps[steps_used(draws) :], 0, np.int64(goal), np.int64(-1)
-        while visit != 0:
-            link = _cheapest_link(links, noise, lanes, lane, visit, int(straight_on))
-            visit, step = links.source[link], links.step[link]
-            if step != NO_STEP:
-                if length == len(steps):
-                    return NEEDS_ROOM
-                steps[length] = step
-                length += 1
-                last, straight_on = np.int64(step), 2 * np.int64(step) - last
-        finish_draw(draws, length, turn_round(space, steps[:length], goal))
+    """Returns FINISHED, PAUSED, or NEEDS_ROOM for more steps."""
+    progress, junctions, work = sweep.progress, len(chains.slot), 0
+    while draws.done[0] < len(draws.costs):
+        draw = draws.first + draws.done[0]
+        group = draw // LANES
+        salt = stream(draws.key + np.uint64(1), group)
+        if progress[GROUP] != group:
+            progress[GROUP], progress[NEXT] = group, start_count
+            _lay(noise, chains, draws.key, group)
+            _label_starts(ends, salt, group, sweep.label, np.float32(0))
+        while progress[NEXT] < junctions:
+            if work > WORK_LIMIT:
+                return PAUSED
+            end = min(progress[NEXT] + WORK_LIMIT // 8, junctions)
+            _relax(chains, noise, salt, sweep, progress[NEXT], end)
+            progress[NEXT], work = end, work + 4 * (end - progress[NEXT]) + 1000
+            if end == junctions:
+                _trace(chains, ends, salt, group, start_count, sweep)
+                _label_starts(ends, salt, group, sweep.label, FAR)
+        lane, steps = _lane_of(salt, draw), draws.steps[steps_used(draws) :]
+        length = _write_steps(chains, sweep.taken[lane, : sweep.length[lane]], steps)
+        if length < 0:
+            return NEEDS_ROOM
+        finish_draw(draws, length, route_cost(space, steps[:length], ends.goal[draw % len(ends.goal)]))
     return FINISHED
