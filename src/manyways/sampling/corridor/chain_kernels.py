@@ -4,20 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.core.arrays import Array, Floats, Ids, Ints
-from manyways.core.compiler import helper, method, quick_kernel
+from manyways.core.arrays import Array, Ids, Ints
+from manyways.core.compiler import helper, quick_kernel
 from manyways.core.frontier import NO_STEP
 from manyways.core.simd import TAGS
-from manyways.sampling.corridor.links_kernels import Links, Trees
-from manyways.spaces.graph.kernels import GraphArrays
+from manyways.sampling.corridor.links_kernels import Links
 
-CROWDING_LEVELS = 16
 JUNCTIONS, CHAINS, SLOTS, DEPTH = range(4)
 _INNER = _NO_SLOT = 0xFFFFFFFF
 _LONGEST = 0.02  # of the shortest route: a chain feels the noise at one place only
-_CLOSE = 0.025  # of stretch
-
-_key_of = method("key_of")
 
 
 class Chains(NamedTuple):
@@ -28,25 +23,26 @@ class Chains(NamedTuple):
 
     first: Ids
     slot: Ids  # by junction, the row that holds its labels until they have been used
+    place: Ids  # by junction: its vertex, until the noise makes of it what it needs
     source: Ids
     source_slot: Ids
     weight: Array  # float32
-    key: Ids  # for the noise, from its last step
-    crowding: Array  # uint8
+    key: Ids  # chains with one key share their own factors
+    level: Array  # uint8: from which table those come
     first_step: Ids
     steps: Ids  # each chain's, last first
     counts: Ints  # JUNCTIONS, CHAINS, SLOTS, and the DEPTH that no route's chains exceed
 
 
 @helper
-def _add_free(chains: Chains, count: int, source: Any, key: Any) -> int:
-    chains.source[count], chains.weight[count], chains.key[count] = source, 0.0, key
+def _add_free(chains: Chains, count: int, source: Any) -> int:
+    chains.source[count], chains.weight[count] = source, 0.0
     chains.first_step[count + 1] = chains.first_step[count]
     return count + 1
 
 
 @quick_kernel
-def contract(links: Links, noise: Any, starts: Ids, ends: Ids, chains: Chains, junction: Ids, so_far: Array) -> None:
+def contract(links: Links, starts: Ids, ends: Ids, chains: Chains, junction: Ids, so_far: Array) -> None:
     """`starts` and `ends` are visits, and `ends` become junctions. `junction` and `so_far` are by visit, and 0."""
     for link in range(links.first[0], links.first[-1]):
         junction[links.source[link]] += 1  # for now, its ways out
@@ -54,7 +50,8 @@ def contract(links: Links, noise: Any, starts: Ids, ends: Ids, chains: Chains, j
         junction[visit] = 2
     for start in range(len(starts)):
         junction[starts[start]], so_far[starts[start]] = 2, -1 - start
-    junctions, count, written, key = len(starts), 0, np.uint32(0), np.uint32(0)
+        chains.place[start] = links.vertex[starts[start]]
+    junctions, count, written = len(starts), 0, np.uint32(0)
     chains.first[: junctions + 1] = chains.first_step[0] = 0
     for visit in range(len(junction)):
         begin, end = links.first[visit], links.first[visit + 1]
@@ -65,13 +62,14 @@ def contract(links: Links, noise: Any, starts: Ids, ends: Ids, chains: Chains, j
                 junction[visit] = _INNER
                 continue
         if so_far[visit] < 0:
-            count = _add_free(chains, count, int(-1 - so_far[visit]), key)
+            count = _add_free(chains, count, int(-1 - so_far[visit]))
         for last in range(begin, end):
             if count - chains.first[junctions] == TAGS:
+                chains.place[junctions] = links.vertex[visit]
                 junctions += 1
                 chains.first[junctions] = count
-                count = _add_free(chains, count, junctions - 1, key)
-            link, weight, first = np.uint32(last), np.float32(0), written
+                count = _add_free(chains, count, junctions - 1)
+            link, weight = np.uint32(last), np.float32(0)
             while True:
                 chains.steps[written] = links.step[link]
                 written += np.uint32(links.step[link] != NO_STEP)
@@ -79,11 +77,10 @@ def contract(links: Links, noise: Any, starts: Ids, ends: Ids, chains: Chains, j
                 if junction[links.source[link]] != _INNER:
                     break
                 link = links.first[links.source[link]]
-            key = _key_of(noise, chains.steps[first]) if written > first else key
-            chains.source[count], chains.weight[count], chains.key[count] = junction[links.source[link]], weight, key
+            chains.source[count], chains.weight[count] = junction[links.source[link]], weight
             count += 1
             chains.first_step[count] = written
-        junction[visit] = junctions
+        junction[visit], chains.place[junctions] = junctions, links.vertex[visit]
         junctions += 1
         chains.first[junctions] = count
     for position in range(len(ends)):
@@ -118,29 +115,3 @@ def share_slots(chains: Chains, start_count: int, ends: Ids, free: Ids, depth: I
                 slots, spare = slots + (spare == 0), max(spare - 1, 0)
             chains.source_slot[chain], depth[source] = chains.slot[source], max(depth[source], onward)
     chains.counts[SLOTS], chains.counts[DEPTH] = slots, deepest
-
-
-@quick_kernel
-def rate_crowding(
-    graph: GraphArrays, trees: Trees, optimum: float, chains: Chains, abreast: Floats, closeness: Array
-) -> None:
-    """Guess how crowded each chain would be, from 0 to CROWDING_LEVELS - 1: near-shortest ones are, where few are.
-
-    `abreast` starts at 0, and counts the near-shortest ways side by side at each stage of the trip. `closeness` is by
-    chain: 1 on a shortest route, and falling fast with the stretch of the best route along it.
-    """
-    stages, per_excess = len(abreast), 1 / (4 * _CLOSE * optimum)
-    for chain in range(len(closeness)):
-        closeness[chain] = chains.crowding[chain] = 0
-        if chains.first_step[chain + 1] > chains.first_step[chain]:
-            arc = chains.steps[chains.first_step[chain]]
-            halfway = trees.from_start.cost[graph.tail[arc]] + graph.cost[arc] / 2
-            through = halfway + graph.cost[arc] / 2 + trees.to_goal.cost[graph.head[arc]]
-            stage = np.uint8(min(stages * (halfway / through), stages - 1) if through else 0)
-            spread = (1.0 + max(through - optimum, 0.0) * per_excess) ** 2
-            closeness[chain], chains.crowding[chain] = 1.0 / (spread * spread), stage
-            abreast[stage] += stages * chains.weight[chain] * closeness[chain]
-    for stage in range(np.uint8(stages)):
-        abreast[stage] = (CROWDING_LEVELS - 1) / max(abreast[stage], 1.0)
-    for chain in range(len(closeness)):
-        chains.crowding[chain] = np.uint8(0.5 + closeness[chain] * abreast[chains.crowding[chain]])

@@ -98,15 +98,15 @@ class Corridor:
         starts, ends = self.to_goal.mark[leg.starts], self.from_start.mark[goals] * is_reached
         alias[ends[is_reached]], alias[starts] = LIVE, START
         room = 2 * count_arcs(network.backward, vertices[:count]) // 3 + len(visits) // 2 + 16
-        links = _with_room(np.zeros(len(visits) + 1, np.uint32), None, room)
+        links = _with_room(np.zeros(len(visits) + 1, np.uint32), visits, None, room)
         scale = shortest.cost or 1.0, _LEAST_WEIGHT / max(len(shortest.steps), 1)
         progress, outcome = np.array([len(visits)]), None
         while outcome != FINISHED:
             outcome = link_visits(network.backward, trees, *scale, visits, alias, links, progress, WORK_LIMIT)
             check_stop()
             if outcome == NEEDS_ROOM:
-                links = _with_room(links.first, links, 3 * len(links.source) // 2)
-        links = Links(links.first[: drop_unreached(links, alias) + 1], *links[1:])
+                links = _with_room(links.first, visits, links, 3 * len(links.source) // 2)
+        links = Links(links.first[: drop_unreached(links, visits, alias) + 1], *links[1:])
         return links, trees, alias[starts], np.where(is_reached, alias[ends], np.uint32(DEAD)), inside
 
     def _visits_in_order(self, trees: Trees, vertices: Ids) -> Ids:
@@ -139,9 +139,9 @@ class Corridor:
         return kept
 
 
-def _with_room(first: Ids, old: Links | None, room: int) -> Links:
+def _with_room(first: Ids, vertex: Ids, old: Links | None, room: int) -> Links:
     columns: list[Array] = [np.empty(room, kind) for kind in (np.uint32, np.uint32, np.float32)]
     if old is not None:
-        for column, filled in zip(columns, old[1:], strict=True):
+        for column, filled in zip(columns, old[2:], strict=True):
             column[-len(filled) :] = filled
-    return Links(first, *columns)
+    return Links(first, vertex, *columns)

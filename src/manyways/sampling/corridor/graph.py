@@ -1,8 +1,6 @@
 """`CorridorGraph`: a corridor as an acyclic graph, in which one sweep finds the cheapest route for many draws."""
 
-import math
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -17,20 +15,17 @@ from manyways.sampling.corridor.chain_kernels import (
     SLOTS,
     Chains,
     contract,
-    rate_crowding,
     share_slots,
 )
 from manyways.sampling.corridor.corridor import Corridor
 from manyways.sampling.corridor.links_kernels import DEAD
-from manyways.sampling.corridor.noise import noise_for, with_room
-from manyways.sampling.corridor.noise_kernels import GraphNoise
+from manyways.sampling.corridor.noise import Noise, noise_for
 from manyways.sampling.corridor.sweep_kernels import FAR, Ends, Sweep, draw_groups
 from manyways.sampling.sampler import DrawBuffer
 from manyways.search.loops import without_needless_loops
 from manyways.search.trip import Leg
 
 SWEEP_MEMORY = 1 << 30  # bytes, over all threads
-_STAGES = 24
 
 
 class CorridorGraph:
@@ -46,19 +41,16 @@ class CorridorGraph:
     ) -> None:
         """If the corridor has several starts or goals, draws take turns among the `legs` between them."""
         self.leg, self.shortest, self.limit, self.key = corridor.leg, corridor.shortest, limit, key
-        self._legs, network = legs or [self.leg], self.leg.space.network
+        self._legs = legs or [self.leg]
         self.links, trees, starts, ends, inside = corridor.linked(limit)
         self.ends = ends[ends != DEAD]
-        self._noise, self._start_count = noise_for(self.leg.space, temperature), len(starts)
+        self._start_count = len(starts)
         junctions = self.ends.copy()
         self._chains = chains = self._contracted(starts, junctions)
         self.junction_count = len(chains.slot)
-        self._nodes = inside * math.prod(self.leg.space.shape) / network.vertex_count
+        self._new_noise = noise_for(self.shortest, trees, chains, inside, temperature)
         self._ends = self._by_leg(self.leg.goals[ends != DEAD], junctions)
-        if isinstance(self._noise, GraphNoise) and self.shortest.cost:
-            closeness = np.empty(len(chains.source), np.float32)
-            rate_crowding(network.forward, trees, self.shortest.cost, chains, np.zeros(_STAGES), closeness)
-        self._idle: list[tuple[Any, Sweep]] = []
+        self._idle: list[tuple[Noise, Sweep]] = []
         self.most_threads = max(1, SWEEP_MEMORY // (LANES * (self.junction_count + 4 * chains.counts.item(SLOTS))))
 
     @classmethod
@@ -72,7 +64,7 @@ class CorridorGraph:
         try:
             noise, sweep = self._idle.pop()
         except IndexError:
-            noise, sweep = with_room(self._noise, self.junction_count, self._nodes), self._new_sweep()
+            noise, sweep = self._new_noise(), self._new_sweep()
         buffer.fill(partial(draw_groups, arrays, self._chains, self._ends, self._start_count, noise, sweep))
         self._idle.append((noise, sweep))
         paths, legs = buffer.paths(), self._legs
@@ -88,12 +80,12 @@ class CorridorGraph:
         count = links.first.item(-1) - links.first.item(0) + len(starts)
         room, most = count + count // (TAGS - 1) + 2, visits + len(starts) + count // (TAGS - 1) + 2
         source, source_slot, key, first_step, steps = np.empty((5, room), np.uint32)
-        first, slot, free = np.empty((3, most), np.uint32)
-        weight, crowding, counts = np.empty(room, np.float32), np.zeros(room, np.uint8), np.zeros(4, np.int64)
-        chains = Chains(first, slot, source, source_slot, weight, key, crowding, first_step, steps, counts)
-        contract(links, self._noise, starts, ends, chains, np.zeros(visits, np.uint32), np.zeros(visits, np.float32))
+        first, slot, place, free = np.empty((4, most), np.uint32)
+        weight, level, counts = np.empty(room, np.float32), np.empty(room, np.uint8), np.zeros(4, np.int64)
+        chains = Chains(first, slot, place, source, source_slot, weight, key, level, first_step, steps, counts)
+        contract(links, starts, ends, chains, np.zeros(visits, np.uint32), np.zeros(visits, np.float32))
         junctions = counts.item(JUNCTIONS)
-        chains = Chains(first[: junctions + 1], slot[:junctions], source[: counts.item(CHAINS)], *chains[3:])
+        chains = Chains(first[: junctions + 1], slot[:junctions], place, source[: counts.item(CHAINS)], *chains[4:])
         share_slots(chains, len(starts), ends, free, np.zeros(junctions, np.uint32))
         return chains
 

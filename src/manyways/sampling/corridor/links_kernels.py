@@ -43,6 +43,7 @@ class Links(NamedTuple):
     """The links into visit v are `first[v]` up to `first[v + 1]`. A free link between visits has NO_STEP."""
 
     first: Ids
+    vertex: Ids  # by visit
     source: Ids
     step: Ids
     weight: Array  # float32: the cost as a share of the shortest route's
@@ -197,10 +198,10 @@ def _put(links: Links, position: Any, source: Any, step: Any, weight: float) -> 
 
 
 @quick_kernel
-def drop_unreached(links: Links, alias: Ids) -> int:
+def drop_unreached(links: Links, visits: Ids, alias: Ids) -> int:
     """Keep the visits that a start reaches, renumbered in `alias`, and pack their links. Returns how many."""
     room = len(links.source)
-    alias[0], kept = 0, 1
+    alias[0], links.vertex[0], kept = 0, visits[0] >> 1, 1
     packed = end = room - np.int64(links.first[1])
     links.first[0] = links.first[1] = packed
     for visit in range(1, len(alias)):
@@ -216,7 +217,7 @@ def drop_unreached(links: Links, alias: Ids) -> int:
         elif packed == before + 1 and links.step[before] == NO_STEP and not is_start:  # a second name for a visit
             alias[visit], packed = links.source[before], before
         else:
-            alias[visit] = kept
+            alias[visit], links.vertex[kept] = kept, visits[visit] >> 1
             kept += 1
             links.first[kept] = packed
     return kept

@@ -1,19 +1,24 @@
 """The noise of the corridor sampler: log-normal factors on costs, smooth at several scales."""
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from manyways.core.arrays import Array, Ids
+from manyways.core.arrays import Array, Ids, Ints
 from manyways.core.simd import LANES
-from manyways.sampling.corridor.chain_kernels import CROWDING_LEVELS
+from manyways.results.route import Route
+from manyways.sampling.corridor.chain_kernels import Chains
+from manyways.sampling.corridor.level_kernels import LEVELS, STAGES, rate_crowding, rate_dither
+from manyways.sampling.corridor.links_kernels import Trees
 from manyways.sampling.corridor.noise_kernels import NORMAL_BITS, OWN_BITS, Borders, GraphNoise, GridNoise
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.network import Network
-from manyways.spaces.space import Space
+
+Noise = GraphNoise | GridNoise
 
 
 class Kind(NamedTuple):
@@ -28,7 +33,7 @@ class Kind(NamedTuple):
 # local gains, and on a network with one trunk road only a toll on it brings other ways up. The `choosing` benchmark
 # measures the mix.
 KINDS = (Kind(0.2, 0.01, 0.0), Kind(0.35, 0.02, 1.8), Kind(0.62, 0.08, 0.7), Kind(0.42, 0.3, 0.9))
-_GRID_STRENGTH = 0.55
+_GRID_STRENGTH = 0.5
 _SPREAD = 0.35  # the standard deviation of the log of a draw's strength
 _GENTLEST, _STRONGEST = 0.01, 3.5  # times the default strength: float32 resolves no less, and more is all discarded
 
@@ -39,6 +44,7 @@ _BORDERS_PER_REGION = 64
 _SPACINGS = 0.44, 0.22, 0.11  # of a grid's broad noise, as shares of the corridor's size
 _FINE_HEIGHT, _FINE_RATIO = 0.4, 2.5  # finer noise keeps routes from following a row or a diagonal for long
 _CELLS_PER_POINT, _FEWEST_POINTS, _MOST_POINTS = 36, 256, 1 << 14  # of the lattice
+_DITHER, _DITHER_REACH, _PATCH_BITS = 2.0, 0.3, 1  # the reach is a share of the trip
 
 
 def _normal_table(bits: int, seed: int) -> Array:
@@ -49,8 +55,8 @@ def _normal_table(bits: int, seed: int) -> Array:
 
 _NORMAL, _SPREADS = _normal_table(NORMAL_BITS, 0), np.exp(_SPREAD * _normal_table(NORMAL_BITS, 1))
 _REGIONS, _EDGES, _CROWDING = np.tile(np.array(KINDS, np.float32).T, LANES // len(KINDS))
-_EDGE_LOGS = _EDGES * _normal_table(OWN_BITS, 2)
-_NONE = np.empty(0, np.uint16)
+_EDGE_NORMAL = _normal_table(OWN_BITS, 2)
+_EDGE_LOGS, _LEVELS = _EDGES * _EDGE_NORMAL, np.linspace(0, 1, LEVELS, dtype=np.float32)[:, None, None]
 
 
 def strength_at(temperature: float) -> float:
@@ -58,11 +64,22 @@ def strength_at(temperature: float) -> float:
 
 
 @lru_cache(8)
-def _tables(strength: float) -> tuple[Array, Array, Array]:
-    """The strengths on a grid and on a graph, and the factors of single edges."""
-    tolls = 1 + min(strength, 1) * np.linspace(0, 1, CROWDING_LEVELS, dtype=np.float32)[:, None, None] * _CROWDING
-    own = (tolls * np.exp(strength * _EDGE_LOGS)).reshape(-1, LANES)
-    return strength * _GRID_STRENGTH * _SPREADS, strength * _REGIONS * _SPREADS, own
+def _graph_tables(strength: float) -> tuple[Array, Array, Array]:
+    own = (1 + min(strength, 1) * _LEVELS * _CROWDING) * np.exp(strength * _EDGE_LOGS)
+    return _NORMAL, strength * _REGIONS * _SPREADS, own.reshape(-1, LANES)
+
+
+@lru_cache(8)
+def _grid_tables(strength: float) -> tuple[Array, Array, Array]:
+    """Under smooth noise alone, routes leave an end along rows, columns and diagonals, which the heat shows as rays.
+
+    So near the ends, a diagonal step's cost is dithered: what it adds to a straight one's runs from 0 to 0.71, as the
+    length of a true line grows with its slope. Every direction then costs about its length.
+    """
+    slopes = (_EDGE_NORMAL.argsort(axis=0).astype(np.float32) + 0.5) / len(_EDGE_NORMAL)
+    factors = (1 + slopes / np.hypot(1, slopes)) / math.sqrt(2)
+    own = 1 + min(_DITHER * strength, 1) * _LEVELS * (factors - 1)
+    return _NORMAL, strength * _GRID_STRENGTH * _SPREADS, own.reshape(-1, LANES)
 
 
 def _noise_keys(network: Network) -> Ids:
@@ -74,45 +91,24 @@ def new_borders(regions: int) -> Borders:
     return Borders(np.empty(regions + 1, np.uint32), np.empty(regions * _BORDERS_PER_REGION, np.uint16), bits)
 
 
-def noise_for(space: Space, temperature: float) -> GraphNoise | GridNoise:
-    """As yet it has only what `contract` needs. See `with_room`."""
-    on_grid, on_graph, own = _tables(strength_at(temperature))
-    if isinstance(space, Grid):
-        (rows, width), (height, across) = space.shape, space.cell_size
-        box, nothing = np.array([rows, 0, width, 0]), np.empty(0)
-        sizes = width, (width - 1).bit_length(), nothing, nothing, height / across
-        return GridNoise(_NORMAL, on_grid, space.network.identities, *sizes, box, _NORMAL[0], 0, _NORMAL)
-    keys = space.network.prepared(_noise_keys, space.network)
-    return GraphNoise(
-        _NORMAL, on_graph, own, keys, _CELL_COUNTS, _NONE, keys, _NO_BORDERS, _NONE[None], _NONE, _NORMAL, _CELL_COUNTS
-    )
+def noise_for(shortest: Route, trees: Trees, chains: Chains, inside: int, temperature: float) -> Callable[[], Noise]:
+    """Fill in the chains' keys and levels. The result makes a thread's own copy. `inside` counts vertices."""
+    space, strength, optimum = shortest.space, strength_at(temperature), shortest.cost or 1.0
+    network = space.network
+    if not isinstance(space, Grid):
+        keys, closeness = network.prepared(_noise_keys, network), np.empty(len(chains.source), np.float32)
+        rate_crowding(network.forward, keys, trees, optimum, chains, np.zeros(STAGES), closeness)
+        return partial(_on_graph, strength, len(chains.slot))
+    (rows, width), reach = space.shape, _DITHER_REACH * optimum
+    box, bits = np.array([rows, 0, width, 0]), (width + (1 << _PATCH_BITS)).bit_length()
+    rate_dither(network.identities, width, bits, space.moves, trees, reach, chains, box)
+    return partial(_on_grid, space, strength, box, bits, len(chains.slot), inside * rows * width / network.vertex_count)
 
 
-_NO_BORDERS = new_borders(0)
-
-
-def with_room(noise: GraphNoise | GridNoise, junctions: int, nodes: float) -> GraphNoise | GridNoise:
-    """A copy for one thread, to suit a corridor of so many junctions, which covers so many nodes or cells."""
-    if isinstance(noise, GridNoise):
-        top, bottom, left, right = noise.box.tolist()
-        height, width = max(bottom - top, 0) + 1, max(right - left, 0) + 1
-        points = min(max(junctions / _CELLS_PER_POINT, _FEWEST_POINTS), _MOST_POINTS)
-        gap = max(math.sqrt(height * width / points), (height + width) / points, 1.0)
-        spacings = [max(share * math.sqrt(nodes), gap) for share in _SPACINGS]
-        while spacings[-1] > 1.5 * gap:
-            spacings.append(max(spacings[-1] / _FINE_RATIO, gap))
-        heights = np.array([1.0] * len(_SPACINGS) + [_FINE_HEIGHT] * (len(spacings) - len(_SPACINGS)))
-        rows, columns = int(height / gap) + 3, int(width / gap) + 3
-        return noise._replace(
-            spacings=np.array(spacings),
-            heights=heights / math.sqrt(heights @ heights),
-            per_cell=np.array([1 / gap, 0, 0], np.float32),
-            columns=columns,
-            factor=np.empty((rows * columns, LANES), np.float32),
-        )
+def _on_graph(strength: float, junctions: int) -> GraphNoise:
     regions = min(junctions, max(_FEWEST_REGIONS, min(junctions // _JUNCTIONS_PER_REGION, _MOST_REGIONS)))
     return GraphNoise(
-        *noise[:4],
+        *_graph_tables(strength),
         np.minimum(_CELL_COUNTS, regions),
         np.empty(junctions, np.uint16),
         np.empty(junctions, np.uint32),
@@ -121,4 +117,27 @@ def with_room(noise: GraphNoise | GridNoise, junctions: int, nodes: float) -> Gr
         np.zeros(regions + 1, np.uint16),
         np.empty((regions, LANES), np.float32),
         np.array([-1]),
+    )
+
+
+def _on_grid(grid: Grid, strength: float, box: Ints, bits: int, junctions: int, cells: float) -> GridNoise:
+    height, width = (box[1::2] - box[::2] + 1).tolist()
+    points = min(max(junctions / _CELLS_PER_POINT, _FEWEST_POINTS), _MOST_POINTS)
+    gap = max(math.sqrt(height * width / points), (height + width) / points, 1.0)
+    spacings = [max(share * math.sqrt(cells), gap) for share in _SPACINGS]
+    while spacings[-1] > 1.5 * gap:
+        spacings.append(max(spacings[-1] / _FINE_RATIO, gap))
+    heights = np.array([1.0] * len(_SPACINGS) + [_FINE_HEIGHT] * (len(spacings) - len(_SPACINGS)))
+    rows, columns = int(height / gap) + 3, int(width / gap) + 3
+    return GridNoise(
+        *_grid_tables(strength),
+        _PATCH_BITS,
+        bits,
+        np.array(spacings),
+        heights / math.sqrt(heights @ heights),
+        grid.cell_size[0] / grid.cell_size[1],
+        box,
+        np.array([1 / gap, 0, 0], np.float32),
+        columns,
+        np.empty((rows * columns, LANES), np.float32),
     )

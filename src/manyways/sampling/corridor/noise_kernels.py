@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.core.accessors import node_of
 from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.compiler import helper, trailing_zeros
 from manyways.core.random import scramble, stream, uniform
 from manyways.core.simd import Vector, filled, load, root, store
-from manyways.spaces.grid.kernels import GridIdentities
 
 NORMAL_BITS, OWN_BITS = 8, 7  # of a row's number in a table
-GROUPS_PER_REGIONS = 16  # the small regions take longer to lay than a sweep, and matter little
+GROUPS_PER_REGIONS = 8  # the small regions take longer to lay than a sweep, and matter little
 _FAR = 1 << 30
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -70,7 +68,7 @@ def lay_regions(first: Ids, source: Ids, state: Any, region: Array, hops: Ids, b
 
 
 @helper
-def _row(salt: Any, number: Any, bits: int) -> Any:
+def table_row(salt: Any, number: Any, bits: int) -> Any:
     mixed = (salt ^ np.uint64(number)) * _ODD
     return (mixed ^ mixed >> np.uint64(32)) * _ODD >> np.uint64(64 - bits)
 
@@ -87,7 +85,6 @@ class GraphNoise(NamedTuple):
     normal: Array  # a table of standard normal numbers
     strength: Array  # a table of standard deviations, for the log of the smooth factor
     own: Array  # for each level of crowding, a table of factors for single edges
-    keys: Ids  # by step
     cell_counts: Ints  # of each size
     region: Array  # uint16 by junction
     hops: Ids  # by junction
@@ -97,9 +94,6 @@ class GraphNoise(NamedTuple):
     factor: Array  # a table by region
     laid: Ints  # which layout `region` has
 
-    def key_of(self, step: Any) -> Any:
-        return self.keys[step]
-
     def lay(self, chains: Any, key: Any, group: int) -> None:
         if self.laid[0] != group // GROUPS_PER_REGIONS:
             self.laid[0] = group // GROUPS_PER_REGIONS
@@ -107,9 +101,9 @@ class GraphNoise(NamedTuple):
         state = stream(key, group)
         for size in range(len(self.cell_counts)):
             state = _lay_cells(self, self.cell[size], self.cell_counts[size], state)
-        strength = load(self.strength, _row(state, 0, NORMAL_BITS)) * np.float32((len(self.cell) + 1) ** -0.5)
+        strength = load(self.strength, table_row(state, 0, NORMAL_BITS)) * np.float32((len(self.cell) + 1) ** -0.5)
         for region in range(len(self.factor)):
-            total = load(self.normal, _row(state, region + 1, NORMAL_BITS))
+            total = load(self.normal, table_row(state, region + 1, NORMAL_BITS))
             for size in range(len(self.cell)):
                 total = total + load(self.normal, self.cell[size, region] & (1 << NORMAL_BITS) - 1)
             store(self.factor, region, _soft_exp(strength * total))
@@ -117,9 +111,8 @@ class GraphNoise(NamedTuple):
     def smooth_factor(self, chains: Any, junction: Any) -> Vector:
         return load(self.factor, self.region[junction])
 
-    def with_own_factor(self, chains: Any, chain: Any, salt: Any, cost: Vector) -> Vector:
-        level = np.uint64(chains.crowding[chain]) << np.uint64(OWN_BITS)
-        return cost * load(self.own, level + _row(salt, chains.key[chain], OWN_BITS))
+    def own_key(self, chains: Any, junction: Any, chain: Any, salt: Any) -> Any:
+        return chains.key[chain]
 
 
 @helper
@@ -129,9 +122,9 @@ def _lay_cells(noise: GraphNoise, cell: Array, count: int, state: Any) -> Any:
     cell[:] = unset
     for number in range(count):
         state, seed = one_in_share(state, number, count, len(cell))
-        other = np.uint32(_row(state, 0, 32) * np.uint64(number + 1) >> np.uint64(32))  # so that ties favour none
+        other = np.uint32(table_row(state, 0, 32) * np.uint64(number + 1) >> np.uint64(32))  # so that ties favour none
         queue[number] = queue[other]
-        queue[other], cell[seed] = seed, _row(state, 1, NORMAL_BITS)
+        queue[other], cell[seed] = seed, table_row(state, 1, NORMAL_BITS)
     done, queued = np.uint32(0), np.uint32(count)
     while done < queued:
         inner = queue[done]
@@ -145,12 +138,12 @@ def _lay_cells(noise: GraphNoise, cell: Array, count: int, state: Any) -> Any:
 
 
 class GridNoise(NamedTuple):
-    """Factors are worked out on a lattice, and interpolated between its points. A key is a row and a column."""
+    """Factors are worked out on a lattice, and interpolated between its points."""
 
     normal: Array
     strength: Array
-    identities: GridIdentities
-    width: int
+    own: Array
+    patch_bits: int  # of the side of a square of cells that share their own factors
     column_bits: int
     spacings: Floats  # of each size of noise, in cells
     heights: Floats  # whose squares sum to 1
@@ -160,13 +153,6 @@ class GridNoise(NamedTuple):
     columns: int  # of the lattice
     factor: Array  # a table by lattice point
 
-    def key_of(self, step: Any) -> Any:
-        row, col = divmod(node_of(self.identities, step), np.uint32(self.width))
-        box = self.box
-        box[0], box[1] = min(box[0], np.int64(row)), max(box[1], np.int64(row))
-        box[2], box[3] = min(box[2], np.int64(col)), max(box[3], np.int64(col))
-        return np.uint32(np.int64(row) << self.column_bits | np.int64(col))
-
     def lay(self, chains: Any, key: Any, group: int) -> None:
         state, down = uniform(stream(key, group))
         state, across = uniform(state)
@@ -175,21 +161,22 @@ class GridNoise(NamedTuple):
             store(self.factor, point, filled(0.0))
         for size in range(len(self.spacings)):
             state = _add_value_noise(self, state, self.spacings[size] * self.per_cell[0], self.heights[size])
-        strength = load(self.strength, _row(state, 0, NORMAL_BITS))
+        strength = load(self.strength, table_row(state, 0, NORMAL_BITS))
         for point in range(len(self.factor)):
             store(self.factor, point, _soft_exp(strength * load(self.factor, point)))
 
     def smooth_factor(self, chains: Any, junction: Any) -> Vector:
-        key = np.int64(chains.key[chains.first[junction + 1] - np.uint32(1)])
-        y = np.float32(max((key >> self.column_bits) - self.box[0], 0)) * self.per_cell[0] + self.per_cell[1]
-        x = np.float32(max((key & (1 << self.column_bits) - 1) - self.box[2], 0)) * self.per_cell[0] + self.per_cell[2]
+        key = np.int64(chains.place[junction])
+        y = np.float32((key >> self.column_bits) - self.box[0]) * self.per_cell[0] + self.per_cell[1]
+        x = np.float32((key & (1 << self.column_bits) - 1) - self.box[2]) * self.per_cell[0] + self.per_cell[2]
         point = int(y) * self.columns + int(x)
         corners = point, point + 1, point + self.columns, point + self.columns + 1
         return _between(self.factor, corners, y - np.floor(y), x - np.floor(x))
 
-    def with_own_factor(self, chains: Any, chain: Any, salt: Any, cost: Vector) -> Vector:
-        """None: it would look like jitter."""
-        return cost
+    def own_key(self, chains: Any, junction: Any, chain: Any, salt: Any) -> Any:
+        within = np.uint64((1 << self.patch_bits) - 1)
+        within |= within << np.uint64(self.column_bits)
+        return (chains.place[junction] + (salt & within)) & ~within
 
 
 @helper
@@ -213,10 +200,10 @@ def _add_value_noise(noise: GridNoise, state: Any, spacing: float, height: float
             y, x = cos * tall * row - sin * wide * col + down, sin * tall * row + cos * wide * col + across
             corner = (math.floor(y) << 24) + math.floor(x) + (1 << 48)
             corners = (
-                _row(salt, corner, NORMAL_BITS),
-                _row(salt, corner + 1, NORMAL_BITS),
-                _row(salt, corner + (1 << 24), NORMAL_BITS),
-                _row(salt, corner + (1 << 24) + 1, NORMAL_BITS),
+                table_row(salt, corner, NORMAL_BITS),
+                table_row(salt, corner + 1, NORMAL_BITS),
+                table_row(salt, corner + (1 << 24), NORMAL_BITS),
+                table_row(salt, corner + (1 << 24) + 1, NORMAL_BITS),
             )
             value = _between(noise.normal, corners, np.float32(y - math.floor(y)), np.float32(x - math.floor(x)))
             point = row * noise.columns + col

@@ -1,6 +1,6 @@
 """Shortest paths in a corridor's acyclic graph, for a group of draws in one sweep: each has a SIMD lane.
 
-A chain's cost in a draw is its weight, times a smooth factor, times on a graph a factor of its own.
+A chain's cost in a draw is its weight, times a smooth factor, times a factor of its own.
 """
 
 from typing import Any, NamedTuple
@@ -15,12 +15,13 @@ from manyways.core.frontier import route_cost
 from manyways.core.random import stream
 from manyways.core.simd import LANES, TAGS, filled, least, load, store, store_tags, tagged
 from manyways.sampling.corridor.chain_kernels import Chains
+from manyways.sampling.corridor.noise_kernels import OWN_BITS, table_row
 from manyways.sampling.draw_kernels import Draws, finish_draw, steps_used
 
 FAR = np.float32(1e30)
 GROUP, NEXT = range(2)
 
-_lay, _smooth_factor, _with_own_factor = map(method, ("lay", "smooth_factor", "with_own_factor"))
+_lay, _smooth_factor, _own_key = map(method, ("lay", "smooth_factor", "own_key"))
 
 
 class Ends(NamedTuple):
@@ -47,7 +48,9 @@ def _relax(chains: Chains, noise: Any, salt: Any, sweep: Sweep, begin: int, end:
     for junction in range(np.uint32(begin), np.uint32(end)):
         first, factor, best = chains.first[junction], _smooth_factor(noise, chains, junction), filled(FAR)
         for chain in range(first, chains.first[junction + 1]):
-            cost = _with_own_factor(noise, chains, chain, salt, chains.weight[chain] * factor)
+            row = table_row(salt, _own_key(noise, chains, junction, chain, salt), OWN_BITS)
+            own = load(noise.own, (np.uint64(chains.level[chain]) << np.uint64(OWN_BITS)) + row)
+            cost = chains.weight[chain] * factor * own
             best = least(best, tagged(load(sweep.label, chains.source_slot[chain]) + cost, chain - first))
         store_tags(sweep.winner, junction, best)
         # Without its tag, a label is never lowered by a further step, so a free chain wins against any loop.
