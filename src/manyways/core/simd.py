@@ -113,7 +113,17 @@ def root(vector: Vector) -> Vector:
     return np.sqrt(vector)
 
 
-@_compiled(lambda at: at.ir.bitcast(at.ir.or_(at.ir.and_(at.words(0), _WORDS([-TAGS] * LANES)), at.words(1)), _FLOATS))
+@_compiled(lambda at: at.intrinsic(f"llvm.fmuladd.v{LANES}f32", at.vector(0), at.vector(1), at.vector(2)))
+def multiply_add(one: Vector, other: Vector, addend: Vector) -> Vector:
+    return (np.float64(1) * one * other + addend).astype(np.float32)
+
+
+def _with_tag(at: _Builder) -> Any:
+    high, low = (at.ir.and_(at.words(side), _WORDS([mask] * LANES)) for side, mask in enumerate((-TAGS, TAGS - 1)))
+    return at.ir.bitcast(at.ir.or_(high, low), _FLOATS)
+
+
+@_compiled(_with_tag)
 def tagged(vector: Vector, tag: Any) -> Vector:
     """With its last bits replaced, so that `least` also tells which one won."""
     return (vector.view(np.int32) & -TAGS | int(tag)).view(np.float32)

@@ -12,6 +12,7 @@ from manyways.sampling.corridor.links_kernels import Links
 
 JUNCTIONS, CHAINS, SLOTS, DEPTH = range(4)
 _INNER = _NO_SLOT = 0xFFFFFFFF
+_NEVER = 1e24
 _LONGEST = 0.02  # of the shortest route: a chain feels the noise at one place only
 
 
@@ -63,6 +64,9 @@ def contract(links: Links, starts: Ids, ends: Ids, chains: Chains, junction: Ids
                 continue
         if so_far[visit] < 0:
             count = _add_free(chains, count, int(-1 - so_far[visit]))
+        elif begin == end:  # the first visit need not be a start, if there are several
+            count = _add_free(chains, count, 0)
+            chains.weight[count - 1] = _NEVER
         for last in range(begin, end):
             if count - chains.first[junctions] == TAGS:
                 chains.place[junctions] = links.vertex[visit]

@@ -37,9 +37,10 @@ _GRID_STRENGTH = 0.5
 _SPREAD = 0.35  # the standard deviation of the log of a draw's strength
 _GENTLEST, _STRONGEST = 0.01, 3.5  # times the default strength: float32 resolves no less, and more is all discarded
 
-_JUNCTIONS_PER_REGION, _FEWEST_REGIONS, _MOST_REGIONS = 24, 64, 1024
-_CELL_COUNTS = np.array([3, 10, 40])
-_BORDERS_PER_REGION = 64
+_JUNCTIONS_PER_REGION, _FEWEST_REGIONS, _MOST_REGIONS = 8, 96, 2048
+_CELL_COUNTS = 3, 10, 40  # and then some that hold a few regions each
+_REGIONS_PER_CELL = 2.5
+_BORDERS_PER_REGION = 24
 
 _SPACINGS = 0.44, 0.22, 0.11  # of a grid's broad noise, as shares of the corridor's size
 _FINE_HEIGHT, _FINE_RATIO = 0.4, 2.5  # finer noise keeps routes from following a row or a diagonal for long
@@ -109,11 +110,11 @@ def _on_graph(strength: float, junctions: int) -> GraphNoise:
     regions = min(junctions, max(_FEWEST_REGIONS, min(junctions // _JUNCTIONS_PER_REGION, _MOST_REGIONS)))
     return GraphNoise(
         *_graph_tables(strength),
-        np.minimum(_CELL_COUNTS, regions),
+        np.minimum([*_CELL_COUNTS, max(int(regions / _REGIONS_PER_CELL), _CELL_COUNTS[-1])], regions),
         np.empty(junctions, np.uint16),
         np.empty(junctions, np.uint32),
         new_borders(regions),
-        np.empty((len(_CELL_COUNTS), regions), np.uint16),
+        np.empty((len(_CELL_COUNTS) + 1, regions), np.uint16),
         np.zeros(regions + 1, np.uint16),
         np.empty((regions, LANES), np.float32),
         np.array([-1]),

@@ -12,10 +12,10 @@ import numpy as np
 from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.compiler import helper, trailing_zeros
 from manyways.core.random import scramble, stream, uniform
-from manyways.core.simd import Vector, filled, load, root, store
+from manyways.core.simd import Vector, filled, load, multiply_add, root, store
 
 NORMAL_BITS, OWN_BITS = 8, 7  # of a row's number in a table
-GROUPS_PER_REGIONS = 8  # the small regions take longer to lay than a sweep, and matter little
+GROUPS_PER_REGIONS = 16  # the small regions take longer to lay than a sweep, and matter little
 _FAR = 1 << 30
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -77,7 +77,7 @@ def table_row(salt: Any, number: Any, bits: int) -> Any:
 def _soft_exp(x: Vector) -> Vector:
     """Like exp near 0, and with f(-x) = 1 / f(x), but quicker, and with milder tails."""
     half = np.float32(0.5) * x
-    base = half + root(half * half + np.float32(1))
+    base = half + root(multiply_add(half, half, 1.0))
     return base * base
 
 
@@ -101,15 +101,18 @@ class GraphNoise(NamedTuple):
         state = stream(key, group)
         for size in range(len(self.cell_counts)):
             state = _lay_cells(self, self.cell[size], self.cell_counts[size], state)
-        strength = load(self.strength, table_row(state, 0, NORMAL_BITS)) * np.float32((len(self.cell) + 1) ** -0.5)
+        strength = load(self.strength, table_row(state, 0, NORMAL_BITS)) * np.float32(len(self.cell) ** -0.5)
         for region in range(len(self.factor)):
-            total = load(self.normal, table_row(state, region + 1, NORMAL_BITS))
+            total = filled(0.0)
             for size in range(len(self.cell)):
                 total = total + load(self.normal, self.cell[size, region] & (1 << NORMAL_BITS) - 1)
             store(self.factor, region, _soft_exp(strength * total))
 
     def smooth_factor(self, chains: Any, junction: Any) -> Vector:
         return load(self.factor, self.region[junction])
+
+    def has_own_factor(self, chains: Any, chain: Any) -> Any:
+        return True
 
     def own_key(self, chains: Any, junction: Any, chain: Any, salt: Any) -> Any:
         return chains.key[chain]
@@ -170,8 +173,14 @@ class GridNoise(NamedTuple):
         y = np.float32((key >> self.column_bits) - self.box[0]) * self.per_cell[0] + self.per_cell[1]
         x = np.float32((key & (1 << self.column_bits) - 1) - self.box[2]) * self.per_cell[0] + self.per_cell[2]
         point = int(y) * self.columns + int(x)
-        corners = point, point + 1, point + self.columns, point + self.columns + 1
-        return _between(self.factor, corners, y - np.floor(y), x - np.floor(x))
+        down, across = y - np.floor(y), x - np.floor(x)
+        more, less = max(down, across), min(down, across)  # within a triangle, which needs one point fewer
+        third = load(self.factor, point + (self.columns if down > across else 1))
+        factor = multiply_add(more - less, third, (np.float32(1) - more) * load(self.factor, point))
+        return multiply_add(less, load(self.factor, point + self.columns + 1), factor)
+
+    def has_own_factor(self, chains: Any, chain: Any) -> Any:
+        return chains.level[chain] != 0
 
     def own_key(self, chains: Any, junction: Any, chain: Any, salt: Any) -> Any:
         within = np.uint64((1 << self.patch_bits) - 1)
@@ -182,9 +191,9 @@ class GridNoise(NamedTuple):
 @helper
 def _between(table: Array, corners: tuple[Any, ...], down: Any, across: Any) -> Vector:
     one = np.float32(1)
-    upper = (one - across) * load(table, corners[0]) + across * load(table, corners[1])
-    lower = (one - across) * load(table, corners[2]) + across * load(table, corners[3])
-    return (one - down) * upper + down * lower
+    upper = multiply_add(one - across, load(table, corners[0]), across * load(table, corners[1]))
+    lower = multiply_add(one - across, load(table, corners[2]), across * load(table, corners[3]))
+    return multiply_add(one - down, upper, down * lower)
 
 
 @helper
@@ -208,5 +217,5 @@ def _add_value_noise(noise: GridNoise, state: Any, spacing: float, height: float
             value = _between(noise.normal, corners, np.float32(y - math.floor(y)), np.float32(x - math.floor(x)))
             point = row * noise.columns + col
             # Interpolation leaves four ninths of the variance.
-            store(noise.factor, point, load(noise.factor, point) + np.float32(1.5 * height) * value)
+            store(noise.factor, point, multiply_add(1.5 * height, value, load(noise.factor, point)))
     return state

@@ -13,7 +13,7 @@ from manyways.core.arrays import Array, Ids, Ints
 from manyways.core.compiler import helper, method, quick_kernel
 from manyways.core.frontier import route_cost
 from manyways.core.random import stream
-from manyways.core.simd import LANES, TAGS, filled, least, load, store, store_tags, tagged
+from manyways.core.simd import LANES, TAGS, Vector, least, load, multiply_add, store, store_tags, tagged
 from manyways.sampling.corridor.chain_kernels import Chains
 from manyways.sampling.corridor.noise_kernels import OWN_BITS, table_row
 from manyways.sampling.draw_kernels import Draws, finish_draw, steps_used
@@ -21,7 +21,7 @@ from manyways.sampling.draw_kernels import Draws, finish_draw, steps_used
 FAR = np.float32(1e30)
 GROUP, NEXT = range(2)
 
-_lay, _smooth_factor, _own_key = map(method, ("lay", "smooth_factor", "own_key"))
+_lay, _smooth_factor, _has_own_factor, _own_key = map(method, ("lay", "smooth_factor", "has_own_factor", "own_key"))
 
 
 class Ends(NamedTuple):
@@ -36,7 +36,7 @@ class Ends(NamedTuple):
 
 class Sweep(NamedTuple):
     label: Array  # a table by slot: the least noisy cost from the start. Those of the starts are FAR between sweeps
-    winner: Array  # uint8 by junction and lane: which of its chains, modulo TAGS
+    winner: Array  # uint8 by junction and lane: which of its chains, modulo TAGS, if it has several
     taken: Ids  # by lane, the chains of its route, last first
     at: Ids  # by lane, a junction
     length: Ids  # by lane, of `taken`
@@ -44,17 +44,29 @@ class Sweep(NamedTuple):
 
 
 @helper
+def _cost_via(chains: Chains, noise: Any, salt: Any, sweep: Sweep, junction: Any, chain: Any, factor: Vector) -> Vector:
+    before = load(sweep.label, chains.source_slot[chain])
+    if not _has_own_factor(noise, chains, chain):
+        return multiply_add(chains.weight[chain], factor, before)
+    row = table_row(salt, _own_key(noise, chains, junction, chain, salt), OWN_BITS)
+    own = load(noise.own, (np.uint64(chains.level[chain]) << np.uint64(OWN_BITS)) + row)
+    return multiply_add(chains.weight[chain] * own, factor, before)
+
+
+@helper
 def _relax(chains: Chains, noise: Any, salt: Any, sweep: Sweep, begin: int, end: int) -> None:
     for junction in range(np.uint32(begin), np.uint32(end)):
-        first, factor, best = chains.first[junction], _smooth_factor(noise, chains, junction), filled(FAR)
-        for chain in range(first, chains.first[junction + 1]):
-            row = table_row(salt, _own_key(noise, chains, junction, chain, salt), OWN_BITS)
-            own = load(noise.own, (np.uint64(chains.level[chain]) << np.uint64(OWN_BITS)) + row)
-            cost = chains.weight[chain] * factor * own
-            best = least(best, tagged(load(sweep.label, chains.source_slot[chain]) + cost, chain - first))
-        store_tags(sweep.winner, junction, best)
-        # Without its tag, a label is never lowered by a further step, so a free chain wins against any loop.
-        store(sweep.label, chains.slot[junction], tagged(best, 0))
+        first, last, factor = chains.first[junction], chains.first[junction + 1], _smooth_factor(noise, chains, junction)
+        best = _cost_via(chains, noise, salt, sweep, junction, first, factor)
+        if last - first > 1:
+            best = tagged(best, 0)
+            for chain in range(np.uint32(first + 1), last):
+                cost = _cost_via(chains, noise, salt, sweep, junction, chain, factor)
+                best = least(best, tagged(cost, chain - first))
+            store_tags(sweep.winner, junction, best)
+            # Without its tag, no further step lowers a label, so a free chain wins against any loop.
+            best = tagged(best, 0)
+        store(sweep.label, chains.slot[junction], best)
 
 
 @helper
@@ -84,7 +96,8 @@ def _trace(chains: Chains, ends: Ends, salt: Any, group: int, start_count: int, 
         for lane in range(np.uint32(LANES)):
             junction = sweep.at[lane]
             if junction >= start_count:
-                chain = np.uint32(chains.first[junction] + (sweep.winner[junction, lane] & np.uint8(TAGS - 1)))
+                won = np.uint32(chains.first[junction] + (sweep.winner[junction, lane] & np.uint8(TAGS - 1)))
+                chain = min(won, np.uint32(chains.first[junction + 1] - 1))
                 sweep.taken[lane, np.uint32(depth - 1)], sweep.at[lane] = chain, chains.source[chain]
                 sweep.length[lane], moving = depth, True
 
