@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from manyways.spaces.grid.grid import Grid as Grid
     from manyways.spaces.places import XY as XY
     from manyways.spaces.places import AnyOf as AnyOf
+    from manyways.spaces.places import Each as Each
     from manyways.spaces.places import LatLon as LatLon
     from manyways.spaces.space import Space as Space
     from manyways.studies.batch import batch as batch
@@ -42,6 +43,7 @@ __version__ = "0.2.0"
 # Names load on first use, so that `manyways --help` does not wait for NumPy and Numba.
 _HOMES = {
     "AnyOf": "spaces.places",
+    "Each": "spaces.places",
     "Study": "studies.study",
     "batch": "studies.batch",
     "matrix": "search.one_to_many.matrix",

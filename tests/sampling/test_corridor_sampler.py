@@ -54,7 +54,7 @@ def test_every_edge_of_a_via_route_is_within_reach():
 @pytest.mark.parametrize("trip", [triangulation(500), (mw.Grid(np.ones((30, 40))), (3, 3), (20, 35))])
 def test_less_memory_and_shorter_pauses_change_no_draw(trip, monkeypatch):
     roomy = list(mw.sample(*trip, 100, seed=1))
-    monkeypatch.setattr("manyways.sampling.corridor.graph.LANE_MEMORY", 1)
-    for module in ("sampling.corridor.graph", "sampling.corridor.corridor", "search.trees"):
+    monkeypatch.setattr("manyways.sampling.corridor.graph.SWEEP_MEMORY", 1)
+    for module in ("sampling.corridor.corridor", "search.trees"):
         monkeypatch.setattr(f"manyways.{module}.WORK_LIMIT", 40)
     assert list(mw.sample(*trip, 100, seed=1)) == roomy

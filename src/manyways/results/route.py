@@ -25,6 +25,8 @@ class Route(GeoInterface):
         expanded: How many nodes its search took from the open set, the goal included; `None` if it had no
             search of its own.
         log_probability: The logarithm of `probability`, which does not underflow on long routes.
+        draw: From `sample`, the number of its draw, counting those that were discarded.
+        trip: From `sample` with `Each`, which of the places it is for.
         score: What it scored, if it comes from `best`, `scored` or `optimize`.
         second_score: From `pareto`, its value of the second score; `score` has the first.
         visited_indices: `visited`, as positions.
@@ -32,6 +34,9 @@ class Route(GeoInterface):
 
     log_probability: float | None = None
     _nodes: Any = None
+    _optimum: float | None = None
+    draw: int | None = None
+    trip: int | None = None
     score: float | None = None
     second_score: float | None = None
 
@@ -122,7 +127,11 @@ class Route(GeoInterface):
     @property
     def stretch(self) -> float:
         """Cost over the least cost."""
-        return float(stretch_of(np.array(self.cost), self.shortest.cost))
+        return float(stretch_of(np.array(self.cost), self.shortest.cost if self._optimum is None else self._optimum))
+
+    def measure_later(self, shortest: "Callable[[], Route]", optimum: float) -> None:
+        """For a new route, whose shortest is yet to be found, though its cost is known."""
+        self._shortest, self._optimum = shortest, optimum
 
     def measured_against(self, shortest: "Callable[[], Route]") -> "Route":
         """For a route that may not be the cheapest: how to find that one, should it be wanted."""
@@ -168,10 +177,8 @@ class Route(GeoInterface):
         return self.space.route_key(self._items, self.indices)
 
 
-def stretch_of(costs: Floats, optimum: float) -> Floats:
+def stretch_of(costs: Floats, optimum: float | Floats) -> Floats:
     """Cost over the least cost. If that is 0: 1 for a free route, else `inf`."""
-    if optimum == 0:
-        return np.where(costs == 0, 1.0, np.inf)
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         ratios = costs / optimum
-    return np.where(ratios < 1 + TIE, 1.0, ratios)
+    return np.where(ratios >= 1 + TIE, ratios, 1.0)

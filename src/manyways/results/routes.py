@@ -1,8 +1,10 @@
 """`Routes`: many ways between the same two places."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, overload
+from functools import partial
+from typing import Any, NamedTuple, cast, overload
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from manyways.core.path_kernels import count_users
 from manyways.core.paths import Paths
 from manyways.results.dominance import undominated
 from manyways.results.evaluation import ScoreFunction, check_score, evaluate, position_of_best
+from manyways.results.heat_kernels import largest_standard_error
 from manyways.results.output import GeoInterface
 from manyways.results.overlap import Overlaps
 from manyways.results.route import Route, stretch_of
@@ -21,6 +24,7 @@ from manyways.spaces.walk import Walk
 
 MAX_ROUTES = 10_000_000
 
+_FEWEST_GROUPS = 4  # for an estimate of their spread
 _STEPS_TO_COMPARE, _FEWEST_TO_COMPARE = 1 << 21, 24  # in a summary; the second is of routes
 
 
@@ -31,12 +35,22 @@ class Use(NamedTuple):
     chances: Floats
 
 
+class Trips(NamedTuple):
+    """The ends and least costs of the trips of an `Each`. `shortest` finds one's shortest route, by its number."""
+
+    starts: Ints
+    goals: Ints
+    optima: Floats
+    shortest: Callable[..., Route]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Routes(GeoInterface, Sequence[Route]):
     """A sequence of `Route`, stored as flat arrays. A slice, mask or list of positions gives `Routes`.
 
     Attributes:
-        shortest: The shortest route between the same ends, whether or not it is among these.
+        shortest: The shortest route between the same ends, whether or not it is among these. With `Each`, that
+            of the first trip; each route knows its own.
         method, temperature, seed: How they were drawn. The same three draw the same routes again.
         shortfall: Why fewer came back than were asked for, or what was reachable; else `None`.
         proven: Whether they are the whole exact front, from `mw.pareto`.
@@ -53,6 +67,8 @@ class Routes(GeoInterface, Sequence[Route]):
     other_goal: int | None = None  # if they end elsewhere than the shortest does, as is possible with `AnyOf`
     proven: bool = False
     score_names: tuple[str, ...] = ()
+    groups: tuple[int, ...] = ()  # so many draws in a row are correlated
+    trips: Trips | None = None
 
     @classmethod
     def alone(cls, route: Route, method: str) -> "Routes":
@@ -64,8 +80,17 @@ class Routes(GeoInterface, Sequence[Route]):
         return self.shortest.space
 
     @property
-    def goal_index(self) -> int:
+    def goal_index(self) -> int | Ints:
+        """Of all, or of each."""
+        if self.trips is not None:
+            return self.trips.goals[self.paths.extras["trip"]]
         return self.shortest.goal_index if self.other_goal is None else self.other_goal
+
+    @property
+    def end_indices(self) -> tuple[Ints, Ints]:
+        """The positions of the distinct starts, and those of the goals."""
+        starts, goals = self.shortest.indices[[0, -1], None] if self.trips is None else self.trips[:2]
+        return np.unique(starts), np.unique(goals)
 
     @property
     def costs(self) -> Floats:
@@ -74,7 +99,8 @@ class Routes(GeoInterface, Sequence[Route]):
     @property
     def stretch(self) -> Floats:
         """Each cost over the least cost."""
-        return stretch_of(self.paths.costs, self.shortest.cost)
+        optima = self.shortest.cost if self.trips is None else self.trips.optima[self.paths.extras["trip"]]
+        return stretch_of(self.paths.costs, optima)
 
     @property
     def is_front(self) -> bool:
@@ -106,20 +132,25 @@ class Routes(GeoInterface, Sequence[Route]):
         return self._routes_at(np.arange(len(self)))
 
     def __repr__(self) -> str:
-        start, goal = self.shortest.ends
+        start, goal = (
+            repr(self.space.place_at(ends.item())) if len(ends) == 1 else f"{len(ends):,} places"
+            for ends in self.end_indices
+        )
         stretch = f", mean stretch {self.stretch.mean():.3f}" if len(self) else ""
-        distinct = len(self.paths.firsts())
-        return f"<Routes from {start!r} to {goal!r}: {len(self):,}, {distinct:,} distinct{stretch}>"
+        distinct = len(self._firsts())
+        return f"<Routes from {start} to {goal}: {len(self):,}, {distinct:,} distinct{stretch}>"
 
     def heat(self) -> Floats:
         """The share of the routes, from 0 to 1, that use each edge id or cell."""
-        heat, used = np.zeros(self.space.costs.size), self.space.network.items_of(self.paths.steps)
-        count_users(self.paths.offsets, used, np.zeros(len(heat), np.uint32), heat)
+        heat = np.zeros(self.space.costs.size)
+        count_users(*self._used(), np.zeros(len(heat), np.uint32), heat)
         heat /= max(len(self), 1)
-        return self._with_goal(heat, float(len(self) > 0))
+        return heat.reshape(self.space.costs.shape) if self.trips else self._with_goal(heat, float(len(self) > 0))
 
     def expected_heat(self) -> Floats:
         """From the logit sampler, the exact heat of endless draws, before any are discarded."""
+        if self.trips is not None:
+            raise InputError("The expected heat is known for one trip, not for Each. Use .heat().")
         if not self.law:
             raise InputError(f"Only method='logit' knows its expected heat, not {self.method!r}. Use .heat().")
         heat = np.zeros(self.space.costs.size)
@@ -129,10 +160,14 @@ class Routes(GeoInterface, Sequence[Route]):
 
     def unique(self) -> "Routes":
         """The first occurrence of each distinct route, in order."""
-        return self[self.paths.firsts()]
+        return self[self._firsts()]
 
     def with_shortest_first(self) -> "Routes":
         """The shortest route, and then the other distinct ones, without what their sampler knew of them."""
+        if self.trips is not None:
+            raise InputError(
+                "These routes are for several trips, so there is no one shortest route to set beside them."
+            )
         shortest = Paths.single(self.shortest.steps, self.shortest.cost)
         return replace(self, paths=Paths.joined([shortest, self.paths])).unique()
 
@@ -152,7 +187,7 @@ class Routes(GeoInterface, Sequence[Route]):
     def scores(self, score: ScoreFunction) -> Floats:
         """Each route's score. `score` is asked once about each distinct route, and may not return NaN."""
         check_score(score)
-        originals = self.paths.first_equals()
+        originals = self._first_equals()
         firsts = np.flatnonzero(originals == np.arange(len(self)))
         values = np.empty(len(self))
         values[firsts] = list(evaluate(score, self if len(firsts) == len(self) else self[firsts]))
@@ -184,7 +219,8 @@ class Routes(GeoInterface, Sequence[Route]):
         """A few figures that tell how good the set is; `None` where there are too few routes.
 
         `mean_overlap` is over all pairs, repeats included, or in a large set over a sample of them. On a grid,
-        `spread` is the mean distance of the routes from their mean route.
+        `spread` is the mean distance of the routes from their mean route. `heat_error` is the largest standard
+        error of any share in the heat of a sample.
         """
         affordable = max(_STEPS_TO_COMPARE * len(self) // (len(self.paths.steps) + 1), _FEWEST_TO_COMPARE)
         compared = (
@@ -193,11 +229,12 @@ class Routes(GeoInterface, Sequence[Route]):
         stretch, walk = self.stretch, compared.walk()
         return {
             "routes": len(self),
-            "distinct": len(self.paths.firsts()),
-            "shortest_cost": self.shortest.cost,
+            "distinct": len(self._firsts()),
+            "shortest_cost": self.shortest.cost if self.trips is None else float(self.trips.optima.mean()),
             "mean_stretch": float(stretch.mean()) if len(self) else None,
             "worst_stretch": float(stretch.max()) if len(self) else None,
             "mean_overlap": Overlaps(walk).mean(),
+            "heat_error": self._heat_error(),
             **walk.figures(),
         }
 
@@ -211,18 +248,53 @@ class Routes(GeoInterface, Sequence[Route]):
         """Every route's nodes and steps as flat arrays, for batched scores."""
         return self.space.walk(self.paths, self.goal_index)
 
+    def _first_equals(self) -> Ints:
+        originals = self.paths.first_equals()
+        if self.trips is None:
+            return originals
+        keys = originals * (self.trips.goals.max() + 1) + self.goal_index  # a grid route's steps leave out its goal
+        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+        return np.asarray(firsts[which])
+
+    def _firsts(self) -> Ints:
+        return np.flatnonzero(self._first_equals() == np.arange(len(self)))
+
+    def _used(self) -> tuple[Ints, Ids]:
+        """Offsets and items, but for a goal cell that all share."""
+        if self.trips is None:
+            return self.paths.offsets, self.space.network.items_of(self.paths.steps)
+        walk = self.walk()
+        return walk.item_offsets, walk.items
+
+    def _heat_error(self) -> float | None:
+        """The highest of the estimates that take draws singly and in each size of group."""
+        if "draw" not in self.paths.extras or len(self) < 2:
+            return None
+        draws, heat = self.paths.extras["draw"], self.heat().ravel()
+        ordered = self if np.all(draws[1:] >= draws[:-1]) else self[draws.argsort()]
+        shares = heat[heat > 0]
+        error = math.sqrt((shares * (1 - shares)).max(initial=0.0) / (len(self) - 1))
+        for size in self.groups:
+            groups = np.flatnonzero(np.diff(ordered.paths.extras["draw"] // size, prepend=-1, append=-1))
+            if len(groups) > _FEWEST_GROUPS:
+                scratch = np.zeros(len(heat), np.uint32), np.zeros((3, len(heat)))
+                error = max(error, largest_standard_error(groups, *ordered._used(), heat, *scratch))
+        return error
+
     def _with_goal(self, heat: Floats, share: float) -> Floats:
         # No step leaves a goal cell.
-        heat[self.space.network.items_along(self.paths.steps[:0], self.goal_index)] = share
+        heat[self.space.network.items_along(self.paths.steps[:0], cast(int, self.goal_index))] = share
         return heat.reshape(self.space.costs.shape)
 
     def _routes_at(self, chosen: Ints) -> Iterator[Route]:
         paths, space, shortest = self.paths, self.space, self.shortest
-        goal = self.goal_index
+        goals = np.broadcast_to(self.goal_index, len(self))[chosen].tolist()
         begins, ends = paths.offsets[chosen].tolist(), paths.offsets[chosen + 1].tolist()
         extras = [(name, iter(column[chosen].tolist())) for name, column in paths.extras.items()]
-        for begin, end, cost in zip(begins, ends, paths.costs[chosen].tolist(), strict=True):
+        for begin, end, goal, cost in zip(begins, ends, goals, paths.costs[chosen].tolist(), strict=True):
             route = Route(space, paths.steps[begin:end], goal, cost, shortest)
             for name, values in extras:
                 setattr(route, name, next(values))
+            if self.trips is not None and route.trip is not None:
+                route.measure_later(partial(self.trips.shortest, route.trip), self.trips.optima.item(route.trip))
             yield route

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 
 from manyways.results.route import stretch_of
-from manyways.sampling.collect import draw_in_parallel
-from manyways.sampling.trip_sampler import TripSampler
+from manyways.sampling.collect import Drawing, draw_in_parallel
 
 _TRIAL_DRAWS = 256
 _FEWEST_KEPT = 32  # of those: with fewer, attempts would run out
@@ -15,9 +14,7 @@ _MOST_REFINEMENTS = 8
 _CLOSE, _ACCEPTABLE = 0.03, 0.15  # of the stretch above 1
 
 
-def calibrate(
-    sampler_at: Callable[[float], TripSampler], mean_stretch: float, threads: int
-) -> tuple[float, str | None]:
+def calibrate(sampler_at: Callable[[float], Drawing], mean_stretch: float, threads: int) -> tuple[float, str | None]:
     """The nearest temperature, and what was reachable if that is not near. The trial draws do not depend on n."""
     wanted = mean_stretch - 1
     if wanted == 0:
@@ -25,8 +22,8 @@ def calibrate(
     excess: dict[float, float] = {}
 
     def too_low(temperature: float) -> bool:
-        sampler = sampler_at(temperature)
-        stretch = stretch_of(draw_in_parallel(sampler, range(_TRIAL_DRAWS), threads, None).costs, sampler.shortest.cost)
+        sampler, draws = sampler_at(temperature), range(_TRIAL_DRAWS)
+        stretch = stretch_of(draw_in_parallel(sampler, draws, threads, None).costs, sampler.optima(draws))
         kept = stretch[stretch <= sampler.max_stretch]
         excess[temperature] = float(kept.mean()) - 1 if len(kept) >= _FEWEST_KEPT else math.inf
         return excess[temperature] < wanted

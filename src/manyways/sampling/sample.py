@@ -1,15 +1,19 @@
 """`sample`: many routes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from manyways.core import checks
 from manyways.core.errors import InputError
+from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.sampling.calibration import calibrate
-from manyways.sampling.collect import Progress, collect
+from manyways.sampling.collect import Drawing, Progress, collect, collect_each
 from manyways.sampling.corridor.sampler import CorridorSampler
+from manyways.sampling.each import LEAST_SHARED_STRETCH, EachSampler, SharedTrips, legs_of
 from manyways.sampling.logit.sampler import Logit
 from manyways.sampling.sampler import Sampler
 from manyways.sampling.softmax import Softmax
@@ -17,8 +21,8 @@ from manyways.sampling.trip_sampler import TripSampler
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import UserHeuristic
 from manyways.search.shortest import leg_heuristic
-from manyways.search.trip import Leg, plan_trip
-from manyways.spaces.places import Place
+from manyways.search.trip import Leg, Trip, plan_trip
+from manyways.spaces.places import Each, Place
 from manyways.spaces.space import Space
 
 SAMPLERS: dict[str, type[Sampler]] = {"corridor": CorridorSampler, "logit": Logit, "softmax": Softmax}
@@ -28,8 +32,8 @@ DEFAULT_TEMPERATURE = 0.5
 
 def sample(
     space: Space,
-    start: Place,
-    goal: Place,
+    start: Place | Each,
+    goal: Place | Each,
     n: int = 128,
     *,
     method: str = "corridor",
@@ -44,6 +48,8 @@ def sample(
     progress: Progress | None = None,
 ) -> Routes:
     """Draw `n` plausible routes from `start` to `goal`. No route visits a vertex twice within a leg.
+
+    Either end may be `Each` of several places: route i then uses place i, going round again if `n` is larger.
 
     Args:
         method: "corridor": near-cheapest routes under smooth random changes of the costs. "logit": routes that always
@@ -64,7 +70,8 @@ def sample(
         NoRouteError: The goal cannot be reached.
         InputError: An end or an option is wrong.
     """
-    whole = Leg.between(space, start, goal)
+    has_each = isinstance(start, Each) or isinstance(goal, Each)
+    wholes = legs_of(space, start, goal) if has_each else [Leg.between(space, start, goal)]
     kind = SAMPLERS[checks.one_of("method", method, SAMPLERS)]
     n = checks.whole_number("n", n, least=1, most=MAX_ROUTES)
     if mean_stretch is not None and temperature is not None:
@@ -80,16 +87,42 @@ def sample(
     if mean_stretch is not None:
         mean_stretch = checks.number("mean_stretch", mean_stretch, least=1)
 
-    trip = plan_trip(whole, through, find_shortest)
-    heuristics = [leg_heuristic(leg, whole, heuristic) for leg in trip.legs]
+    through = list(through) if isinstance(through, Iterator) else through
+    trips: dict[int, Trip] = {}
 
-    def sampler_at(temperature: float) -> TripSampler:
-        return TripSampler(kind, trip, heuristics, temperature, limit, seed)
+    def sampler_for(number: int, temperature: float) -> TripSampler:
+        whole = wholes[number]
+        trip = trips[number] = trips.get(number) or plan_trip(whole, through, find_shortest)
+        heuristics = [leg_heuristic(leg, whole, heuristic) for leg in trip.legs]
+        return TripSampler(kind, trip, heuristics, temperature, limit, [seed, number] if has_each else seed)
+
+    has_common_end = len({leg.start for leg in wholes}) == 1 or len({leg.goal for leg in wholes}) == 1
+    if heuristic is not None and len({leg.goal for leg in wholes}) > 1:
+        raise InputError("A heuristic estimates the cost to one goal, so it cannot be used with several.")
+    can_share = (
+        has_each and has_common_end and kind is CorridorSampler and through is None and limit >= LEAST_SHARED_STRETCH
+    )
+    shared = SharedTrips(wholes) if can_share else None
+
+    def sampler_at(temperature: float) -> Drawing:
+        if not has_each:
+            return sampler_for(0, temperature)
+        shortest, alone = partial(_shortest, wholes, through), partial(sampler_for, temperature=temperature)
+        return EachSampler(wholes, shortest, alone, shared, temperature, limit, seed)
 
     missed = None
     if mean_stretch is not None:
         temperature, missed = calibrate(sampler_at, mean_stretch, threads)
     sampler = sampler_at(temperature)
-    paths, lacking = collect(sampler, n, unique=unique, threads=threads, progress=progress)
+    if isinstance(sampler, EachSampler):
+        paths, lacking = collect_each(sampler, n, unique=unique, threads=threads, progress=progress)
+        known: dict[str, Any] = {"trips": sampler.trips}
+    else:
+        paths, lacking = collect(sampler, n, unique=unique, threads=threads, progress=progress)
+        known = {"law": sampler.expected_use()}
     shortfall = " ".join(filter(None, (missed, lacking))) or None
-    return Routes(sampler.shortest, paths, method, temperature, seed, shortfall, sampler.expected_use())
+    return Routes(sampler.shortest, paths, method, temperature, seed, shortfall, groups=kind.groups, **known)
+
+
+def _shortest(wholes: list[Leg], through: Iterable[Place] | None, number: int) -> Route:
+    return plan_trip(wholes[number], through, find_shortest).route

@@ -32,8 +32,9 @@ class Sampler(ABC):
     """Draw i depends on the request and on i alone, however the draws are split into blocks and threads."""
 
     default_max_stretch: ClassVar[float] = np.inf
+    groups: ClassVar[tuple[int, ...]] = ()  # so many draws in a row are correlated
     block = 1  # draws are cheapest in whole multiples of this
-    has_cheap_blocks = False  # a whole one costs less than coming back for more draws
+    quick_draws = 0  # so many are done before threads could be started
     most_threads = 1 << 30
 
     def __init__(self, request: Request) -> None:

@@ -15,6 +15,8 @@ from manyways.search.trip import Trip
 class _Certain(Sampler):
     """At temperature 0, or from a place to itself, every draw is the same."""
 
+    quick_draws = 1 << 12
+
     def __init__(self, kind: type[Sampler], request: Request) -> None:
         super().__init__(request)
         self._path, self._use = kind.when_certain(request)
@@ -34,7 +36,7 @@ class TripSampler:
         heuristics: Sequence[Heuristic],
         temperature: float,
         max_stretch: float,
-        seed: int,
+        seed: int | list[int],
     ) -> None:
         self.shortest, self.temperature, self.max_stretch = trip.route, temperature, max_stretch
         spare = math.inf if max_stretch == math.inf else (max_stretch - 1) * self.shortest.cost
@@ -49,8 +51,11 @@ class TripSampler:
         ]
         self.is_certain = all(isinstance(sampler, _Certain) for sampler in self._samplers)
         self.block = max(sampler.block for sampler in self._samplers)
-        self.has_cheap_blocks = all(sampler.has_cheap_blocks for sampler in self._samplers)
+        self.quick_draws = min(sampler.quick_draws for sampler in self._samplers)
         self.most_threads = min(sampler.most_threads for sampler in self._samplers)
+
+    def optima(self, draws: range) -> float:
+        return self.shortest.cost
 
     def draw(self, first: int, count: int) -> Paths:
         return Paths.end_to_end([sampler.draw(first, count) for sampler in self._samplers])

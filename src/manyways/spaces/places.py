@@ -71,16 +71,26 @@ class Projected(XY):
         return f"{self.given}, which projects to ({self.x:.8g}, {self.y:.8g}),"
 
 
-class AnyOf:
-    """Several places, of which `shortest` and `distances` take the nearest: a list, or a boolean mask."""
-
+class Several:
     def __init__(self, places: Iterable[Place], *more: Place) -> None:
         if more or isinstance(places, str | bytes) or not isinstance(places, Iterable):
-            raise InputError(f"AnyOf takes a list of places, such as AnyOf({[places, *more]!r}).")
+            name = type(self).__name__
+            raise InputError(f"{name} takes a list of places, such as {name}({[places, *more]!r}).")
         self.places = places.copy() if isinstance(places, np.ndarray) else tuple(places)
 
     def __repr__(self) -> str:
-        return f"AnyOf({reprlib.repr(self.places)})"
+        return f"{type(self).__name__}({reprlib.repr(self.places)})"
+
+
+class AnyOf(Several):
+    """Several places, of which `shortest` and `distances` take the nearest: a list, or a boolean mask."""
+
+
+class Each(Several):
+    """As the start or goal of `sample`: route i uses place i, going round again if `n` is larger.
+
+    It takes a list of places, or a boolean mask.
+    """
 
 
 class Snap(NamedTuple):

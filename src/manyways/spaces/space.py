@@ -17,11 +17,11 @@ from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.geo.projection import WGS84, is_geographic, transformed
 from manyways.spaces.network import Network
-from manyways.spaces.places import XY, AnyOf, LatLon, Place, Projected, Snap
+from manyways.spaces.places import XY, AnyOf, LatLon, Place, Projected, Several, Snap
 from manyways.spaces.prices import Prices, Pricing
 from manyways.spaces.walk import Walk
 
-_SPECIAL_PLACES = LatLon, XY, AnyOf
+_SPECIAL_PLACES = LatLon, XY, Several
 
 
 Formula: TypeAlias = Callable[[Any], float]
@@ -115,22 +115,27 @@ class Space(ABC):
         """
         if not isinstance(place, _SPECIAL_PLACES):
             return self._index(place, role)
-        if isinstance(place, AnyOf):
-            raise InputError(f"The {role} must be one place here. Only shortest and distances take AnyOf.")
+        if isinstance(place, Several):
+            takers = "shortest and distances take AnyOf" if isinstance(place, AnyOf) else "sample takes Each"
+            raise InputError(f"The {role} must be one place here. Only {takers}.")
         return self._nearest(self._in_own_terms(place), role)[0]
 
     def indices(self, places: Place | AnyOf, role: str = "place") -> Ids:
         """The distinct positions of a place, or of those in an `AnyOf`, in order."""
         if not isinstance(places, AnyOf):
             return np.array([self.index(places, role)], np.uint32)
+        return np.unique(self.listed(places, role))
+
+    def listed(self, places: Several, role: str) -> Ids:
+        """The position of each."""
         listed = places.places
         if isinstance(listed, np.ndarray) and listed.dtype == np.bool_:
             if listed.shape != self.shape:
                 raise InputError(f"The mask of the {role}s has shape {listed.shape}, but needs {self.shape}.")
             listed = self.places_at(np.flatnonzero(listed & self.open_places()).astype(np.uint32))
         if not len(listed):
-            raise InputError(f"AnyOf needs at least one {role} that is open.")
-        return np.unique(self.index_each(listed, role))
+            raise InputError(f"{type(places).__name__} needs at least one {role} that is open.")
+        return self.index_each(listed, role)
 
     def index_each(self, places: Any, role: str) -> Ids:
         """`index`, for a list or an array of places."""

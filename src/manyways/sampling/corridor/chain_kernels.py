@@ -45,8 +45,8 @@ def _add_free(chains: Chains, count: int, source: Any) -> int:
 @quick_kernel
 def contract(links: Links, starts: Ids, ends: Ids, chains: Chains, junction: Ids, so_far: Array) -> None:
     """`starts` and `ends` are visits, and `ends` become junctions. `junction` and `so_far` are by visit, and 0."""
-    for link in range(links.first[0], links.first[-1]):
-        junction[links.source[link]] += 1  # for now, its ways out
+    for source in links.source[links.first[0] : links.first[-1]]:
+        junction[source] += 1  # for now, its ways out
     for visit in ends:
         junction[visit] = 2
     for start in range(len(starts)):

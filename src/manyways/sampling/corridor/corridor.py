@@ -129,7 +129,7 @@ class Corridor:
         least, crossings = np.full(_CROSSINGS, np.inf), np.empty((_CROSSINGS, 2), np.uint32)
         for work, results in ((label_cells, ()), (find_crossings, (least, crossings))):
             for begin in range(0, count, WORK_LIMIT):
-                work(network.forward, cells, begin, min(begin + WORK_LIMIT, count), *results)  # type: ignore[operator]
+                work(network.forward, cells, begin, min(begin + WORK_LIMIT, count), *results)
                 check_stop()
         kept, ends = np.zeros(count, np.uint8), np.r_[self.leg.starts, self.leg.goals]
         seeds = np.r_[seeds, ends[self.from_start.cost[ends] + self.to_goal.cost[ends] <= limit]]

@@ -54,9 +54,11 @@ class CorridorGraph:
         self.most_threads = max(1, SWEEP_MEMORY // (LANES * (self.junction_count + 4 * chains.counts.item(SLOTS))))
 
     @classmethod
-    def of(cls, leg: Leg, shortest: Route, limit: float, temperature: float, key: np.uint64) -> "CorridorGraph":
+    def of(
+        cls, leg: Leg, shortest: Route, limit: float, temperature: float, key: np.uint64, legs: list[Leg] | None = None
+    ) -> "CorridorGraph":
         with Corridor.within(leg, shortest, limit) as corridor:
-            return cls(corridor, limit, temperature, key)
+            return cls(corridor, limit, temperature, key, legs)
 
     def draw(self, first: int, count: int) -> Paths:
         """Each is the cheapest route under its own random change of costs."""
@@ -104,6 +106,7 @@ class CorridorGraph:
             label,
             np.empty((self.junction_count, LANES), np.uint8),
             np.empty((LANES, counts.item(DEPTH) + 1), np.uint32),
-            *np.empty((2, LANES), np.uint32),
+            np.empty(LANES, np.uint32),
+            np.empty(LANES, np.uint32),
             np.array([-1, 0]),
         )

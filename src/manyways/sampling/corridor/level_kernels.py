@@ -34,8 +34,8 @@ def rate_crowding(
             spread = (1.0 + max(through - optimum, 0.0) * per_excess) ** 2
             closeness[chain], chains.level[chain], chains.key[chain] = 1.0 / (spread * spread), stage, keys[arc]
             abreast[stage] += STAGES * chains.weight[chain] * closeness[chain]
-    for stage in range(np.uint8(STAGES)):
-        abreast[stage] = (LEVELS - 1) / max(abreast[stage], 1.0)
+    for each in range(STAGES):
+        abreast[each] = (LEVELS - 1) / max(abreast[each], 1.0)
     for chain in range(np.uint32(len(closeness))):
         chains.level[chain] = np.uint8(0.5 + closeness[chain] * abreast[chains.level[chain]])
 

@@ -32,7 +32,7 @@ class Kind(NamedTuple):
 # A draw is of one of these, at random. No one kind serves every score: gentle draws keep straight, rough ones find
 # local gains, and on a network with one trunk road only a toll on it brings other ways up. The `choosing` benchmark
 # measures the mix.
-KINDS = (Kind(0.2, 0.01, 0.0), Kind(0.35, 0.02, 1.8), Kind(0.62, 0.08, 0.7), Kind(0.42, 0.3, 0.9))
+KINDS = (Kind(0.19, 0.01, 0.0), Kind(0.33, 0.02, 1.75), Kind(0.59, 0.08, 0.7), Kind(0.4, 0.28, 0.9))
 _GRID_STRENGTH = 0.5
 _SPREAD = 0.35  # the standard deviation of the log of a draw's strength
 _GENTLEST, _STRONGEST = 0.01, 3.5  # times the default strength: float32 resolves no less, and more is all discarded
@@ -45,7 +45,7 @@ _BORDERS_PER_REGION = 24
 _SPACINGS = 0.44, 0.22, 0.11  # of a grid's broad noise, as shares of the corridor's size
 _FINE_HEIGHT, _FINE_RATIO = 0.4, 2.5  # finer noise keeps routes from following a row or a diagonal for long
 _CELLS_PER_POINT, _FEWEST_POINTS, _MOST_POINTS = 36, 256, 1 << 14  # of the lattice
-_DITHER, _DITHER_REACH, _PATCH_BITS = 2.0, 0.3, 1  # the reach is a share of the trip
+_DITHER, _DITHER_REACH, _PATCH = 2.0, 0.25, 1 / 80  # the last two are shares of the trip
 
 
 def _normal_table(bits: int, seed: int) -> Array:
@@ -101,9 +101,18 @@ def noise_for(shortest: Route, trees: Trees, chains: Chains, inside: int, temper
         rate_crowding(network.forward, keys, trees, optimum, chains, np.zeros(STAGES), closeness)
         return partial(_on_graph, strength, len(chains.slot))
     (rows, width), reach = space.shape, _DITHER_REACH * optimum
-    box, bits = np.array([rows, 0, width, 0]), (width + (1 << _PATCH_BITS)).bit_length()
+    patch_bits = round(math.log2(max(_PATCH * len(shortest.steps) * 8 / space.moves, 1)))
+    box, bits = np.array([rows, 0, width, 0]), (width + (1 << patch_bits)).bit_length()
     rate_dither(network.identities, width, bits, space.moves, trees, reach, chains, box)
-    return partial(_on_grid, space, strength, box, bits, len(chains.slot), inside * rows * width / network.vertex_count)
+    return partial(
+        _on_grid,
+        space,
+        strength,
+        box,
+        (patch_bits, bits),
+        len(chains.slot),
+        inside * rows * width / network.vertex_count,
+    )
 
 
 def _on_graph(strength: float, junctions: int) -> GraphNoise:
@@ -117,11 +126,11 @@ def _on_graph(strength: float, junctions: int) -> GraphNoise:
         np.empty((len(_CELL_COUNTS) + 1, regions), np.uint16),
         np.zeros(regions + 1, np.uint16),
         np.empty((regions, LANES), np.float32),
-        np.array([-1]),
+        np.array([-1, -1]),
     )
 
 
-def _on_grid(grid: Grid, strength: float, box: Ints, bits: int, junctions: int, cells: float) -> GridNoise:
+def _on_grid(grid: Grid, strength: float, box: Ints, bits: tuple[int, int], junctions: int, cells: float) -> GridNoise:
     height, width = (box[1::2] - box[::2] + 1).tolist()
     points = min(max(junctions / _CELLS_PER_POINT, _FEWEST_POINTS), _MOST_POINTS)
     gap = max(math.sqrt(height * width / points), (height + width) / points, 1.0)
@@ -129,16 +138,15 @@ def _on_grid(grid: Grid, strength: float, box: Ints, bits: int, junctions: int, 
     while spacings[-1] > 1.5 * gap:
         spacings.append(max(spacings[-1] / _FINE_RATIO, gap))
     heights = np.array([1.0] * len(_SPACINGS) + [_FINE_HEIGHT] * (len(spacings) - len(_SPACINGS)))
-    rows, columns = int(height / gap) + 3, int(width / gap) + 3
+    rows, columns = int(height / gap) + 3, int(width / gap) + 4
     return GridNoise(
         *_grid_tables(strength),
-        _PATCH_BITS,
-        bits,
+        *bits,
         np.array(spacings),
         heights / math.sqrt(heights @ heights),
         grid.cell_size[0] / grid.cell_size[1],
         box,
-        np.array([1 / gap, 0, 0], np.float32),
+        np.array([1 / gap, 0, 0, 0], np.float32),
         columns,
         np.empty((rows * columns, LANES), np.float32),
     )

@@ -1,4 +1,4 @@
-"""Smooth random factors on costs, for a group of draws at once. Each group has a new random layout.
+"""Smooth random factors on costs, for a group of draws at once. Layouts are random too, and soon renewed.
 
 On a graph, junctions are grouped into small regions, and those into graph Voronoi cells of several sizes, each with a
 random number for each draw. A grid has value noise of several sizes instead, each turned and shifted at random.
@@ -15,7 +15,7 @@ from manyways.core.random import scramble, stream, uniform
 from manyways.core.simd import Vector, filled, load, multiply_add, root, store
 
 NORMAL_BITS, OWN_BITS = 8, 7  # of a row's number in a table
-GROUPS_PER_REGIONS = 16  # the small regions take longer to lay than a sweep, and matter little
+GROUPS_PER_CELLS, GROUPS_PER_REGIONS = 2, 16  # that share a layout, which takes as long to make as a sweep
 _FAR = 1 << 30
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -46,7 +46,7 @@ def lay_regions(first: Ids, source: Ids, state: Any, region: Array, hops: Ids, b
         region[seed], hops[seed] = number, 0
     for backward in (False, True, False):  # two turns lead anywhere nearby
         for turn in range(len(region)):
-            vertex = np.uint32(len(region) - 1 - turn if backward else turn)
+            vertex: Any = np.uint32(len(region) - 1 - turn if backward else turn)
             for arc in range(first[vertex], first[vertex + 1]):
                 giver, taker = (vertex, source[arc]) if backward else (source[arc], vertex)
                 region[taker] = region[giver if hops[giver] + 1 < hops[taker] else taker]
@@ -89,23 +89,26 @@ class GraphNoise(NamedTuple):
     region: Array  # uint16 by junction
     hops: Ids  # by junction
     borders: Borders
-    cell: Array  # uint16 by size and region: a row of `normal`
+    cell: Array  # uint16 by size and region
     queue: Array  # uint16 by region
     factor: Array  # a table by region
-    laid: Ints  # which layout `region` has
+    laid: Ints  # which layouts `region` and `cell` have
 
     def lay(self, chains: Any, key: Any, group: int) -> None:
         if self.laid[0] != group // GROUPS_PER_REGIONS:
             self.laid[0] = group // GROUPS_PER_REGIONS
             lay_regions(chains.first, chains.source, stream(~key, self.laid[0]), self.region, self.hops, self.borders)
+        if self.laid[1] != group // GROUPS_PER_CELLS:
+            self.laid[1] = group // GROUPS_PER_CELLS
+            state = stream(scramble(key), self.laid[1])
+            for size in range(len(self.cell_counts)):
+                state = _lay_cells(self, self.cell[size], self.cell_counts[size], state)
         state = stream(key, group)
-        for size in range(len(self.cell_counts)):
-            state = _lay_cells(self, self.cell[size], self.cell_counts[size], state)
         strength = load(self.strength, table_row(state, 0, NORMAL_BITS)) * np.float32(len(self.cell) ** -0.5)
         for region in range(len(self.factor)):
             total = filled(0.0)
             for size in range(len(self.cell)):
-                total = total + load(self.normal, self.cell[size, region] & (1 << NORMAL_BITS) - 1)
+                total = total + load(self.normal, table_row(state, self.cell[size, region] * 8 + size, NORMAL_BITS))
             store(self.factor, region, _soft_exp(strength * total))
 
     def smooth_factor(self, chains: Any, junction: Any) -> Vector:
@@ -127,7 +130,7 @@ def _lay_cells(noise: GraphNoise, cell: Array, count: int, state: Any) -> Any:
         state, seed = one_in_share(state, number, count, len(cell))
         other = np.uint32(table_row(state, 0, 32) * np.uint64(number + 1) >> np.uint64(32))  # so that ties favour none
         queue[number] = queue[other]
-        queue[other], cell[seed] = seed, table_row(state, 1, NORMAL_BITS)
+        queue[other], cell[seed] = seed, number + 1
     done, queued = np.uint32(0), np.uint32(count)
     while done < queued:
         inner = queue[done]
@@ -152,14 +155,16 @@ class GridNoise(NamedTuple):
     heights: Floats  # whose squares sum to 1
     aspect: float  # a cell's height over its width
     box: Ints  # the corridor's first and last row and column
-    per_cell: Array  # float32: lattice points for each cell; and the lattice's random shift down and across
+    per_cell: Array  # float32: lattice points for each row; the lattice's random shifts; and points for each column
     columns: int  # of the lattice
     factor: Array  # a table by lattice point
 
     def lay(self, chains: Any, key: Any, group: int) -> None:
         state, down = uniform(stream(key, group))
         state, across = uniform(state)
-        self.per_cell[1], self.per_cell[2] = down, across
+        state, mirroring = uniform(state)  # or the lattice's triangles would favour one diagonal
+        self.per_cell[1], self.per_cell[3] = down, -self.per_cell[0] if mirroring < 0.5 else self.per_cell[0]
+        self.per_cell[2] = across + (self.box[3] - self.box[2]) * self.per_cell[0] * (mirroring < 0.5) + 0.01
         for point in range(len(self.factor)):
             store(self.factor, point, filled(0.0))
         for size in range(len(self.spacings)):
@@ -171,7 +176,7 @@ class GridNoise(NamedTuple):
     def smooth_factor(self, chains: Any, junction: Any) -> Vector:
         key = np.int64(chains.place[junction])
         y = np.float32((key >> self.column_bits) - self.box[0]) * self.per_cell[0] + self.per_cell[1]
-        x = np.float32((key & (1 << self.column_bits) - 1) - self.box[2]) * self.per_cell[0] + self.per_cell[2]
+        x = np.float32((key & (1 << self.column_bits) - 1) - self.box[2]) * self.per_cell[3] + self.per_cell[2]
         point = int(y) * self.columns + int(x)
         down, across = y - np.floor(y), x - np.floor(x)
         more, less = max(down, across), min(down, across)  # within a triangle, which needs one point fewer

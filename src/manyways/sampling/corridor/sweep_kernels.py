@@ -56,7 +56,11 @@ def _cost_via(chains: Chains, noise: Any, salt: Any, sweep: Sweep, junction: Any
 @helper
 def _relax(chains: Chains, noise: Any, salt: Any, sweep: Sweep, begin: int, end: int) -> None:
     for junction in range(np.uint32(begin), np.uint32(end)):
-        first, last, factor = chains.first[junction], chains.first[junction + 1], _smooth_factor(noise, chains, junction)
+        first, last, factor = (
+            chains.first[junction],
+            chains.first[junction + 1],
+            _smooth_factor(noise, chains, junction),
+        )
         best = _cost_via(chains, noise, salt, sweep, junction, first, factor)
         if last - first > 1:
             best = tagged(best, 0)
