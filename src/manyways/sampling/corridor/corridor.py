@@ -1,5 +1,6 @@
 """`Corridor`: all that lies on some route within a limit on cost, from a tree at each end of the trip."""
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from manyways.sampling.corridor.links_kernels import (
     Trees,
     drop_unreached,
     link_visits,
+    list_in_order,
     list_inside,
     place_visits,
     time_visits,
@@ -36,7 +38,9 @@ from manyways.search.trees import tree_from, tree_to_goal, tree_within
 from manyways.search.trip import SEVERAL, Leg
 
 _MOST_VERTICES = 1_200_000  # a larger corridor is thinned
-_SEEDS, _CROSSINGS, _CELL_REACH = 4096, 1 << 18, 0.1  # the last is a share of the limit
+_SEEDS, _CROSSINGS, _CELL_REACH = 1024, 1 << 17, 0.1  # the last is a share of the limit
+_BEYOND_THE_CACHE = 200_000  # vertices
+_WAYS_TO_AN_END = 64  # vertices are kept for those from the seeds, for each cell of the corridor's side
 _ALL = np.empty(0, np.uint8)
 _LEAST_WEIGHT = 1e-3  # of the mean step: free steps feel the noise too
 
@@ -58,6 +62,9 @@ class Corridor:
             tree_within(network, network.forward, leg.starts, make_heuristic(leg.space, leg.goal), limit) as from_start,
             tree_to_goal(leg, limit, table_heuristic(frozen(from_start.cost.view()))) as to_goal,
         ):
+            for tree in (from_start, to_goal):
+                if tree.counts[REACHED] > max(network.vertex_count // 8, _BEYOND_THE_CACHE):
+                    list_in_order(tree)
             yield cls(leg, shortest, from_start, to_goal)
 
     def vias(self, max_stretch: float) -> tuple[Ids, Floats, Floats]:
@@ -123,7 +130,7 @@ class Corridor:
     def _web(self, inside: Ids, limit: float) -> Array:
         """For each vertex, whether it is kept. See `thinning_kernels`."""
         network, count = self.leg.space.network, self.leg.space.network.vertex_count
-        seeds = np.unique(inside[np.random.default_rng(0).integers(len(inside), size=_SEEDS)])
+        seeds = np.random.default_rng(0).choice(inside, min(_SEEDS, len(inside)), replace=False)
         cells = tree_from(network, seeds, _CELL_REACH * limit)._replace(mark=self.to_goal.mark)
         cells.mark[:] = NO_SEED
         least, crossings = np.full(_CROSSINGS, np.inf), np.empty((_CROSSINGS, 2), np.uint32)
@@ -132,10 +139,11 @@ class Corridor:
                 work(network.forward, cells, begin, min(begin + WORK_LIMIT, count), *results)
                 check_stop()
         kept, ends = np.zeros(count, np.uint8), np.r_[self.leg.starts, self.leg.goals]
-        seeds = np.r_[seeds, ends[self.from_start.cost[ends] + self.to_goal.cost[ends] <= limit]]
-        keep_paths(network.forward, cells, crossings[least < np.inf].ravel(), 1, kept)
-        keep_paths(network.forward, self.from_start, seeds, 2, kept)
-        keep_paths(network.backward, self.to_goal, seeds, 4, kept)
+        ends = ends[self.from_start.cost[ends] + self.to_goal.cost[ends] <= limit]
+        keep_paths(network.forward, cells, crossings[least < np.inf].ravel(), 1, math.inf, kept)
+        for bit, arrays, tree in ((2, network.forward, self.from_start), (4, network.backward, self.to_goal)):
+            keep_paths(arrays, tree, ends, bit, math.inf, kept)
+            keep_paths(arrays, tree, seeds, bit, _WAYS_TO_AN_END * math.sqrt(len(inside)), kept)
         return kept
 
 

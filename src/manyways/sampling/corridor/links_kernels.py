@@ -56,6 +56,15 @@ def _is_inside(trees: Trees, vertex: int) -> Any:
 
 
 @quick_kernel
+def list_in_order(tree: Tree) -> None:
+    """Sort the vertices that a tree has reached, for passes over them to keep within the cache."""
+    count = np.uint32(0)
+    for vertex in range(np.uint32(len(tree.cost))):
+        tree.reached[count] = vertex
+        count = np.uint32(count + (tree.cost[vertex] < np.inf))
+
+
+@quick_kernel
 def list_inside(trees: Trees, vertices: Ids) -> int:
     """List the corridor's vertices, and unset the marks. Returns how many there are."""
     count = 0

@@ -56,8 +56,10 @@ def _is_new(kept: Array, vertex: int, bit: int) -> bool:
 
 
 @kernel
-def keep_paths(space: SpaceArrays, tree: Tree, vertices: Ids, bit: int, kept: Array) -> None:
-    """Set a bit of `kept` all along the way from each vertex to its root."""
+def keep_paths(space: SpaceArrays, tree: Tree, vertices: Ids, bit: int, room: float, kept: Array) -> None:
+    """Set a bit of `kept` all along the way from each vertex to its root, until about `room` are set."""
     for vertex in vertices:
+        if room < 0:
+            break
         while _is_new(kept, vertex, bit) and tree.step[vertex] != NO_STEP:
-            vertex = np.uint32(step_tail(space, tree.step[vertex]))
+            vertex, room = np.uint32(step_tail(space, tree.step[vertex])), room - 1
