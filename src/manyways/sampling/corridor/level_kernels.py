@@ -44,7 +44,7 @@ def rate_crowding(
 def rate_dither(
     identities: GridIdentities, width: int, bits: int, moves: int, trees: Trees, reach: float, chains: Chains, box: Ints
 ) -> None:
-    """Diagonal steps, or with 4 moves all, within a cost of `reach` from an end.
+    """Diagonal steps within a cost of `reach` from an end. With 4 moves all, and those down have further levels.
 
     A junction's place becomes its row, then its column in the last `bits`. `box` widens to hold them all.
     """
@@ -59,5 +59,8 @@ def rate_dither(
         level = np.uint8((LEVELS - 1) * min(max(2 - 2 * away, 0.0), 1.0) + 0.5)
         for chain in range(chains.first[junction], chains.first[junction + 1]):
             differs = chains.place[chains.source[chain]] ^ place
-            is_diagonal = (differs > columns) & (differs & columns != 0)
-            chains.level[chain] = level if is_diagonal or moves == 4 else 0
+            goes_down, goes_across = differs > columns, differs & columns != 0
+            if moves == 4:
+                chains.level[chain] = level + LEVELS * goes_down if level else 0
+            else:
+                chains.level[chain] = level if goes_down and goes_across else 0

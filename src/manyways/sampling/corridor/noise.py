@@ -43,9 +43,10 @@ _REGIONS_PER_CELL = 2.5
 _BORDERS_PER_REGION = 24
 
 _SPACINGS = 0.44, 0.22, 0.11  # of a grid's broad noise, as shares of the corridor's size
-_FINE_HEIGHT, _FINE_RATIO = 0.4, 2.5  # finer noise keeps routes from following a row or a diagonal for long
+_FINE_HEIGHT, _FINE_RATIO = 0.28, 2.5  # finer noise keeps routes from following a row or a diagonal for long
 _CELLS_PER_POINT, _FEWEST_POINTS, _MOST_POINTS = 36, 256, 1 << 14  # of the lattice
-_DITHER, _DITHER_REACH, _PATCH = 2.0, 0.25, 1 / 80  # the last two are shares of the trip
+_SQUARE_DITHER = 0.9
+_DITHER, _DITHER_REACH, _PATCH = 2.0, 0.23, 1 / 80  # the last two are shares of the trip
 
 
 def _normal_table(bits: int, seed: int) -> Array:
@@ -71,15 +72,18 @@ def _graph_tables(strength: float) -> tuple[Array, Array, Array]:
 
 
 @lru_cache(8)
-def _grid_tables(strength: float) -> tuple[Array, Array, Array]:
+def _grid_tables(strength: float, moves: int) -> tuple[Array, Array, Array]:
     """Under smooth noise alone, routes leave an end along rows, columns and diagonals, which the heat shows as rays.
 
     So near the ends, a diagonal step's cost is dithered: what it adds to a straight one's runs from 0 to 0.71, as the
-    length of a true line grows with its slope. Every direction then costs about its length.
+    length of a true line grows with its slope. Every direction then costs about its length. With 4 moves, steps across
+    are cheap just where steps down are expensive.
     """
     slopes = (_EDGE_NORMAL.argsort(axis=0).astype(np.float32) + 0.5) / len(_EDGE_NORMAL)
-    factors = (1 + slopes / np.hypot(1, slopes)) / math.sqrt(2)
-    own = 1 + min(_DITHER * strength, 1) * _LEVELS * (factors - 1)
+    changes = [(1 + slopes / np.hypot(1, slopes)) / math.sqrt(2) - 1]
+    if moves == 4:
+        changes = [_SQUARE_DITHER * (2 * slopes - 1), _SQUARE_DITHER * (1 - 2 * slopes)]
+    own = np.concatenate([1 + min(_DITHER * strength, 1) * _LEVELS * change for change in changes])
     return _NORMAL, strength * _GRID_STRENGTH * _SPREADS, own.reshape(-1, LANES)
 
 
@@ -101,7 +105,7 @@ def noise_for(shortest: Route, trees: Trees, chains: Chains, inside: int, temper
         rate_crowding(network.forward, keys, trees, optimum, chains, np.zeros(STAGES), closeness)
         return partial(_on_graph, strength, len(chains.slot))
     (rows, width), reach = space.shape, _DITHER_REACH * optimum
-    patch_bits = round(math.log2(max(_PATCH * len(shortest.steps) * 8 / space.moves, 1)))
+    patch_bits = round(math.log2(max(_PATCH * len(shortest.steps), 1)))
     box, bits = np.array([rows, 0, width, 0]), (width + (1 << patch_bits)).bit_length()
     rate_dither(network.identities, width, bits, space.moves, trees, reach, chains, box)
     return partial(
@@ -140,7 +144,7 @@ def _on_grid(grid: Grid, strength: float, box: Ints, bits: tuple[int, int], junc
     heights = np.array([1.0] * len(_SPACINGS) + [_FINE_HEIGHT] * (len(spacings) - len(_SPACINGS)))
     rows, columns = int(height / gap) + 3, int(width / gap) + 4
     return GridNoise(
-        *_grid_tables(strength),
+        *_grid_tables(strength, grid.moves),
         *bits,
         np.array(spacings),
         heights / math.sqrt(heights @ heights),
