@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from enumeration import Trial
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import manyways as mw
@@ -33,6 +33,8 @@ def at_most(one, other):
 @on_both
 @settings(max_examples=100)
 @given(seeds, waypoints, st.booleans(), stretches)
+@example(4000000, 1, False, None)
+@example(1002306, 1, False, 1)
 def test_no_route_beats_the_proven_best(every_strategy, kind, seed, stops, has_runs, max_stretch):
     trial = Trial(seed, kind, stops)
     score = sum(trial.limits(has_runs), trial.mix(has_runs))
@@ -53,6 +55,7 @@ def test_no_route_beats_the_proven_best(every_strategy, kind, seed, stops, has_r
 @on_both
 @settings(max_examples=100)
 @given(seeds, waypoints, st.booleans(), stretches)
+@example(1000010, 2, True, 1.5)
 def test_no_route_lies_outside_the_front(kind, seed, stops, has_runs, max_stretch):
     trial = Trial(seed, kind, stops)
     pair = trial.mix(has_runs, 2), sum(trial.limits(has_runs)[:1], trial.mix(has_runs, 2))

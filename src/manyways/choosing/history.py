@@ -13,7 +13,6 @@ from manyways.core.paths import Paths
 from manyways.core.threads import TimeIsUp, check_stop, now
 from manyways.results.choice import Choice
 from manyways.results.evaluation import ScoreFunction, evaluate, is_batched
-from manyways.results.route import Route
 from manyways.sampling.collect import Progress
 
 
@@ -36,11 +35,13 @@ class History:
         self.lower_bound = -math.inf
 
     def resume(self, earlier: Choice, max_stretch: float) -> None:
-        if not isinstance(earlier, Choice) or not _is_same_trip(earlier.routes.shortest, self.query.shortest):
+        if not isinstance(earlier, Choice) or not _is_same_trip(earlier, self.query):
             raise InputError("resume takes an earlier result of optimize, between the same places in the same space.")
         kept = earlier.routes[earlier.routes.stretch <= max_stretch].paths
         self._note(replace(kept, extras={}))
-        self.scores += kept.extras["score"].tolist()
+        self.scores += (
+            self.query.routes(kept).scores(self._score) if self.problem.is_ready else kept.extras["score"]
+        ).tolist()
 
     @property
     def paths(self) -> Paths:
@@ -49,13 +50,13 @@ class History:
     def is_new(self, paths: Paths) -> Flags:
         return np.array([paths.steps_of(at).tobytes() not in self._seen for at in range(len(paths))], np.bool_)
 
-    def begin(self, *others: Paths) -> None:
+    def begin(self, other: Paths | None = None) -> None:
         """With the shortest route, which costs no call if it breaks a ready limit."""
         shortest = Paths.single(self.query.shortest.steps, self.query.shortest.cost)
         if not (self.scores or self.problem.is_ready or self.problem.allows(self.query.routes(shortest)).item()):
             self._note(shortest)
             self.scores.append(math.inf)
-        self.add(Paths.joined([shortest, *others]))
+        self.add(shortest if other is None else Paths.joined([shortest, other]))
 
     def add(self, paths: Paths, *, heeds_time: bool = False) -> Floats:
         """Score those that are new."""
@@ -77,14 +78,15 @@ class History:
         scored = replace(self.paths, extras={"score": np.array(self.scores)})
         lowest = min(self.scores, default=math.inf)
         lower_bound = lowest if stopped == "proven" else min(self.lower_bound, lowest)
-        return Choice(self.query.routes(scored, self.seed), stopped, lower_bound)
+        return Choice(self.query.routes(scored, self.seed), stopped, lower_bound, self.query.waypoints)
 
     def _note(self, paths: Paths) -> None:
         self._rounds.append(paths)
         self._seen.update(paths.steps_of(at).tobytes() for at in range(len(paths)))
 
 
-def _is_same_trip(one: Route, other: Route) -> bool:
-    return one == other and (
+def _is_same_trip(earlier: Choice, query: Query) -> bool:
+    one, other = earlier.routes.shortest, query.shortest
+    return (one, earlier.waypoints) == (other, query.waypoints) and (
         one.space is other.space or one.space.fingerprint(scored=True) == other.space.fingerprint(scored=True)
     )

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterable
 
+from manyways.choosing.exact.infeasible import check_only_route, no_route_error
 from manyways.choosing.exact.problem import Constraint, Criterion, Problem
-from manyways.choosing.exact.solver import Solution, best_route, no_route_error
+from manyways.choosing.exact.solver import Solution, best_route
 from manyways.choosing.history import History
 from manyways.choosing.learned.search import learn
 from manyways.choosing.query import Query
 from manyways.core import checks
 from manyways.core.threads import TimeIsUp, now, until
-from manyways.core.tolerances import SLACK
+from manyways.core.tolerances import rounding
 from manyways.results.choice import Choice
 from manyways.results.evaluation import ScoreFunction, position_of_best
 from manyways.sampling.collect import Progress
@@ -106,37 +107,44 @@ def _search(history: History, max_stretch: float | None) -> str:
     """Returns why it stopped."""
     query, problem = history.query, history.problem
     constraints = [*stretch_constraints(query, max_stretch), *problem.constraints]
-    is_solvable = problem.is_ready and not problem.has_remainder
     if not len(query.shortest.steps):
         history.begin()
+        check_only_route(query, constraints)
         return "proven" if problem.is_ready else "no routes left"
-    if is_solvable or problem.says_more_than_cost(query.space):
-        began = now()
-        try:
-            with until(history.deadline if is_solvable else began + _TIME_FOR_A_SEED * (history.deadline - began)):
-                solution = best_route(query, problem.objective, constraints)
-                if solution.moves is None and problem.is_fifo and (solution.is_proven or is_solvable):
-                    raise no_route_error(query, constraints, solution.stopped)
-        except BaseException as error:
-            if problem.is_ready:
-                moves = getattr(error, "moves", None)
-                history.begin(*[] if moves is None else [query.path(moves)])
-            raise
-        if _is_the_answer(history, solution, is_solvable):
+    if problem.is_bounded or problem.says_more_than_cost(query.space):
+        solution = _solved(history, constraints)
+        if _is_the_answer(history, solution):
             return solution.stopped
     elif len(query.stops) > 2 or history.deadline < math.inf or problem.limits:
         history.begin()
     return learn(history, constraints, max_stretch)
 
 
-def _is_the_answer(history: History, solution: Solution, is_solvable: bool) -> bool:
+def _solved(history: History, constraints: list[Constraint]) -> Solution:
+    """The ready part. Its route is scored, after the shortest."""
+    query, problem, began = history.query, history.problem, now()
+    try:
+        with until(history.deadline if problem.is_bounded else began + _TIME_FOR_A_SEED * (history.deadline - began)):
+            solution = best_route(query, problem.objective, constraints)
+            is_hopeless = problem.is_fifo and (solution.is_proven or problem.is_bounded)
+            if solution.moves is None and is_hopeless and min(history.scores, default=math.inf) == math.inf:
+                raise no_route_error(query, constraints, solution.stopped)
+    except BaseException as error:
+        if problem.is_ready:
+            moves = getattr(error, "moves", None)
+            history.begin(None if moves is None else query.path(moves))
+        raise
+    found = None if solution.moves is None else query.path(solution.moves)
+    history.begin(found if problem.is_ready else None)
+    if found and not problem.is_ready and history.calls_left and problem.allows(query.routes(found)).item():
+        history.add(found)
+    return solution
+
+
+def _is_the_answer(history: History, solution: Solution) -> bool:
     """It is the best for a relaxation, so it is the best outright if the score is no higher there."""
-    problem, query = history.problem, history.query
+    problem = history.problem
     if problem.is_fifo and not problem.has_remainder:
         history.lower_bound = solution.lower_bound
-    found = [] if solution.moves is None else [query.path(solution.moves)]
-    history.begin(*found * problem.is_ready)
-    if found and not problem.is_ready and history.calls_left and problem.allows(query.routes(found[0])).item():
-        history.add(found[0])
-    rounding = SLACK * (abs(solution.value) + abs(problem.objective.constant))
-    return is_solvable and problem.is_fifo and min(history.scores) <= solution.value + rounding
+    is_no_higher = min(history.scores) <= solution.value + rounding(solution.value, problem.objective.offset)
+    return problem.is_bounded and problem.is_fifo and is_no_higher

@@ -5,21 +5,22 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial, wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.choosing.exact.problem import Constraint, Problem
-from manyways.choosing.exact.solver import best_route, cheapest_among, front, no_route_error
+from manyways.choosing.exact.infeasible import check_only_route, no_route_error
+from manyways.choosing.exact.problem import Constraint, Criterion, Problem
+from manyways.choosing.exact.solver import best_route, cheapest_among, front
 from manyways.choosing.history import History
 from manyways.choosing.optimize import checked_options, chosen, stretch_constraints
 from manyways.choosing.query import Query
 from manyways.core import checks
-from manyways.core.arrays import Floats, Ints
+from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.errors import ManywaysError, NoRouteError
 from manyways.core.paths import Paths
 from manyways.core.threads import TimeIsUp, now, until
-from manyways.core.tolerances import TIE
+from manyways.core.tolerances import rounding
 from manyways.results.choice import Choice
 from manyways.results.dominance import undominated
 from manyways.results.evaluation import ScoreFunction, position_of_best
@@ -69,23 +70,37 @@ def pareto(
     query, seed = Query.of(space, start, goal, through), checks.seed(seed)
     problems = [Problem.of(score, space) for score in scores]
     pool = _Pool(query, [score if score.is_ready else score.with_functions(_remembering) for score in scores], seed)
-    is_solvable = all(problem.is_exact for problem in problems)
-    if not len(query.shortest.steps):
-        pool.add(query.path(query.moves))
-        return replace(pool.front(), proven=is_solvable)
+    both, is_exact = Problem.of(scores[0] + scores[1], space), all(problem.is_exact for problem in problems)
+    constraints = [*stretch_constraints(query, max_stretch), *both.constraints]
     try:
-        if is_solvable and _solve(pool, problems, max_stretch, deadline):
+        if not len(query.shortest.steps):
+            check_only_route(query, constraints)
+            pool.add_allowed(query.moves, both)
+            return replace(pool.front(), proven=is_exact)
+        if not is_exact:
+            _learn(pool, problems, both, constraints, _Options(budget, max_stretch, deadline, progress))
+            return pool.front()
+        if _solve(pool, problems, constraints, deadline):
             return replace(pool.front(), proven=True)
-        _search(pool, problems, is_solvable, budget, max_stretch, deadline, progress)
+        _solve_mixes(pool, both, constraints, deadline)
         reason = "time limit" if now() > deadline else "work limit"
+        if not len(pool.rows):
+            raise no_route_error(query, constraints, reason)
         shortfall = f"The search reached its {reason}, so the front may have more routes between these."
-        return replace(pool.front(), shortfall=shortfall if is_solvable else None)
+        return replace(pool.front(), shortfall=shortfall)
     except BaseException as error:
         with suppress(ManywaysError):
-            if is_solvable:
-                pool.add(query.path(query.moves))
+            if is_exact:
+                pool.add_allowed(query.moves, both)
             vars(error)["partial"] = pool.front()
         raise
+
+
+class _Options(NamedTuple):
+    budget: int
+    max_stretch: float | None
+    deadline: float
+    progress: Progress | None
 
 
 class _Pool:
@@ -102,14 +117,24 @@ class _Pool:
             table = np.column_stack([self.query.routes(paths).scores(score) for score in self.scores])
         self.paths, self.table = Paths.joined([self.paths, paths]), np.vstack([self.table, table])
 
+    def add_allowed(self, moves: Ids, both: Problem) -> None:
+        """One that breaks a ready limit is noted as rejected, without a call."""
+        path = self.query.path(moves)
+        if both.allows(self.query.routes(path)).item():
+            self.add(path)
+        elif not len(self.paths):
+            self.add(path, np.full((1, 2), math.inf))
+
     @property
     def rows(self) -> Ints:
         """Of the front. Values that differ by rounding alone count as equal."""
         rows: Ints = undominated(self.table)
         first = self.table[rows, 0]
-        rows = rows[np.append(np.diff(first) > TIE * np.abs(first[1:]), True)[: len(rows)]]
+        rows = rows[np.append(np.diff(first) > rounding(first[1:], self.scores[0].offset), True)[: len(rows)]]
         second = self.table[rows, 1]
-        return np.asarray(rows[np.append(True, -np.diff(second) > TIE * np.abs(second[1:]))[: len(rows)]])
+        return np.asarray(
+            rows[np.append(True, -np.diff(second) > rounding(second[1:], self.scores[1].offset))[: len(rows)]]
+        )
 
     def front(self) -> Routes:
         position_of_best(self.table.max(axis=1))
@@ -119,16 +144,15 @@ class _Pool:
         return replace(routes, method="pareto", score_names=tuple(map(str, self.scores)))
 
 
-def _solve(pool: _Pool, problems: list[Problem], max_stretch: float | None, deadline: float) -> bool:
+def _solve(pool: _Pool, problems: list[Problem], constraints: list[Constraint], deadline: float) -> bool:
     """Whether the whole front is now in the pool."""
     query, (first, second), began = pool.query, (problem.objective for problem in problems), now()
-    constraints = [*stretch_constraints(query, max_stretch), *problems[0].constraints, *problems[1].constraints]
     with suppress(TimeIsUp), until(began + _TIME_FOR_A_PROOF * (deadline - began)):
         found = front(query, first, second, constraints)
         table = found.values[:, :2]
         if found.is_finished and not len(table):
             raise no_route_error(query, constraints, "proven")
-        if not (first.has_cost or second.has_cost) and len(table) <= _MOST_POLISHED:
+        if found.is_finished and not (first.has_cost or second.has_cost) and len(table) <= _MOST_POLISHED:
             ties = ([*constraints, Constraint(first, one), Constraint(second, other)] for one, other in table.tolist())
             found = found.holding(list(map(partial(cheapest_among, query), ties, found.routes)), table)
         pool.add(query.paths(found.offsets, found.moves), table)
@@ -136,41 +160,43 @@ def _solve(pool: _Pool, problems: list[Problem], max_stretch: float | None, dead
     return False
 
 
-def _search(
-    pool: _Pool,
-    problems: list[Problem],
-    is_solvable: bool,
-    budget: int,
-    max_stretch: float | None,
-    deadline: float,
-    progress: Progress | None,
+def _solve_mixes(pool: _Pool, both: Problem, constraints: list[Constraint], deadline: float) -> None:
+    """The weighted-sum method, whose routes spread over a front that is too large to list."""
+    pool.add_allowed(pool.query.moves, both)
+    for weight in _WEIGHTS:
+        if (began := now()) <= deadline:
+            objective = Problem.of(_mixed(pool, weight), pool.query.space).objective
+            _add_best(pool, objective, both, constraints, began + (deadline - began) / 3)
+
+
+def _add_best(pool: _Pool, objective: Criterion, both: Problem, constraints: list[Constraint], deadline: float) -> None:
+    with until(deadline):
+        solution = best_route(pool.query, objective, constraints, 1 / 8)
+        if solution.moves is None and solution.is_proven and both.is_fifo:
+            raise no_route_error(pool.query, constraints, solution.stopped)
+    if solution.moves is not None:
+        pool.add_allowed(solution.moves, both)
+
+
+def _learn(
+    pool: _Pool, problems: list[Problem], both: Problem, constraints: list[Constraint], options: _Options
 ) -> None:
     """The weighted-sum method. Each search learns from all the routes of those before it."""
-    query, (first, second), earlier = pool.query, pool.scores, len(pool.paths)
-    both = Problem.of(first + second, query.space)
-    shortest = Paths.single(query.shortest.steps, query.shortest.cost)
-    pool.add(shortest, None if both.allows(query.routes(shortest)).item() else np.full((1, 2), math.inf))
-    weights = _WEIGHTS if is_solvable else _WEIGHTS[:_LEARNED_WEIGHTS]
-    for turn, weight in enumerate(weights):
-        began, calls = now(), 0 if is_solvable else len(pool.paths) - earlier
+    query, (budget, max_stretch, deadline, progress) = pool.query, options
+    pool.add_allowed(query.moves, both)
+    free = int(not both.allows(query.routes(pool.paths)).item())
+    for turn, weight in enumerate(_WEIGHTS[:_LEARNED_WEIGHTS]):
+        began, calls, left = now(), len(pool.paths) - free, _LEARNED_WEIGHTS - turn
         if calls >= budget or began > deadline:
             break
-        left, alone = len(weights) - turn, problems[int(1 - weight)]
-        own_deadline = began + (deadline - began) / (min(left, 3) if is_solvable else left)
-        mix = _mixed(pool, weight if is_solvable else min(max(weight, _LEAST_WEIGHT), 1 - _LEAST_WEIGHT))
-        if is_solvable or (weight in (0, 1) and alone.is_exact):
-            objective = (Problem.of(mix, query.space) if is_solvable else alone).objective
-            with until(own_deadline):
-                constraints = [*stretch_constraints(query, max_stretch), *both.constraints]
-                solution = best_route(query, objective, constraints, 1 / 8)
-                if solution.moves is None and solution.is_proven and both.is_fifo:
-                    raise no_route_error(query, constraints, solution.stopped)
-            if solution.moves is not None and both.allows(query.routes(path := query.path(solution.moves))).item():
-                pool.add(path)
+        own_deadline = began + (deadline - began) / left
+        if weight in (0, 1) and (alone := problems[int(1 - weight)]).is_exact:
+            _add_best(pool, alone.objective, both, constraints, own_deadline)
             continue
+        mix = _mixed(pool, min(max(weight, _LEAST_WEIGHT), 1 - _LEAST_WEIGHT))
         share, report = max((budget - calls) // left, 1), progress and partial(_report, progress, calls, budget)
         history = History(query, mix, Problem.of(mix, query.space), pool.seed + turn, share, own_deadline, report)
-        history.resume(Choice(_scored(pool, mix)), math.inf)
+        history.resume(Choice(_scored(pool, mix), waypoints=query.waypoints), math.inf)
         try:
             chosen(history, max_stretch)
         except NoRouteError:

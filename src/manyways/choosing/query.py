@@ -41,6 +41,10 @@ class Query:
     def start(self) -> int:
         return self.stops[0]
 
+    @property
+    def waypoints(self) -> tuple[int, ...]:
+        return tuple(self.stops[1:-1])
+
     @cached_property
     def moves(self) -> Ids:
         return moves_of(self.shortest)

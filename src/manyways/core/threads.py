@@ -36,6 +36,15 @@ def check_stop() -> None:
         raise TimeIsUp
 
 
+def is_time_up() -> bool:
+    """`check_stop`, for work that has something to hand in first."""
+    try:
+        check_stop()
+    except TimeIsUp:
+        return True
+    return False
+
+
 @contextmanager
 def until(deadline: float) -> Iterator[None]:
     """Within the block, `check_stop` raises `TimeIsUp` once `now` has passed the deadline."""

@@ -25,6 +25,7 @@ class Choice(PlotAndSave):
     routes: Routes
     stopped: str = "budget"
     lower_bound: float = -np.inf
+    waypoints: tuple[int, ...] = ()  # as positions
 
     @classmethod
     def among(cls, routes: Routes, score: ScoreFunction) -> "Choice":

@@ -14,7 +14,7 @@ from manyways.core import checks
 from manyways.core.arrays import Array, Floats
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
-from manyways.core.tolerances import TIE
+from manyways.core.tolerances import rounding
 from manyways.results.evaluation import ScoreFunction
 from manyways.results.routes import Routes
 from manyways.scores.kernels import arrive
@@ -208,7 +208,13 @@ class Climb(_OfAttribute):
         return walk.total(walk.item_routes[rising], heights[rising + 1] - heights[rising])
 
     def step_prices(self, space: Space) -> Prices:
-        return Prices(rises=((1.0, numbers_in(space, self.attribute)),))
+        heights = numbers_in(space, self.attribute)
+        if (is_infinite := np.isinf(heights)).any():
+            where = space.name_item(int(is_infinite.argmax()))
+            raise InputError(
+                f"The attribute {_name(self.attribute)} is infinite at {where}. Close that with without()."
+            )
+        return Prices(rises=((1.0, heights),))
 
 
 @dataclass(eq=False, repr=False)
@@ -318,6 +324,10 @@ class Arrival(Measure):
         names = tuple(map(_name, self.costs))
         return _call("arrival", names, self.times, depart=self.depart or None, period=self.period)
 
+    @property
+    def offset(self) -> float:
+        return self.depart
+
     def of_walk(self, walk: Walk) -> Floats:
         arrivals = np.empty(len(walk.paths))
         durations = walk.step_costs_under(np.column_stack([_durations(walk, at_time) for at_time in self.costs]))
@@ -369,8 +379,8 @@ class Limit(Compound):
 
     def formula(self, *values: Any) -> Any:
         (value,) = values
-        rounding = TIE * np.minimum(abs(value), 1e300)
-        is_within = (self.at_least <= value + rounding) & (value - rounding <= self.at_most) & (value < math.inf)
+        slack = np.nan_to_num(rounding(value, self.parts[0].offset), posinf=0.0)
+        is_within = (self.at_least <= value + slack) & (value - slack <= self.at_most) & (value < math.inf)
         return np.where(is_within, 0.0, math.inf)
 
 

@@ -77,6 +77,11 @@ class Score(ABC):
         """
         return [(1.0, self)]
 
+    @property
+    def offset(self) -> float:
+        """The part of it that is the same for every route."""
+        return sum(weight * term.offset for weight, term in self.terms() if term is not self)
+
     def step_prices(self, space: Space) -> Prices | None:
         """If it is by itself a sum over steps and turns, what each is worth."""
         return None
@@ -215,6 +220,10 @@ class Constant(Score):
 
     def of_all(self, routes: Routes) -> Any:
         return np.full(len(routes), self.value)
+
+    @property
+    def offset(self) -> float:
+        return self.value
 
     def terms(self) -> list[tuple[float, Score]]:
         return [(self.value, Constant(1.0))]

@@ -8,6 +8,7 @@ import numpy as np
 
 from manyways.core.arrays import Ids
 from manyways.core.errors import InputError, NoRouteError
+from manyways.core.tolerances import TIE
 from manyways.results.route import Route
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space, check_space
@@ -101,6 +102,11 @@ def _extended(
                 longer.setdefault(onward, []).append(Trip([*trip.legs, leg], [*trip.routes, route]))
     if not longer:
         raise failure
-    return {
-        onward: candidates[np.argmin([trip.route.cost for trip in candidates])] for onward, candidates in longer.items()
-    }
+    return {onward: _best(candidates) for onward, candidates in longer.items()}
+
+
+def _best(trips: list[Trip]) -> Trip:
+    """Among ties the fewest steps, since another may loop round only to reach a waypoint from another side."""
+    routes = [trip.route for trip in trips]
+    least = min(route.cost for route in routes) * (1 + TIE)
+    return trips[np.argmin([len(route.steps) if route.cost <= least else np.inf for route in routes])]

@@ -15,7 +15,7 @@ from manyways.core.accessors import SpaceArrays, amount, arc_head, arcs_from, mo
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints
 from manyways.core.compiler import helper, method, quick_kernel
 from manyways.core.heap import Heap, remove, sift_up
-from manyways.core.tolerances import NOISE, TIE
+from manyways.core.tolerances import NOISE, TIE, rounding
 from manyways.scores.kernels import time_after, time_slot
 from manyways.spaces.move_kernels import arc_of_move, onward_from
 
@@ -39,7 +39,8 @@ class Criteria(NamedTuple):
     bounds: Floats  # by row and state, the least that remains
     is_in_order: bool  # whether a label that leaves the queue earlier is as good on the first, its current run aside
     compared: int  # any further ones only prune
-    tie_break: float  # the weight of the second criterion in the queue
+    tie_break: float  # the most that the second criterion adds to a label's key
+    second: tuple[float, float, float]  # its least value, its usual excess over that, and its offset
     is_front: bool  # whether to go on from each route that is found, for one that is lower on the second
 
 
@@ -60,7 +61,7 @@ class Terms(NamedTuple):
     period: Floats
     share_left: float  # of a step's length, that belongs to the item that it leaves
 
-    def counts(self, criteria: Criteria) -> tuple[int, int, int]:
+    def span(self, criteria: Criteria) -> tuple[int, int, int]:
         """The first criterion that is compared, the one after the last, and how many there are."""
         return 0, criteria.compared, len(criteria.ceiling)
 
@@ -122,7 +123,7 @@ class NoTerms(NamedTuple):
 
     nothing: int = 0
 
-    def counts(self, criteria: Criteria) -> tuple[int, int, int]:
+    def span(self, criteria: Criteria) -> tuple[int, int, int]:
         return 1, criteria.compared, len(criteria.ceiling)
 
     def extend(self, amounts: Any, values: Floats, label: Any, child: Any, arc: tuple[Any, ...], item: Any) -> None:
@@ -143,13 +144,14 @@ class TwoSums(NamedTuple):
 
     nothing: int = 0
 
-    def counts(self, criteria: Criteria) -> tuple[int, int, int]:
+    def span(self, criteria: Criteria) -> tuple[int, int, int]:
         return 1, 2, 2
 
     extend, least, tie, lag = NoTerms.extend, NoTerms.least, NoTerms.tie, NoTerms.lag  # type: ignore[misc]
 
 
-_counts, _extend_terms, _least_of_terms, _tie, _lag_of_terms = map(method, ("counts", "extend", "least", "tie", "lag"))
+_rounding = helper(rounding)
+_span, _extend_terms, _least_of_terms, _tie, _lag_of_terms = map(method, ("span", "extend", "least", "tie", "lag"))
 
 
 class Labels(NamedTuple):
@@ -184,6 +186,12 @@ def _least(criteria: Criteria, terms: Any, values: Floats, label: Any, criterion
 
 
 @helper
+def _tie_break(criteria: Criteria, second: float) -> float:
+    excess = min(max(second - criteria.second[0], 0.0), 1e300)
+    return criteria.tie_break * (excess / (excess + criteria.second[1]))
+
+
+@helper
 def _extend(amounts: Any, count: int, terms: Any, values: Floats, label: Any, child: Any, arc: Any, item: Any) -> None:
     for criterion in range(np.uint32(count)):
         values[child, criterion] = values[label, criterion] + amount(amounts, criterion, *arc)
@@ -201,7 +209,7 @@ def _state_after(stages: Stages, identities: Any, stage: Any, head: Any) -> Any:
 @helper
 def _covers(criteria: Criteria, terms: Any, values: Floats, one: Any, other: Any, state: Any) -> bool:
     """Whether `one` does as well as `other` on every criterion, however they go on."""
-    first, compared, _ = _counts(terms, criteria)
+    first, compared, _ = _span(terms, criteria)
     for criterion in range(np.uint32(first), np.uint32(compared)):
         theirs = values[other, criterion]
         lag = values[one, criterion] - theirs + _lag_of_terms(terms, criteria, values, one, other, criterion, state)
@@ -279,7 +287,7 @@ def set_labels(
 ) -> int:
     """Returns FINISHED, NEEDS_ROOM, or PAUSED once the WORK has reached `until`."""
     values, queue, counts, ceiling = labels.values, labels.queue, labels.counts, criteria.ceiling
-    count, finish = _counts(terms, criteria)[2], np.uint32(len(labels.settled) - 1)
+    count, finish = _span(terms, criteria)[2], np.uint32(len(labels.settled) - 1)
     queued, used, free = counts[QUEUED], counts[USED], np.uint32(counts[FREE])
     outcome = FINISHED
     while queued:
@@ -297,6 +305,7 @@ def set_labels(
         if is_beaten or state == finish:
             remove(queue, queued, 0)
             queued -= 1
+            counts[WORK] += 1
             if is_beaten:
                 labels.following[label], free = free, label
                 continue
@@ -304,7 +313,7 @@ def set_labels(
             if not criteria.is_front:
                 break
             second = _least(criteria, terms, values, label, 1, state)
-            ceiling[1] = np.nextafter(second - TIE * abs(second), -math.inf)
+            ceiling[1] = np.nextafter(second - _rounding(second, criteria.second[2]), -math.inf)
             continue
         _settle(criteria, terms, memory, labels, label, state)
         if memory is not None:
@@ -339,7 +348,7 @@ def set_labels(
                 least = _least(criteria, terms, values, child, criterion, onward)
                 if not least <= ceiling[criterion]:
                     break
-                key += least if criterion == 0 else criteria.tie_break * least if criterion == 1 else 0.0
+                key += least if criterion == 0 else _tie_break(criteria, least) if criterion == 1 else 0.0
             else:
                 free = labels.following[child]
                 labels.state[child], labels.parent[child], labels.move[child] = onward, label, move

@@ -37,12 +37,12 @@ from manyways.core import FINISHED, NEEDS_ROOM, WORK_LIMIT
 from manyways.core.arrays import Floats, Ids, Ints, offsets_of
 from manyways.core.checks import typical_low_cost
 from manyways.core.heap import Heap, new_heap
-from manyways.core.threads import check_stop
-from manyways.core.tolerances import SLACK
+from manyways.core.threads import is_time_up
+from manyways.core.tolerances import SLACK, TIE
 from manyways.search.trees import least_costs
 
 MOST_BOUNDS = 1 << 28  # states times trees
-TIE_BREAK = SLACK / 10  # the share of the first criterion that the second may decide
+_TIE_SHARE = SLACK / 10  # the share of the first criterion that the second may decide
 _REACH = 3.0  # a tree without a ceiling stops at this many times what the shortest route adds up to
 _FIRST_ROOM, _LONG_SEARCH = 1 << 14, 1 << 20  # labels
 _ANY = sys.float_info.max
@@ -161,8 +161,7 @@ class LabelSearch:
         criteria = self._criteria(min(below, _ANY), coarseness)
         labels, outcome = self._first_label(memory is not None), None
         budget = int(min(effort.labels, 2.0**56) * WORK_PER_LABEL)
-        while outcome != FINISHED and labels.counts[WORK] < budget:
-            check_stop()
+        while outcome != FINISHED and labels.counts[WORK] < budget and not is_time_up():
             pause = min(labels.counts.item(WORK) + WORK_LIMIT, budget)
             outcome = set_labels(*self._arrays, criteria, self._term_arrays, memory, labels, pause)
             if outcome == NEEDS_ROOM:
@@ -180,7 +179,7 @@ class LabelSearch:
         if count:
             lowest = values.item(0)
         elif labels.counts[QUEUED]:
-            lowest = labels.queue.key.item(0) - TIE_BREAK * abs(labels.queue.key.item(0))
+            lowest = labels.queue.key.item(0) - criteria.tie_break - TIE * abs(labels.queue.key.item(0))
         else:
             lowest = below if below < _ANY else math.inf
         return Found(offsets, moves, values, outcome == FINISHED, lowest)
@@ -188,19 +187,26 @@ class LabelSearch:
     def _criteria(self, below: float, coarseness: float) -> Criteria:
         ceilings, first = self.ceilings.copy(), self.criteria[0]
         ceilings[0] = ceilings[self._compared :] = below
-        sizes = np.abs(np.where(self.ceilings < _ANY, self.ceilings, self.values_of(self.of_shortest)))
-        sizes[~(sizes < math.inf)] = 0.0
-        tie_break = TIE_BREAK * self._least_size() / sizes.item(1) if self._compared > 1 and sizes[1] else 0.0
-        is_in_order = not first.terms or (first.lone_term is not None and first.lone_term.kind != ROOT)
-        return Criteria(
-            ceilings,
-            coarseness * sizes,
-            self.bounds,
-            is_in_order,
-            self._compared,
-            tie_break if tie_break < math.inf else 0.0,
-            self._is_front,
+        least, usual = (
+            self._least_at_start,
+            np.where(self.ceilings < _ANY, self.ceilings, self.values_of(self.of_shortest)),
         )
+        with np.errstate(all="ignore"):
+            sizes = np.nan_to_num(np.abs(usual - [criterion.offset for criterion in self.criteria]), posinf=0.0)
+            excess = np.nan_to_num(usual - least, posinf=0.0)
+        tie_break, second = 0.0, (0.0, 1.0, 0.0)
+        if self._compared > 1 and np.isfinite(least).all():
+            tie_break = _TIE_SHARE * self._least_size()
+            second = least.item(1), max(excess.item(1), sizes.item(1) / 4) or 1.0, float(self.criteria[1].offset)
+        is_in_order = not first.terms or (first.lone_term is not None and first.lone_term.kind != ROOT)
+        allowances = coarseness * sizes
+        return Criteria(
+            ceilings, allowances, self.bounds, is_in_order, self._compared, tie_break, second, self._is_front
+        )
+
+    @property
+    def _least_at_start(self) -> Floats:
+        return self.least_without_sums + self.bounds[: len(self.criteria), self.query.start]
 
     def _least_size(self) -> float:
         """Of the first criterion, but for constants: what it is at least, or if that is 0, what one step adds."""
@@ -286,5 +292,6 @@ def _with_more_room(labels: Labels, most: int) -> Labels:
         grown[: len(array)] = array
         return grown
 
-    by_label: list[Any] = [*map(longer, labels[:7]), Heap(*map(longer, labels.queue))]
-    return Labels._make([*by_label, labels.settled, labels.counts])
+    by_label = ("values", "state", "parent", "move", "following", "barred", "visited")
+    queue = Heap(*map(longer, labels.queue))
+    return labels._replace(queue=queue, **{name: longer(getattr(labels, name)) for name in by_label})

@@ -9,8 +9,10 @@ import numpy as np
 
 from manyways.choosing.exact.kernels import CLOCK, PEAK, ROOT, RUN
 from manyways.core.arrays import Flags, Floats
+from manyways.core.checks import typical_low_cost
 from manyways.core.errors import InputError
-from manyways.core.tolerances import TIE
+from manyways.core.tolerances import TIE, rounding
+from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.scores.ready import Arrival, Limit, LongestRun, Peak, Reliable, numbers_in, values_in
 from manyways.scores.tree import Constant, Score
@@ -33,6 +35,13 @@ class Term:
     period: float = 0.0
     is_fifo: bool = True  # to set out later is never to arrive sooner
 
+    @property
+    def can_reject(self) -> bool:
+        arrays = (
+            [self.by_item] if self.kind in (PEAK, RUN) else [own for row in self.rows for own in (row.costs, row.items)]
+        )
+        return any(values is not None and values.max(initial=0.0) == math.inf for values in arrays)
+
 
 @dataclass(frozen=True, eq=False)
 class Criterion:
@@ -48,6 +57,15 @@ class Criterion:
     def __mul__(self, weight: float) -> "Criterion":
         terms = tuple(replace(term, weight=weight * term.weight) for term in self.terms if weight)
         return Criterion(self.prices * weight, terms, weight * self.constant)
+
+    @property
+    def offset(self) -> float:
+        return self.constant + sum(term.weight * term.initial for term in self.terms if term.kind == CLOCK)
+
+    def least_for(self, shortest: Route) -> float:
+        """A lower bound that needs no search."""
+        floors = sum(term.weight * term.initial for term in self.terms)
+        return self.constant + floors + (0.0 if self.prices.costs is None else self.prices.scale * shortest.cost)
 
     @property
     def has_cost(self) -> bool:
@@ -68,7 +86,7 @@ class Constraint(NamedTuple):
     @property
     def ceiling(self) -> float:
         """Half of what `limit` allows for rounding, since it adds up in another order."""
-        return self.at_most + TIE / 2 * abs(self.at_most) if math.isfinite(self.at_most) else self.at_most
+        return self.at_most + (rounding(self.at_most, self.criterion.offset) / 2 if math.isfinite(self.at_most) else 0)
 
     def with_runs_floored(self) -> "Constraint":
         """Under a limit on a run alone, a route's past runs are all alike, so long as they were allowed."""
@@ -113,12 +131,17 @@ class Problem(NamedTuple):
         return all(term.is_fifo for criterion in criteria for term in criterion.terms)
 
     @property
+    def is_bounded(self) -> bool:
+        """Whether the score is ready, and is the objective wherever it does not reject."""
+        return self.is_ready and not self.has_remainder
+
+    @property
     def is_exact(self) -> bool:
         """Whether it is the whole score, and no mere relaxation."""
         are_upper = (
             len(self.constraints) == sum(limit.at_least == -math.inf for limit in self.limits) == len(self.limits)
         )
-        return self.is_ready and not self.has_remainder and are_upper and self.is_fifo
+        return self.is_bounded and are_upper and self.is_fifo
 
     def says_more_than_cost(self, space: Space) -> bool:
         prices = self.objective.prices
@@ -162,6 +185,7 @@ def _read(score: Score, space: Space) -> tuple[Criterion, list[tuple[float, Scor
         if isinstance(part, Constant) and math.isfinite(weight):
             total += Criterion(constant=weight)
         elif 0 <= weight < math.inf and (criterion := _criterion(part, space)) is not None:
+            has_remainder |= not weight and any(term.can_reject for term in criterion.terms)
             total += criterion * weight
             known.append((weight, part))
         else:
@@ -185,8 +209,9 @@ def _criterion(score: Score, space: Space) -> Criterion | None:
                 return Criterion(terms=(Term(RUN, rows=rows, by_item=np.where(holds, lengths, -math.inf)),))
             case Reliable(deviation, z) if 0 <= z < math.inf:
                 deviations = np.abs(numbers_in(space, deviation))
-                unit = float(deviations.max(where=deviations < math.inf, initial=0.0)) or 1.0  # squares could overflow
-                spread = Criterion(terms=(Term(ROOT, unit, (Prices(items=(deviations / unit) ** 2),)),))
+                unit = typical_low_cost(deviations)  # or squares might overflow or vanish
+                with np.errstate(over="ignore"):
+                    spread = Criterion(terms=(Term(ROOT, unit, (Prices(items=(deviations / unit) ** 2),)),))
                 return Criterion(space.prices) + spread * z
             case Arrival():
                 return Criterion(terms=(_clock(score, space),))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from manyways.choosing.exact.kernels import PEAK, RUN
-from manyways.choosing.exact.labels import TIE_BREAK, Effort, Found, LabelSearch
+from manyways.choosing.exact.labels import Effort, Found, LabelSearch
 from manyways.choosing.exact.lagrangian import relax
 from manyways.choosing.exact.loops import ElementarySearch
 from manyways.choosing.exact.problem import Constraint, Criterion, with_peaks_closed
 from manyways.choosing.exact.thresholds import bisect_peak
 from manyways.choosing.query import Query
 from manyways.core.arrays import Ids
-from manyways.core.errors import NoRouteError
-from manyways.core.threads import TimeIsUp
+from manyways.core.threads import TimeIsUp, check_stop, is_time_up
+from manyways.core.tolerances import rounding
 
 MOST_LABELS, LABELS_PER_STATE = 12_000_000, 4
 _FIRST_TRY = 50_000  # labels, beyond one for each state: about what it takes to look for better bounds
@@ -84,12 +83,12 @@ class Solver:
         self._query, self._share, self._known = query, share, known
         self._objective, self._constraints = with_peaks_closed(query.space, objective, tuple(constraints))
         self._moves: Ids | None = None
-        self._value, self._lower_bound = math.inf, -math.inf
+        self._value, self._lower_bound = math.inf, objective.least_for(query.shortest)
 
     def solve(self) -> Solution:
         """Ctrl-C carries the best route so far as `.moves`."""
         try:
-            stopped = "proven" if self._prove() else "work limit"
+            stopped = "proven" if self._prove() else "time limit" if is_time_up() else "work limit"
         except TimeIsUp:
             self.offer(self._query.moves)
             stopped = "time limit"
@@ -107,8 +106,11 @@ class Solver:
         return is_within
 
     @cached_property
-    def relaxation(self) -> tuple[Criterion | None, float]:
-        return relax(self._plain, self.offer)
+    def relaxation(self) -> Criterion | None:
+        return relax(self._plain, self.offer, self._raise_bound)
+
+    def _raise_bound(self, bound: float) -> None:
+        self._lower_bound = max(self._lower_bound, min(bound, self._value))
 
     @cached_property
     def _plain(self) -> LabelSearch:
@@ -120,48 +122,49 @@ class Solver:
                 self._moves, self._value = cheapest[0], cheapest[1] + self._objective.constant
             return True
         self._raise_floors()
-        self.offer(self._query.moves)
-        if self._known is not None:
-            self.offer(self._known)
+        for moves in (self._query.moves, self._known):
+            if moves is not None:
+                self.offer(moves)
+        if self._moves is None and self._plain.state_count > _LARGE:  # a route to show, should time run out
+            _ = self.relaxation
+            if self._lower_bound >= self._to_beat:
+                return True
         states = self._plain.state_count
-        effort, search = Effort(self._share * (MOST_LABELS + LABELS_PER_STATE * states)), ElementarySearch(self._plain)
-        for constraint in self._constraints if states > _LARGE else ():  # something to show, should time run out
-            if self._moves is None and not constraint.criterion.prices.is_nothing:
-                least = self._query.cheapest(self._objective.prices * 0.0 + constraint.criterion.prices)
-                self.offer(self._query.moves if least is None else least[0])
-        first_try = _FIRST_TRY + states * (LABELS_PER_STATE if self._objective.lone_term else 1)
-        if not self._plain.is_too_large and self._search_below(self._to_beat, search, Effort(first_try)):
+        first_try = Effort(_FIRST_TRY + states * (LABELS_PER_STATE if self._objective.lone_term else 1))
+        if not self._plain.is_too_large and self._search_below(self._to_beat, ElementarySearch(self._plain), first_try):
             return True
+        check_stop()
+        effort, terms = Effort(self._share * (MOST_LABELS + LABELS_PER_STATE * states)), self._objective.terms
+        if len(terms) == 1 and terms[0].kind == PEAK and not self._constraints:
+            self._raise_bound(bisect_peak(self._query, self._objective, self._left_to_beat, effort, states / 4))
+        else:
+            self._close_the_gap(self.relaxation, effort)
+        return self._lower_bound >= self._to_beat
 
-        peak = self._objective.terms[0] if len(self._objective.terms) == 1 and not self._constraints else None
-        if peak is not None and peak.kind == PEAK and peak.by_item is not None:
-            bound = bisect_peak(self._query, self._objective, peak.by_item, self._left_to_beat, effort, states / 4)
-            self._lower_bound = max(self._lower_bound, min(bound, self._value))
-            return self._lower_bound >= self._to_beat
-
-        relaxed, bound = self.relaxation
-        self._lower_bound = max(self._lower_bound, bound)
-        if self._lower_bound >= self._to_beat or self._plain.is_too_large:
-            return self._lower_bound >= self._to_beat
-        if relaxed is not None:
-            search = ElementarySearch(LabelSearch(self._query, [self._objective], self._constraints, relaxed))
+    def _close_the_gap(self, relaxed: Criterion | None, effort: Effort) -> None:
+        floor, ceilings = self._lower_bound, []
+        if floor >= self._to_beat or self._plain.is_too_large:
+            return
+        search = ElementarySearch(
+            self._plain if relaxed is None else LabelSearch(self._query, [self._objective], self._constraints, relaxed)
+        )
         if relaxed is None or self._moves is None or any(criterion.terms for criterion in self._plain.criteria):
             self._search_coarsely(search, effort)
         if relaxed is not None:
-            floor = self._lower_bound
             gap = _FIRST_GAP * (_FIRST_GAP * abs(floor) if self._moves is None else self._value - floor)
-            for ceiling in (floor + gap * _GAP_GROWTH**turn for turn in range(_MOST_GAPS)):
-                if ceiling < self._to_beat and not self._search_below(ceiling, search, effort):
-                    return False
-        return self._lower_bound >= self._to_beat or self._search_below(self._to_beat, search, effort)
+            ceilings = [floor + gap * _GAP_GROWTH**turn for turn in range(_MOST_GAPS)]
+        for ceiling in (*ceilings, math.inf):
+            if self._lower_bound >= self._to_beat or not self._search_below(
+                min(ceiling, self._to_beat), search, effort
+            ):
+                return
 
     @property
     def _to_beat(self) -> float:
         """What the best route so far has, less rounding."""
         if self._moves is None:
             return math.inf
-        offset = self._objective.constant + sum(term.weight * term.initial for term in self._objective.terms)
-        return math.nextafter(self._value - TIE_BREAK * abs(self._value - offset), -math.inf)
+        return math.nextafter(self._value - rounding(self._value, self._objective.offset), -math.inf)
 
     def _left_to_beat(self, moves: Ids) -> float:
         self.offer(moves)
@@ -172,7 +175,7 @@ class Solver:
         found = search.run(effort, ceiling)
         for moves in found.routes:
             self.offer(moves)
-        self._lower_bound = max(self._lower_bound, min(found.lower_bound, self._value))
+        self._raise_bound(found.lower_bound)
         return found.is_finished
 
     def _search_coarsely(self, search: ElementarySearch, effort: Effort) -> None:
@@ -198,36 +201,3 @@ class Solver:
                     terms[at] = replace(term, initial=floor if term.initial < floor < math.inf else term.initial)
             self._objective = replace(self._objective, terms=tuple(terms))
         self._constraints = tuple(constraint.with_runs_floored() for constraint in self._constraints)
-
-
-def no_route_error(query: Query, constraints: Sequence[Constraint], stopped: str) -> NoRouteError:
-    """It names the first limit that cannot be met along with those before it."""
-    if stopped != "proven":
-        advice = "Allow more time" if stopped == "time limit" else "Try a smaller part of the map, or coarser cells"
-        return NoRouteError(
-            f"The search reached its {stopped} before it found a route within the limits, though there may be one. "
-            f"{advice}, or loosen the limits."
-        )
-    for count, constraint in enumerate(constraints):
-        least = Solver(query, constraint.criterion, constraints[:count], 1 / 4).solve()
-        if constraint.source is None or least.value <= constraint.ceiling:
-            continue
-        earlier = [str(other.source or "max_stretch") for other in constraints[:count]]
-        within = f" within {' and '.join(earlier)}" if earlier else ""
-        score, value = constraint.source.score, f"is {_rounded_up(least.value)}"
-        if not least.is_proven:
-            value = f"is over {max(least.lower_bound, constraint.at_most):.6g}"
-            value += f", and at most {_rounded_up(least.value)}" if least.moves is not None else ""
-        return NoRouteError(
-            f"No route meets the limit: {score} may be at most {constraint.at_most:.12g}, "
-            f"and the least that can be had{within} {value}."
-        )
-    return NoRouteError("The score rejected all routes: on each, some part of it is inf.")
-
-
-def _rounded_up(value: float) -> str:
-    """So that it is met, if it is copied into a limit."""
-    with suppress(OverflowError, ValueError):
-        if float(f"{value:.7g}") < value - 1e-13 * abs(value):
-            value += 10 ** (math.floor(math.log10(abs(value))) - 6)
-    return f"{value:.7g}"

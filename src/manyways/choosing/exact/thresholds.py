@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from manyways.spaces.prices import Prices
 
 
 def bisect_peak(
-    query: Query, objective: Criterion, values: Floats, offer: Callable[[Ids], float], effort: Effort, price: float
+    query: Query, objective: Criterion, offer: Callable[[Ids], float], effort: Effort, price: float
 ) -> float:
     """Returns a lower bound. `offer` takes each route and returns the score to beat. A search costs `price` labels."""
-    (peak,), levels = objective.terms, np.unique(values)
-    to_beat = offer(query.moves)
+    (peak,) = objective.terms
+    values = cast(Floats, peak.by_item)
+    levels, to_beat = np.unique(values), offer(query.moves)
 
     def bound(least_sum: float, level: int) -> float:
         return objective.constant + least_sum + peak.weight * max(levels.item(level), peak.initial)

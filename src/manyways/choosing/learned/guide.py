@@ -38,7 +38,7 @@ class Guide:
             rate = added / (best.cost or 1.0) or float(not Criterion(sums).has_cost)
             self._objective, self.worth = Criterion(sums) + cost * rate, abs(known) / (abs(known) + added or 1.0)
         prices = with_peaks_closed(space, self._objective, tuple(constraints))[0].prices
-        if problem.constraints and (relaxed := Solver(query, self._objective, constraints).relaxation[0]):
+        if problem.constraints and (relaxed := Solver(query, self._objective, constraints).relaxation):
             prices = relaxed.prices
         self.space = space if prices.is_multiple_of(space.prices) else space.priced(prices)
 

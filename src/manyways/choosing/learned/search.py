@@ -33,10 +33,12 @@ def learn(history: History, constraints: list[Constraint], max_stretch: float | 
             return "time limit"
         if legs:
             leg = legs.popleft()
-            legs += [leg] * leg.take_turn()
+            if leg.take_turn():
+                legs.append(leg)
         elif history.problem.constraints and repeats < _MOST_REPEATS:
             repeats = 0 if trip.try_another() else repeats + 1
-            legs += trip.legs * (not repeats and len(trip.legs) == 1)
+            if not repeats and len(trip.legs) == 1:  # it has something new to build on
+                legs += trip.legs
         else:
             return "no routes left"
     return "budget"
