@@ -89,7 +89,7 @@ def test_no_loop_is_made_only_to_reach_a_waypoint_from_another_side():
 
 
 def test_ctrl_c_keeps_the_best_route_so_far(monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("manyways.choosing.exact.solver._LARGE", 0)
