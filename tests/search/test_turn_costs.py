@@ -296,6 +296,12 @@ def test_a_table_replaces_the_one_before():
         ([(0, 1, 1), (0, 1, 2)], "another cost"),
         ([(0, 1)], "rows of"),
         ({0: 1}, "rows of"),
+        ({(390000001, 390000002): 1}, r"edge 390000001 to edge 390000002.*\(from, via, to\)"),
+        ({("s", "x"): 1}, r"\(from, via, to\)"),
+        ({("s", "x", "q"): 1}, "'q' is not a node"),
+        ({("s", "w", "x"): 1}, "no edge leads from 's' to 'w'"),
+        ("turns.csv", "reads no file"),
+        (5, "cannot take 5"),
     ],
 )
 def test_a_bad_table_is_refused(table, message):
@@ -322,3 +328,51 @@ def test_files_and_pictures_are_those_of_the_plain_space(tmp_path, kind, suffix,
     bokeh_ids = re.compile(rb"\bp\d{4,}\b|\b\w{8}(-\w{4}){3}-\w{12}\b")
     one, other = (bokeh_ids.sub(b"", path.read_bytes()) for path in tmp_path.glob("*/*"))
     assert one == other
+
+
+@on_both
+@fewer
+@given(data=st.data())
+def test_a_spaces_own_array_changes_nothing(kind, data):
+    case = data.draw(cases(kind))
+    again = case.space.with_costs(case.space.costs.copy())
+    assert np.array_equal(mw.distances(again, case.start), mw.distances(case.space, case.start))
+
+
+def test_an_array_keeps_turn_costs_and_a_name_drops_them_on_a_graph():
+    space = crossroads(turn_costs={(0, 1): 5, (0, 2): math.inf}).with_costs(cost + SIDES)
+    toll = space.attrs["toll"]
+    west, east = toll[0] + toll[1], toll[0] + toll[3]
+    assert mw.matrix(space.with_costs(toll), ["s"], list("wne")).tolist() == [[west + 15, math.inf, east + 100]]
+    for whole in ("toll", total("toll")):
+        assert mw.matrix(space.with_costs(whole), ["s"], list("wne")).tolist() == [[west, math.inf, east]]
+        assert space.with_costs(whole).turn_costs == {(0, 2): math.inf}
+    assert space.with_costs(2 * cost).turn_costs == {(0, 1): 10, (0, 2): math.inf}
+    assert mw.shortest(space.with_turn_costs({(0, 1): 1}), "s", "w").cost == 2 + 10 + 1
+
+
+def test_an_array_keeps_turn_costs_and_a_name_drops_them_on_a_grid():
+    plain = mw.Grid(np.ones((2, 2)), moves=4, nodata=0, attrs={"mud": np.full((2, 2), 3)})
+    space = plain.with_costs(cost + 10 * turns)
+    copies = space.with_costs(space.attrs["mud"]), space.with_costs("mud"), space.with_costs(cost + 10 * turns)
+    assert [mw.shortest(copy, (0, 0), (1, 1)).cost for copy in copies] == [16, 6, 22]
+    free = plain.with_costs(turns)  # its cells cost 0, which was nodata
+    assert mw.shortest(free.with_costs(free.costs), (0, 0), (1, 1)).cost == 1
+
+
+def test_an_array_cannot_open_what_a_formula_did_not_read():
+    space = mw.Grid([[1, math.inf]]).with_costs(cost + climb([[0, 5]]))
+    with pytest.raises(mw.InputError, match=r"opens cell \(0, 1\)"):
+        space.with_costs([[1, 1]])
+
+
+def test_a_table_by_nodes_covers_parallel_edges():
+    graph = mw.Graph(list("aabbb"), list("bbccd"), [1, 2, 1, 2, 1])
+    expected = {(0, 2): 5, (0, 3): 5, (1, 2): 5, (1, 3): 5, (0, 4): math.inf}
+    for table in ({("a", "b", "c"): 5, (0, 4): math.inf}, [("a", "b", "c", 5), (0, 4, math.inf)], expected):
+        space = graph.with_turn_costs(table)
+        assert space.turn_costs == expected
+        assert mw.matrix(space, ["a"], ["c", "d"]).tolist() == [[7, 3]]
+    assert graph.turn_costs == {}
+    numbered = mw.Graph([7, 8], [8, 390000001], [1, 1], turn_costs=np.array([[7, 8, 390000001, 0.5]]))
+    assert numbered.turn_costs == {(0, 1): 0.5}

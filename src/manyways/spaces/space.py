@@ -176,8 +176,15 @@ class Space(ABC):
     def with_costs(self, costs: ArrayLike | str | Formula) -> Self:
         """A copy with other costs: an array shaped like `costs`, the name of an attribute, or a formula.
 
+        An array replaces only the costs of the edges or cells. All else stays, such as a table of turn costs or a
+        formula's turns and climb, so `space.with_costs(space.costs)` routes as `space` does.
+
+        A name or a formula is the whole new cost: earlier turn costs stay only as part of `cost` in a formula.
+        Banned turns always stay.
+
         A formula is a ready score made of sums and turns, such as `cost + 30 * turns`. A route then costs what it
-        would have scored, and every search obeys that.
+        would have scored, and every search obeys that. In the copy, `cost` holds the whole formula, so to give or
+        score that formula again counts its turns twice.
         """
 
     def route(self, nodes: Iterable[Place] | None = None, *, edges: Iterable[int] | None = None) -> Any:
@@ -211,6 +218,24 @@ class Space(ABC):
         changed = self.priced(formula.prices_in(self))
         _ = changed.network if changed.prices.turns else None  # so that a lack of coordinates is reported here
         return changed
+
+    def _named_costs(self, name: str) -> Array:
+        try:
+            return self.attr(name)
+        except InputError as error:
+            raise InputError(f"{error} For a formula in text, use with_costs(mw.scores.parse(text)).") from None
+
+    def _extras_beside(self, costs: Floats) -> Prices | None:
+        """What an array of costs leaves as it is. A formula read its attributes only where the map was open."""
+        extras = self._extras
+        if extras is not None and (extras.items is not None or extras.rises):
+            opened = (costs < np.inf) & (self._costs == np.inf)
+            if opened.any():
+                raise InputError(
+                    f"The array opens {self.name_item(int(opened.argmax()))}, which was closed when this space's "
+                    "formula was worked out. Give the array to the original space, and then the formula."
+                )
+        return extras
 
     def repriced(self, costs: Floats) -> Self:
         """`with_costs`, for costs of our own making that need no checks. Internal: it may change in any release."""

@@ -218,18 +218,33 @@ class Graph(Space):
     def with_costs(self, costs: ArrayLike | str | Formula) -> Self:
         """A copy with other costs: one for each edge, an attribute's name, or a formula.
 
-        What `without` closed stays so. A table of turn costs stays too, except that in a formula it is part of `cost`.
+        An array replaces only the edges' costs: a table of turn costs, and a formula's turns and climb, stay. A name or
+        a formula is the whole new cost, and keeps those only as part of `cost`, which holds any earlier formula.
+        Banned turns, and what `without` closed, always stay.
         """
         if callable(costs):
             return self._with_formula(costs)
-        given = self.attr(costs) if isinstance(costs, str) else costs
-        return self._changed(_costs=self._checked_costs(given), _extras=None, _unit=None)
+        if isinstance(costs, str):
+            named = self._checked_costs(self._named_costs(costs))
+            return self._changed(_costs=named, _extras=None, _table=None, _unit=None)
+        given = self._checked_costs(costs)
+        return self._changed(_costs=given, _extras=self._extras_beside(given), _unit=None)
+
+    @property
+    def turn_costs(self) -> dict[Edges, float]:
+        """The table as it is charged now, by `(edge, next edge)`, with `inf` for its bans. Without formulas' turns."""
+        table, weight = self._table, self.prices.table
+        charged = table.as_dict(len(self._costs), weight) if table is not None and weight else {}
+        return dict(sorted((charged | dict.fromkeys(self._table_bans, np.inf)).items()))
 
     def with_turn_costs(self, turn_costs: TurnCosts) -> Self:
-        """A copy in which going from one edge onto another costs this much more, in place of any earlier table.
+        """A copy in which going from one edge onto another costs this much more.
+
+        It replaces any earlier table, with that table's bans. `banned_turns=` and a formula's turns stay.
 
         Args:
-            turn_costs: `{(edge, next edge): cost}` by edge ids, or rows of those three. `inf` bans the turn.
+            turn_costs: `{(edge, next edge): cost}` by edge ids, or `{(from, via, to): cost}` by node labels, which
+                covers all parallel edges; or rows of the same, with the cost last. `inf` bans the turn.
         """
         extras = self._extras and replace(self._extras, table=1.0)
         return self._changed(**self._turn_fields(turn_costs), _extras=extras)
@@ -431,7 +446,7 @@ class Graph(Space):
 
     def _turn_fields(self, turn_costs: TurnCosts) -> dict[str, Any]:
         old = self._topology
-        table, bans = checked_table(turn_costs, old)
+        table, bans = checked_table(turn_costs, old, self._labels)
         own = old.turns - self._table_bans
         new = old if own | bans == old.turns else Topology(old.node_count, *self.edge_ends, True, old.zones, own | bans)
         return {"_table": table, "_table_bans": bans - own, "_topology": new}

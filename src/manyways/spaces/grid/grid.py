@@ -144,6 +144,9 @@ class Grid(Space):
     def with_costs(self, costs: ArrayLike | str | Formula, *, nodata: float | None = None) -> Self:
         """A copy with other costs: an array shaped like the grid, the name of an attribute, or a formula.
 
+        An array replaces only the cells' costs: an earlier formula's turns, climb and totals stay. A name or a formula
+        is the whole new cost, and keeps those only as part of `cost`, which holds any earlier formula.
+
         `inf` and NaN are costs, and are replaced. Walls (`False`, masked, `nodata`, `without`) stay, unless
         the new array is boolean and so says for itself where they are. `nodata` is by default the grid's own.
         """
@@ -151,10 +154,14 @@ class Grid(Space):
             if nodata is not None:
                 raise InputError("nodata marks cells in an array of costs, and does not apply to a formula.")
             return self._with_formula(costs)
-        given = self.attr(costs) if isinstance(costs, str) else costs
-        nodata = self._nodata if nodata is None else as_floats("nodata", nodata).item()
-        new_costs, walls = self._costs_and_walls(_as_cells(given), self, nodata)
-        return self._changed(_costs=new_costs, _walls=walls, _nodata=nodata, _extras=None, _unit=None)
+        is_name = isinstance(costs, str)
+        given = _as_cells(self._named_costs(costs) if isinstance(costs, str) else costs)
+        marker = self._nodata if nodata is None else as_floats("nodata", nodata).item()
+        # A formula may have given open cells the value of the grid's own nodata.
+        is_a_cost = nodata is None and not is_name and marker is not None and np.any(self._costs == marker)
+        new_costs, walls = self._costs_and_walls(given, self, math.nan if is_a_cost else marker)
+        extras = None if is_name else self._extras_beside(new_costs)
+        return self._changed(_costs=new_costs, _walls=walls, _nodata=marker, _extras=extras, _unit=None)
 
     def without(self, *, cells: Iterable[Place] = (), nodes: None = None, edges: None = None) -> Self:
         """A copy in which `cells` are blocked: a list of cells, or a boolean array shaped like the grid."""
