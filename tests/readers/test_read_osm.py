@@ -334,3 +334,11 @@ def test_public_routes_obey_the_restrictions(data, name, profile):
                             met += 1
                             assert (leaving == target) == only
     assert met >= 5
+
+
+def test_any_attribute_of_numbers_can_be_the_cost(read):
+    parts = node(1), node(2), node(3), way(1, [1, 2], "highway=primary"), way(2, [2, 3])
+    graph = read(*parts, cost="busy_length")
+    assert (mw.shortest(graph, 1, 3).cost, graph.unit) == (pytest.approx(METRES), "metres")
+    with pytest.raises(mw.InputError, match="'busy_length'"):
+        read(*parts, cost="highway")

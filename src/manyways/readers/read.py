@@ -94,7 +94,7 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
         moves, cut_corners, nodata, cell_size: As for `Grid`.
         band: The raster band that holds the costs, by its number from 1 or its name.
         crs: The reference system of the coordinates, such as "EPSG:32633", in place of the file's own.
-        cost: The column or attribute to use as the cost, or "steps" for 1 each. For OpenStreetMap, "time" or "length".
+        cost: The column or attribute to use as the cost, or "steps" for 1 each.
         coords: The file of node coordinates; by default the matching one in the same folder, if there is one.
         geographic: Whether the coordinates are longitude and latitude; by default judged from their values.
         profile: Whose rules apply: "drive" (the default; costs are seconds), "bike" or "walk" (metres).

@@ -14,7 +14,7 @@ from manyways.readers.osm.profiles import MAIN_ROADS, PROFILES
 from manyways.readers.osm.turns import banned_turns
 from manyways.spaces.graph.graph import Graph
 
-_UNITS = {"time": "seconds", "length": "metres"}
+_UNITS = {"time": "seconds", "length": "metres", "busy_length": "metres"}
 
 
 def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None) -> Graph:
@@ -22,10 +22,10 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None) -> 
 
     Args:
         profile: "drive", "bike" or "walk".
-        cost: "time" in seconds (the default for driving), "length" in metres (for the others), or "steps".
+        cost: "time" in seconds (the default for driving), "length" in metres (for the others), any other attribute
+            that holds numbers, or "steps".
     """
     rules = PROFILES[checks.one_of("profile", profile, PROFILES)]
-    cost = checks.one_of("cost", rules.cost if cost is None else cost, [*_UNITS, "steps"])
     streets = read_streets(path, rules)
     missing = np.isnan(streets.xy[:, 0])
     if len(missing) and missing.all():
@@ -36,6 +36,8 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None) -> 
 
     bans, unused = banned_turns(streets, edges)
     attrs = _attrs(streets.ways, edges)
+    numeric = [name for name, values in attrs.items() if values.dtype != object]
+    cost = checks.one_of("cost", rules.cost if cost is None else cost, [*numeric, "steps"])
     used = np.isin(streets.node_ids, np.r_[edges.tails, edges.heads])
     graph = Graph(
         edges.tails,
