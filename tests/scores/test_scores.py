@@ -282,7 +282,7 @@ def test_arithmetic(paid):
 def test_a_rejected_route_stays_rejected(gate):
     for score in (cost + gate, cost - gate, 0 * cost * gate, cost / (cost + gate), -(cost + gate), miss(1, gate)):
         assert np.isposinf(THREE.scores(score)).tolist() == [True, False, False]
-    assert THREE.scores(limit(gate)).tolist() == [INF, 0, 0]
+    assert THREE.scores(limit(gate, INF)).tolist() == [INF, 0, 0]
     assert THREE.best(cost + gate) == THREE[1]
 
 
@@ -434,3 +434,58 @@ def test_a_score_is_a_tree():
     assert {score, parse("cost + 30*turns - limit(toll, 2)/4"), pickle.loads(pickle.dumps(score))} == {score}
     assert total([1, 2]) == total(np.array([1, 2])) != total([1, 3])
     assert score.is_ready and not (score + toll).is_ready and cost + toll == cost + toll != cost + len
+
+
+def test_a_choice_among_a_list_of_routes():
+    mine, cheap = FORK.route([0, 3]), mw.shortest(FORK.with_costs(cost + 9 * total("toll") + turns), 0, 3, through=[2])
+    choice = mw.Choice.among([mine, cheap, mine], total("toll"))
+    assert [route.nodes for route in choice.routes] == [[0, 1, 3], [0, 3], [0, 2, 3]]
+    assert (choice.routes.costs.tolist(), choice.scores.tolist(), choice.route) == ([2, 4, 3], [6, 0, 2], mine)
+
+
+def test_listed_routes_take_the_costs_of_the_first_ones_grid():
+    plain = mw.Grid(np.ones((2, 3)), moves=4)
+    priced, zigzag = plain.with_costs(cost + 10 * turns + total(np.ones((2, 3)))), [(0, 0), (0, 1), (1, 1), (1, 2)]
+    assert mw.Choice.among([mw.shortest(priced, (0, 0), (1, 2)), plain.route(zigzag)], cost).scores.tolist() == [17, 27]
+    assert mw.Choice.among([mw.shortest(plain, (0, 0), (1, 2)), priced.route(zigzag)], cost).scores.max() == 3
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: mw.Choice.among([], cost), "one or more"),
+        (lambda: mw.Choice.among(THREE[0], cost), "a list"),
+        (lambda: mw.Choice.among([THREE[0], THREE], cost), "single routes"),
+        (lambda: mw.Choice.among([THREE[0], FORK.route([0, 1])], cost), "same ends"),
+        (lambda: mw.Choice.among([THREE[0], mw.Graph([0], [3], [1]).route([0, 3])], cost), "same map"),
+        (lambda: mw.Choice.among([FORK.without(edges=[0]).route([0, 3]), THREE[0]], cost), "Route 1 is closed"),
+        (lambda: limit(turns), "needs a bound"),
+        (lambda: parse("cost + limit(turns)"), "needs a bound"),
+        (lambda: mw.optimize(FORK, 0, 3, parse("cost + left_turn")), "mean the score left_turns"),
+        (lambda: FORK.with_costs(parse("cost + left_turn")), "mean the score left_turns"),
+        (lambda: FORK.with_costs("cost + 3*turns"), r"mw\.scores\.parse"),
+        (lambda: mw.Grid([[1]]).with_costs("cost + 3*turns"), r"mw\.scores\.parse"),
+        (lambda: turns <= 3, r"limit\(turns, 3\)"),
+        (lambda: cost + turns > 3, "at_least"),
+        (lambda: parse("turns <= 3"), r"limit\(turns, 3\)"),
+        (lambda: limit("toll", 2000), r"total\('toll'\)"),
+        (lambda: parse("limit('toll', 2000)"), r"total\('toll'\)"),
+        (lambda: mw.optimize(mw.Grid([[1, 1]]), (0, 0), (0, 1), cost, through=(0, 1)), r"places, such as \[\(0, 1\)\]"),
+        (lambda: mw.shortest(FORK, 0, 3, through=mw.XY(1, 1)), "list of places"),
+        (lambda: mw.optimize(mw.Graph([0], [1], [1], attrs={"v": [math.nan]}), 0, 1, peak("v")), r"num\(space.attrs"),
+        (lambda: FORK.with_costs(total([math.nan] * 5)), "nan_to_num"),
+    ],
+)
+def test_a_mistake_is_told_the_next_step(call, message):
+    with pytest.raises(mw.InputError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("use", [THREE.scores, lambda score: mw.optimize(FORK, 0, 3, cost + limit(score, 1))])
+def test_a_misspelt_text_warns_once(use, recwarn):
+    score = longest_run("kind", equals=["sandd", "mud", "gravel"])
+    use(score)
+    use(score)
+    assert [str(warning.message) for warning in recwarn if warning.category is UserWarning] == [
+        "The attribute kind is nowhere 'sandd' on this map. Did you mean 'sand'?"
+    ]

@@ -1,11 +1,13 @@
 """`Choice`: the winner by a score, among the routes that it was chosen from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from manyways.core.arrays import Floats
 from manyways.results.evaluation import ScoreFunction, position_of_best
+from manyways.results.gathering import gathered
 from manyways.results.output import PlotAndSave
 from manyways.results.route import Route
 from manyways.results.routes import Routes
@@ -28,8 +30,13 @@ class Choice(PlotAndSave):
     waypoints: tuple[int, ...] = ()  # as positions
 
     @classmethod
-    def among(cls, routes: Routes, score: ScoreFunction) -> "Choice":
-        """The shortest route and each distinct one of `routes`, scored: best-of-N, to plot or save like `optimize`."""
+    def among(cls, routes: Routes | Iterable[Route], score: ScoreFunction) -> "Choice":
+        """The shortest route and each distinct one of `routes`, scored: best-of-N, to plot or save like `optimize`.
+
+        A list of routes must share their ends. They may come from copies of the map, and are then all costed and
+        scored in the space of the first.
+        """
+        routes = routes if isinstance(routes, Routes) else gathered(routes)
         return cls(routes.with_shortest_first().scored(score))
 
     @property

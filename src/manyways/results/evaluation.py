@@ -20,7 +20,10 @@ ScoreFunction = Callable[[Route], float]
 
 def check_score(score: object) -> None:
     if not callable(score):
-        advice = " For text, use mw.scores.parse(text)." if isinstance(score, str) else ""
+        advice = ""
+        if isinstance(score, str):
+            advice = " For a formula in text, use mw.scores.parse(text)."
+            advice += f" For an attribute's sum, use mw.scores.total({score!r})." * score.isidentifier()
         raise InputError(f"A score is a function from a Route to a number, not {score!r}.{advice}")
 
 

@@ -7,20 +7,18 @@ from typing import Any
 
 from manyways.core.errors import InputError
 from manyways.scores import ready
-from manyways.scores.tree import OPERATORS, Score
+from manyways.scores.tree import NO_COMPARISON, OPERATORS, Score
 
 _MOST_CHARACTERS = 1000
 _SYMBOLS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
-_SCORES = {
-    repr(score): score for score in (ready.cost, ready.turns, ready.left_turns, ready.right_turns, ready.u_turns)
-}
 _MAKERS: dict[str, Callable[..., Score]] = {
     name: getattr(ready, name)
     for name in ("turns_over", "total", "peak", "climb", "longest_run", "miss", "reliable", "arrival", "limit")
 }
 _TAKE_SCORES = ("score", "of")
 _HELP = (
-    f"Use numbers, + - * /, attributes' names, {', '.join(_SCORES)}, and {', '.join(f'{name}()' for name in _MAKERS)}."
+    f"Use numbers, + - * /, attributes' names, {', '.join(ready.NAMED)}, "
+    f"and {', '.join(f'{name}()' for name in _MAKERS)}."
 )
 
 
@@ -48,13 +46,19 @@ def _score(node: ast.expr) -> Any:
         case ast.Constant(value=int() | float() as number):
             return float(number)
         case ast.Name(id=name) if name not in _MAKERS:
-            return _SCORES.get(name.lower()) or ready.total(name)
+            return ready.NAMED.get(name.lower()) or ready.total(name)
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return -_score(operand)
         case ast.BinOp(left=left, op=symbol, right=right) if type(symbol) in _SYMBOLS:
             return OPERATORS[_SYMBOLS[type(symbol)]](_score(left), _score(right))
         case ast.Call(func=ast.Name(id=name)) if name in _MAKERS:
             return _made(name, node)
+        case ast.Compare():
+            raise InputError(f"{ast.unparse(node)!r} cannot be part of a score. {NO_COMPARISON}")
+        case ast.Constant(value=str() as name):
+            raise InputError(
+                f"{name!r} cannot be part of a score by itself. For an attribute's sum, write total({name!r})."
+            )
     raise InputError(f"{ast.unparse(node)!r} cannot be part of a score. {_HELP}")
 
 

@@ -1,9 +1,11 @@
 """Ready scores. Wherever one takes an attribute's name, an array shaped like `space.costs` does as well."""
 
 import math
+import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -27,6 +29,7 @@ Attribute = str | ArrayLike
 
 _STEPS_AT_A_TIME = 1 << 19
 _USUAL_TURN, _U_TURN = 30.0, 160.0  # degrees
+_VERY_CLOSE = 0.85  # "primry" is to "primary", but "unpaved" is not to "paved"
 
 
 def _held(attribute: Attribute) -> Attribute:
@@ -39,7 +42,11 @@ def values_in(space: Space, attribute: Attribute) -> Array:
     elif attribute == "cost" and attribute not in space.attrs:
         values = space.costs
     else:
-        values = space.attr(attribute)
+        try:
+            values = space.attr(attribute)
+        except InputError as error:
+            meant = get_close_matches(str(attribute).lower(), NAMED, 1, _VERY_CLOSE)
+            raise InputError(f"{error} Did you mean the score {meant[0]}?") if meant else error from None
     if values.shape != space.costs.shape:
         raise InputError(f"A score's array has shape {values.shape}, but the space's costs have {space.costs.shape}.")
     return values
@@ -55,17 +62,25 @@ def numbers_in(space: Space, attribute: Attribute, *, least: float = -math.inf) 
     numbers[space.costs.ravel() == math.inf] = max(least, 0)
     if not (is_fit := numbers >= least).all():
         item = int(is_fit.argmin())
-        fault = "missing (NaN)" if np.isnan(numbers[item]) else "negative"
+        fault, advice = (
+            ("missing (NaN)", f" {_how_to_fill(attribute)}") if np.isnan(numbers[item]) else ("negative", "")
+        )
         raise InputError(
             f"The attribute {_name(attribute)} is {fault} at {space.name_item(item)}, so no search can add it up."
+            + advice
         )
     return numbers
 
 
 def _numbers(walk: Walk, attribute: Attribute) -> Floats:
     numbers = as_floats(f"The attribute {_name(attribute)}", _along(walk, attribute))
-    _refuse(walk, attribute, np.isnan(numbers), "missing (NaN)", "Fill it in first.")
+    _refuse(walk, attribute, np.isnan(numbers), "missing (NaN)", _how_to_fill(attribute))
     return numbers
+
+
+def _how_to_fill(attribute: Attribute) -> str:
+    array = f"space.attrs[{attribute!r}]" if isinstance(attribute, str) else "array"
+    return f"In Python, pass a filled array in its place: np.nan_to_num({array}, nan=VALUE)."
 
 
 def _durations(walk: Walk, attribute: Attribute) -> Floats:
@@ -244,6 +259,8 @@ class LongestRun(Measure):
             self.equals = sorted(self.equals, key=repr)
         if self.equals is not None:
             self.equals = tuple(self.equals) if isinstance(self.equals, list | tuple | np.ndarray) else (self.equals,)
+        self._checked_arrays: set[int] = set()
+        self._misspelt: set[str] = set()
 
     @property
     def __name__(self) -> str:
@@ -254,10 +271,28 @@ class LongestRun(Measure):
         return _call("longest_run", _name(self.attribute), **options)
 
     def of_walk(self, walk: Walk) -> Floats:
+        self.check_spelling(walk.space)
         holds = self.holds(partial(_along, walk), partial(_numbers, walk))
         lengths = walk.shared_among_items(walk.step_costs) if self.length is None else _numbers(walk, self.length)
         begins = np.flatnonzero(~holds | (np.diff(walk.item_routes, prepend=-1) != 0))
         return walk.greatest(walk.item_routes[begins], np.add.reduceat(np.where(holds, lengths, 0), begins))
+
+    def check_spelling(self, space: Space) -> None:
+        """Warn, once for each, of texts in `equals` that are nowhere on the map but are very close to one that is."""
+        wanted = [value for value in self.equals or () if isinstance(value, str) and value not in self._misspelt]
+        if not wanted or id(values := values_in(space, self.attribute)) in self._checked_arrays:
+            return
+        self._checked_arrays.add(id(values))
+        present = {value for value in values.ravel().tolist() if isinstance(value, str)}
+        spellings = {text.casefold(): text for text in sorted(present)}
+        for text in wanted:
+            if text not in present and (near := get_close_matches(text.casefold(), spellings, 1, _VERY_CLOSE)):
+                self._misspelt.add(text)
+                warnings.warn(
+                    f"The attribute {_name(self.attribute)} is nowhere {text!r} on this map. "
+                    f"Did you mean {spellings[near[0]]!r}?",
+                    stacklevel=2,
+                )
 
     def holds(self, values_of: Callable[[Attribute], Array], numbers_of: Callable[[Attribute], Floats]) -> Array:
         """Where the condition is met, given how to read an attribute."""
@@ -337,6 +372,7 @@ class Arrival(Measure):
 
 cost, turns = Cost(), Turns(_USUAL_TURN)
 left_turns, right_turns, u_turns = (TurnsTo(_USUAL_TURN, side) for side in ("left", "right", "u"))
+NAMED = {repr(score): score for score in (cost, turns, left_turns, right_turns, u_turns)}
 
 
 @dataclass(eq=False, repr=False)
@@ -362,12 +398,18 @@ class Limit(Compound):
     """0 where a score is within bounds, and `inf`, which rejects the route, elsewhere. Add it to another score."""
 
     score: ScoreFunction
-    at_most: float = math.inf
+    at_most: Any = None  # a float from then on
     _: KW_ONLY
     at_least: float = -math.inf
 
     def __post_init__(self) -> None:
         self.score = as_score(self.score)
+        if self.at_most is None:
+            if self.at_least == -math.inf:
+                raise InputError(
+                    f"limit needs a bound, as in limit({self.score}, 5) or limit({self.score}, at_least=5)."
+                )
+            self.at_most = math.inf
         self.at_most, self.at_least = checks.number("at_most", self.at_most), checks.number("at_least", self.at_least)
         if self.at_least > self.at_most:
             raise InputError(f"No score is both at most {self.at_most:g} and at least {self.at_least:g}.")
@@ -375,7 +417,9 @@ class Limit(Compound):
     @property
     def __name__(self) -> str:
         at_least = self.at_least if self.at_least > -math.inf else None
-        return _call("limit", self.score, *[self.at_most] * (self.at_most < math.inf), at_least=at_least)
+        return _call(
+            "limit", self.score, *[self.at_most] * (self.at_most < math.inf or at_least is None), at_least=at_least
+        )
 
     def formula(self, *values: Any) -> Any:
         (value,) = values

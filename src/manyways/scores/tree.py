@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,7 @@ from manyways.spaces.prices import Prices
 from manyways.spaces.space import Space
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+NO_COMPARISON = "To bound a score, add a limit, as in cost + limit(turns, 3) or cost + limit(turns, at_least=3)."
 _LOOSER = {
     "+": ("", "+-"),
     "-": ("", "+-"),
@@ -127,6 +128,11 @@ class Score(ABC):
 
     def __eq__(self, other: object) -> bool:
         return list(self.facts()) == list(other.facts()) if isinstance(other, Score) else NotImplemented
+
+    def __le__(self, other: object) -> NoReturn:
+        raise InputError(f"The score {self} cannot be compared with {other!r}. {NO_COMPARISON}")
+
+    __lt__ = __ge__ = __gt__ = __le__
 
     def __hash__(self) -> int:
         return hash(tuple(type(part) for part in self.walk()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import groupby
+from numbers import Integral
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -10,7 +11,7 @@ from manyways.core.arrays import Ids
 from manyways.core.errors import InputError, NoRouteError
 from manyways.core.tolerances import TIE
 from manyways.results.route import Route
-from manyways.spaces.places import AnyOf, Place
+from manyways.spaces.places import XY, AnyOf, LatLon, Place
 from manyways.spaces.space import Space, check_space
 
 SEVERAL = -1
@@ -67,9 +68,17 @@ def plan_trip(whole: Leg, through: Iterable[Place] | None, search: Callable[[Leg
     if through is None:
         return Trip([whole], [search(whole)])
     space = whole.space
-    if isinstance(through, str) or not isinstance(through, Iterable):
+    if _is_one_place(space, through):
         raise InputError(f"through takes a list of places, such as [{through!r}].")
     return trip_by(whole, [space.index(place, "waypoint") for place in through], search)
+
+
+def _is_one_place(space: Space, given: object) -> bool:
+    if isinstance(given, str | XY | LatLon) or not isinstance(given, Iterable):
+        return True
+    if space.place_type is tuple and isinstance(given, tuple | list | np.ndarray):
+        return len(given) == 2 and all(isinstance(part, Integral) for part in given)
+    return isinstance(given, tuple) and given in space and not all(part in space for part in given)
 
 
 def trip_by(whole: Leg, waypoints: list[int], search: Callable[[Leg], Route]) -> Trip:

@@ -203,6 +203,7 @@ def _criterion(score: Score, space: Space) -> Criterion | None:
                 values = np.maximum(numbers_in(space, attribute), -_HUGE)
                 return Criterion(terms=(Term(PEAK, by_item=values, initial=min(values.min(initial=0.0), 0.0)),))
             case LongestRun():
+                score.check_spelling(space)
                 holds = score.holds(partial(values_in, space), partial(numbers_in, space))
                 lengths = 0.0 if score.length is None else numbers_in(space, score.length, least=0)
                 rows = (space.prices if score.length is None else Prices(),)
