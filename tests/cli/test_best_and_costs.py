@@ -160,3 +160,23 @@ def test_a_scored_batch(options, cost, proven):
     assert record(f"batch roads.csv trips.csv -o study --seed 1 {options}")["proven"] == proven
     study = mw.Study.open("study")
     assert (study.routes().cost.tolist(), study.pairs().proven.tolist()) == ([cost], [proven, None])
+
+
+def test_best_shows_the_use_of_each_limit():
+    with_columns("cost,road_toll")
+    score = "--score=cost + limit(road_toll, 5) + limit(cost, 20, at_least=1)"
+    assert record(f"best {TRIP}", score)["limits"] == [
+        {"score": "total(road_toll)", "at_most": 5, "at_least": None, "best": 4, "shortest": 9},
+        {"score": "cost", "at_most": 20, "at_least": 1, "best": 12, "shortest": 10},
+    ]
+    lines = words(run(f"best {TRIP}", score))
+    assert lines[-2:] == ["total(road_toll), at most 5 4 9", "cost, at least 1 and at most 20 12 10"]
+
+
+def test_a_formula_and_a_function_combine_inside_the_file():
+    for score in ("cost + my.py:toll", "my.py:toll + cost", "limit(my.py:toll, 3)", "2*my.py:toll"):
+        result = run(f"best {TRIP} --score", score)
+        assert (result.exit_code, "inside the file" in result.stderr) == (2, True)
+    Path("a+b (1).py").write_text(f"{SCORES}\nfrom manyways.scores import *\nmixed = cost + limit(toll, 5)")
+    (used,) = record(f"best {TRIP} --seed 1 --score", "a+b (1).py:mixed")["limits"]
+    assert (used["best"], used["shortest"]) == (4, 9)

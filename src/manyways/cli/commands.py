@@ -144,9 +144,11 @@ def best(space: "mw.Space", start: Any, goal: Any, scores: list[Any], output: Ou
     It says whether the result is proven. If the score fails, or on Ctrl-C, the best so far is still shown and saved.
     """
 
-    def deliver(found: "mw.Choice | mw.Routes") -> None:
+    def deliver(found: "mw.Choice | mw.Routes", *, has_failed: bool = False) -> None:
         if isinstance(found, mw.Choice):
-            output.deliver(found, figures.of_search(found))
+            with terminal.stdout_reserved():
+                limits = figures.of_limits(found, scores[0], ready_only=has_failed)
+            output.deliver(found, figures.of_search(found, limits), **({"limits": limits} if limits else {}))
         else:
             output.deliver(found, figures.of_front(found))
 
@@ -158,7 +160,7 @@ def best(space: "mw.Space", start: Any, goal: Any, scores: list[Any], output: Ou
         match getattr(error, "partial", None):
             case mw.Choice() as partial if partial.score < float("inf"):
                 terminal.note(f"Stopped early. This is the best of {len(partial.routes):,} routes.")
-                deliver(partial)
+                deliver(partial, has_failed=True)
             case mw.Routes() as front:
                 terminal.note("Stopped early. This is the front of the routes scored so far.")
                 deliver(front)

@@ -54,11 +54,29 @@ def of_choice(choice: "mw.Choice") -> list[Figures]:
     ]
 
 
-def of_search(choice: "mw.Choice") -> list[Figures]:
-    """With how far from a proof it ended."""
+def of_limits(choice: "mw.Choice", score: "mw.scores.Score", *, ready_only: bool) -> list[Figures]:
+    """How much of each limit the best and the shortest route use."""
+    limits = dict.fromkeys(part for part in score.walk() if isinstance(part, mw.scores.limit))
+    return [
+        {"score": str(limit.score), "at_most": limit.at_most, "at_least": limit.at_least}
+        | {name: limit.score(route) for name, route in choice.best_and_shortest().items()}
+        for limit in limits
+        if limit.is_ready or not ready_only
+    ]
+
+
+def _limit_heading(limit: Figures) -> str:
+    bounds = (f"at {end} {limit[f'at_{end}']:.12g}" for end in ("least", "most") if math.isfinite(limit[f"at_{end}"]))
+    return f"{limit['score']}, {' and '.join(bounds) or 'unbounded'}"
+
+
+def of_search(choice: "mw.Choice", limits: list[Figures]) -> list[Figures]:
+    """With the use of its limits, and how far from a proof it ended."""
     bound = choice.lower_bound if choice.lower_bound > -math.inf else None
     ending = {} if choice.proven else {"lower_bound": bound, "stopped": choice.stopped}
     best, shortest = of_choice(choice)
+    for limit in limits:
+        best[_limit_heading(limit)], shortest[_limit_heading(limit)] = limit["best"], limit["shortest"]
     return [best | ending, shortest | dict.fromkeys(ending)]
 
 

@@ -28,15 +28,17 @@ class Output:
             if as_path("heat", path).resolve() in routes and not path.lower().endswith(".gpkg"):
                 raise mw.InputError(f"{path} cannot hold both the routes and their heat. Give two names.")
 
-    def deliver(self, result: object, table: terminal.Table) -> None:
-        self.show(result, table)
+    def deliver(self, result: object, table: terminal.Table, **more: object) -> None:
+        self.show(result, table, **more)
         self.save(result)
 
-    def show(self, result: object, table: terminal.Table) -> None:
+    def show(self, result: object, table: terminal.Table, **more: object) -> None:
+        """`more` is added to the JSON."""
         from manyways.writers.json_file import to_record, to_text
 
         if self.as_json:
-            click.echo(to_text(result if isinstance(result, dict) else to_record(result)))
+            record = result if isinstance(result, dict) else to_record(result)
+            click.echo(to_text(record | more if more else record))
         else:
             terminal.show(table)
         for routes in result if isinstance(result, list) else [result]:

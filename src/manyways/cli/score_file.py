@@ -1,5 +1,6 @@
 """`--score`: a formula, or `my.py:function`."""
 
+import re
 import runpy
 import sys
 import traceback
@@ -13,9 +14,17 @@ from manyways.core.errors import InputError
 from manyways.scores.parsing import parse
 from manyways.scores.tree import as_score
 
+_OPERATOR = re.compile(r"[+*(]|\s[-/]\s")
+
 
 def load_score(text: str) -> Any:
     file, _, name = text.rpartition(":")
+    is_one_function = name.isidentifier() and (not _OPERATOR.search(file) or Path(file).expanduser().is_file())
+    if ".py:" in text.lower() and _OPERATOR.search(text) and name and not is_one_function:
+        raise InputError(
+            f"A formula cannot hold a file's function, as {text!r} does. Combine them inside the file, as in "
+            "`mixed = manyways.scores.cost + f`, and give --score FILE.py:mixed."
+        )
     if text.lower().endswith((".py", ".py:")):
         raise InputError(f"Name the function too, as in --score {text.rstrip(':')}:score.")
     if not file.lower().endswith(".py"):

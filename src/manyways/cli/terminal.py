@@ -34,7 +34,8 @@ def show(table: Table) -> None:
     results, digits = (table.rows, 7) if isinstance(table, Listing) else (table, 5)
     names = [name for name in results[0] if any(result[name] is not None for result in results)]
     lines: list[Sequence[str]] = [
-        [name.replace("_", " "), *(_as_text(result[name], digits) for result in results)] for name in names
+        [name if " " in name else name.replace("_", " "), *(_as_text(result[name], digits) for result in results)]
+        for name in names
     ]
     if isinstance(table, Listing):
         click.echo(f"{table.heading}\n")
