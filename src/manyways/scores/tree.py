@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,7 @@ from manyways.spaces.prices import Prices
 from manyways.spaces.space import Space
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+NO_COMPARISON = "To bound a score, add a limit, as in cost + limit(turns, 3) or cost + limit(turns, at_least=3)."
 _LOOSER = {
     "+": ("", "+-"),
     "-": ("", "+-"),
@@ -77,6 +78,11 @@ class Score(ABC):
         """
         return [(1.0, self)]
 
+    @property
+    def offset(self) -> float:
+        """The part of it that is the same for every route."""
+        return sum(weight * term.offset for weight, term in self.terms() if term is not self)
+
     def step_prices(self, space: Space) -> Prices | None:
         """If it is by itself a sum over steps and turns, what each is worth."""
         return None
@@ -122,6 +128,11 @@ class Score(ABC):
 
     def __eq__(self, other: object) -> bool:
         return list(self.facts()) == list(other.facts()) if isinstance(other, Score) else NotImplemented
+
+    def __le__(self, other: object) -> NoReturn:
+        raise InputError(f"The score {self} cannot be compared with {other!r}. {NO_COMPARISON}")
+
+    __lt__ = __ge__ = __gt__ = __le__
 
     def __hash__(self) -> int:
         return hash(tuple(type(part) for part in self.walk()))
@@ -215,6 +226,10 @@ class Constant(Score):
 
     def of_all(self, routes: Routes) -> Any:
         return np.full(len(routes), self.value)
+
+    @property
+    def offset(self) -> float:
+        return self.value
 
     def terms(self) -> list[tuple[float, Score]]:
         return [(self.value, Constant(1.0))]

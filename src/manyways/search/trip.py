@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from itertools import groupby
+from numbers import Integral
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from manyways.core.arrays import Ids
 from manyways.core.errors import InputError, NoRouteError
+from manyways.core.tolerances import TIE
 from manyways.results.route import Route
-from manyways.spaces.places import AnyOf, Place
+from manyways.spaces.places import XY, AnyOf, LatLon, Place
 from manyways.spaces.space import Space, check_space
 
 SEVERAL = -1
@@ -66,9 +68,17 @@ def plan_trip(whole: Leg, through: Iterable[Place] | None, search: Callable[[Leg
     if through is None:
         return Trip([whole], [search(whole)])
     space = whole.space
-    if isinstance(through, str) or not isinstance(through, Iterable):
+    if _is_one_place(space, through):
         raise InputError(f"through takes a list of places, such as [{through!r}].")
     return trip_by(whole, [space.index(place, "waypoint") for place in through], search)
+
+
+def _is_one_place(space: Space, given: object) -> bool:
+    if isinstance(given, str | XY | LatLon) or not isinstance(given, Iterable):
+        return True
+    if space.place_type is tuple and isinstance(given, tuple | list | np.ndarray):
+        return len(given) == 2 and all(isinstance(part, Integral) for part in given)
+    return isinstance(given, tuple) and given in space and not all(part in space for part in given)
 
 
 def trip_by(whole: Leg, waypoints: list[int], search: Callable[[Leg], Route]) -> Trip:
@@ -101,6 +111,11 @@ def _extended(
                 longer.setdefault(onward, []).append(Trip([*trip.legs, leg], [*trip.routes, route]))
     if not longer:
         raise failure
-    return {
-        onward: candidates[np.argmin([trip.route.cost for trip in candidates])] for onward, candidates in longer.items()
-    }
+    return {onward: _best(candidates) for onward, candidates in longer.items()}
+
+
+def _best(trips: list[Trip]) -> Trip:
+    """Among ties the fewest steps, since another may loop round only to reach a waypoint from another side."""
+    routes = [trip.route for trip in trips]
+    least = min(route.cost for route in routes) * (1 + TIE)
+    return trips[np.argmin([len(route.steps) if route.cost <= least else np.inf for route in routes])]
