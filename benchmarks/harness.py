@@ -92,7 +92,9 @@ print(status("VmHWM") - before)
     return float(subprocess.run([sys.executable, "-c", program], check=True, capture_output=True).stdout)
 
 
-def each_once(work: Callable[..., Any], trips: Sequence[Any]) -> tuple[float, list[Any]]:
+def each_once(
+    work: Callable[..., Any], trips: Sequence[Any], clock: Callable[[], float] = time.perf_counter
+) -> tuple[float, list[Any]]:
     """The mean seconds of `work(start, goal)` over one pass of the trips, and the results."""
-    seconds, results = timed(lambda: [work(*trip) for trip in trips], 1)
+    seconds, results = timed(lambda: [work(*trip) for trip in trips], 1, clock)
     return seconds / len(trips), results

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import zoom
 from scipy.sparse import csr_array
 from scipy.spatial import Delaunay
 
@@ -15,6 +16,7 @@ DATA = Path(os.environ.get("MANYWAYS_DATA", Path(__file__).resolve().parents[2] 
 
 FILES = {
     "Chicago Regional": "tntp/ChicagoRegional_net.tntp.gz",
+    "Chicago Sketch": "tntp/ChicagoSketch_net.tntp",
     "Sydney": "tntp/Sydney_net.tntp.gz",
     "Berlin roads": "tntp/berlin-center_net.tntp.gz",
     "New York": "dimacs/USA-road-t.NY.gr.gz",
@@ -24,6 +26,7 @@ FILES = {
     "Berlin 1,024²": "movingai/cities/Berlin_0_1024.map.gz",
     "Aftershock 512²": "movingai/sc1/Aftershock.map",
     "den520d": "movingai/dao/den520d.map",
+    "wildlife raster": "raster/resistance_TestArea1.asc.gz",
 }
 TRIANGULATION = "2,000-node triangulation"
 STREETS = "New York, 15,000 nodes"
@@ -47,6 +50,13 @@ def triangulation(count: int) -> mw.Graph:
     sides = Delaunay(points).simplices[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)
     tails, heads = np.unique(np.sort(sides, axis=1), axis=0).T
     return mw.Graph(tails, heads, np.hypot(*(points[tails] - points[heads]).T), directed=False, coords=points)
+
+
+def terrain(side: int) -> mw.Grid:
+    """Costs from 1 to 10, in hills about 100 cells wide, with some roughness from cell to cell."""
+    random = np.random.default_rng(0)
+    hills = zoom(random.random((side // 50, side // 50), np.float32), side / (side // 50), order=1)
+    return mw.Grid(1 + 8 * hills + random.random(hills.shape, np.float32))
 
 
 def streets() -> mw.Graph:

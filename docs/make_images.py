@@ -103,10 +103,22 @@ def first_heat() -> Figure:
     return mw.plots.figure_of(mw.sample(mw.Grid(costs), (20, 5), (20, 55), n=128, temperature=0.5, seed=1))
 
 
-def smoothing() -> Figure:
+def level() -> mw.Grid:
     free = np.ones((24, 60), bool)
     free[:15, 14:19] = free[9:, 36:41] = False
-    route = mw.shortest(mw.Grid(free), (3, 3), (20, 56))
+    return mw.Grid(free)
+
+
+def squad() -> Figure:
+    units = [(row, col) for row in (2, 5, 8, 11) for col in (2, 5, 8)]
+    routes = mw.sample(level(), mw.Each(units), (20, 56), n=len(units), seed=1)
+    figure = Figure(figsize=(7, 3.2), layout="compressed")
+    routes.plot(figure.subplots(), title="", whole_map=True)
+    return figure
+
+
+def smoothing() -> Figure:
+    route = mw.shortest(level(), (3, 3), (20, 56))
     figure = Figure(figsize=(7, 3.2), layout="compressed")
     ax = route.plot(figure.subplots(), title="", whole_map=True)
     rows, cols = route.smoothed().T
@@ -124,3 +136,4 @@ if __name__ == "__main__":
     write(methods(extracts), "methods.png")
     write(first_heat(), "start.png", dpi=200)
     write(smoothing(), "smoothed.png")
+    write(squad(), "squad.png")

@@ -1,4 +1,4 @@
-"""Whether the default sampler's routes are different, sensible and worth scoring."""
+"""Whether the default sampler's routes are different, sensible and worth scoring, and follow one law."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,12 @@ import numpy as np
 
 import manyways as mw
 from benchmarks import maps, peers
-from benchmarks.harness import Row
+from benchmarks.harness import Row, at_most
 
 MOST_OVERLAP = {"Sydney": 0.45, "New York": 0.45, "Berlin 1,024²": 0.6, maps.TRIANGULATION: 0.45}
 STATIONS = 25
+MANY, SEEDS = 8192, 200
+DEN, RIVER = mw.XY(618500, 3392000), mw.XY(629500, 3399500)  # as in docs/ecology.md
 
 
 def has_detour(route: mw.Route) -> bool:
@@ -43,6 +45,32 @@ def trips_with_three(name: str) -> Row:
     return Row(job, f"{ours} of {len(trips)}", f"link penalty, {theirs}", "", "as many", ours >= theirs)
 
 
+def heat_on_rearranged(space: mw.Space, trip: maps.Trip) -> np.ndarray:
+    """With another seed, on a grid that is turned or a graph that is renumbered, and then put back in order."""
+    if isinstance(space, mw.Grid):
+        turned = mw.Grid(np.rot90(space.costs), cell_size=space.cell_size[::-1])
+        ends = [(space.shape[1] - 1 - col, row) for row, col in (space.snap(end).place for end in trip)]
+        return np.rot90(mw.sample(turned, *ends, MANY, seed=2).heat(), -1)
+    random, labels = np.random.default_rng(0), np.array(space.nodes)
+    edges = random.permutation(len(space.costs))
+    tails, heads = (labels[ends[edges]] for ends in space.edge_ends)
+    other = mw.Graph(tails, heads, space.costs[edges], nodes=random.permutation(labels), zones=space.zones)
+    return mw.sample(other, *trip, MANY, seed=2).heat()[edges.argsort()]
+
+
+def one_law(name: str) -> Iterator[Row]:
+    """The worst of a short, a middling and a long trip."""
+    space, gaps, biases = maps.load(name), [], []
+    for trip in [(DEN, RIVER)] if name == "wildlife raster" else maps.trips(space, 3):
+        routes = mw.sample(space, *trip, MANY, seed=1)
+        gaps.append(float(np.abs(routes.heat() - heat_on_rearranged(space, trip)).max()))
+        firsts = [mw.sample(space, *trip, 1, seed=seed)[0].stretch for seed in range(SEEDS)]
+        biases.append(float(abs(np.mean(firsts) - routes.stretch.mean())))
+    how, show = "turned" if isinstance(space, mw.Grid) else "renumbered", "{:.3f}".format
+    yield at_most(f"Largest gap in heat between two seeds, {MANY:,} routes, {name}, {how}", max(gaps), 0.06, show)
+    yield at_most(f"Gap in mean stretch, draw 0 of {SEEDS} seeds to {MANY:,} routes, {name}", max(biases), 0.02, show)
+
+
 def run() -> Iterator[Row]:
     for name, most_overlap in MOST_OVERLAP.items():
         space = maps.load(name)
@@ -54,3 +82,5 @@ def run() -> Iterator[Row]:
         yield Row(f"Mean overlap, {name}", f"{overlap:.2f}", "", "", f"≤ {most_overlap}", bool(overlap <= most_overlap))
         yield Row(f"Routes without a detour, {name}", f"{sensible:.1%}", "", "", "≥ 95%", bool(sensible >= 0.95))
     yield from map(trips_with_three, ("Chicago Regional", "Sydney", maps.STREETS))
+    for name in ("wildlife raster", "Berlin 512²", "Chicago Regional", "Sydney"):
+        yield from one_law(name)

@@ -47,6 +47,17 @@ def test_distances(run):
     assert record(run("distances roads.gr --from 3 --reverse --method bfs --json"))["distance"] == [2, 1, 0, 1]
 
 
+def test_repeated_ends_of_sample_are_taken_in_turn(run):
+    def ends(line):
+        routes = record(run(f"sample {line} -n 3 --json"))["routes"]
+        return [(route["trip"], route["nodes"][0], route["nodes"][-1]) for route in routes]
+
+    assert ends("roads.gr --from 1 --from 4 --to 3") == [(0, 1, 3), (1, 4, 3), (0, 1, 3)]
+    assert ends("roads.gr --from 1 --from 4 --to 2 --to 3") == [(0, 1, 2), (1, 4, 3), (0, 1, 2)]
+    assert ends("maze.txt --to 2,0 --to xy:2,0")[:2] == [(0, [0, 0], [2, 0]), (1, [0, 0], [0, 2])]
+    assert run("sample roads.gr --from 1 --from 4 --to 2 --to 3 --to 3").exit_code == 2
+
+
 def test_sample_prints_what_it_saves(run, tmp_path):
     printed = record(run("sample maze.txt -n 20 --seed 4 --json -o routes.json"))
     assert printed == json.loads((tmp_path / "routes.json").read_text())
@@ -140,8 +151,10 @@ def test_help_and_import_load_nothing_heavy():
     assert not {"matplotlib", "pandas", "pyarrow", "shapely", "networkx"} & set(modules)
 
 
-def test_uncompiled_kernels_draw_the_same_routes(run):
-    line = "sample maze.txt -n 70 --seed 1 --json"  # more than one group of draws
+@pytest.mark.parametrize("trip", ["maze.txt", "maze.txt --from 0,0 --from 2,0", "ladder.gr --from 1 --to 4"])
+def test_uncompiled_kernels_draw_the_same_routes(run, trip, tmp_path):
+    (tmp_path / "ladder.gr").write_text("p sp 4 6\na 1 2 5\na 1 3 5\na 2 4 5\na 3 4 5\na 2 3 1\na 3 2 1\n")
+    line = f"sample {trip} -n 70 --seed 1 --json"  # more than one group of draws
     uncompiled = python("-m", "manyways", *line.split(), NUMBA_DISABLE_JIT="1")
     assert (json.loads(uncompiled.stdout), uncompiled.stderr) == (record(run(line)), "")
 

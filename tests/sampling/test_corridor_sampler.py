@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from oracles import all_routes, has_detour, key_of, triangulation
+from hypothesis import given
+from oracles import all_routes, bellman_ford, check_routes, has_detour, key_of, triangulation, trips
 
 import manyways as mw
 
@@ -58,3 +59,44 @@ def test_less_memory_and_shorter_pauses_change_no_draw(trip, monkeypatch):
     for module in ("sampling.corridor.corridor", "search.trees"):
         monkeypatch.setattr(f"manyways.{module}.WORK_LIMIT", 40)
     assert list(mw.sample(*trip, 100, seed=1)) == roomy
+
+
+def thin_corridors(monkeypatch):
+    monkeypatch.setattr("manyways.sampling.corridor.corridor._MOST_VERTICES", 0)
+    monkeypatch.setattr("manyways.sampling.corridor.corridor._SEEDS", 24)
+
+
+@given(trip=trips())
+def test_a_thinned_corridor_gives_real_routes(trip):
+    space, start, goal = trip
+    if bellman_ford(space, start)[goal] < np.inf:
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            thin_corridors(monkeypatch)
+            routes = mw.sample(*trip, 40, seed=1)
+        assert len(routes) == 40
+        check_routes(routes, start, goal)
+
+
+@pytest.mark.parametrize("trip", [triangulation(1500), (mw.Grid(np.ones((40, 60))), (3, 3), (30, 55))])
+def test_a_thinned_corridor_is_smaller_and_still_varied(trip, monkeypatch):
+    space, start, goal = trip
+    whole = mw.sample(*trip, 200, seed=1)
+    thin_corridors(monkeypatch)
+    routes = mw.sample(*trip, 200, seed=1)
+    check_routes(routes, start, goal)
+    assert len(routes.unique()) > 10
+    assert np.count_nonzero(routes.heat()) < np.count_nonzero(whole.heat())
+    others = [space.place_at(index) for index in whole[0].indices[:5]]
+    for number, other in enumerate(others):
+        check_routes(mw.sample(space, mw.Each(others), goal, 20, seed=1)[number::5], other, goal)
+        check_routes(mw.sample(space, goal, mw.Each(others), 20, seed=1)[number::5], goal, other)
+
+
+@pytest.mark.parametrize("ways", [15, 16, 17, 31, 32, 300])
+def test_every_one_of_many_ways_into_a_junction_is_drawn(ways):
+    middles = list(range(2, ways + 2))
+    graph = mw.Graph([0] * ways + middles + [1], middles + [1] * ways + [-1], np.ones(2 * ways + 1))
+    routes = mw.sample(graph, 0, -1, 40 * ways, seed=1)
+    check_routes(routes.unique(), 0, -1)
+    shares = routes.heat()[:ways] * ways
+    assert 0.25 < shares.min() <= shares.max() < 2.5

@@ -80,7 +80,7 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 
 
 @main.command()
-@options.ends
+@options.each_ends
 @options.through
 @click.option("-n", "n", default=128, show_default=True, help="How many routes to draw.")
 @click.option("--method", type=str.lower, metavar="NAME", help="corridor (the default), logit or softmax.")
@@ -100,7 +100,10 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 @options.results
 @options.a_map
 def sample(temperatures: tuple[float, ...], seed: int | None, output: Output, **request: Any) -> None:
-    """Draw many routes, and map where they go."""
+    """Draw many routes, and map where they go.
+
+    With --from or --to repeated, the routes take those places in turn. If both are, they pair up.
+    """
     sets = []
     for temperature in temperatures or [None]:
         with terminal.progress_bar("Drawing", "draws") as progress:

@@ -137,6 +137,12 @@ a_map = _together(
 
 start = click.option("--from", "start", metavar="PLACE", help=f"The start: {FORMS}.")
 ends = _together(start, click.option("--to", "goal", metavar="PLACE", help="The goal. Text mazes mark both ends."))
+each_ends = _together(
+    click.option("--from", "start", metavar="PLACE", multiple=True, help=f"The start: {FORMS}. Repeat it for several."),
+    click.option(
+        "--to", "goal", metavar="PLACE", multiple=True, help="The goal, or several. Text mazes mark both ends."
+    ),
+)
 through = click.option("--through", metavar="PLACE", multiple=True, help="A waypoint. Repeat it for more, in order.")
 seed = click.option("--seed", type=int, help="The same seed gives the same routes.")
 threads = click.option("--threads", type=int, help="At most this many.  [default: one for each core]")

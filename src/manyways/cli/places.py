@@ -12,7 +12,12 @@ if TYPE_CHECKING:
 FORMS = "a node such as 17, a cell such as 4,2 (row,col from 0), latlon:60.17,24.94 or xy:1200,340"
 
 
-def parse_end(space: "mw.Space", text: str | None, role: str) -> "Place":
+def parse_end(space: "mw.Space", text: str | tuple[str, ...] | None, role: str) -> "Place | mw.Each":
+    """An option that may be repeated gives a tuple."""
+    if isinstance(text, tuple):
+        if len(text) > 1:
+            return mw.Each([parse_place(space, one, role) for one in text])
+        text = text[0] if text else None
     if text is not None:
         return parse_place(space, text, role)
     marked: Place = getattr(space, role, None)

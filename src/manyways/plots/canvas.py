@@ -132,17 +132,19 @@ class Canvas(ABC):
             label=label,
         )
 
-    def mark_ends(self, start: int | None, goal: int | None) -> None:
-        for index, label, shape, size in ((start, "start", "o", 10), (goal, "goal", "*", 17)):
-            if index is not None:
+    def mark_ends(self, starts: int | Array | None, goals: int | Array | None) -> None:
+        for indices, label, shape, size in ((starts, "start", "o", 10), (goals, "goal", "*", 17)):
+            if indices is not None:
+                xy = self._mark_xy(np.unique(indices))
+                pen = self.pen * style.mark_scale(len(xy))
                 self.ax.plot(
-                    *self._mark_xy(index),
+                    *xy.T,
                     linestyle="none",
                     marker=shape,
-                    markersize=size * self.pen,
+                    markersize=size * pen,
                     markerfacecolor=style.PAPER,
                     markeredgecolor=style.INK,
-                    markeredgewidth=12 / size * self.pen,
+                    markeredgewidth=12 / size * pen,
                     zorder=MARK_LAYER,
                     clip_on=False,
                     in_layout=False,
@@ -153,5 +155,5 @@ class Canvas(ABC):
         """An entry in the legend, for something that has no line of its own."""
         self.ax.plot([], [], label=label, **look)
 
-    def _mark_xy(self, index: int) -> Floats:
-        return self.xy(np.array([index])).ravel()
+    def _mark_xy(self, indices: Array) -> Floats:
+        return self.xy(indices)

@@ -100,9 +100,9 @@ class GridCanvas(Canvas):
         low, high = self._where.bounds(first, last)
         return View(low, high, self._aspect)
 
-    def _mark_xy(self, index: int) -> Floats:
+    def _mark_xy(self, indices: Array) -> Floats:
         to_corner: Floats = self._where.axes.sum(axis=0) * (-0.3 if self._numbered else 0)  # clear of the number
-        return super()._mark_xy(index) + to_corner
+        return super()._mark_xy(indices) + to_corner
 
     def _draw_ground(self, wall_colour: str, expensive_colour: str) -> None:
         costs = self._grid.costs[self._window]

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterable
 from html import escape
 
 import numpy as np
@@ -35,14 +36,16 @@ def html_of(result: object) -> str:
 def _figures(result: object) -> dict[str, object]:
     match result:
         case Route():
-            figures = {"cost": _cost(result), "stretch": result.stretch, "score": result.score}
+            figures = {"cost": _cost(result.cost, result.space), "stretch": result.stretch, "score": result.score}
             figures |= {"second score": result.second_score}
-            return _ends(result) | {"steps": len(result.steps)} | figures
+            return _ends(result.ends) | {"trip": result.trip, "steps": len(result.steps)} | figures
         case Routes():
-            return _ends(result.shortest) | {
+            return _ends(result.ends_as_text(str)) | {
                 "routes": len(result),
-                "distinct": len(result.paths.firsts()),
-                "shortest cost": _cost(result.shortest),
+                "distinct": len(result.firsts()),
+                "shortest cost" if result.trips is None else "mean shortest cost": _cost(
+                    result.shortest_cost, result.space
+                ),
                 "mean stretch": result.stretch.mean() if len(result) else None,
                 "method": result.method,
                 "result": result.front_verdict if result.is_front else None,
@@ -69,12 +72,12 @@ def _figures(result: object) -> dict[str, object]:
     return {}
 
 
-def _ends(route: Route) -> dict[str, object]:
-    return dict(zip(("from", "to"), map(str, route.ends), strict=True))
+def _ends(ends: Iterable[object]) -> dict[str, object]:
+    return dict(zip(("from", "to"), map(str, ends), strict=True))
 
 
-def _cost(route: Route) -> str:
-    return f"{_shown(route.cost)} {route.space.unit or ''}".rstrip()
+def _cost(cost: float, space: Space) -> str:
+    return f"{_shown(cost)} {space.unit or ''}".rstrip()
 
 
 def _shown(value: object) -> str:

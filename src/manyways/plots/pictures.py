@@ -150,7 +150,7 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorba
             bar.set_ticks(MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True))
         caption += f", {len(visited):,} expanded"
     canvas.draw_route(route, style.ROUTE, 2.6, "route")
-    return _finish(canvas, route, title, caption)
+    return _finish(canvas, [route], title, caption)
 
 
 def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorbar: bool = True) -> Axes:
@@ -198,7 +198,7 @@ def _heat_maps(
     check_same_map((routes.space for routes in sets), "Panels share one view, so their routes")
     heats = [routes.heat() for routes in sets]
     used = [canvas.used(heat) for canvas, heat in zip(canvases, heats, strict=True)]
-    view = view_of(canvases[0], used + [routes.shortest.indices for routes in sets], whole_map)
+    view = view_of(canvases[0], used + [always_in_view(routes) for routes in sets], whole_map)
     axes = page.axes_for(view, len(sets), bar=colorbar)
     scale = heat_scale()
     name_method = len({routes.method for routes in sets}) > 1
@@ -206,7 +206,7 @@ def _heat_maps(
         canvas.open(ax, view)
         canvas.draw_map()
         canvas.draw_heat(heat, scale.colours)
-        canvas.mark_ends(*routes.shortest.indices[[0, -1]])
+        canvas.mark_ends(*routes.end_indices)
         add_title(ax, title, caption_of(routes, name_method))
     add_legend(axes[(len(axes) - 1) // 2])
     if colorbar:
@@ -238,7 +238,7 @@ def _few(routes: Sequence[Route], page: Page, title: str | None, whole_map: bool
     for number, (route, width) in enumerate(zip(routes, style.narrowing(len(routes)), strict=True)):
         label = f"{number}: cost {style.short_number(route.cost, 5)}"
         canvas.draw_route(route, style.FEW[number], width, label, halo=number == 0)
-    return _finish(canvas, routes[0], title, style.counted(len(routes), "route"), columns=2)
+    return _finish(canvas, routes, title, style.counted(len(routes), "route"), columns=2)
 
 
 def _over_candidates(routes: Routes, page: Page, whole_map: bool, shown: bool, lines: int) -> Canvas:
@@ -263,7 +263,7 @@ def _front(front: Routes, page: Page, title: str | None, whole_map: bool) -> Axe
         canvas.add_key("the others", **_FAINT)
     if page.with_chart:
         plot_front(front, ax=_figure(canvas.ax).axes[-1], title="" if title == "" else None)
-    return _finish(canvas, front.shortest, title, front.front_verdict, columns=2)
+    return _finish(canvas, [front.shortest], title, front.front_verdict, columns=2)
 
 
 def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> Axes:
@@ -275,16 +275,16 @@ def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> A
         canvas.draw_route(route, *style.BEST_AND_SHORTEST[name], label, halo=name == "best")
     if choice.has_history:
         canvas.add_key("candidates", **_FAINT)
-    caption = f"the best of {style.counted(len(routes.paths.firsts()), 'distinct route')}"
+    caption = f"the best of {style.counted(len(routes.firsts()), 'distinct route')}"
     if choice.proven:
         caption = choice.verdict
     elif choice.lower_bound > -np.inf:
         caption = f"{choice.verdict}; lower bound {style.short_number(choice.lower_bound, 5)}"
-    return _finish(canvas, routes.shortest, title, caption, columns=2)
+    return _finish(canvas, [routes.shortest], title, caption, columns=2)
 
 
-def _finish(canvas: Canvas, route: Route, title: str | None, caption: str, columns: int = 4) -> Axes:
-    canvas.mark_ends(*route.indices[[0, -1]])
+def _finish(canvas: Canvas, routes: Sequence[Route], title: str | None, caption: str, columns: int = 4) -> Axes:
+    canvas.mark_ends(*np.transpose([route.indices[[0, -1]] for route in routes]))
     add_legend(canvas.ax, columns)
     add_title(canvas.ax, title, caption)
     return canvas.ax
@@ -292,6 +292,11 @@ def _finish(canvas: Canvas, route: Route, title: str | None, caption: str, colum
 
 def canvas_of(space: Space) -> Canvas:
     return GraphCanvas(space) if isinstance(space, Graph) else GridCanvas(cast(Grid, space))
+
+
+def always_in_view(routes: Routes) -> Array:
+    """The shortest route and every end, even where no route of the set goes."""
+    return np.concatenate([routes.shortest.indices, *routes.end_indices])
 
 
 def view_of(canvas: Canvas, places: list[Array], whole_map: bool) -> View:
@@ -309,7 +314,7 @@ def caption_of(routes: Routes, name_method: bool) -> str:
     how += [] if routes.temperature is None else [f"temperature {routes.temperature:g}"]
     if not len(routes):
         return f"{', '.join(how)}\nno routes"
-    distinct = len(routes.paths.firsts())
+    distinct = len(routes.firsts())
     return f"{', '.join(how)}\n{distinct:,} distinct of {len(routes):,}, mean stretch {routes.stretch.mean():.2f}"
 
 

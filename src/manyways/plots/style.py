@@ -47,6 +47,11 @@ def ink_on(colour: Any) -> str:
     return "black" if luminance > 0.179 else "white"
 
 
+def mark_scale(count: int) -> float:
+    """Many starts or goals get smaller marks, which hide less."""
+    return float(max(count**-0.25, 0.35))
+
+
 def narrowing(count: int) -> list[float]:
     """Widths for routes drawn one on another, so that all show where they meet."""
     return list(np.linspace(2 + count, 1.6, count))

@@ -1,4 +1,4 @@
-"""`Routes`: many ways between the same two places."""
+"""`Routes`: many ways between the same two places, or from `Each`, for several trips."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -97,10 +97,18 @@ class Routes(GeoInterface, Sequence[Route]):
         return frozen(self.paths.costs.view())
 
     @property
+    def shortest_cost(self) -> float:
+        """With `Each`, the mean over the routes."""
+        return float(np.mean(self._optima)) if len(self) else self.shortest.cost
+
+    @property
+    def _optima(self) -> float | Floats:
+        return self.shortest.cost if self.trips is None else self.trips.optima[self.paths.extras["trip"]]
+
+    @property
     def stretch(self) -> Floats:
         """Each cost over the least cost."""
-        optima = self.shortest.cost if self.trips is None else self.trips.optima[self.paths.extras["trip"]]
-        return stretch_of(self.paths.costs, optima)
+        return stretch_of(self.paths.costs, self._optima)
 
     @property
     def is_front(self) -> bool:
@@ -132,13 +140,17 @@ class Routes(GeoInterface, Sequence[Route]):
         return self._routes_at(np.arange(len(self)))
 
     def __repr__(self) -> str:
-        start, goal = (
-            repr(self.space.place_at(ends.item())) if len(ends) == 1 else f"{len(ends):,} places"
-            for ends in self.end_indices
-        )
+        start, goal = self.ends_as_text(repr)
         stretch = f", mean stretch {self.stretch.mean():.3f}" if len(self) else ""
-        distinct = len(self._firsts())
+        distinct = len(self.firsts())
         return f"<Routes from {start} to {goal}: {len(self):,}, {distinct:,} distinct{stretch}>"
+
+    def ends_as_text(self, show: Callable[[Any], str]) -> list[str]:
+        """The start and the goal, or how many there are."""
+        return [
+            show(self.space.place_at(ends.item())) if len(ends) == 1 else f"{len(ends):,} places"
+            for ends in self.end_indices
+        ]
 
     def heat(self) -> Floats:
         """The share of the routes, from 0 to 1, that use each edge id or cell."""
@@ -158,9 +170,13 @@ class Routes(GeoInterface, Sequence[Route]):
             heat += (1 - heat) * np.bincount(self.space.network.items_of(leg.steps), leg.chances, len(heat)).clip(max=1)
         return self._with_goal(heat, 1.0)
 
+    def firsts(self) -> Ints:
+        """The position of each distinct route's first occurrence."""
+        return np.flatnonzero(self._first_equals() == np.arange(len(self)))
+
     def unique(self) -> "Routes":
         """The first occurrence of each distinct route, in order."""
-        return self[self._firsts()]
+        return self[self.firsts()]
 
     def with_shortest_first(self) -> "Routes":
         """The shortest route, and then the other distinct ones, without what their sampler knew of them."""
@@ -229,8 +245,8 @@ class Routes(GeoInterface, Sequence[Route]):
         stretch, walk = self.stretch, compared.walk()
         return {
             "routes": len(self),
-            "distinct": len(self._firsts()),
-            "shortest_cost": self.shortest.cost if self.trips is None else float(self.trips.optima.mean()),
+            "distinct": len(self.firsts()),
+            "shortest_cost": self.shortest_cost,
             "mean_stretch": float(stretch.mean()) if len(self) else None,
             "worst_stretch": float(stretch.max()) if len(self) else None,
             "mean_overlap": Overlaps(walk).mean(),
@@ -256,9 +272,6 @@ class Routes(GeoInterface, Sequence[Route]):
         _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
         return np.asarray(firsts[which])
 
-    def _firsts(self) -> Ints:
-        return np.flatnonzero(self._first_equals() == np.arange(len(self)))
-
     def _used(self) -> tuple[Ints, Ids]:
         """Offsets and items, but for a goal cell that all share."""
         if self.trips is None:
@@ -274,7 +287,9 @@ class Routes(GeoInterface, Sequence[Route]):
         ordered = self if np.all(draws[1:] >= draws[:-1]) else self[draws.argsort()]
         shares = heat[heat > 0]
         error = math.sqrt((shares * (1 - shares)).max(initial=0.0) / (len(self) - 1))
+        trip_count = 1 if self.trips is None else len(self.trips.starts)
         for size in self.groups:
+            size += -size % trip_count  # whole rounds, or the trips' own differences would count as error
             groups = np.flatnonzero(np.diff(ordered.paths.extras["draw"] // size, prepend=-1, append=-1))
             if len(groups) > _FEWEST_GROUPS:
                 scratch = np.zeros(len(heat), np.uint32), np.zeros((3, len(heat)))
@@ -288,13 +303,14 @@ class Routes(GeoInterface, Sequence[Route]):
 
     def _routes_at(self, chosen: Ints) -> Iterator[Route]:
         paths, space, shortest = self.paths, self.space, self.shortest
-        goals = np.broadcast_to(self.goal_index, len(self))[chosen].tolist()
+        trips = self.trips
+        goals = [self.goal_index] * len(chosen) if trips is None else trips.goals[paths.extras["trip"][chosen]].tolist()
         begins, ends = paths.offsets[chosen].tolist(), paths.offsets[chosen + 1].tolist()
         extras = [(name, iter(column[chosen].tolist())) for name, column in paths.extras.items()]
         for begin, end, goal, cost in zip(begins, ends, goals, paths.costs[chosen].tolist(), strict=True):
-            route = Route(space, paths.steps[begin:end], goal, cost, shortest)
+            route = Route(space, paths.steps[begin:end], cast(int, goal), cost, shortest)
             for name, values in extras:
                 setattr(route, name, next(values))
-            if self.trips is not None and route.trip is not None:
-                route.measure_later(partial(self.trips.shortest, route.trip), self.trips.optima.item(route.trip))
+            if trips is not None and route.trip is not None:
+                route.measure_later(partial(trips.shortest, route.trip), trips.optima.item(route.trip))
             yield route

@@ -22,7 +22,8 @@ def calibrate(sampler_at: Callable[[float], Drawing], mean_stretch: float, threa
     excess: dict[float, float] = {}
 
     def too_low(temperature: float) -> bool:
-        sampler, draws = sampler_at(temperature), range(_TRIAL_DRAWS)
+        sampler = sampler_at(temperature)
+        draws = range(_TRIAL_DRAWS + -_TRIAL_DRAWS % sampler.block)  # with `Each`, as many of every trip
         stretch = stretch_of(draw_in_parallel(sampler, draws, threads, None).costs, sampler.optima(draws))
         kept = stretch[stretch <= sampler.max_stretch]
         excess[temperature] = float(kept.mean()) - 1 if len(kept) >= _FEWEST_KEPT else math.inf

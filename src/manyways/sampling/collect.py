@@ -7,6 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
+from manyways.core.arrays import offsets_of
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop, thread_pool
 from manyways.results.route import stretch_of
@@ -79,6 +80,7 @@ def draw_in_parallel(sampler: Drawing, draws: range, threads: int, progress: Pro
 ATTEMPTS_PER_ROUTE = 20
 
 _LARGE_ROUND = 4096  # a round of no more than this or n draws takes no more memory than the result might
+_TRIPS_NAMED = 5
 
 
 def collect(
@@ -98,31 +100,49 @@ def collect(
         paths = Paths.joined([*kept, drawn])
         kept = [paths.take(paths.firsts()) if unique else paths]
         found = len(kept[0])
-    return kept[0].first(n), _shortfall(n, found, attempts, too_long, sampler.max_stretch)
+    if found >= n:
+        return kept[0].first(n), None
+    return kept[0], _shortfall(n, found, _reason(attempts, too_long, attempts - too_long - found, sampler.max_stretch))
 
 
 def collect_each(
     sampler: EachSampler, n: int, *, unique: bool, threads: int, progress: Progress | None
 ) -> tuple[Paths, str | None]:
-    """Route i is for trip i modulo their number, and each trip has the first of its draws that pass."""
+    """Route i is for trip i modulo their number. Trips between the same ends pool their draws, and take the first
+    that pass in turn.
+    """
     count, rounds = sampler.block, -(-n // sampler.block)
     most_attempts = count * (1 if unique and sampler.is_certain else ATTEMPTS_PER_ROUTE * rounds)
-    parts: list[Paths] = []
-    attempts = too_long = 0
-    while True:
-        more = max(attempts // count // 2, 1) if attempts else rounds
+    pool_of = np.unique(np.column_stack(sampler.trips[:2]), axis=0, return_inverse=True)[1].ravel()
+    wanted = pool_of[np.arange(n) % count]
+    slots, quotas = wanted.argsort(kind="stable"), np.bincount(wanted, minlength=count)
+    kept: list[Paths] = []
+    attempts, passed, is_short = 0, np.zeros(count, np.int64), quotas > 0
+    while is_short.any() and attempts < most_attempts:
+        more = min(max(attempts // count // 2, 1), max(rounds, _LARGE_ROUND // count)) if attempts else rounds
         draws = range(attempts, min(attempts + count * more, most_attempts))
-        parts.append(_drawn(sampler, draws, threads, progress))
-        attempts, too_long, paths = draws.stop, too_long + len(draws) - len(parts[-1]), Paths.joined(parts)
-        trips, rows = paths.extras["draw"] % count, np.arange(len(paths))
+        drawn, attempts = _drawn(sampler, draws, threads, progress), draws.stop
+        passed += np.bincount(pool_of[drawn.extras["draw"] % count], minlength=count)
+        paths = Paths.joined([*kept, drawn])
+        pools, rows = pool_of[paths.extras["draw"] % count], np.arange(len(paths))
         if unique:
-            rows = np.unique(paths.first_equals() * count + trips, return_index=True)[1]
-        rows = rows[np.lexsort((rows, trips[rows]))]
-        positions = (np.arange(len(rows)) - trips[rows].searchsorted(trips[rows])) * count + trips[rows]
-        rows = rows[positions < n][positions[positions < n].argsort()]
-        if len(rows) == n or attempts >= most_attempts:
-            paths = replace(paths, extras=paths.extras | {"trip": trips}).take(rows)
-            return paths, _shortfall(n, len(rows), attempts, too_long, sampler.max_stretch)
+            rows = np.unique(paths.first_equals() * count + pools, return_index=True)[1]
+        rows = rows[np.lexsort((rows, pools[rows]))]
+        pools = pools[rows]
+        ranks = np.arange(len(rows)) - pools.searchsorted(pools)
+        is_needed = ranks < quotas[pools]
+        positions = slots[(offsets_of(quotas)[pools] + ranks)[is_needed]]
+        kept = [paths.take(rows[is_needed][positions.argsort()])]
+        found = np.bincount(pools[is_needed], minlength=count)
+        is_short = found < quotas
+    paths = replace(kept[0], extras=kept[0].extras | {"trip": np.sort(positions) % count})
+    if len(paths) == n:
+        return paths, None
+    tried, good = attempts // count * int(is_short[pool_of].sum()), int(passed[is_short].sum())
+    reason = _reason(tried, tried - good, good - int(found[is_short].sum()), sampler.max_stretch)
+    short = np.unique(np.setdiff1d(np.arange(n), positions) % count).tolist()
+    named = ", ".join(map(str, short[:_TRIPS_NAMED])) + " and others" * (len(short) > _TRIPS_NAMED)
+    return paths, _shortfall(n, len(paths), f"for trip{'s' * (len(short) > 1)} {named}, {reason}")
 
 
 def _drawn(sampler: Drawing, draws: range, threads: int, progress: Progress | None) -> Paths:
@@ -133,17 +153,19 @@ def _drawn(sampler: Drawing, draws: range, threads: int, progress: Progress | No
     return drawn if within.all() else drawn.take(np.flatnonzero(within))
 
 
-def _shortfall(n: int, found: int, attempts: int, too_long: int, max_stretch: float) -> str | None:
-    if found >= n:
-        return None
+def _shortfall(n: int, found: int, reason: str) -> str:
+    return f"Found {found:,} of the {n:,} routes asked for: {reason}."
+
+
+def _reason(attempts: int, too_long: int, repeats: int, max_stretch: float) -> str:
     causes = []
     if too_long:
         causes.append(f"{too_long:,} were over max_stretch={max_stretch:g}")
-    if repeats := attempts - too_long - found:
+    if repeats:
         causes.append(f"{repeats:,} were repeats")
     advice = "a lower temperature or a higher max_stretch" if too_long > repeats else "a higher temperature"
     reason = f"of {attempts:,} draws, {' and '.join(causes)}" if causes else "every draw is the same"
-    return f"Found {found:,} of the {n:,} routes asked for: {reason}. If more exist, try {advice}."
+    return f"{reason}. If more exist, try {advice}"
 
 
 def _next_round(n: int, found: int, attempts: int) -> int:

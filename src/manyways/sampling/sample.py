@@ -1,6 +1,6 @@
 """`sample`: many routes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -49,7 +49,8 @@ def sample(
 ) -> Routes:
     """Draw `n` plausible routes from `start` to `goal`. No route visits a vertex twice within a leg.
 
-    Either end may be `Each` of several places: route i then uses place i, going round again if `n` is larger.
+    Either end may be `Each` of several places: route i then uses place i, going round again if `n` is larger. If
+    both are, they pair up. Where routes fall short, `route.trip` still tells which place each is for.
 
     Args:
         method: "corridor": near-cheapest routes under smooth random changes of the costs. "logit": routes that always
@@ -87,7 +88,8 @@ def sample(
     if mean_stretch is not None:
         mean_stretch = checks.number("mean_stretch", mean_stretch, least=1)
 
-    through = list(through) if isinstance(through, Iterator) else through
+    if isinstance(through, Iterable) and not isinstance(through, str):
+        through = list(through)  # a copy, since a trip's shortest route may be looked for much later
     trips: dict[int, Trip] = {}
 
     def sampler_for(number: int, temperature: float) -> TripSampler:

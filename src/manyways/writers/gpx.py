@@ -39,7 +39,9 @@ def _tracks(block: Block) -> Iterator[str]:
 
 def _name(row: dict[str, Any]) -> str:
     name = f"{row['route']} route".capitalize() if isinstance(row["route"], str) else f"Route {row['route']}"
-    return name + (f" of set {row['set']}" if "set" in row else "") + (f" via {row['via']}" if row.get("via") else "")
+    name += f" of set {row['set']}" if "set" in row else ""
+    name += f" for trip {row['trip']:.0f}" if row.get("trip") is not None else ""
+    return name + (f" via {row['via']}" if row.get("via") else "")
 
 
 def _figures(row: dict[str, Any]) -> str:

@@ -63,6 +63,7 @@ def to_record(result: object) -> Any:
 def _route(route: Route) -> dict[str, Any]:
     record = {"cost": route.cost, "stretch": route.stretch, "expanded": route.expanded, "nodes": route.nodes}
     optional = {
+        "trip": route.trip,
         "score": route.score,
         "second_score": route.second_score,
         "edges": route.edges,
@@ -123,7 +124,7 @@ def _route_texts(routes: Routes) -> Iterator[str]:
         "expanded": texts(extras.get("expanded", np.full(len(routes), None)), json_value),
         "nodes": map("[{}]".format, nodes.joined(labels, ", ")),
     }
-    columns |= {name: texts(extras[name], json_value) for name in ("score", "second_score") if name in extras}
+    columns |= {name: texts(extras[name], json_value) for name in ("trip", "score", "second_score") if name in extras}
     if on_graph:
         edges = Lists.of(walk.item_offsets, walk.items)
         columns["edges"] = map("[{}]".format, edges.joined(texts(edges.values), ", "))

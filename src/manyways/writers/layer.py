@@ -28,7 +28,7 @@ from manyways.writers.text import encodable, printable
 _STREETS_NAMED = 3
 _RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves
 _EDGES_SAMPLED = 256
-_WHERE_KNOWN = ("score", "second_score", "probability")
+_WHERE_KNOWN = ("trip", "score", "second_score", "probability")
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +119,7 @@ def _sets(sets: Sequence[Routes]) -> Layer:
         "route": np.concatenate([np.arange(len(routes)) for routes in sets]),
         "cost": np.concatenate([routes.costs for routes in sets]),
         "stretch": np.concatenate([routes.stretch for routes in sets]),
+        "trip": extra("trip"),
         "score": extra("score"),
         "second_score": extra("second_score"),
         "probability": np.fromiter(map(math.exp, extra("log_probability")), float),
@@ -128,6 +129,8 @@ def _sets(sets: Sequence[Routes]) -> Layer:
 
 def _routes(space: Space, columns: dict[str, Array], walks: Callable[[], Iterator[Walk]]) -> Layer:
     unknown = [name for name in _WHERE_KNOWN if np.isnan(columns[name]).all()]
+    if not np.isnan(columns["trip"]).any():
+        columns = columns | {"trip": columns["trip"].astype(np.int64)}
 
     def each_block() -> Iterator[Block]:
         done = 0

@@ -13,7 +13,7 @@ from manyways.core.arrays import Array
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
 from manyways.plots.charts import axis_names, marked_on, points_of
-from manyways.plots.pictures import canvas_of, caption_of, view_of, view_of_field
+from manyways.plots.pictures import always_in_view, canvas_of, caption_of, view_of, view_of_field
 from manyways.plots.scales import Scale, field_scale, heat_scale
 from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
 from manyways.results.choice import Choice
@@ -68,7 +68,7 @@ def page_of(result: object) -> Any:
     sets = sets_in(result)
     heats = [Field(routes.space, routes.heat(), "heat", per_edge=True) for routes in sets]
     canvas, scale = canvas_of(sets[0].space), heat_scale()
-    places = [canvas.used(heat.values) for heat in heats] + [routes.shortest.indices for routes in sets]
+    places = [canvas.used(heat.values) for heat in heats] + [always_in_view(routes) for routes in sets]
     faint, chart = replace(scale, colours=ScalarMappable(Normalize(0, 1), style.CANDIDATES), ticks=()), None
     if isinstance(result, Routes) and result.is_front:
         scale, marked, chart = faint, marked_on(result), _trade_off(result)
@@ -86,7 +86,7 @@ def page_of(result: object) -> Any:
     else:
         scenes = [_with_leaders(*each, not canvas.heat_hides_routes) for each in zip(sets, heats, strict=True)]
     page = _Page(sets[0].space, canvas, view_of(canvas, places, False), scale)
-    layout = page.of(scenes, [routes.shortest.indices[[0, -1]] for routes in sets])
+    layout = page.of(scenes, [routes.end_indices for routes in sets])
     if chart is not None:
         layout.children.append(chart)
     return layout
@@ -114,7 +114,8 @@ def _with_leaders(routes: Routes, heat: Field, beneath: bool) -> _Scene:
     """The heat, and the best few routes by their scores; without scores, the cheapest and those least like it."""
     distinct = routes.unique()
     if (scores := distinct.paths.extras.get("score")) is None:
-        labels, few = ("cheapest", "other ways"), list(distinct.diverse(_ROUTES_SHOWN)) if len(routes) else []
+        labels = "cheapest", "other ways" if routes.trips is None else "some others"
+        few = list(distinct.diverse(_ROUTES_SHOWN)) if len(routes) else []
     else:
         order = np.argsort(scores, kind="stable")[:_ROUTES_SHOWN]
         labels, few = ("best", "runners-up"), list(distinct[order[scores[order] < np.inf]])
@@ -203,10 +204,12 @@ class _Page:
 
     def _mark_ends(self, ends: list[Any]) -> None:
         for side, (label, marker, size) in enumerate((("start", "circle", 13), ("goal", "star", 20))):
-            if indices := list({pair[side] for pair in ends} - {None}):
-                x, y = self._map.on_page(self._canvas.xy(np.array(indices))).T
+            if known := [pair[side] for pair in ends if pair[side] is not None]:
+                x, y = self._map.on_page(self._canvas.xy(np.unique(np.hstack(known)))).T
                 look = {"fill_color": style.PAPER, "line_color": style.INK, "line_width": 1.3}
-                marks = self._figure.scatter(x, y, marker=marker, size=size, name=label, **look)
+                marks = self._figure.scatter(
+                    x, y, marker=marker, size=size * style.mark_scale(len(x)), name=label, **look
+                )
                 self._keys[label] = {"renderers": [marks]}
 
     def _explain(self, heats: list[Any], scale: Scale) -> None:
