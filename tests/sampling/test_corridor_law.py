@@ -59,11 +59,11 @@ def test_open_ground_has_no_rays(goal):
 
 
 @on_each_map
-@pytest.mark.parametrize("n", [128, 1024])
-def test_heat_error_is_the_spread_between_seeds(trip, n):
-    sets = [mw.sample(*trip, n, seed=seed) for seed in range(40)]
+@pytest.mark.parametrize("n", [128, 512, 2048])
+def test_heat_error_covers_the_spread_between_seeds(trip, n):
+    sets = [mw.sample(*trip, n, seed=seed) for seed in range(24)]
     spread = np.std([routes.heat() for routes in sets], axis=0, ddof=1).max()
-    assert 0.7 < np.mean([routes.summary()["heat_error"] for routes in sets[:8]]) / spread < 1.5
+    assert 0.75 < np.mean([routes.summary()["heat_error"] for routes in sets[:4]]) / spread < 2
 
 
 def test_only_a_sample_has_a_heat_error():

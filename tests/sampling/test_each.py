@@ -1,13 +1,14 @@
 """`Each`: routes for several starts or goals."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import bellman_ford, check_routes, graphs, grids, places, triangulation
-from turn_oracles import direct_routes, graphs_with_turns
+from turn_oracles import direct_routes, graphs_with_turns, is_legal
 
 import manyways as mw
 from manyways.sampling.sample import SAMPLERS
@@ -64,6 +65,23 @@ def test_banned_turns(graph, data, temperature):
         assert route.cost == legal[route.ends][tuple(route.edges.tolist())]
 
 
+@given(graph=graphs_with_turns(), data=st.data(), temperature=TEMPERATURES)
+def test_a_table_of_turn_costs_among_bans_and_free_edges(graph, data, temperature):
+    tails, heads = graph.edge_ends
+    turns = st.sampled_from([tuple(pair) for pair in np.argwhere(heads[:, None] == tails).tolist()])
+    table = data.draw(st.dictionaries(turns, st.sampled_from([0.5, 2, 9]), max_size=12))
+    space = graph.with_turn_costs(table)
+    least = mw.matrix(space, space.nodes)
+    start, goal, trips = draw_ends(data, space, lambda *trip: least[trip] < math.inf)
+    routes = mw.sample(space, start, goal, 40, temperature=temperature, seed=1)
+    check_trips(routes, trips, 40, lambda *trip: least[trip])
+    assert temperature > 0.5 or len(routes) == 40
+    for route in routes:
+        edges = route.edges.tolist()
+        assert is_legal(graph, edges)
+        assert route.cost == graph.costs[edges].sum() + sum(table.get(turn, 0) for turn in pairwise(edges))
+
+
 @pytest.mark.parametrize("on_grid", [True, False])
 @pytest.mark.parametrize("outward", [True, False])
 def test_turn_costs(on_grid, outward):
@@ -101,7 +119,9 @@ def test_lists_arrays_masks_and_points_name_the_same_places():
     forms = units, iter(units), np.array(units), mask, [mw.XY(col, row) for row, col in units]
     first, *others = (list(mw.sample(LEVEL, mw.Each(form), BASE, 10, seed=1)) for form in forms)
     assert others == [first] * 4
-    town = mw.Graph(["a", "b"], ["b", "c"], [1, 1], coords=[(25, 60), (25.01, 60), (25.02, 60)], geographic=True)
+    town = mw.Graph(
+        ["a", "b"], ["b", "c"], [1, 1], coords={"a": (25, 60), "b": (25.01, 60), "c": (25.02, 60)}, geographic=True
+    )
     routes = mw.sample(town, mw.Each([mw.LatLon(60, 25.011), "a"]), "c", 2)
     assert [route.nodes for route in routes] == [["b", "c"], ["a", "b", "c"]]
 

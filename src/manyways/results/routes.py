@@ -25,6 +25,7 @@ from manyways.spaces.walk import Walk
 MAX_ROUTES = 10_000_000
 
 _FEWEST_GROUPS = 4  # for an estimate of their spread
+_CORRELATION = 0.007  # within a group, assumed where there are fewer: the highest measured on road-like graphs
 _STEPS_TO_COMPARE, _FEWEST_TO_COMPARE = 1 << 21, 24  # in a summary; the second is of routes
 
 
@@ -286,7 +287,7 @@ class Routes(GeoInterface, Sequence[Route]):
         draws, heat = self.paths.extras["draw"], self.heat().ravel()
         ordered = self if np.all(draws[1:] >= draws[:-1]) else self[draws.argsort()]
         shares = heat[heat > 0]
-        error = math.sqrt((shares * (1 - shares)).max(initial=0.0) / (len(self) - 1))
+        error = binomial = math.sqrt((shares * (1 - shares)).max(initial=0.0) / (len(self) - 1))
         trip_count = 1 if self.trips is None else len(self.trips.starts)
         for size in self.groups:
             size += -size % trip_count  # whole rounds, or the trips' own differences would count as error
@@ -294,6 +295,10 @@ class Routes(GeoInterface, Sequence[Route]):
             if len(groups) > _FEWEST_GROUPS:
                 scratch = np.zeros(len(heat), np.uint32), np.zeros((3, len(heat)))
                 error = max(error, largest_standard_error(groups, *ordered._used(), heat, *scratch))
+            else:  # Kish's design effect
+                error = max(
+                    error, binomial * math.sqrt(1 + _CORRELATION * ((np.diff(groups) ** 2).sum() / len(self) - 1))
+                )
         return error
 
     def _with_goal(self, heat: Floats, share: float) -> Floats:
