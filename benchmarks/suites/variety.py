@@ -10,7 +10,7 @@ from benchmarks.harness import Row, at_most
 
 MOST_OVERLAP = {"Sydney": 0.45, "New York": 0.45, "Berlin 1,024²": 0.6, maps.TRIANGULATION: 0.45}
 STATIONS = 25
-MANY, SEEDS = 8192, 200
+MANY, SEEDS = 8192, 500
 DEN, RIVER = mw.XY(618500, 3392000), mw.XY(629500, 3399500)  # as in docs/ecology.md
 
 

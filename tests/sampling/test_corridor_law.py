@@ -59,11 +59,12 @@ def test_open_ground_has_no_rays(goal):
 
 
 @on_each_map
-@pytest.mark.parametrize("n", [128, 512, 2048])
-def test_heat_error_covers_the_spread_between_seeds(trip, n):
-    sets = [mw.sample(*trip, n, seed=seed) for seed in range(24)]
-    spread = np.std([routes.heat() for routes in sets], axis=0, ddof=1).max()
-    assert 0.75 < np.mean([routes.summary()["heat_error"] for routes in sets[:4]]) / spread < 2
+def test_heat_error_covers_the_spread_between_seeds(trip):
+    """The greatest of many measured spreads is itself about a tenth too high, and more so with fewer seeds."""
+    sets = [mw.sample(*trip, 2048, seed=seed) for seed in range(60)]
+    for n in (128, 512, 2048):
+        spread = np.std([routes[:n].heat() for routes in sets], axis=0, ddof=1).max()
+        assert 0.75 < np.mean([routes[:n].summary()["heat_error"] for routes in sets[:4]]) / spread < 2
 
 
 def test_only_a_sample_has_a_heat_error():
