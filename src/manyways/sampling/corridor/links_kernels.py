@@ -190,7 +190,7 @@ def link_visits(
                     step = reversed_step(backward, step_along(backward, head, arc), tail)
                     _put(links, room - made, source, step, max(cost / optimum, least_weight))
                     alias[source] &= START
-            if earlier:
+            if earlier or (inward[head] == 0 and trees.start < 0):  # of several starts, one may be visit 0
                 made += 1
                 _put(links, room - made, earlier, NO_STEP, 0.0)
                 alias[earlier] &= START

@@ -98,6 +98,9 @@ class GraphNoise(NamedTuple):
         if self.laid[0] != group // GROUPS_PER_REGIONS:
             self.laid[0] = group // GROUPS_PER_REGIONS
             lay_regions(chains.first, chains.source, stream(~key, self.laid[0]), self.region, self.hops, self.borders)
+            for junction in range(len(self.region) - 2, -1, -1):  # one with many ways in was split, yet is one place
+                if chains.place[junction] == chains.place[junction + 1]:
+                    self.region[junction] = self.region[junction + 1]
         if self.laid[1] != group // GROUPS_PER_CELLS:
             self.laid[1] = group // GROUPS_PER_CELLS
             state = stream(scramble(key), self.laid[1])
