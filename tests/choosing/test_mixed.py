@@ -108,7 +108,8 @@ def test_a_searched_front_is_near_the_exact_one(trip):
     assert len(set(hidden.calls)) == len(hidden.calls) <= 256
     assert [route.second_score for route in front] == pytest.approx(front.scores(toll))
     assert list(front) == list(front.pareto(cost, toll))
-    assert front.scores(cost + toll).min() <= 1.05 * exact.scores(cost + toll).min()
+    found, best = front.scores(cost + toll), exact.scores(cost + toll).min()
+    assert found.min() - best <= 0.25 * (found[0] - best)
     assert list(front) == list(mw.pareto(*trip, cost, mw.batched(lambda routes: routes.scores(toll)), seed=1))
 
 
