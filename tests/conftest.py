@@ -36,4 +36,4 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr("manyways.search.landmarks._FEWEST_VERTICES", 0)
     monkeypatch.setattr("manyways.search.landmarks._PRICE", 0)
     monkeypatch.setattr("manyways.search.one_to_many.matrix._WORTH_CONTRACTING", 0)
-    monkeypatch.setattr("manyways.studies.job._WORTH_A_TREE", 1)
+    monkeypatch.setattr("manyways.studies.solving._WORTH_A_TREE", 1)

@@ -171,7 +171,12 @@ def best(space: "mw.Space", start: Any, goal: Any, scores: list[Any], output: Ou
 @main.command()
 @click.option("-o", "--output", "out", required=True, metavar="DIR", help="The folder for routes and flows.")
 @click.option("-n", "n", type=int, help="At most this many routes a pair.  [default: 16, or 3 alternatives]")
-@click.option("--method", type=str.lower, metavar="NAME", help="One of sample's, alternatives, or shortest.")
+@click.option(
+    "--method",
+    type=str.lower,
+    metavar="NAME",
+    help="simulation (the default on a graph), one of sample's, alternatives, or shortest.",
+)
 @click.option("-t", "--temperature", type=float, help="Higher scatters more.  [default: 0.5]")
 @options.drawing
 @click.option("--unique/--repeats", default=None, help="Whether to discard repeated draws.  [default: unique]")
@@ -223,3 +228,34 @@ def batch(scores: list[Any], scheduler: str | None, output: Output, **request: A
     if facts["failed"] == facts["pairs"]:
         raise mw.NoRouteError(f"No pair has a route. The reasons are in {folder / 'pairs'}.")
     files.save(study.field)
+
+
+@main.command()
+@click.option(
+    "--using",
+    metavar="EDGE",
+    multiple=True,
+    help="Only routes by this edge id or row,col. Repeat it for any of several.",
+)
+@click.option("--minus", metavar="DIR", help="Subtract the flows of another batch on the same edges or cells.")
+@options.results
+@options.a_map
+@click.argument("folder", metavar="DIR")
+def flows(space: "mw.Space", folder: str, using: tuple[str, ...], minus: str | None, output: Output) -> None:
+    """Show a batch's flows, those by some edges, or a difference."""
+    from manyways.spaces.places import place_in
+    from manyways.studies.study import check_is_not_own
+
+    def field_of(path: str) -> "mw.Field":
+        for file in output.files:
+            check_is_not_own(path, file)
+        study = mw.Study.open(path, space)
+        if not study.finished:
+            terminal.note(f"The batch in {path} is unfinished: these are the flows of its first pairs.")
+        return study.select_link([place_in(text) for text in using]) if using else study.field
+
+    field = field_of(folder) if minus is None else field_of(folder) - field_of(minus)
+    values = field.values
+    facts = {f"{field.kind}s": int((values != 0).sum()), "least": float(values.min()), "most": float(values.max())}
+    output.show(facts, [facts])
+    output.save(field)

@@ -9,7 +9,6 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from manyways.core.arrays import Floats
 from manyways.core.errors import InputError
-from manyways.core.text import printable
 from manyways.plots import style
 from manyways.plots.page import Page, add_title, checked
 from manyways.results.choice import Choice

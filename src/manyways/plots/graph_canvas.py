@@ -14,6 +14,7 @@ from manyways.core.errors import InputError
 from manyways.geo.shapes import Lines
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
+from manyways.plots.scales import is_diverging
 from manyways.results.route import Route
 from manyways.spaces.graph.graph import Graph
 from manyways.writers.text import printable
@@ -78,7 +79,7 @@ class GraphCanvas(Canvas):
         return tight.with_context(self.whole(), 2 * reach or math.inf)
 
     def used(self, heat: Floats) -> Array:
-        return np.append(self._tails[heat > 0], self._heads[heat > 0])
+        return np.append(self._tails[heat != 0], self._heads[heat != 0])
 
     def streets_in(self, view: View) -> Array:
         """The open edges that may cross a view, without those that lie exactly on another."""
@@ -107,7 +108,7 @@ class GraphCanvas(Canvas):
             self._write_labels()
 
     def draw_heat(self, heat: Floats, scale: ScalarMappable) -> None:
-        self.draw_edge_values(np.where(heat > 0, heat, np.nan), scale)
+        self.draw_edge_values(np.where(heat != 0, heat, np.nan), scale)
 
     def draw_edge_values(self, values: Floats, scale: ScalarMappable, *, stress_low: bool = False) -> None:
         """A number for each edge; one that is not finite is left out. The highest, or lowest, are wide and on top."""
@@ -115,6 +116,9 @@ class GraphCanvas(Canvas):
         groups, levels = _by_colour(edges, values[edges], scale)
         if stress_low:
             groups, levels = groups[::-1], levels[::-1]
+        elif is_diverging(scale):
+            order = np.argsort(np.abs(levels), kind="stable")
+            groups, levels = [groups[at] for at in order], levels[order]
         weights = stress_of(levels, scale, stress_low)
         thinnest = float(np.clip(1.2 * self._street_width, 0.9, 1.4))
         self._draw_coloured(groups, levels, scale, thinnest + (1.6 + 1.2 * self._street_width) * self.pen * weights)
@@ -196,6 +200,8 @@ class GraphCanvas(Canvas):
 
 def stress_of(values: Floats, scale: ScalarMappable, low: bool) -> Floats:
     """How wide to draw each value, from 0 to 1."""
+    if is_diverging(scale):
+        return np.asarray(np.sqrt(np.abs(values) / scale.get_clim()[1]))
     weights = np.sqrt(np.interp(values, scale.get_clim(), (0, 1)))
     return np.asarray((1 - weights) ** 2 if low else weights)
 

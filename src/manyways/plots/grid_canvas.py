@@ -14,6 +14,7 @@ from matplotlib.transforms import Affine2D
 from manyways.core.arrays import Array, Floats
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
+from manyways.plots.scales import is_diverging
 from manyways.spaces.grid.grid import Grid
 
 MAX_PIXELS = 1400  # along an image's longer side
@@ -70,9 +71,15 @@ class GridCanvas(Canvas):
         self._draw_ground(style.FAINT_WALL, style.EXPENSIVE_GROUND)
 
     def draw_heat(self, heat: Floats, scale: ScalarMappable) -> None:
-        shares = pooled(np.maximum, heat[self._window], self._block)
-        for axis, side in enumerate(self._cell[::-1] * self._block * self.points_per_unit):
-            shares = _widened(shares, math.ceil(_THINNEST_HEAT / side), axis)
+        def strongest(values: Floats) -> Array:
+            shares = pooled(np.maximum, values, self._block)
+            for axis, side in enumerate(self._cell[::-1] * self._block * self.points_per_unit):
+                shares = _widened(shares, math.ceil(_THINNEST_HEAT / side), axis)
+            return shares
+
+        shares = strongest(heat[self._window])
+        if is_diverging(scale):
+            shares = stronger(shares, -strongest(-heat[self._window]))
         self._show(np.ma.masked_equal(shares, 0), VALUE_LAYER, cmap=scale.cmap, norm=scale.norm)
 
     def draw_values(self, values: Array, scale: ScalarMappable) -> None:
@@ -173,6 +180,11 @@ def pooled(combine: np.ufunc, cells: Array, block: int, dtype: Any = None) -> Ar
             combine(combined[: len(rows)], rows, out=combined[: len(rows)])
         cells = combined.T
     return cells
+
+
+def stronger(highest: Array, lowest: Array) -> Array:
+    """Whichever is further from 0."""
+    return np.where(highest >= -lowest, highest, lowest)
 
 
 def _widened(shares: Array, width: int, axis: int) -> Array:

@@ -160,7 +160,7 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
     view = view_of_field(canvas, field, whole_map)
     canvas.open(page.axes_for(view, bar=colorbar, lines=2 if title else 1)[0], view)
     scale = field_scale(field)
-    if field.is_use:
+    if field.is_use or field.is_difference:
         canvas.draw_map()
         canvas.draw_heat(np.where(np.isfinite(field.values), field.values, 0), scale.colours)
     elif isinstance(canvas, GraphCanvas) and field.per_edge:
@@ -178,7 +178,7 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
 
 def view_of_field(canvas: Canvas, field: Field, whole_map: bool = False) -> View:
     """Flows are framed as heat is. Other values cover the map."""
-    used = canvas.used(field.values) if field.is_use else np.empty(0)
+    used = canvas.used(field.values) if field.is_use or field.is_difference else np.empty(0)
     return view_of(canvas, [used], whole_map or not len(used))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Colormap, LogNorm, Normalize, PowerNorm
+from matplotlib.colors import Colormap, FuncNorm, LogNorm, Normalize, PowerNorm
 from matplotlib.ticker import Locator, LogLocator, MaxNLocator
 
 from manyways.core.arrays import Array, Floats
@@ -29,7 +29,7 @@ class Scale:
     def shown(self, field: Field) -> Floats:
         """NaN where the map should show through."""
         values = field.values
-        faint = values == 0 if field.is_use else values > self.colours.get_clim()[1]
+        faint = values == 0 if field.is_use or field.is_difference else values > self.colours.get_clim()[1]
         return np.where(faint | np.isinf(values), np.nan, values)
 
     def tick_labels(self) -> list[str]:
@@ -47,6 +47,8 @@ def field_scale(field: Field) -> Scale:
     least, most = _range_of(known)
     if field.is_use:
         return _use_scale(known[known > 0], field.name)
+    if field.is_difference or field.name == "difference":
+        return _diverging_scale(float(np.abs(known).max(initial=0)) or 1.0, field.name)
     if least == 1 and field.name in ("corridor", "stretch"):
         top = max(min(most, _WIDEST_CORRIDOR), known.min(where=known > 1, initial=most))
         ticks = (1 + (top - 1) * _CORRIDOR_TICKS).round(2 - int(np.floor(np.log10(top - 1))))
@@ -63,6 +65,21 @@ def _use_scale(used: Array, name: str) -> Scale:
         return Scale(ScalarMappable(PowerNorm(0.5, 0, most), style.HEAT), name, _ticks(0, most))
     ticks = _ticks(least, most, LogLocator(subs=(1, 3) if most < 1e4 * least else (1,), numticks=12))
     return Scale(ScalarMappable(LogNorm(least, most, clip=True), style.HEAT), name, ticks)
+
+
+class _DivergingNorm(FuncNorm):
+    """0 is in the middle. Either side is a square-root scale, as that of heat is."""
+
+
+def _diverging_scale(most: float, name: str) -> Scale:
+    both_ways = (lambda value: np.sign(value) * np.sqrt(np.abs(value)), lambda root: root * np.abs(root))
+    sizes = [float(f"{most * share:.1g}") for share in (0.05, 0.25)] + _ticks(0, most)[-1:]
+    ticks = sorted({0.0, *sizes, *(-size for size in sizes)})
+    return Scale(ScalarMappable(_DivergingNorm(both_ways, -most, most), style.DIFFERENCE), name, ticks)
+
+
+def is_diverging(scale: ScalarMappable) -> bool:
+    return isinstance(scale.norm, _DivergingNorm)
 
 
 def linear_colours(values: Array, colours: Colormap) -> ScalarMappable:

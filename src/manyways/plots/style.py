@@ -1,4 +1,4 @@
-"""Colours and type. Every colour scale darkens steadily, so it reads in grey and with any colour vision."""
+"""Colours and type. Every colour scale darkens steadily toward its extremes, so it reads with any colour vision."""
 
 from typing import Any
 
@@ -38,6 +38,8 @@ HEAT = _part_of("inferno", 0.84, 0.13)  # starts at amber, since yellow would hi
 DISTANCE = _part_of("viridis", 0.98, 0.08)
 CORRIDOR = _part_of("YlGnBu", 1.0, 0.06)
 ORDER = _part_of("YlGnBu", 0.27, 0.76)  # light enough for a route to stand out on
+# Blue for less and red for more. Both darken away from a grey, on which the least change still shows.
+DIFFERENCE = LinearSegmentedColormap.from_list("difference", ["#0b3c8c", "#4f9bd9", "#cfd0d4", "#f08a4b", "#9e0f1e"])
 CANDIDATES = LinearSegmentedColormap.from_list("candidates", ["#a9c8e6", "#7ba7d4"])
 
 

@@ -9,7 +9,7 @@ from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
 from manyways.results.output import PlotAndSave
 from manyways.spaces.places import Place
-from manyways.spaces.space import Space, check_space
+from manyways.spaces.space import Space, check_same_map, check_space
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,7 +20,8 @@ class Field(PlotAndSave):
 
     Attributes:
         name: What the values are: it labels a colour bar, and names them in a file. A "corridor" or "stretch" is
-            coloured to stress values near 1. A "flow" or "heat" is drawn and saved only where it is not 0.
+            coloured to stress values near 1. A "flow" or "heat" is drawn and saved only where it is not 0. So is a
+            "difference", or a "flow" or "heat" with values below 0, and those are drawn on a diverging scale.
         start, goal: Places to mark.
         per_edge: Whether a graph's values belong to its edges. By default their number tells.
     """
@@ -55,6 +56,23 @@ class Field(PlotAndSave):
     def is_use(self) -> bool:
         """Whether it tells how much each edge or cell is used, so that 0 means not at all."""
         return self.name in ("flow", "heat") and self.kind == self.space.item_kind and not np.any(self.values < 0)
+
+    @property
+    def is_difference(self) -> bool:
+        """Whether it tells how much more or less each edge or cell is used, so that 0 means no change."""
+        return self.name in ("flow", "heat", "difference") and self.kind == self.space.item_kind and not self.is_use
+
+    def __sub__(self, other: "Field") -> "Field":
+        """The "difference" of two fields on copies of one map. It has no value where either has none."""
+        if not isinstance(other, Field):
+            return NotImplemented
+        check_same_map([self.space, other.space], "The fields")
+        if self.kind != other.kind:
+            raise InputError(f"One field has a value for each {self.kind}, and the other for each {other.kind}.")
+        known = np.isfinite(self.values) & np.isfinite(other.values)
+        values = np.subtract(self.values, other.values, out=np.full(known.shape, np.inf), where=known)
+        space = self.space.read_from([*self.space.sources, *other.space.sources])
+        return Field(space, values, "difference", self.start, self.goal, self.per_edge)
 
     def __repr__(self) -> str:
         known = self.values[np.isfinite(self.values)]

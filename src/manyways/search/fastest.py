@@ -1,7 +1,6 @@
 """The fastest exact search for each kind of space. Its route is the one that "the shortest" always means."""
 
 import math
-from collections.abc import Iterator
 
 from manyways.core import FINISHED, PAUSED, WORK_LIMIT
 from manyways.core.frontier import EXPANDED, RESUME, Frontier
@@ -12,13 +11,12 @@ from manyways.search.fastest_kernels import settle_ties
 from manyways.search.heuristics import make_heuristic
 from manyways.search.landmarks import Landmarks
 from manyways.search.loops import made_direct
-from manyways.search.trees import grow_toward, grow_whole
+from manyways.search.trees import grow_toward
 from manyways.search.trip import SEVERAL, Leg
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.grid.jump_kernels import JumpGrid, jump_search
 from manyways.spaces.grid.network import GridNetwork
 from manyways.spaces.network import Network
-from manyways.spaces.space import Space
 
 _FEW_VERTICES = 512  # a heap finds the route before buckets are set up
 _JUMPS_AT_A_TIME = WORK_LIMIT // 256
@@ -28,30 +26,14 @@ def find_shortest(leg: Leg) -> Route:
     network = leg.space.network
     if isinstance(network, GridNetwork) and network.jumps is not None and SEVERAL not in (leg.start, leg.goal):
         return searched(leg, _by_jumps, network.jumps)
-    if _is_small(leg):
+    if is_small(network):
         return find_route(leg, make_heuristic(leg.space, leg.goal))
     return searched(leg, _on_graph if isinstance(network, GraphNetwork) else _on_grid, network)
 
 
-def _is_small(leg: Leg) -> bool:
+def is_small(network: Network) -> bool:
     """Not under turn rules: there ties are many, and a heap does not break them by the number of steps."""
-    return leg.space.network.vertex_count <= _FEW_VERTICES and not leg.space.network.repeats_nodes
-
-
-def shortest_to_each(space: Space, start: int, goals: list[int]) -> Iterator[Route | None]:
-    """What `find_shortest` gives for each goal, from one tree. `None` leaves a goal to it: for lack of a route, or
-    because the space would break ties in another way.
-    """
-    network = space.network
-    if not isinstance(network, GraphNetwork) or _is_small(Leg(space, start, start)):
-        yield from [None] * len(goals)
-        return
-    frontier = network.borrow_frontier()
-    grow_whole(network, frontier, start)
-    for goal in goals:
-        leg = Leg(space, start, goal)
-        yield route_found(leg, frontier, _with_ties_settled(leg, frontier, network))
-    network.give_back(frontier)
+    return network.vertex_count <= _FEW_VERTICES and not network.repeats_nodes
 
 
 def _with_ties_settled(leg: Leg, frontier: Frontier, network: GraphNetwork) -> int:

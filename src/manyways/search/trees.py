@@ -1,7 +1,7 @@
 """Shortest-path trees, whole or cut to what a trip can use."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -15,6 +15,7 @@ from manyways.core.tolerances import SLACK
 from manyways.search.fastest_kernels import Potentials
 from manyways.search.heuristics import NO_HEURISTIC, make_heuristic
 from manyways.search.tree_kernels import (
+    LIMIT,
     STRIPS,
     Goals,
     Tree,
@@ -29,6 +30,7 @@ from manyways.spaces.network import Network
 
 _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for what is built from it
 _STRIPS_FROM = 600_000  # cells
+_FIRST_WORK = 8192
 _UNUSED = np.empty(0, np.uint32)
 _WIDTH_WITH_GOALS = 0.5  # an estimate that is any good brings priorities closer together than costs
 
@@ -80,9 +82,11 @@ def grow_toward(leg: Leg, frontier: Frontier, heuristic: Heuristic | Potentials,
     frontier.is_goal[goals] = False
 
 
-def grow_whole(network: Network, frontier: Frontier, start: int) -> None:
-    roots = np.array([start], np.uint32)
-    _grow(network, network.forward, _started(frontier, roots), roots, NO_HEURISTIC, math.inf)
+def grow_until(
+    network: Network, arrays: SpaceArrays, frontier: Frontier, roots: Ids, enough: Callable[[], float]
+) -> None:
+    """Now and then it asks `enough` up to what cost the tree has to be exact. The answers never rise."""
+    _grow(network, arrays, _started(frontier, roots), roots, NO_HEURISTIC, math.inf, enough=enough)
 
 
 def _started(frontier: Frontier, roots: Ids) -> Tree:
@@ -98,6 +102,7 @@ def _grow(
     heuristic: Heuristic | Potentials,
     limit: float,
     goals: Goals | None = None,
+    enough: Callable[[], float] | None = None,
 ) -> None:
     try:
         buckets = network.workspaces.queues.pop()
@@ -107,8 +112,11 @@ def _grow(
         buckets = with_more_room(buckets)
     queue_roots(buckets, roots, network.bucket_width * (1.0 if goals is None else _WIDTH_WITH_GOALS), limit)
     is_striped = not (is_in_rows(arrays) and network.vertex_count >= _STRIPS_FROM)
-    while (outcome := grow_tree(arrays, tree, heuristic, goals, buckets, WORK_LIMIT)) != FINISHED:
+    work = WORK_LIMIT if enough is None else _FIRST_WORK
+    while (outcome := grow_tree(arrays, tree, heuristic, goals, buckets, work)) != FINISHED:
         check_stop()
+        if enough is not None:
+            buckets.scale[LIMIT], work = enough(), min(work + work // 2, WORK_LIMIT)
         if outcome == NEEDS_ROOM:
             buckets = with_more_room(buckets)
         elif not is_striped:

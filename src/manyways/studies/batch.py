@@ -1,5 +1,6 @@
 """`batch`: route sets and flows for many trips."""
 
+from dataclasses import replace
 from typing import Any
 
 from manyways.core import checks
@@ -8,7 +9,8 @@ from manyways.readers.files import FilePath, as_path, noting_files
 from manyways.results.evaluation import ScoreFunction
 from manyways.sampling.collect import Progress
 from manyways.spaces.space import Space, check_space
-from manyways.studies.job import Job
+from manyways.studies.job import SIMULATION, Job
+from manyways.studies.manifest import Manifest
 from manyways.studies.pairs import Pairs
 from manyways.studies.study import Study
 
@@ -43,18 +45,22 @@ def batch(
         pairs: A list of `(start, goal)` or `(start, goal, demand)`; a mapping from `(start, goal)` to demand; a table;
             or the path of a table, a TNTP trips file or a Moving AI scenario.
         n: At most this many routes for each pair: by default 16, or 3 alternatives.
-        method: "corridor" (the default), "logit" or "softmax" to `sample`; "alternatives"; or "shortest".
+        method: "simulation", the default on a graph: cheapest routes under random costs that all pairs share.
+            "corridor" (the default on a grid, or with `mean_stretch`), "logit" or "softmax" to `sample` each pair.
+            "alternatives"; or "shortest".
         score: In place of a method, `optimize` each pair and keep its winner. Threads call it at once.
-        seed: With a pair's position, it fixes that pair's routes. By default the folder's, or a new one.
+        seed: It fixes every pair's routes. By default the folder's, or a new one.
         theta, beta: A route's share is in proportion to its path size ** `beta` × exp(−`theta` × its stretch).
             By default 10 and 1.
         flows_only: Store no routes.
         resume: Vouches that a score which holds a function of yours is the same as before. A used folder needs it.
         client: A `dask.distributed.Client` to run on, in place of `threads`.
-        threads: By default one for each core, or on a map of a few thousand nodes, where more are slower, just one.
+        threads: By default one for each core, or just one where more are slower: on a map of a few thousand
+            nodes, with a method that takes pairs one at a time.
         chunk_size: Pairs in each task; by default as many as take a quarter of a second. It changes no result.
         progress: Called with the pairs done and the pairs in all.
         options: For `sample`: `temperature`, `mean_stretch`, `max_stretch`, `unique` (here true by default).
+            For "simulation": the same, less `mean_stretch`.
             For `alternatives`: `max_stretch`, `max_overlap`. For `optimize`: `budget`, `max_stretch`.
 
     Raises:
@@ -69,12 +75,14 @@ def batch(
     if chunk_size is not None:
         chunk_size = checks.whole_number("chunk_size", chunk_size, least=1)
     checks.callback("progress", progress)
-    job = Job.checked(space, method, n, options, score, theta, beta, flows_only)
-    if threads is None and score is None and method != "softmax" and space.network.vertex_count < _WORTH_THREADS:
+    path = as_path("out", out).absolute()
+    stored = Manifest.read(path)
+    job = Job.checked(space, method, n, options, score, theta, beta, flows_only, stored.method if stored else None)
+    holds_lock = score is None and job.method not in ("softmax", SIMULATION)
+    if threads is None and holds_lock and space.network.vertex_count < _WORTH_THREADS:
         threads = 1
-    path, threads = as_path("out", out).absolute(), checks.thread_count(threads)
+    threads = checks.thread_count(threads)
     with noting_files() as inputs:
         located = Pairs.of(pairs, space)
-    return Study(
-        run_job(job, located, path, seed, client, threads, chunk_size, progress, resume, inputs), space, inputs
-    )
+    job = replace(job, seed=checks.seed(stored.seed if stored and seed is None else seed))
+    return Study(run_job(job, located, path, client, threads, chunk_size, progress, resume, inputs), space, inputs)

@@ -7,35 +7,35 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from manyways.core.arrays import Array, Floats, Ids, Ints, offsets_of
-from manyways.core.paths import Paths
-from manyways.results.routes import Routes
+from manyways.core.arrays import Array, Floats, Ints, offsets_of
 from manyways.spaces.walk import Walk
 from manyways.studies.job import Job
 from manyways.studies.kernels import path_sizes
 from manyways.studies.pairs import Pairs
+from manyways.studies.solving import Solved, solve
+from manyways.studies.sums import Loads
+
+_OWN_PART_BYTES = 1 << 20  # rows that are worth a file are encoded where they are made, and so in parallel
+_REPETITIVE = ["start", "goal", "problem", "shortfall"]
 
 
 class Chunk(NamedTuple):
     first: int
-    tables: dict[str, Any]  # PyArrow's, by the folder that each goes into
-    items: Ids  # of all its routes, end to end: edge ids, or positions in the flattened grid
-    item_counts: Ints  # for each route
-    loads: Floats  # the demand on each route
+    size: int
+    rows: dict[str, Any]  # by the folder that they go into: PyArrow's tables, or if `is_encoded` whole files
+    is_encoded: bool
+    row_bytes: int  # as tables
+    loads: Loads
     seconds: float
 
-    @property
-    def size(self) -> int:
-        return len(self.tables["pairs"])
+    def table(self, kind: str) -> Any:
+        return pq.read_table(pa.BufferReader(self.rows[kind])) if self.is_encoded else self.rows[kind]
 
     @property
     def nbytes(self) -> int:
-        return int(sum(part.nbytes for part in (*self.tables.values(), self.items, self.item_counts, self.loads)))
-
-    def add_to(self, flows: Floats) -> None:
-        """Route by route. A sum for each chunk would round differently wherever timing happened to cut them."""
-        np.add.at(flows.ravel(), self.items, self.loads.repeat(self.item_counts))
+        return self.row_bytes + self.loads.amounts.nbytes
 
 
 class Executor(NamedTuple):
@@ -46,16 +46,13 @@ class Executor(NamedTuple):
 
 
 def run_chunk(job: Job, pairs: Pairs) -> Chunk:
-    began, by_offset = perf_counter(), dict(job.solve_each(pairs))
-    outcomes = [by_offset[offset] for offset in range(len(pairs))]
-    counts = np.array([len(outcome) if isinstance(outcome, Routes) else 0 for outcome in outcomes])
-    optima = np.array([outcome.shortest.cost if isinstance(outcome, Routes) else np.nan for outcome in outcomes])
-    paths = Paths.joined([outcome.paths for outcome in outcomes if isinstance(outcome, Routes)] or [Paths.of([], [])])
-    walk, owners = job.space.walk(paths, pairs.goals.repeat(counts)), np.arange(len(pairs)).repeat(counts)
+    began, solved = perf_counter(), solve(job, pairs)
+    paths, owners = solved.paths, solved.owners
+    walk, counts = job.space.walk(paths, pairs.goals[owners]), np.bincount(owners, minlength=len(pairs))
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        stretch = np.fmax(paths.costs / optima[owners], 1)
+        stretch = np.fmax(paths.costs / solved.optima[owners], 1)
     shares = _shares(job, walk, counts[counts > 0], stretch)
-    tables = {"pairs": _pair_table(job, pairs, outcomes, counts, optima)}
+    rows = {"pairs": _pair_table(job, pairs, solved)}
     if not job.flows_only:
         figures = {
             "pair": pairs.first + owners,
@@ -65,9 +62,21 @@ def run_chunk(job: Job, pairs: Pairs) -> Chunk:
             "share": shares,
         }
         scores = {} if job.score is None else {"score": paths.extras.get("score", np.empty(0))}
-        tables["routes"] = pa.table(figures | scores | _items(walk))
-    loads = shares * pairs.demand[owners]
-    return Chunk(pairs.first, tables, walk.items, np.diff(walk.item_offsets), loads, perf_counter() - began)
+        rows["routes"] = pa.table(figures | scores | _items(walk))
+    amounts = job.grain.split(shares * pairs.demand[owners])
+    loads = Loads.of(job.space.costs.size, walk.item_offsets, walk.items, amounts, solved.sums)
+    row_bytes = sum(table.nbytes for table in rows.values())
+    if is_encoded := row_bytes >= _OWN_PART_BYTES:
+        rows = {kind: encoded([table]) for kind, table in rows.items()}
+    return Chunk(pairs.first, len(pairs), rows, is_encoded, row_bytes, loads, perf_counter() - began)
+
+
+def encoded(tables: list[Any]) -> Any:
+    """A Parquet file's bytes. Dictionaries and statistics of every column would take longer than finding the routes."""
+    file = pa.BufferOutputStream()
+    options = {"use_dictionary": _REPETITIVE, "write_statistics": ["pair"], "write_batch_size": 1 << 14}
+    pq.write_table(pa.concat_tables(tables, promote_options="permissive"), file, **options)
+    return file.getvalue()
 
 
 def _shares(job: Job, walk: Walk, counts: Ints, stretch: Floats) -> Floats:
@@ -89,21 +98,27 @@ def _items(walk: Walk) -> dict[str, Any]:
     return {f"{walk.space.item_kind}s": pa.LargeListArray.from_arrays(walk.item_offsets, values)}
 
 
-def _pair_table(job: Job, pairs: Pairs, outcomes: list[Routes | str], counts: Ints, optima: Floats) -> Any:
+def _pair_table(job: Job, pairs: Pairs, solved: Solved) -> Any:
     def names(ends: Array) -> Any:
-        places = (None if index < 0 else job.space.place_at(index) for index in ends.tolist())
-        return pa.array([None if place is None else str(place) for place in places], pa.string())
+        distinct, which = np.unique(ends, return_inverse=True)
+        texts = [None if index < 0 else str(job.space.place_at(index)) for index in distinct.tolist()]
+        return pa.array(texts, pa.string()).take(which)
+
+    def sparse(values: dict[int, Any], kind: Any) -> Any:
+        which = np.zeros(len(pairs), np.int64)
+        which[list(values)] = np.arange(1, len(values) + 1)
+        return pa.array([None, *values.values()], kind).take(which)
 
     columns = {
         "pair": pairs.first + np.arange(len(pairs)),
         "start": names(pairs.starts),
         "goal": names(pairs.goals),
         "demand": pairs.demand,
-        "routes": counts,
-        "shortest_cost": pa.array(optima, mask=counts == 0),
-        "problem": pa.array([outcome if isinstance(outcome, str) else None for outcome in outcomes], pa.string()),
-        "shortfall": pa.array([getattr(outcome, "shortfall", None) for outcome in outcomes], pa.string()),
+        "routes": solved.counts,
+        "shortest_cost": pa.array(solved.optima, mask=solved.counts == 0),
+        "problem": sparse(solved.problems, pa.string()),
+        "shortfall": sparse(solved.shortfalls, pa.string()),
     }
     if job.score is not None:
-        columns["proven"] = pa.array([getattr(outcome, "proven", None) for outcome in outcomes], pa.bool_())
+        columns["proven"] = sparse(solved.proven, pa.bool_())
     return pa.table(columns)

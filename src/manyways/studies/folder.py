@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from manyways.core.arrays import Floats
+from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
-from manyways.studies.chunk import Chunk
+from manyways.studies.chunk import Chunk, encoded
 from manyways.studies.manifest import ELSEWHERE, MANIFEST, Manifest, reporting
+from manyways.studies.sums import Grain, flows_of
 
+_FINE = "fine_part"  # a column of unfinished flows, from which their exact sums are restored
 _FLOWS, _LOCK, _DRAFTS = "flows.parquet", ".manyways-lock", ".manyways-drafts"
 
 
@@ -34,6 +36,7 @@ class Folder:
         self.bounds = [0]  # of the parts
         shape = tuple(manifest.shape or shape or ())
         self.flows: Floats = np.zeros(shape or 0)
+        self._fine: Floats | None = None
         with reporting(path):
             if (path / _FLOWS).exists():
                 self._read_flows(shape)
@@ -59,20 +62,25 @@ class Folder:
         try:
             table = pq.read_table(self.path / _FLOWS)
             self.bounds = json.loads(table.schema.metadata[b"parts"])
-            where = tuple(table[name].to_numpy() for name in table.column_names[:-1])
+            where = tuple(table[name].to_numpy() for name in table.column_names if name not in ("flow", _FINE))
             least = tuple(int(axis.max(initial=-1)) + 1 for axis in where)
             # A graph's flows list every edge, and a grid's only the cells in use.
             fits = len(least) == len(shape) == 2 and np.all(np.less_equal(least, shape))
             self.flows = np.zeros(shape if fits else least)
             self.flows[where] = table["flow"].to_numpy()
+            if _FINE in table.column_names:
+                self._fine = np.zeros(self.flows.shape)
+                self._fine[where] = table[_FINE].to_numpy()
         except (ValueError, LookupError, TypeError):
             raise InputError(f"{self.path} is damaged: {_FLOWS} is not as the batch wrote it. {ELSEWHERE}") from None
 
 
 class WritableFolder(Folder):
+    _sums: Array
+
     @classmethod
     @contextmanager
-    def claimed(cls, path: Path, wanted: Manifest, *, resume: bool) -> Iterator["WritableFolder"]:
+    def claimed(cls, path: Path, wanted: Manifest, grain: Grain, *, resume: bool) -> Iterator["WritableFolder"]:
         """Keep other runs out, and pick up what an earlier one left."""
         cls._checked(path, wanted, resume)  # before the lock, which is a file too
         with reporting(path):
@@ -83,6 +91,8 @@ class WritableFolder(Folder):
                 raise InputError(f"Another batch is running in {path}. Wait for it, or stop it.") from None
         with held:
             folder = cls._checked(path, wanted, resume)
+            fine = np.zeros(folder.flows.shape) if folder._fine is None else folder._fine
+            folder._sums = grain.restored(folder.flows, fine) if folder.done else np.zeros(fine.shape, np.complex128)
             with reporting(path):
                 folder._recover()
             try:
@@ -106,25 +116,37 @@ class WritableFolder(Folder):
         return folder
 
     def store(self, chunks: list[Chunk]) -> None:
-        """Chunks in order: the next part, or one that was lost."""
-        begin, end = chunks[0].first, chunks[-1].first + chunks[-1].size
+        """The next chunks, in order. One that is encoded is a part, and those between them are joined into one."""
+        parts = [list(part) for _, part in groupby(chunks, lambda chunk: chunk.first if chunk.is_encoded else -1)]
         with reporting(self.path):
-            for kind in self.manifest.kinds:
-                with self._draft(f"{kind}.{_part_name(begin, end)}") as file:
-                    pq.write_table(pa.concat_tables(chunk.tables[kind] for chunk in chunks), file)
-            if begin == self.done:
-                self._commit(end, chunks)
+            self._commit([self._draft_part(part) for part in parts], chunks)
             self._publish_drafts()
 
-    def _commit(self, end: int, chunks: list[Chunk]) -> None:
-        flows, bounds = self.flows.copy(), [*self.bounds, end]
+    def restore(self, chunks: list[Chunk]) -> None:
+        """Those of a part that was lost."""
+        with reporting(self.path):
+            self._draft_part(chunks)
+            self._publish_drafts()
+
+    def _draft_part(self, chunks: list[Chunk]) -> int:
+        """Returns where it ends."""
+        begin, end = chunks[0].first, chunks[-1].first + chunks[-1].size
+        for kind in self.manifest.kinds:
+            with self._draft(f"{kind}.{_part_name(begin, end)}") as file:
+                if len(chunks) == 1 and chunks[0].is_encoded:
+                    file.write(chunks[0].rows[kind])
+                else:
+                    file.write(encoded([chunk.table(kind) for chunk in chunks]))
+        return end
+
+    def _commit(self, ends: list[int], chunks: list[Chunk]) -> None:
         for chunk in chunks:
-            chunk.add_to(flows)
-        if flows.ndim == 1:
-            columns = {"edge": np.arange(len(flows)), "flow": flows}
-        else:
-            rows, cols = np.nonzero(flows)
-            columns = {"row": rows, "col": cols, "flow": flows[rows, cols]}
+            chunk.loads.add_to(self._sums)
+        flows, bounds = flows_of(self._sums), [*self.bounds, *ends]
+        names, where = (["edge"], [np.arange(len(flows))]) if flows.ndim == 1 else (["row", "col"], np.nonzero(flows))
+        columns = dict(zip(names, where, strict=True)) | {"flow": flows[tuple(where)]}
+        if bounds[-1] < self.manifest.pair_count:
+            columns[_FINE] = self._sums.imag[tuple(where)]
         with self._draft(_FLOWS) as file:
             pq.write_table(pa.table(columns, metadata={"parts": json.dumps(bounds)}), file, use_dictionary=False)
         (self.path / _DRAFTS / _FLOWS).replace(self.path / _FLOWS)

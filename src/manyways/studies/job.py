@@ -2,10 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,31 +15,45 @@ from manyways import __version__
 from manyways.choosing.optimize import optimize
 from manyways.core import checks
 from manyways.core.arrays import digest
-from manyways.core.errors import InputError, NoRouteError
-from manyways.core.threads import check_stop
+from manyways.core.errors import InputError
 from manyways.results.evaluation import ScoreFunction, check_score
-from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.sampling.alternatives import alternatives
 from manyways.sampling.sample import DEFAULT_TEMPERATURE, SAMPLERS, sample
+from manyways.sampling.simulation.metrics import Metrics
+from manyways.sampling.simulation.sampler import SetOptions, SetSampler
 from manyways.scores.tree import as_score
-from manyways.search.fastest import shortest_to_each
+from manyways.search.shared.tree import SharedTree
 from manyways.search.shortest import shortest
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.space import Space
 from manyways.studies.pairs import Pairs
+from manyways.studies.sums import Grain
 
-METHODS = (*SAMPLERS, "alternatives", "shortest")
+SIMULATION = "simulation"
+METHODS = (SIMULATION, *SAMPLERS, "alternatives", "shortest")
 DRAWS, ALTERNATIVES = 16, 3
 THETA, BETA = 10.0, 1.0
 
-_WORTH_A_TREE = 8  # pairs with one start
 _OPTIONS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     **dict.fromkeys(SAMPLERS, (sample, ("temperature", "mean_stretch", "max_stretch", "unique"))),
+    SIMULATION: (sample, ("temperature", "max_stretch", "unique")),
     "alternatives": (alternatives, ("max_stretch", "max_overlap")),
     "shortest": (shortest, ()),
     "optimize": (optimize, ("budget", "max_stretch")),
 }
+
+
+@dataclass
+class _Kept:
+    """What the chunks of one process share. It is not sent to another."""
+
+    metrics: Metrics | None = None
+    searchers: list[tuple[SharedTree, SetSampler | None]] = field(default_factory=list)
+    lock: Lock = field(default_factory=Lock)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Kept, ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +67,8 @@ class Job:
     beta: float
     flows_only: bool
     seed: int = 0
+    grain: Grain = field(default=Grain(1.0, 1.0))
+    _kept: _Kept = field(default_factory=_Kept, init=False, repr=False, compare=False)
 
     @classmethod
     def checked(
@@ -63,7 +81,9 @@ class Job:
         theta: float | None,
         beta: float | None,
         flows_only: bool,
+        stored_method: str | None = None,
     ) -> "Job":
+        """`stored_method` is that of the folder, which was perhaps the default of its day."""
         if score is not None:
             check_score(score)
             if method not in (None, "optimize"):
@@ -71,8 +91,13 @@ class Job:
             method = "optimize"
         elif method == "optimize":
             raise InputError("To optimize each pair, give a score.")
-        else:
-            method = "corridor" if method in (None, "sample") else checks.one_of("method", method, METHODS)
+        elif method in (None, "sample"):
+            can_simulate = isinstance(space, Graph) and options.get("mean_stretch") is None
+            method = SIMULATION if can_simulate and stored_method != "corridor" else "corridor"
+        elif checks.one_of("method", method, METHODS) == SIMULATION and not isinstance(space, Graph):
+            raise InputError("method='simulation' is for graphs. On a grid, leave it out.")
+        if method == SIMULATION and options.get("mean_stretch") is None:
+            options = {name: value for name, value in options.items() if name != "mean_stretch"}
         function, allowed = _OPTIONS[method]
         for name in options.keys() - set(allowed):
             raise InputError(
@@ -84,7 +109,7 @@ class Job:
                 raise InputError(f"{name} does not apply to a batch of {method!r}, which gives each pair one route.")
         options = (
             {name: inspect.signature(function).parameters[name].default for name in allowed}
-            | ({"unique": True} if method in SAMPLERS else {})
+            | ({"unique": True} if "unique" in allowed else {})
             | options
         )
         usual = ALTERNATIVES if method == "alternatives" else DRAWS
@@ -100,32 +125,36 @@ class Job:
             bool(flows_only),
         )
         # A trip that goes nowhere finds a wrong option before any file is made.
-        replace(job, space=Graph([0], [0], [1]), score=lambda _: 0).solve(0, 0, 0)
+        trial = "corridor" if method == SIMULATION else method
+        replace(job, space=Graph([0], [0], [1]), method=trial, score=lambda _: 0).solve(0, 0, 0)
         return job
 
-    def solve_each(self, pairs: Pairs) -> Iterator[tuple[int, Routes | str]]:
-        """Each pair's offset, with its routes or why it has none. Pairs with one start come together."""
-        order = np.argsort(pairs.starts, kind="stable")
-        for group in np.split(order, np.flatnonzero(np.diff(pairs.starts[order])) + 1):
-            start, goals = int(pairs.starts[group[0]]), pairs.goals[group].tolist()
-            shared: Iterator[Route | None] = iter([None] * len(goals))
-            if self.method == "shortest" and len(goals) >= _WORTH_A_TREE and start >= 0:
-                shared = shortest_to_each(self.space, start, [max(goal, 0) for goal in goals])
-            for offset, goal, route in zip(group.tolist(), goals, shared, strict=True):
-                check_stop()
-                if start < 0 or goal < 0:
-                    yield offset, pairs.problems[-start if start < 0 else -goal].reason
-                    continue
-                try:
-                    pair = pairs.first + offset
-                    yield offset, Routes.alone(route, self.method) if route else self.solve(start, goal, pair)
-                except NoRouteError as error:
-                    yield offset, str(error)
+    @property
+    def shares_trees(self) -> bool:
+        return self.method in (SIMULATION, "shortest") and isinstance(self.space, Graph)
+
+    @contextmanager
+    def searcher(self) -> Iterator[tuple[SharedTree, SetSampler | None]]:
+        """A tree, and for a simulation its sampler, that no other thread holds. After a failure, they are dropped."""
+        kept, graph = self._kept, cast(Graph, self.space)
+        with kept.lock:
+            if not kept.searchers:
+                tree, sampler = SharedTree(graph.network), None
+                if self.method == SIMULATION:
+                    options = SetOptions.of(self.n, **self.options)
+                    kept.metrics = kept.metrics or Metrics(graph.network, graph.costs, options.temperature, self.seed)
+                    sampler = SetSampler(tree, kept.metrics, options)
+                kept.searchers.append((tree, sampler))
+            searcher = kept.searchers.pop()
+        yield searcher
+        with kept.lock:
+            kept.searchers.append(searcher)
 
     def solve(self, start: int, goal: int, pair: int) -> Routes:
+        """One pair by itself. For a simulation, that is only its shortest route."""
         trip, seed = (self.space, self.space.place_at(start), self.space.place_at(goal)), (self.seed << 32) + pair
-        if self.method == "shortest":
-            return Routes.alone(shortest(*trip), self.method)
+        if self.method in (SIMULATION, "shortest"):
+            return Routes.alone(shortest(*trip), "shortest")
         if self.method == "alternatives":
             return alternatives(*trip, self.n, **self.options)
         if self.method == "optimize" and self.score is not None:

@@ -1,8 +1,8 @@
-"""For path-size logit: how much of each route is its own. Route i is `items[offsets[i]:offsets[i + 1]]`."""
+"""Path sizes and flows. Route i is `items[offsets[i]:offsets[i + 1]]`."""
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ids, Ints
+from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.compiler import kernel
 from manyways.core.path_kernels import count_users
 
@@ -28,3 +28,11 @@ def path_sizes(
             sizes[route] = own / total if total > 0 else plain / count if count else 1.0
         for item in items[offsets[first] : offsets[last]]:
             users[item], last_user[item] = 0.0, 0
+
+
+@kernel
+def add_routes(offsets: Ints, items: Ids, loads: Array, sums: Array) -> None:
+    for route in range(len(loads)):
+        load = loads[route]
+        for item in items[offsets[route] : offsets[route + 1]]:
+            sums[item] += load

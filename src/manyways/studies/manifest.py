@@ -38,7 +38,7 @@ class Manifest:
                 if stored["format"] == FORMAT and stored["version"] in (1, VERSION):
                     stored = _from_format_1(stored) if stored["version"] == 1 else stored
                     manifest = cls(**{field.name: stored[field.name] for field in fields(cls)})
-                    _ = manifest.pair_count, manifest.seed, manifest.kinds
+                    _ = manifest.pair_count, manifest.seed, manifest.method, manifest.kinds
                     return manifest
                 later = stored["version"] if stored["format"] == FORMAT else None
             except (FileNotFoundError, IsADirectoryError, ValueError, LookupError, TypeError, AttributeError):
@@ -54,6 +54,10 @@ class Manifest:
     @property
     def seed(self) -> int:
         return int(self.job["seed"])
+
+    @property
+    def method(self) -> str:
+        return str(self.job["method"])
 
     @property
     def kinds(self) -> tuple[str, ...]:

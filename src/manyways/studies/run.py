@@ -11,7 +11,6 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from manyways.core import checks
 from manyways.core.arrays import digest
 from manyways.core.errors import needing_extras
 from manyways.core.threads import thread_pool
@@ -20,14 +19,14 @@ from manyways.studies.chunk import Chunk, Executor, run_chunk
 from manyways.studies.folder import Folder, WritableFolder
 from manyways.studies.job import Job, identity_of, release
 from manyways.studies.manifest import Manifest
+from manyways.studies.pacing import Pace
 from manyways.studies.pairs import Pairs
+from manyways.studies.sums import Grain
 
 # A part is stored at this size, or after a share of the time so far: a kill costs little, and the files stay few.
 _PART_BYTES = 16 << 20
 _PART_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.1, 0.25, 30.0
 
-_CHUNK_SECONDS = 0.25  # long enough to hide the cost of sending one, short enough to keep memory small
-_LARGEST_CHUNK = 4096
 _IN_FLIGHT = 3  # for each worker
 
 
@@ -35,7 +34,6 @@ def run_job(
     job: Job,
     pairs: Pairs,
     path: Path,
-    seed: int | None,
     client: Any,
     threads: int,
     chunk_size: int | None,
@@ -43,8 +41,7 @@ def run_job(
     resume: bool,
     inputs: Collection[Path],
 ) -> Folder:
-    stored = Manifest.read(path)
-    job = replace(job, seed=checks.seed(stored.seed if stored and seed is None else seed))
+    job = replace(job, grain=Grain.of(pairs.demand, job.n))
     if client is None:
         running = _thread_executor(job, threads)
     else:
@@ -55,22 +52,21 @@ def run_job(
         running = dask_executor(job, client, f"manyways-{where}")
     shape, files = list(job.space.costs.shape), [str(file) for file in (*job.space.sources, *inputs)]
     wanted = Manifest(release(), identity_of(job, pairs), shape, digest(job.space.layout()), files)
-    with WritableFolder.claimed(path, wanted, resume=resume) as folder, running as executor:
+    with WritableFolder.claimed(path, wanted, job.grain, resume=resume) as folder, running as executor:
+        pace = Pace(job, pairs, chunk_size)
         for begin, end in folder.lost_parts():
-            folder.store(list(_in_order(executor, pairs, begin, end, chunk_size)))
-        _do_the_rest(folder, executor, pairs, chunk_size, progress or (lambda *_: None))
+            folder.restore(list(_in_order(executor, pairs, begin, end, pace)))
+        _do_the_rest(folder, executor, pairs, pace, progress or (lambda *_: None))
     return folder
 
 
-def _do_the_rest(
-    folder: WritableFolder, executor: Executor, pairs: Pairs, chunk_size: int | None, progress: Progress
-) -> None:
+def _do_the_rest(folder: WritableFolder, executor: Executor, pairs: Pairs, pace: Pace, progress: Progress) -> None:
     began = monotonic()
     due = began + _LEAST_SECONDS
     waiting: list[Chunk] = []
     progress(folder.done, len(pairs))
     try:
-        for chunk in _in_order(executor, pairs, folder.done, len(pairs), chunk_size):
+        for chunk in _in_order(executor, pairs, folder.done, len(pairs), pace):
             waiting.append(chunk)
             if monotonic() > due or sum(each.nbytes for each in waiting) > _PART_BYTES:
                 part, waiting, storing = waiting, [], monotonic()
@@ -91,16 +87,14 @@ def _thread_executor(job: Job, threads: int) -> Iterator[Executor]:
         yield Executor(lambda pairs: pool.submit(run_chunk, job, pairs), lambda: threads)
 
 
-def _in_order(executor: Executor, pairs: Pairs, begin: int, end: int, chunk_size: int | None) -> Iterator[Chunk]:
-    """Without a size, chunks grow to take a steady time, and shrink toward the end so that workers finish together."""
+def _in_order(executor: Executor, pairs: Pairs, begin: int, end: int, pace: Pace) -> Iterator[Chunk]:
     in_flight: deque[Future[Chunk]] = deque()
-    pace = 4
     while begin < end or in_flight:
         workers = executor.size()
         while begin < end and len(in_flight) < _IN_FLIGHT * workers:
-            size = min(chunk_size or min(pace, (end - begin) // (2 * workers) + 4), end - begin)
+            size = pace.next_size(begin, end, workers)
             in_flight.append(executor.submit(pairs.between(begin, begin + size)))
             begin += size
         chunk = in_flight.popleft().result()
-        pace = min(int(chunk.size * _CHUNK_SECONDS / (chunk.seconds + 1e-9)) + 1, 4 * pace, _LARGEST_CHUNK)
+        pace.note(chunk)
         yield chunk

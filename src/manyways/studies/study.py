@@ -27,7 +27,7 @@ class Study:
 
     Attributes:
         path: The folder.
-        seed: The job's. Pair i was drawn with the seed `(seed << 32) + i`.
+        seed: The job's.
         flows: The demand that crosses each edge id or cell.
         finished: Whether every pair is done. If not, the rows and flows are those of the first pairs.
     """
@@ -60,16 +60,45 @@ class Study:
 
     @cached_property
     def field(self) -> Field:
-        """The flows, with their map."""
+        """The flows, with their map. Subtract another study's for a difference to draw."""
+        return self._placed(self.flows)
+
+    def flows_using(self, edges: Any) -> Floats:
+        """Like `flows`, but only of the routes that use any of these edge ids, or on a grid any of these cells.
+
+        Raises:
+            InputError: The folder holds no routes, or the edges are not its map's.
+        """
+        from manyways.studies.select_link import flows_using, selection
+
+        self._check_has_routes()
+        shape = self.flows.shape
+        selected = selection(edges, shape)
+        with self._dataset("pairs") as pairs, self._dataset("routes") as routes:
+            if not routes.files:
+                return np.zeros(shape)
+            demand = pairs.to_table(columns=["demand"])[0].to_numpy()
+            return flows_using(selected, routes, demand, self._folder.manifest.job["n"], shape)
+
+    def select_link(self, edges: Any) -> Field:
+        """`flows_using`, with the map, to plot or save."""
+        return self._placed(self.flows_using(edges))
+
+    def _check_has_routes(self) -> None:
+        if "routes" not in self._folder.manifest.kinds:
+            raise InputError(
+                f"{self.path} keeps flows only, and no routes. Run the batch into another folder without flows_only."
+            )
+
+    def _placed(self, flows: Floats) -> Field:
         if self._space is None:
             raise InputError("Drawing or saving the flows needs their map: use mw.Study.open(folder, space).")
         space = self._space.read_from([*self._space.sources, *self._inputs]) if self._inputs else self._space
-        return Field(space, self.flows, "flow", per_edge=True)
+        return Field(space, flows, "flow", per_edge=True)
 
     def routes(self) -> Any:
         """A pandas table with a row for each route."""
-        if "routes" not in self._folder.manifest.kinds:
-            raise InputError(f"{self.path} keeps flows only. Run the batch into another folder without flows_only.")
+        self._check_has_routes()
         with self._dataset("routes") as routes:
             return routes.to_table().to_pandas()
 

@@ -188,7 +188,9 @@ def _field(given: Field) -> Layer:
     values = given.values.ravel()
     known = np.isfinite(values)
     free = isinstance(given.space, Graph) or given.space.costs.ravel() < np.inf
-    rows = np.flatnonzero(known & (values > 0) if given.is_use else known | free).astype(np.uint32)
+    rows = np.flatnonzero(known & (values != 0) if given.is_use or given.is_difference else known | free).astype(
+        np.uint32
+    )
 
     def values_in(span: slice) -> dict[str, Array]:
         some = values[rows[span]]

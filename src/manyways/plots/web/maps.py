@@ -15,8 +15,8 @@ from manyways.core.arrays import Array, Floats
 from manyways.plots import style
 from manyways.plots.canvas import View
 from manyways.plots.graph_canvas import GraphCanvas, stress_of
-from manyways.plots.grid_canvas import MAX_PIXELS, ground_of, pooled
-from manyways.plots.scales import Scale
+from manyways.plots.grid_canvas import MAX_PIXELS, ground_of, pooled, stronger
+from manyways.plots.scales import Scale, is_diverging
 from manyways.results.field import Field
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
@@ -92,13 +92,16 @@ class GridMap:
 
     def draw_field(self, field: Field, scale: Scale) -> Any:
         values, mapper = scale.shown(field), mapper_of(scale)
-        if field.is_use and np.isfinite(values).sum() <= _MAX_SQUARES:  # outlined, so that no thin route vanishes
+        if (field.is_use or field.is_difference) and np.isfinite(
+            values
+        ).sum() <= _MAX_SQUARES:  # outlined, so that no thin route vanishes
             cells = _stressed_last(values, scale)
             x, y = self.on_page(self._grid.xy_at(cells)).T
             data = {"x": x, "y": y, "value": values.take(cells), "level": levels_of(values.take(cells), scale)}
             colour = {"field": "level", "transform": mapper}
             return self._figure.rect("x", "y", *np.abs(self._step), source=data, fill_color=colour, line_color=colour)
-        image = self._upright(pooled(np.fmax if field.is_use else np.fmin, values, self._block))
+        image = pooled(np.fmax if field.is_use else np.fmin, values, self._block)
+        image = self._upright(stronger(pooled(np.fmax, values, self._block), image) if field.is_difference else image)
         images = {"value": [image], "level": [levels_of(image, scale)]}
         return self._figure.image("level", source=images, color_mapper=mapper, **self._placing(image))
 
@@ -114,7 +117,8 @@ class GridMap:
 
 def _stressed_last(values: Floats, scale: Scale) -> Array:
     items = np.flatnonzero(np.isfinite(values))
-    return items[np.argsort(values.take(items) * (-1 if scale.corridor else 1), kind="stable")]
+    stress = np.abs(values.take(items)) if is_diverging(scale.colours) else values.take(items)
+    return items[np.argsort(stress * (-1 if scale.corridor else 1), kind="stable")]
 
 
 def _texts(values: list[Any]) -> Array:

@@ -1,0 +1,98 @@
+"""Random metrics: penalties on costs, for each edge and for cells of the map at every scale.
+
+Every metric has the same law, which knows nothing of how the map is numbered or where its nodes lie.
+"""
+
+from threading import Lock
+
+import numpy as np
+
+from manyways.core.arrays import Array, Floats, Ids
+from manyways.core.simd import LANES
+from manyways.sampling.simulation.search_kernels import WINDOW_BITS, WINDOW_STRIDE, Block
+from manyways.spaces.graph.network import GraphNetwork
+
+# The most that a penalty adds to the log of a cost, at the default temperature and a strength of 1.
+_EDGES, _CELLS = 1.0, 0.8
+_WEAKEST, _STRONGEST = 0.6, 1.6  # gentle draws find the shortest route's neighbours, and strong ones other roads
+_LEAST_HEAT, _MOST_HEAT = 0.01, 3.0  # times the default: with less, routes tie, and with more nearly all are discarded
+_SKEW, _HIGHEST_LOG = 8, 20.0
+_FEWEST_CELLS = 6
+_KEPT_BYTES = 192 << 20
+
+_TRIP_UNITS = 2.0**24  # the most that a shortest route costs. Under noise it may cost 64 times as much
+_SCALE_BITS = 8
+
+# Each half, quarter and so on of a block has strengths from all over their range.
+_SPREAD = np.array([int(f"{lane:05b}"[::-1], 2) for lane in range(LANES)]) / LANES
+
+
+class Metrics:
+    """Those of one map, seed and temperature, in blocks of 32. Threads share it."""
+
+    def __init__(self, network: GraphNetwork, costs: Floats, temperature: float, seed: int) -> None:
+        """`costs` is by edge."""
+        self._topology, self._seed, self._is_open = network.topology, seed, costs < np.inf
+        self._heat = max(_MOST_HEAT * (1 - (_MOST_HEAT - 1) / (_MOST_HEAT - 1 + 2 * temperature)), _LEAST_HEAT)
+        usual = costs[self._is_open & (costs > 0)]
+        typical = np.quantile(usual, 0.5, method="lower") if len(usual) else 1.0
+        self._long_trip_bits = int(np.frexp(typical)[1] + np.log2(4 * np.sqrt(network.topology.node_count)))
+        self._kept: dict[int, Block] = {}
+        self._room, self._lock = _KEPT_BYTES, Lock()
+
+    def units_per_cost(self, shortest: Floats) -> Floats:
+        """For trips of these costs. On most maps, it is the same for all but the very shortest."""
+        below = np.where(shortest > 0, self._long_trip_bits - np.frexp(shortest)[1], _SCALE_BITS) // _SCALE_BITS
+        return np.ldexp(_TRIP_UNITS, (below * _SCALE_BITS - self._long_trip_bits).clip(max=990))
+
+    def block(self, number: int) -> Block:
+        """The first blocks are kept, since they are needed most. Others are made again."""
+        if number not in self._kept and self._room > 0:
+            with self._lock:
+                if number not in self._kept:
+                    block = self._kept[number] = self._made(number)
+                    self._room -= sum(part.nbytes for part in block)
+        return self._kept.get(number) or self._made(number)
+
+    def _made(self, number: int) -> Block:
+        random = np.random.default_rng([number, self._seed])
+        strengths = self._heat * _WEAKEST * (_STRONGEST / _WEAKEST) ** ((_SPREAD + random.random()) % 1)
+        tails, heads = self._topology.tails, self._topology.heads
+        scales = _nested_cells(self._topology.node_count, tails[self._is_open], heads[self._is_open], random)
+        logs = np.zeros((int(scales[-1].max()) + 1, LANES), np.float32)
+        for cells in reversed(scales):
+            if len(logs) >= _FEWEST_CELLS:
+                logs += _penalties(logs.shape, random)
+            if cells is not scales[0]:
+                logs = logs.take(cells, axis=0)
+        logs *= _CELLS * strengths
+        own = _EDGES * self._heat * _penalties((WINDOW_STRIDE << WINDOW_BITS) + LANES, random)
+        cell = np.minimum(scales[0].take(tails), scales[0].take(heads))
+        return Block(cell, np.exp(logs.clip(max=_HIGHEST_LOG)), np.exp(own), random.integers(1 << 64, dtype=np.uint64))
+
+
+def _penalties(shape: int | tuple[int, ...], random: np.random.Generator) -> Array:
+    """From 0 to 1, and mostly near 0. So true costs stay a close bound, which guides a lone trip's search."""
+    return random.random(shape, np.float32) ** _SKEW
+
+
+def _nested_cells(count: int, tails: Array, heads: Array, random: np.random.Generator) -> list[Ids]:
+    """For each scale, the cell that holds each node, or each cell of the scale before.
+
+    Each draws a lot, and those within two edges of the same least lot make a cell.
+    """
+    scales: list[Ids] = []
+    tails, heads = tails.astype(np.intp), heads.astype(np.intp)
+    while not scales or (len(tails) and count >= 2 * _FEWEST_CELLS):
+        lots = random.permutation(count)
+        for _ in range(2):
+            at_tails, at_heads = lots.take(tails), lots.take(heads)
+            np.minimum.at(lots, tails, at_heads)
+            np.minimum.at(lots, heads, at_tails)
+        numbers = np.cumsum(np.bincount(lots, minlength=count) > 0) - 1
+        cells, count = numbers.take(lots), int(numbers[-1]) + 1
+        tails, heads = cells.take(tails), cells.take(heads)
+        apart = tails != heads
+        tails, heads = tails[apart], heads[apart]
+        scales.append(cells.astype(np.uint32))
+    return scales

@@ -1,0 +1,226 @@
+"""Trace each trip's 32 draws, and keep those that are new and cheap enough."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways.core import FINISHED, NEEDS_ROOM
+from manyways.core.arrays import Array, Floats, Ids, Ints
+from manyways.core.compiler import helper, quick_kernel
+from manyways.core.random import scramble
+from manyways.core.simd import LANES, load, store
+from manyways.sampling.simulation.search_kernels import (
+    STAMP,
+    Block,
+    Labels,
+    arc_costs,
+    cost_at,
+    cost_at_end,
+)
+from manyways.sampling.simulation.word_kernels import UNREACHED, differences, plus, where_zero, whole
+from manyways.search.loop_kernels import cut_loops
+from manyways.search.shared.kernels import Ends, Links
+from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities
+
+_NONE, _TIED = 0x7FFFFFFF, 0x7FFFFFFE
+ROUTES, NEXT_TRIP = range(2)
+
+
+class Trails(NamedTuple):
+    """Room for tracing. Its arcs lead toward the root."""
+
+    parent: Array  # int32, a row for each vertex: each metric's arc, worked out when a trace first needs it
+    stamp: Ints  # by vertex: the search that its row belongs to
+    arcs: Ids  # a row for each step, a column for each metric
+    end: Array  # int32, two rows: each metric's cost at the trip's end, and the vertex that has it
+    at: Ids  # by metric, as are the next two
+    length: Ids
+    digest: Array  # uint64
+    moving: Ids  # the metrics that are not yet at the root
+
+
+class Sets(NamedTuple):
+    """The routes kept so far, in the order in which they were found."""
+
+    owner: Ids  # by route: its trip
+    offsets: Ints
+    steps: Ids
+    costs: Floats
+    counts: Ints  # ROUTES, NEXT_TRIP
+
+
+class Quotas(NamedTuple):
+    """By trip."""
+
+    missing: Ints
+    limit: Floats  # on a route's cost
+    too_long: Ints  # draws over that
+    digests: Array  # uint64: a row is a hash table of the trip's routes. No columns if repeats are kept
+
+
+class Loops(NamedTuple):
+    """What `cut_loops` takes."""
+
+    graph: GraphArrays
+    identities: GraphIdentities
+    offsets: Ints
+    latest: Ids
+    previous: Ids
+    spare: Ids
+
+
+@helper
+def _digest_of(step: Any) -> Any:
+    """A route's digest is the sum of its steps'."""
+    return scramble(np.uint64(step) + np.uint64(1))
+
+
+@helper
+def _slot(digests: Array, trip: Any, digest: Any) -> Any:
+    mask = np.uint64(digests.shape[1] - 1)
+    slot = digest & mask
+    while digests[trip, slot] != 0 and digests[trip, slot] != digest:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@helper
+def _is_new(digests: Array, trip: Any, digest: Any) -> Any:
+    return digests.shape[1] == 0 or digests[trip, _slot(digests, trip, digest)] == 0
+
+
+@helper
+def _route_digest(steps: Ids) -> Any:
+    digest = np.uint64(0)
+    for step in steps:
+        digest += _digest_of(step)
+    return digest
+
+
+@quick_kernel
+def note_routes(offsets: Ints, steps: Ids, digests: Array) -> None:
+    """Route i is one of trip i's."""
+    for trip in range(len(offsets) - 1):
+        digest = _route_digest(steps[offsets[trip] : offsets[trip + 1]])
+        digests[trip, _slot(digests, trip, digest)] = digest
+
+
+@helper
+def _find_parents(inward: Links, block: Block, per_cost: float, labels: Labels, trails: Trails, vertex: Any) -> None:
+    own, parent = cost_at(labels, vertex), whole(_NONE)
+    for arc in range(inward.first[vertex], inward.first[vertex + 1]):
+        offered = plus(cost_at(labels, inward.head[arc]), arc_costs(block, inward, arc, per_cost))
+        claimed = where_zero(differences(parent, whole(_NONE)), whole(arc), whole(_TIED))
+        parent = where_zero(differences(offered, own), claimed, parent)
+    store(trails.parent, vertex, parent)
+    trails.stamp[vertex] = labels.counts[STAMP]
+
+
+@helper
+def _begin_traces(labels: Labels, ends: Ends, trip: Any, trails: Trails) -> int:
+    """Returns how many are moving."""
+    store(trails.end, 0, cost_at_end(labels, ends, trip))
+    store(trails.end, 1, whole(_NONE))
+    for vertex in ends.vertices[ends.offsets[trip] : ends.offsets[trip + 1]]:
+        before = load(trails.end, 1)
+        claimed = where_zero(differences(before, whole(_NONE)), whole(vertex), whole(_TIED))
+        store(trails.end, 1, where_zero(differences(cost_at(labels, vertex), load(trails.end, 0)), claimed, before))
+    moving = 0
+    for lane in range(LANES):
+        trails.length[lane], trails.digest[lane], trails.at[lane] = 0, 0, trails.end[1, lane]
+        trails.moving[moving] = lane
+        moving += int(trails.end[0, lane] < UNREACHED and trails.end[1, lane] < _TIED)
+    return moving
+
+
+@helper
+def _trace(inward: Links, block: Block, per_cost: float, labels: Labels, trails: Trails, moving: int) -> None:
+    """All metrics take a step in turn, so that their waits for memory overlap.
+
+    A draw with two cheapest routes gets the length 0. Either end sees such a tie, but they could not agree on a winner.
+    """
+    step, stamp = np.uint32(0), labels.counts[STAMP]
+    while moving:
+        still = np.uint32(0)
+        for lane in trails.moving[:moving]:
+            vertex = trails.at[lane]
+            if trails.stamp[vertex] != stamp:
+                _find_parents(inward, block, per_cost, labels, trails, vertex)
+            arc = np.uint32(trails.parent[vertex, lane])
+            if arc >= _TIED:  # only a root has no parent
+                trails.length[lane] = step if arc == _NONE else 0
+                continue
+            trails.arcs[step, lane], trails.at[lane] = inward.step[arc], inward.head[arc]
+            trails.digest[lane] += _digest_of(inward.step[arc])
+            trails.moving[still], still = lane, np.uint32(still + 1)
+        moving, step = int(still), np.uint32(step + 1)
+
+
+@helper
+def _without_loops(loops: Loops, goals: Ids, steps: Ids, cost: Floats) -> Any:
+    loops.offsets[0], loops.offsets[1] = 0, len(steps)
+    goal = np.int64(loops.identities.owner[goals[0]])
+    cut_loops(
+        loops.graph,
+        loops.identities,
+        goal,
+        goals,
+        loops.offsets,
+        steps,
+        cost,
+        loops.latest,
+        loops.previous,
+        loops.spare,
+    )
+    return loops.offsets[1]
+
+
+@quick_kernel
+def collect(
+    inward: Links,
+    step_costs: Floats,
+    block: Block,
+    per_cost: float,
+    labels: Labels,
+    ends: Ends,
+    trips: Ints,
+    goals: Ids,
+    trails: Trails,
+    loops: Loops | None,
+    quotas: Quotas,
+    sets: Sets,
+) -> int:
+    """`goals` are the roots of a search from the goal, and otherwise empty. Returns FINISHED or NEEDS_ROOM."""
+    for position in range(sets.counts[NEXT_TRIP], len(trips)):
+        trip = trips[position]
+        _trace(inward, block, per_cost, labels, trails, _begin_traces(labels, ends, trip, trails))
+        route, room = sets.counts[ROUTES], 0
+        for length in trails.length:
+            room += np.int64(length)
+        if route + LANES > len(sets.costs) or sets.offsets[route] + room > len(sets.steps):
+            sets.counts[NEXT_TRIP] = position
+            return NEEDS_ROOM
+        for lane in range(LANES):
+            length, digest = np.int64(trails.length[lane]), trails.digest[lane]
+            if not (length and quotas.missing[trip] and _is_new(quotas.digests, trip, digest)):
+                continue
+            own, cost = sets.steps[sets.offsets[route] :], 0.0
+            for place in range(length):
+                step = trails.arcs[np.uint32(place if len(goals) else length - 1 - place), lane]
+                own[np.uint32(place)], cost = step, cost + step_costs[step]
+            sets.costs[route] = cost
+            if loops is not None:
+                lasts = goals if len(goals) else ends.vertices[ends.offsets[trip] : ends.offsets[trip + 1]]
+                length = _without_loops(loops, lasts, own[:length], sets.costs[route : route + 1])
+                digest = _route_digest(own[:length])
+            if sets.costs[route] > quotas.limit[trip]:
+                quotas.too_long[trip] += 1
+            elif _is_new(quotas.digests, trip, digest):
+                if quotas.digests.shape[1]:
+                    quotas.digests[trip, _slot(quotas.digests, trip, digest)] = digest
+                sets.owner[route], sets.offsets[route + 1] = trip, sets.offsets[route] + length
+                quotas.missing[trip] -= 1
+                route += 1
+        sets.counts[ROUTES] = route
+    sets.counts[NEXT_TRIP] = 0
+    return FINISHED
