@@ -52,8 +52,8 @@ def a_part_for_each_chunk(monkeypatch):
     monkeypatch.setattr(run, "_PART_BYTES", 0)
 
 
-def test_rows_are_the_shortest_route_and_then_the_pairs_own_draws(whole):
-    table = whole.routes()
+def test_rows_are_the_shortest_route_and_then_the_pairs_own_draws(tmp_path):
+    table = mw.batch(TOWN, PAIRS, tmp_path, n=6, seed=3, method="corridor").routes()
     for pair, (start, goal, _) in enumerate(PAIRS):
         drawn = mw.sample(TOWN, start, goal, 6, unique=True, seed=(3 << 32) + pair)
         expected = list(dict.fromkeys([drawn.shortest, *drawn]))[:6]
@@ -78,7 +78,7 @@ def test_shares_and_flows_equal_a_plain_calculation(tmp_path, theta, beta):
     assert pd.read_parquet(tmp_path / "flows.parquet").flow.tolist() == study.flows.tolist()
 
 
-@pytest.mark.parametrize("method", ["corridor", "logit", "softmax", "alternatives", "shortest"])
+@pytest.mark.parametrize("method", ["simulation", "corridor", "logit", "softmax", "alternatives", "shortest"])
 @settings(max_examples=12)
 @given(graphs().filter(lambda graph: graph.directed))
 def test_flow_is_conserved_on_odd_graphs(every_search, tmp_path_factory, method, graph):
@@ -166,6 +166,9 @@ def test_bad_pairs_are_recorded_and_the_rest_go_on(tmp_path):
         (PAIRS, {"method": "shortest", "theta": 1}, "theta does not apply"),
         (PAIRS, {"score": cost, "n": 5}, "n does not apply"),
         (PAIRS, {"temperature": 0.5, "mean_stretch": 1.1}, "not both"),
+        (PAIRS, {"method": "simulation", "mean_stretch": 1.1}, "mean_stretch does not apply"),
+        (PAIRS, {"max_stretch": 0.5}, "max_stretch"),
+        (PAIRS, {"unique": "yes"}, "unique"),
         (PAIRS, {"method": "fast"}, "method"),
         (PAIRS, {"score": "cost"}, "parse"),
         (PAIRS, {"client": "localhost"}, "Client"),

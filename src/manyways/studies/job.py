@@ -161,7 +161,7 @@ class Job:
             choice = optimize(*trip, self.score, seed=seed, **self.options)
             return replace(choice.routes[[int(choice.scores.argmin())]], proven=choice.proven)
         drawn = sample(*trip, self.n, method=self.method, seed=seed, threads=1, **self.options)
-        paths = replace(drawn.paths, extras={})
+        paths = drawn.paths
         if self.options["unique"] or not len(paths):  # a set to choose from holds the shortest route
             paths = drawn.with_shortest_first().paths.first(self.n)
         return replace(drawn, paths=paths, shortfall=drawn.shortfall if len(paths) < self.n else None)

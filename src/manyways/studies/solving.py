@@ -1,7 +1,7 @@
 """Find the routes of some pairs: one at a time, or on a graph by trees that those with an end in common share."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -73,7 +73,8 @@ class _Solver:
                 result.problems[pair] = str(error)
                 continue
             result.optima[pair] = routes.shortest.cost
-            self._found.append((routes.paths, np.full(len(routes), pair)))
+            paths = routes.paths if self._job.score is not None else replace(routes.paths, extras={})
+            self._found.append((paths, np.full(len(routes), pair)))
             if routes.shortfall is not None:
                 result.shortfalls[pair] = routes.shortfall
             if routes.proven is not None:
