@@ -97,6 +97,11 @@ def _located(space: Space, places: Array | list[Any], role: str, problems: dict[
         except TypeError:  # a list or an array, which cannot be a key
             return look_up(place)
 
+    if isinstance(places, np.ndarray) and places.ndim == 1 and places.dtype.kind in "iu":
+        distinct, firsts, which = np.unique(places, return_index=True, return_inverse=True)
+        indices, order = np.empty(len(distinct), np.int64), firsts.argsort()  # problems are numbered as they come
+        indices[order] = list(map(look_up, distinct[order].tolist()))
+        return indices[which]
     found = np.empty(len(places), np.int64)
     for begin in range(0, len(places), 1 << 14):  # in pieces, so that no array becomes a million objects
         some = places[begin : begin + (1 << 14)]

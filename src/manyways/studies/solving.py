@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -63,6 +64,10 @@ class _Solver:
                 result.paths, result.owners = result.paths.take(order), owners[order]
         return result
 
+    @cached_property
+    def _loads(self) -> Array:
+        return self._job.grain.split(self._pairs.demand)
+
     def _one_by_one(self, chosen: Ints) -> None:
         pairs, result = self._pairs, self._result
         for pair in chosen.tolist():
@@ -101,7 +106,7 @@ class _Solver:
         if job.flows_only:
             if result.sums is None:
                 result.sums = np.zeros(job.space.costs.size, np.complex128)
-            result.optima[read] = tree.load(job.grain.split(self._pairs.demand[read]), result.sums)
+            result.optima[read] = tree.load(self._loads[read], result.sums)
             result.counts[read] = 1
         else:
             paths = tree.paths()

@@ -1,6 +1,7 @@
 """Random metrics: penalties on costs, for each edge and for cells of the map at every scale.
 
-Every metric has the same law, which knows nothing of how the map is numbered or where its nodes lie.
+Every metric has the same law, which knows nothing of how the map is numbered or where its nodes lie. Nor do the
+factors depend on costs or closures, so two scenarios with one seed differ only by what was changed.
 """
 
 from threading import Lock
@@ -13,10 +14,10 @@ from manyways.sampling.simulation.search_kernels import WINDOW_BITS, WINDOW_STRI
 from manyways.spaces.graph.network import GraphNetwork
 
 # The most that a penalty adds to the log of a cost, at the default temperature and a strength of 1.
-_EDGES, _CELLS = 2.0, 1.0
-_WEAKEST, _STRONGEST = 0.5, 1.8  # gentle draws find the shortest route's neighbours, and strong ones other roads
+_EDGES, _CELLS = 2.0, 0.6
+_WEAKEST, _STRONGEST = 0.5, 1.6  # gentle draws find the shortest route's neighbours, and strong ones other roads
 _LEAST_HEAT, _MOST_HEAT = 0.01, 3.0  # times the default: with less, routes tie, and with more nearly all are discarded
-_SKEW, _HIGHEST_LOG = 24, 20.0
+_SKEW, _HIGHEST_LOG = 16, 20.0
 _FEWEST_CELLS = 6
 _KEPT_BYTES = 192 << 20
 
@@ -32,9 +33,9 @@ class Metrics:
 
     def __init__(self, network: GraphNetwork, costs: Floats, temperature: float, seed: int) -> None:
         """`costs` is by edge."""
-        self._topology, self._seed, self._is_open = network.topology, seed, costs < np.inf
+        self._topology, self._seed = network.topology, seed
         self._heat = max(_MOST_HEAT * (1 - (_MOST_HEAT - 1) / (_MOST_HEAT - 1 + 2 * temperature)), _LEAST_HEAT)
-        usual = costs[self._is_open & (costs > 0)]
+        usual = costs[(costs < np.inf) & (costs > 0)]
         typical = np.quantile(usual, 0.5, method="lower") if len(usual) else 1.0
         self._long_trip_bits = int(np.frexp(typical)[1] + np.log2(4 * np.sqrt(network.topology.node_count)))
         self._kept: dict[int, Block] = {}
@@ -58,7 +59,7 @@ class Metrics:
         random = np.random.default_rng([number, self._seed])
         strengths = self._heat * _WEAKEST * (_STRONGEST / _WEAKEST) ** ((_SPREAD + random.random()) % 1)
         tails, heads = self._topology.tails, self._topology.heads
-        scales = _nested_cells(self._topology.node_count, tails[self._is_open], heads[self._is_open], random)
+        scales = _nested_cells(self._topology.node_count, tails, heads, random)
         logs = np.zeros((int(scales[-1].max()) + 1, LANES), np.float32)
         for cells in reversed(scales):
             if len(logs) >= _FEWEST_CELLS:

@@ -18,18 +18,18 @@ from manyways.sampling.simulation.metrics import Metrics
 from manyways.sampling.simulation.search_kernels import (
     UNRANKED,
     Aim,
-    Block,
     Labels,
     rank_vertices,
     search,
     start_search,
 )
-from manyways.sampling.simulation.set_kernels import ROUTES, Loops, Quotas, Sets, Trails, collect, note_routes
+from manyways.sampling.simulation.set_kernels import ROUTES, VARIED, Loops, Quotas, Sets, Trails, begin_sets, collect
 from manyways.search.shared.kernels import Ends, Links
 from manyways.search.shared.tree import SharedTree, links_of
 from manyways.search.trees import tree_within
 
 _DEFAULT_MAX_STRETCH = 1.5
+_CHOOSY_BLOCKS = 2  # in these, draws that are much like a route of the set are passed over. Later ones fill it up
 _LEAD, _MARGIN = 0.75, 1.25  # a lone trip's searches mostly stay where cost + _LEAD × the rest ≤ _MARGIN × the least
 
 
@@ -70,7 +70,7 @@ class SetSampler:
     def __init__(self, tree: SharedTree, metrics: Metrics, options: SetOptions) -> None:
         self._tree, self._metrics = tree, metrics
         self._n, self._temperature, self._max_stretch, self._unique = options
-        self._blocks = -(-ATTEMPTS_PER_ROUTE * options.n // LANES)
+        self._blocks = max(-(-ATTEMPTS_PER_ROUTE * options.n // LANES), _CHOOSY_BLOCKS + 1)
         network, count = tree.network, tree.network.vertex_count
         self._labels = Labels(
             np.full(count, UNRANKED, np.uint32),
@@ -81,7 +81,11 @@ class SetSampler:
         )
         at, length, moving = np.empty((3, LANES), np.uint32)
         arcs, digest = np.empty((count, LANES), np.uint32), np.empty(LANES, np.uint64)
-        self._trails = Trails(_rows(count), np.zeros(count, np.int64), arcs, _rows(2), at, length, digest, moving)
+        stamps, overlaps = (
+            np.zeros(count, np.int64),
+            (np.zeros(len(network.topology.tails), np.uint16), np.empty(VARIED)),
+        )
+        self._trails = Trails(_rows(count), stamps, arcs, _rows(2), at, length, digest, moving, *overlaps)
         self._loops = None
         if network.repeats_nodes:
             scratch = np.empty((3, count + 1), np.uint32)
@@ -97,36 +101,33 @@ class SetSampler:
         with np.errstate(over="ignore", invalid="ignore"):
             limits = shortest.costs * (self._max_stretch * (1 + TIE))  # 0 × inf is NaN, which nothing exceeds
         digests = np.zeros((len(shortest), (2 << n.bit_length()) * self._unique), np.uint64)
-        quotas = Quotas((n - self._unique) * varies, limits, np.zeros(len(shortest), np.int64), digests)
-        if self._unique:
-            note_routes(shortest.offsets, shortest.steps, digests)
-        drawn, owners = self._draws(shortest, quotas)
-        found = np.bincount(owners, minlength=len(shortest))
-        copies = has_route * (1 if self._unique else np.where(varies, found == 0, n))
-        found += copies
+        too_long, found = np.zeros((2, len(shortest)), np.int64)
+        quotas = Quotas(n * varies, limits, too_long, found, np.empty((len(shortest), VARIED), np.int64), digests)
+        paths, owners = self._draws(shortest, quotas)
+        copies = has_route * np.where(varies | self._unique, found == 0, n)
+        if copies.any():
+            plain = np.arange(len(shortest)).repeat(copies)
+            paths, owners, found = Paths.joined([paths, shortest.take(plain)]), np.r_[owners, plain], found + copies
         short = np.flatnonzero(has_route & (found < n))
-        facts = zip(
-            *(of[short].tolist() for of in (found, varies * self._blocks * LANES, quotas.too_long)), strict=True
-        )
-        shortfalls = dict(zip(short.tolist(), (_shortfall(n, self._max_stretch, *own) for own in facts), strict=True))
-        firsts = np.arange(len(shortest)).repeat(copies)
-        return Drawn(Paths.joined([shortest.take(firsts), drawn]), np.concatenate([firsts, owners]), shortfalls)
+        facts = np.column_stack([short, found[short], varies[short] * self._blocks * LANES, too_long[short]]).tolist()
+        return Drawn(paths, owners, {trip: _shortfall(n, self._max_stretch, *own) for trip, *own in facts})
 
-    def _draws(self, shortest: Paths, quotas: Quotas) -> tuple[Paths, Ids]:
+    def _draws(self, shortest: Paths, quotas: Quotas) -> tuple[Paths, Ints]:
         most = min(self._n, 4 * LANES)
         sets = _new_sets(most * len(shortest) + LANES, (most + LANES // 4) * 3 * len(shortest.steps) // 2 + 64)
-        if quotas.missing.any():
-            plan, units = self._planned(shortest), self._metrics.units_per_cost(shortest.costs)
-            for per_cost in set(units[quotas.missing > 0].tolist()):
-                trips = np.flatnonzero(units == per_cost)
+        if self._unique:
+            begin_sets(shortest.offsets, shortest.steps, shortest.costs, quotas, sets)
+        if len(unfilled := np.flatnonzero(quotas.missing > 0)):
+            plan, units = self._planned(shortest), self._metrics.units_per_cost(shortest.costs[unfilled])
+            for per_cost in set(units.tolist()):
+                trips = unfilled[units == per_cost]
                 for number in range(self._blocks):
                     if not len(trips := trips[quotas.missing[trips] > 0]):
                         break
-                    sets = self._draw_block(plan, self._metrics.block(number), per_cost, trips, quotas, sets)
+                    sets = self._draw_block(plan, number, per_cost, trips, quotas, sets)
         count = sets.counts[ROUTES]
-        return Paths(sets.offsets[: count + 1], sets.steps[: sets.offsets[count]], sets.costs[:count]), sets.owner[
-            :count
-        ]
+        paths = Paths(sets.offsets[: count + 1], sets.steps[: sets.offsets[count]], sets.costs[:count])
+        return paths, sets.owner[:count].astype(np.int64)
 
     def _planned(self, shortest: Paths) -> _Plan:
         """A group is searched from its common end. A lone trip is searched toward its tree's root, led by the tree."""
@@ -143,13 +144,18 @@ class SetSampler:
         outward, inward = (links_of(network, is_backward=way) for way in (is_backward, not is_backward))
         return _Plan(outward, inward, len(roots), roots[: None if is_backward else 0], aim)
 
-    def _draw_block(self, plan: _Plan, block: Block, per_cost: float, trips: Ints, quotas: Quotas, sets: Sets) -> Sets:
-        labels, step_costs = self._labels, self._tree.network.forward.cost
+    def _draw_block(self, plan: _Plan, number: int, per_cost: float, trips: Ints, quotas: Quotas, sets: Sets) -> Sets:
+        labels, block, forward = (
+            self._labels,
+            self._metrics.block(number),
+            links_of(self._tree.network, is_backward=False),
+        )
+        is_choosy = self._unique and number < _CHOOSY_BLOCKS
         check_stop()
         start_search(labels, plan.roots)
         while search(plan.outward, block, per_cost, labels, plan.aim, trips, WORK_LIMIT) != FINISHED:
             check_stop()
-        solved = plan.inward, step_costs, block, per_cost, labels, plan.aim.ends, trips, plan.goals
+        solved = plan.inward, forward, is_choosy, block, per_cost, labels, plan.aim.ends, trips, plan.goals
         while collect(*solved, self._trails, self._loops, quotas, sets) != FINISHED:
             sets = _with_more_room(sets)
         return sets
@@ -180,4 +186,4 @@ def _shortfall(n: int, max_stretch: float, found: int, draws: int, too_long: int
         return f"{opening} every draw is the same."
     over = f"{too_long:,} were over max_stretch={max_stretch:g} and " if too_long else ""
     advice = "a lower temperature or a higher max_stretch" if 2 * too_long > draws - found else "a higher temperature"
-    return f"{opening} of {draws:,} draws, {over}the rest were repeats. If more exist, try {advice}."
+    return f"{opening} of {draws:,} draws, {over}the rest were repeats or nearly so. If more exist, try {advice}."

@@ -6,7 +6,7 @@ import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM
 from manyways.core.arrays import Array, Floats, Ids, Ints
-from manyways.core.compiler import helper, quick_kernel
+from manyways.core.compiler import helper, quick_kernel, trailing_zeros
 from manyways.core.random import scramble
 from manyways.core.simd import LANES, load, store
 from manyways.sampling.simulation.search_kernels import (
@@ -24,6 +24,8 @@ from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities
 
 _NONE, _TIED = 0x7FFFFFFF, 0x7FFFFFFE
 ROUTES, NEXT_TRIP = range(2)
+VARIED = 16  # a set's first routes, among which a draw that is much like another can be passed over
+_MOST_OVERLAP = 0.8
 
 
 class Trails(NamedTuple):
@@ -37,6 +39,8 @@ class Trails(NamedTuple):
     length: Ids
     digest: Array  # uint64
     moving: Ids  # the metrics that are not yet at the root
+    holders: Array  # uint16 by edge: a bit for each of the trip's routes that has it. 0 between trips
+    shared: Floats  # by bit
 
 
 class Sets(NamedTuple):
@@ -55,6 +59,8 @@ class Quotas(NamedTuple):
     missing: Ints
     limit: Floats  # on a route's cost
     too_long: Ints  # draws over that
+    found: Ints
+    members: Ints  # a row lists the trip's first VARIED routes
     digests: Array  # uint64: a row is a hash table of the trip's routes. No columns if repeats are kept
 
 
@@ -97,12 +103,54 @@ def _route_digest(steps: Ids) -> Any:
     return digest
 
 
+@helper
+def _keep(quotas: Quotas, sets: Sets, trip: Any, length: Any, digest: Any) -> None:
+    """The next route, whose steps and cost are in place."""
+    route = sets.counts[ROUTES]
+    if quotas.digests.shape[1]:
+        quotas.digests[trip, _slot(quotas.digests, trip, digest)] = digest
+    if quotas.found[trip] < VARIED:
+        quotas.members[trip, quotas.found[trip]] = route
+    sets.owner[route], sets.offsets[route + 1] = trip, sets.offsets[route] + length
+    quotas.found[trip] += 1
+    quotas.missing[trip] -= 1
+    sets.counts[ROUTES] += 1
+
+
 @quick_kernel
-def note_routes(offsets: Ints, steps: Ids, digests: Array) -> None:
-    """Route i is one of trip i's."""
-    for trip in range(len(offsets) - 1):
-        digest = _route_digest(steps[offsets[trip] : offsets[trip + 1]])
-        digests[trip, _slot(digests, trip, digest)] = digest
+def begin_sets(offsets: Ints, steps: Ids, costs: Floats, quotas: Quotas, sets: Sets) -> None:
+    """Route i is trip i's first, unless it costs `inf`."""
+    for trip in range(len(costs)):
+        if costs[trip] < np.inf:
+            route, own = sets.counts[ROUTES], steps[offsets[trip] : offsets[trip + 1]]
+            for place in range(len(own)):
+                sets.steps[sets.offsets[route] + place] = own[place]
+            sets.costs[route] = costs[trip]
+            _keep(quotas, sets, trip, len(own), _route_digest(own))
+
+
+@helper
+def _hold(forward: Links, quotas: Quotas, sets: Sets, trip: Any, members: range, holders: Array, held: bool) -> None:
+    for member in members:
+        route = quotas.members[trip, member]
+        for step in sets.steps[sets.offsets[route] : sets.offsets[route + 1]]:
+            holders[forward.edge[step]] = holders[forward.edge[step]] | np.uint16(1 << member) if held else np.uint16(0)
+
+
+@helper
+def _most_shared(forward: Links, steps: Ids, trails: Trails) -> Any:
+    """The greatest cost that a route has in common with any one that is held."""
+    for member in range(VARIED):
+        trails.shared[member] = 0.0
+    most = 0.0
+    for step in steps:
+        holders = np.uint64(trails.holders[forward.edge[step]])
+        while holders:
+            trails.shared[trailing_zeros(holders)] += forward.cost[step]
+            holders &= holders - np.uint64(1)
+    for member in range(VARIED):
+        most = max(most, trails.shared[member])
+    return most
 
 
 @helper
@@ -178,7 +226,8 @@ def _without_loops(loops: Loops, goals: Ids, steps: Ids, cost: Floats) -> Any:
 @quick_kernel
 def collect(
     inward: Links,
-    step_costs: Floats,
+    forward: Links,
+    is_choosy: bool,
     block: Block,
     per_cost: float,
     labels: Labels,
@@ -190,7 +239,10 @@ def collect(
     quotas: Quotas,
     sets: Sets,
 ) -> int:
-    """`goals` are the roots of a search from the goal, and otherwise empty. Returns FINISHED or NEEDS_ROOM."""
+    """`goals` are the roots of a search from the goal, and otherwise empty. Returns FINISHED or NEEDS_ROOM.
+
+    If it `is_choosy`, a set's first routes may not overlap much.
+    """
     for position in range(sets.counts[NEXT_TRIP], len(trips)):
         trip = trips[position]
         _trace(inward, block, per_cost, labels, trails, _begin_traces(labels, ends, trip, trails))
@@ -200,14 +252,16 @@ def collect(
         if route + LANES > len(sets.costs) or sets.offsets[route] + room > len(sets.steps):
             sets.counts[NEXT_TRIP] = position
             return NEEDS_ROOM
+        held = 0
         for lane in range(LANES):
+            route, found = sets.counts[ROUTES], quotas.found[trip]
             length, digest = np.int64(trails.length[lane]), trails.digest[lane]
             if not (length and quotas.missing[trip] and _is_new(quotas.digests, trip, digest)):
                 continue
             own, cost = sets.steps[sets.offsets[route] :], 0.0
             for place in range(length):
                 step = trails.arcs[np.uint32(place if len(goals) else length - 1 - place), lane]
-                own[np.uint32(place)], cost = step, cost + step_costs[step]
+                own[np.uint32(place)], cost = step, cost + forward.cost[step]
             sets.costs[route] = cost
             if loops is not None:
                 lasts = goals if len(goals) else ends.vertices[ends.offsets[trip] : ends.offsets[trip + 1]]
@@ -215,12 +269,14 @@ def collect(
                 digest = _route_digest(own[:length])
             if sets.costs[route] > quotas.limit[trip]:
                 quotas.too_long[trip] += 1
-            elif _is_new(quotas.digests, trip, digest):
-                if quotas.digests.shape[1]:
-                    quotas.digests[trip, _slot(quotas.digests, trip, digest)] = digest
-                sets.owner[route], sets.offsets[route + 1] = trip, sets.offsets[route] + length
-                quotas.missing[trip] -= 1
-                route += 1
-        sets.counts[ROUTES] = route
+                continue
+            if is_choosy and found < VARIED:
+                _hold(forward, quotas, sets, trip, range(held, found), trails.holders, True)
+                held = found
+                if _most_shared(forward, own[:length], trails) > _MOST_OVERLAP * sets.costs[route]:
+                    continue
+            if _is_new(quotas.digests, trip, digest):
+                _keep(quotas, sets, trip, length, digest)
+        _hold(forward, quotas, sets, trip, range(held), trails.holders, False)
     sets.counts[NEXT_TRIP] = 0
     return FINISHED

@@ -31,7 +31,7 @@ class Ends(NamedTuple):
 
 
 class Parents(NamedTuple):
-    """By vertex. Between uses, every depth is UNSEEN."""
+    """By vertex. The depth of one that is not in `order` is UNSEEN."""
 
     arc: Ids
     depth: Ids
@@ -40,12 +40,15 @@ class Parents(NamedTuple):
 
 
 @quick_kernel
-def choose_parents(links: Links, cost: Floats, roots: Ids, limit: float, parents: Parents) -> int:
+def choose_parents(links: Links, cost: Floats, roots: Ids, limit: float, parents: Parents, stale: int) -> int:
     """Give each vertex within `limit` the cheapest route with the fewest steps, as `settle_ties` would.
 
-    It searches breadth first along the arcs that cheapest routes take. Returns how many vertices it found.
+    It searches breadth first along the arcs that cheapest routes take. Returns how many vertices it found,
+    which is `stale` in the next call.
     """
     depth, order, size, turn = parents.depth, parents.order, np.uint32(0), np.uint32(0)
+    for vertex in order[:stale]:
+        depth[vertex] = UNSEEN
     for root in roots:
         depth[root], parents.arc[root], order[size] = 0, NO_STEP, root
         size = np.uint32(size + 1)

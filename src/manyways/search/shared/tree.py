@@ -87,8 +87,7 @@ class SharedTree:
         arrays = network.backward if group.is_backward else network.forward
         grow_until(network, arrays, self._frontier, self.roots, lambda: kernels.farthest_end(cost, ends) * (1 + SLACK))
         limit = min(kernels.farthest_end(cost, ends) * (1 + SLACK), sys.float_info.max)
-        parents.depth[parents.order[: self._size]] = UNSEEN
-        self._size = kernels.choose_parents(self.links, cost, self.roots, limit, parents)
+        self._size = kernels.choose_parents(self.links, cost, self.roots, limit, parents, self._size)
         chosen = np.empty(len(group.trips), np.uint32)
         kernels.choose_ends(cost, parents, ends, chosen)
         self.is_read: Flags = cost[chosen] < math.inf
