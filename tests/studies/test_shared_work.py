@@ -102,6 +102,14 @@ def test_sharing_changes_nothing_on_odd_graphs(tmp_path_factory, monkeypatch, gr
             pd.testing.assert_frame_equal(one.pairs(), other.pairs())
 
 
+def test_first_routes_overlap_little_and_near_copies_fill_a_set_up(tmp_path):
+    far = sets_of(mw.batch(TOWN, [triangulation(600)[1:]], tmp_path / "far", n=10, seed=1))[0]
+    for at, (edges, cost, _) in enumerate(far):
+        assert all(TOWN.costs[np.intersect1d(edges, other)].sum() <= 0.8 * cost for other, *_ in far[:at])
+    one_road = mw.Graph([0, 1, 1], [1, 2, 2], [100, 1, 1.01])
+    assert len(mw.batch(one_road, [(0, 2)], tmp_path / "near", n=2, seed=1).routes()) == 2
+
+
 def test_temperature_scatters_and_a_larger_n_only_adds(tmp_path):
     def study(**options):
         return mw.batch(TOWN, STAR, tmp_path / str(len(list(tmp_path.iterdir()))), seed=1, **options)

@@ -53,6 +53,14 @@ def test_an_unfinished_batch_opens_but_another_release_adds_nothing(stored, vers
     assert contents(folder) == before
 
 
+def test_a_call_with_the_defaults_of_its_day_opens_its_folder(stored):
+    folder = stored("batch-1-default")
+    assert mw.batch(GRAPH, PAIRS, folder).flows.tolist() == mw.Study.open(folder).flows.tolist()
+    assert mw.Study.open(folder).flows_using(2)[:2].tolist() == [0, 0]
+    with pytest.raises(mw.InputError, match="its method is corridor"):
+        mw.batch(GRAPH, PAIRS, folder, method="simulation")
+
+
 def test_a_formula_of_format_1_is_known_by_its_text(stored):
     folder = stored("batch-1-scored")
     assert mw.batch(GRAPH, PAIRS, folder, score=mw.scores.parse("cost + toll")).flows.tolist() == [3, 0, 10]

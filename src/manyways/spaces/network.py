@@ -38,6 +38,7 @@ class Network(ABC):
     The defaults here are those of a grid, whose vertices, nodes, steps and items are all its cells.
     """
 
+    lists_arcs = False  # whether its arcs are stored, and not worked out from its shape
     repeats_nodes = False  # whether a route that repeats no vertex may still repeat a node
 
     def __init__(self, vertex_count: int, workspaces: Workspaces) -> None:

@@ -92,9 +92,9 @@ class Job:
         elif method == "optimize":
             raise InputError("To optimize each pair, give a score.")
         elif method in (None, "sample"):
-            can_simulate = isinstance(space, Graph) and options.get("mean_stretch") is None
+            can_simulate = space.network.lists_arcs and options.get("mean_stretch") is None
             method = SIMULATION if can_simulate and stored_method != "corridor" else "corridor"
-        elif checks.one_of("method", method, METHODS) == SIMULATION and not isinstance(space, Graph):
+        elif checks.one_of("method", method, METHODS) == SIMULATION and not space.network.lists_arcs:
             raise InputError("method='simulation' is for graphs. On a grid, leave it out.")
         if method == SIMULATION and options.get("mean_stretch") is None:
             options = {name: value for name, value in options.items() if name != "mean_stretch"}
@@ -131,7 +131,7 @@ class Job:
 
     @property
     def shares_trees(self) -> bool:
-        return self.method in (SIMULATION, "shortest") and isinstance(self.space, Graph)
+        return self.method in (SIMULATION, "shortest") and self.space.network.lists_arcs
 
     @contextmanager
     def searcher(self) -> Iterator[tuple[SharedTree, SetSampler | None]]:

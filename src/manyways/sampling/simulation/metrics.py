@@ -14,15 +14,15 @@ from manyways.sampling.simulation.search_kernels import WINDOW_BITS, WINDOW_STRI
 from manyways.spaces.graph.network import GraphNetwork
 
 # The most that a penalty adds to the log of a cost, at the default temperature and a strength of 1.
-_EDGES, _CELLS = 2.0, 0.6
-_WEAKEST, _STRONGEST = 0.5, 1.6  # gentle draws find the shortest route's neighbours, and strong ones other roads
+_EDGES, _CELLS = 1.2, 0.6
+_WEAKEST, _STRONGEST = 0.5, 1.5  # gentle draws find the shortest route's neighbours, and strong ones other roads
 _LEAST_HEAT, _MOST_HEAT = 0.01, 3.0  # times the default: with less, routes tie, and with more nearly all are discarded
-_SKEW, _HIGHEST_LOG = 16, 20.0
+_SKEW, _HIGHEST_LOG = 8, 20.0
 _FEWEST_CELLS = 6
 _KEPT_BYTES = 192 << 20
 
 _TRIP_UNITS = 2.0**24  # the most that a shortest route costs. Under noise it may cost 64 times as much
-_SCALE_BITS = 8
+_SCALE_BITS, _HIGHEST_EXPONENT = 8, 990
 
 # Each half, quarter and so on of a block has strengths from all over their range.
 _SPREAD = np.array([int(f"{lane:05b}"[::-1], 2) for lane in range(LANES)]) / LANES
@@ -44,7 +44,8 @@ class Metrics:
     def units_per_cost(self, shortest: Floats) -> Floats:
         """For trips of these costs. On most maps, it is the same for all but the very shortest."""
         below = np.where(shortest > 0, self._long_trip_bits - np.frexp(shortest)[1], _SCALE_BITS) // _SCALE_BITS
-        return np.ldexp(_TRIP_UNITS, (below * _SCALE_BITS - self._long_trip_bits).clip(max=990))
+        exponents = (below * _SCALE_BITS - self._long_trip_bits).clip(max=_HIGHEST_EXPONENT)
+        return np.asarray(np.ldexp(_TRIP_UNITS, exponents))
 
     def block(self, number: int) -> Block:
         """The first blocks are kept, since they are needed most. Others are made again."""

@@ -174,8 +174,9 @@ def _new_sets(routes: int, steps: int) -> Sets:
 
 def _with_more_room(sets: Sets) -> Sets:
     larger = _new_sets(2 * len(sets.costs), 2 * len(sets.steps))
-    for new, old in zip(larger, sets, strict=True):
-        new[: len(old)] = old
+    for name in Sets._fields:
+        old = getattr(sets, name)
+        getattr(larger, name)[: len(old)] = old
     return larger
 
 

@@ -207,7 +207,7 @@ def _trace(inward: Links, block: Block, per_cost: float, labels: Labels, trails:
 @helper
 def _without_loops(loops: Loops, goals: Ids, steps: Ids, cost: Floats) -> Any:
     loops.offsets[0], loops.offsets[1] = 0, len(steps)
-    goal = np.int64(loops.identities.owner[goals[0]])
+    goal = int(np.int64(loops.identities.owner[goals[0]]))
     cut_loops(
         loops.graph,
         loops.identities,
@@ -247,15 +247,15 @@ def collect(
         trip = trips[position]
         _trace(inward, block, per_cost, labels, trails, _begin_traces(labels, ends, trip, trails))
         route, room = sets.counts[ROUTES], 0
-        for length in trails.length:
-            room += np.int64(length)
+        for steps in trails.length:
+            room += int(np.int64(steps))
         if route + LANES > len(sets.costs) or sets.offsets[route] + room > len(sets.steps):
             sets.counts[NEXT_TRIP] = position
             return NEEDS_ROOM
         held = 0
         for lane in range(LANES):
             route, found = sets.counts[ROUTES], quotas.found[trip]
-            length, digest = np.int64(trails.length[lane]), trails.digest[lane]
+            length, digest = int(np.int64(trails.length[lane])), trails.digest[lane]
             if not (length and quotas.missing[trip] and _is_new(quotas.digests, trip, digest)):
                 continue
             own, cost = sets.steps[sets.offsets[route] :], 0.0

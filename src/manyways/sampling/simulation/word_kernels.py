@@ -1,5 +1,6 @@
 """Vectors of whole numbers, whose sums are exact. A **table** here is int32, and every value is 0 or more."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,12 @@ from llvmlite import ir
 from numba import types
 
 from manyways.core.arrays import Array
-from manyways.core.simd import _FLOATS, _WORDS, LANES, Vector, _compiled
+from manyways.core.simd import _FLOATS, _WORDS, LANES, Vector, _compiled, _Function
 
 UNREACHED = (1 << 30) - 128  # float32 holds it, and int32 holds twice as much
 
 
-def _words(emit: Any) -> Any:
+def _words(emit: Callable[[Any], Any]) -> Callable[[_Function], _Function]:
     return _compiled(lambda at: at.ir.bitcast(emit(at), _FLOATS))
 
 

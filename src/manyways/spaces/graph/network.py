@@ -16,6 +16,8 @@ from manyways.spaces.network import Network
 
 
 class GraphNetwork(Network):
+    lists_arcs = True
+
     def __init__(
         self, topology: Topology, costs: Floats, coordinates: Coordinates | None, turn_costs: Floats | None = None
     ) -> None:
