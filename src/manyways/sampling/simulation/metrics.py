@@ -14,7 +14,7 @@ from manyways.sampling.simulation.search_kernels import WINDOW_BITS, WINDOW_STRI
 from manyways.spaces.graph.network import GraphNetwork
 
 # The most that a penalty adds to the log of a cost, at the default temperature and a strength of 1.
-_EDGES, _CELLS = 1.2, 0.6
+_EDGES, _CELLS = 1.0, 0.7
 _WEAKEST, _STRONGEST = 0.5, 1.5  # gentle draws find the shortest route's neighbours, and strong ones other roads
 _LEAST_HEAT, _MOST_HEAT = 0.01, 3.0  # times the default: with less, routes tie, and with more nearly all are discarded
 _SKEW, _HIGHEST_LOG = 8, 20.0
