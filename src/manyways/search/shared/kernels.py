@@ -66,15 +66,25 @@ def choose_parents(links: Links, cost: Floats, roots: Ids, limit: float, parents
     return int(size)
 
 
+@helper
+def _mark_heads(links: Links, cost: Floats, slack: float, parents: Parents, tail: Any, spared: Any) -> None:
+    for arc in range(links.first[tail], links.first[tail + 1]):
+        head = links.head[arc]
+        is_other = (arc != parents.arc[head]) & (head != spared)
+        parents.is_tied[head] |= (cost[tail] + links.cost[arc] <= cost[head] + slack) & is_other
+
+
 @quick_kernel
 def mark_ties(links: Links, cost: Floats, slack: float, parents: Parents, size: int) -> None:
-    is_tied = parents.is_tied
+    """A free way back to a parent, as from a zone, is no tie unless its tail has another way in."""
+    is_tied, nobody = parents.is_tied, np.uint32(UNSEEN)
     for vertex in parents.order[:size]:
         is_tied[vertex] = False
     for tail in parents.order[:size]:
-        for arc in range(links.first[tail], links.first[tail + 1]):
-            head = links.head[arc]
-            is_tied[head] |= (cost[tail] + links.cost[arc] <= cost[head] + slack) & (arc != parents.arc[head])
+        _mark_heads(links, cost, slack, parents, tail, links.tail[parents.arc[tail]] if parents.depth[tail] else nobody)
+    for position in range(size - 1, -1, -1):
+        if is_tied[parents.order[position]]:
+            _mark_heads(links, cost, slack, parents, parents.order[position], nobody)
     for vertex in parents.order[:size]:
         if parents.depth[vertex]:
             is_tied[vertex] |= is_tied[links.tail[parents.arc[vertex]]]
