@@ -30,7 +30,7 @@ from manyways.search.trees import tree_within
 
 _DEFAULT_MAX_STRETCH = 1.5
 _CHOOSY_BLOCKS = 2  # in these, draws that are much like a route of the set are passed over. Later ones fill it up
-_LEAD, _MARGIN = 0.75, 1.25  # a lone trip's searches mostly stay where cost + _LEAD × the rest ≤ _MARGIN × the least
+_LEAD, _MARGIN = 0.75, 1.1  # a lone trip's searches mostly stay where cost + _LEAD × the rest ≤ _MARGIN × the least
 
 
 class SetOptions(NamedTuple):
