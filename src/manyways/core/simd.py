@@ -20,8 +20,8 @@ LANES = 32
 TAGS = 16  # a value can carry a number below this in its last bits
 
 Vector: TypeAlias = Any
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-_FLOATS, _WORDS, _BYTES = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32), ir.IntType(8)))
+Function = TypeVar("Function", bound=Callable[..., Any])
+FLOATS, WORDS, _BYTES = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32), ir.IntType(8)))
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -29,25 +29,25 @@ class _VectorType(types.Type):  # type: ignore[misc]
 
 
 _VECTOR = _VectorType("Vector")
-register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
 
 
-class _Builder:
+class Builder:
     """Writes LLVM's instructions for one call."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.context, self.ir, self._arguments = context, builder, list(zip(values, signature.args, strict=True))
 
-    def vector(self, position: int, element: Any = types.float32, kind: Any = _FLOATS) -> Any:
+    def vector(self, position: int, element: Any = types.float32, kind: Any = FLOATS) -> Any:
         """An argument. A number is put in every lane."""
         value, own = self._arguments[position]
         if own == _VECTOR:
             return self.ir.bitcast(value, kind)
         first = self.ir.insert_element(kind(None), self.context.cast(self.ir, value, own, element), cgutils.int32_t(0))
-        return self.ir.shuffle_vector(first, first, _WORDS(None))
+        return self.ir.shuffle_vector(first, first, WORDS(None))
 
     def words(self, position: int) -> Any:
-        return self.vector(position, types.uint32, _WORDS)
+        return self.vector(position, types.uint32, WORDS)
 
     def row(self, kind: Any) -> Any:
         """The address of a row, given by the first two arguments."""
@@ -65,13 +65,15 @@ class _Builder:
         return self.ir.call(cgutils.get_or_insert_function(self.ir.module, signature, name), values)
 
 
-def _compiled(emit: Callable[[_Builder], Any], result: Any = _VECTOR) -> Callable[[_Function], _Function]:
-    def register(function: _Function) -> _Function:
+def compiled(emit: Callable[[Builder], Any], result: Any = _VECTOR) -> Callable[[Function], Function]:
+    """In a kernel, the function that this marks is the instructions that `emit` writes."""
+
+    def register(function: Function) -> Function:
         def typer(one, other=None, third=None):  # type: ignore[no-untyped-def]
             return result if function not in (operator.add, operator.mul) or _VECTOR in (one, other) else None
 
         def lower(context: Any, *call: Any) -> Any:
-            value = emit(_Builder(context, *call))
+            value = emit(Builder(context, *call))
             return context.get_dummy_value() if result == types.none else value
 
         type_callable(function)(lambda _: typer)
@@ -83,53 +85,53 @@ def _compiled(emit: Callable[[_Builder], Any], result: Any = _VECTOR) -> Callabl
     return register
 
 
-_compiled(lambda at: at.ir.fadd(at.vector(0), at.vector(1)))(operator.add)
-_compiled(lambda at: at.ir.fmul(at.vector(0), at.vector(1)))(operator.mul)
+compiled(lambda at: at.ir.fadd(at.vector(0), at.vector(1)))(operator.add)
+compiled(lambda at: at.ir.fmul(at.vector(0), at.vector(1)))(operator.mul)
 
 
-@_compiled(lambda at: at.ir.load(at.row(_FLOATS), align=4))
+@compiled(lambda at: at.ir.load(at.row(FLOATS), align=4))
 def load(table: Array, row: Any) -> Vector:
     return table[row].copy()
 
 
-@_compiled(lambda at: at.ir.store(at.vector(2), at.row(_FLOATS), align=4), types.none)
+@compiled(lambda at: at.ir.store(at.vector(2), at.row(FLOATS), align=4), types.none)
 def store(table: Array, row: Any, vector: Vector) -> None:
     table[row] = vector
 
 
-@_compiled(lambda at: at.vector(0))
+@compiled(lambda at: at.vector(0))
 def filled(value: Any) -> Vector:
     return np.full(LANES, value, np.float32)
 
 
 # Floats of one sign are ordered as their bits are, and the integer minimum is one instruction on every processor.
-@_compiled(lambda at: at.ir.bitcast(at.intrinsic(f"llvm.smin.v{LANES}i32", at.words(0), at.words(1)), _FLOATS))
+@compiled(lambda at: at.ir.bitcast(at.intrinsic(f"llvm.smin.v{LANES}i32", at.words(0), at.words(1)), FLOATS))
 def least(one: Vector, other: Vector) -> Vector:
     return np.minimum(one, other)
 
 
-@_compiled(lambda at: at.intrinsic(f"llvm.sqrt.v{LANES}f32", at.vector(0)))
+@compiled(lambda at: at.intrinsic(f"llvm.sqrt.v{LANES}f32", at.vector(0)))
 def root(vector: Vector) -> Vector:
     return np.sqrt(vector)
 
 
-@_compiled(lambda at: at.intrinsic(f"llvm.fmuladd.v{LANES}f32", at.vector(0), at.vector(1), at.vector(2)))
+@compiled(lambda at: at.intrinsic(f"llvm.fmuladd.v{LANES}f32", at.vector(0), at.vector(1), at.vector(2)))
 def multiply_add(one: Vector, other: Vector, addend: Vector) -> Vector:
     return (np.float64(1) * one * other + addend).astype(np.float32)
 
 
-def _with_tag(at: _Builder) -> Any:
-    high, low = (at.ir.and_(at.words(side), _WORDS([mask] * LANES)) for side, mask in enumerate((-TAGS, TAGS - 1)))
-    return at.ir.bitcast(at.ir.or_(high, low), _FLOATS)
+def _with_tag(at: Builder) -> Any:
+    high, low = (at.ir.and_(at.words(side), WORDS([mask] * LANES)) for side, mask in enumerate((-TAGS, TAGS - 1)))
+    return at.ir.bitcast(at.ir.or_(high, low), FLOATS)
 
 
-@_compiled(_with_tag)
+@compiled(_with_tag)
 def tagged(vector: Vector, tag: Any) -> Vector:
     """With its last bits replaced, so that `least` also tells which one won."""
     return (vector.view(np.int32) & -TAGS | int(tag)).view(np.float32)
 
 
-@_compiled(lambda at: at.ir.store(at.ir.trunc(at.words(2), _BYTES), at.row(_BYTES), align=1), types.none)
+@compiled(lambda at: at.ir.store(at.ir.trunc(at.words(2), _BYTES), at.row(_BYTES), align=1), types.none)
 def store_tags(table: Array, row: Any, vector: Vector) -> None:
     """In a table of uint8, modulo TAGS."""
     table[row] = vector.view(np.int32).astype(np.uint8)
