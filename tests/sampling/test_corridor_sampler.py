@@ -104,3 +104,13 @@ def test_every_one_of_many_ways_into_a_junction_is_drawn(ways):
 def test_ways_into_a_junction_that_must_be_split_are_drawn_evenly():
     graph = mw.Graph([0] * 17 + [1], [1] * 17 + [2], np.ones(18))
     assert mw.sample(graph, 0, 2, 20_000, seed=1).heat()[:17].max() < 1.6 / 17
+
+
+def test_a_long_route_far_down_a_narrow_grid():
+    routes = mw.sample(mw.Grid(np.ones((600_000, 1))), (200_000, 0), (599_999, 0), 2, seed=1)
+    assert routes.costs.tolist() == [399_999] * 2
+
+
+def test_costs_too_small_to_compare_are_refused():
+    with pytest.raises(mw.InputError, match="Scale the costs up"):
+        mw.sample(mw.Grid(np.full((18, 18), 1e-320)), (0, 0), (17, 17), 4, max_stretch=1)

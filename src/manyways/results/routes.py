@@ -100,7 +100,7 @@ class Routes(GeoInterface, Sequence[Route]):
     @property
     def shortest_cost(self) -> float:
         """With `Each`, the mean over the routes."""
-        return float(np.mean(self._optima)) if len(self) else self.shortest.cost
+        return float(np.sum(self._optima / np.size(self._optima))) if len(self) else self.shortest.cost
 
     @property
     def _optima(self) -> float | Floats:
@@ -284,13 +284,13 @@ class Routes(GeoInterface, Sequence[Route]):
         """The highest of the estimates that take draws singly and in each size of group."""
         if "draw" not in self.paths.extras or len(self) < 2:
             return None
+        if self.temperature == 0:
+            return 0.0
         draws, heat = self.paths.extras["draw"], self.heat().ravel()
         ordered = self if np.all(draws[1:] >= draws[:-1]) else self[draws.argsort()]
         shares = heat[heat > 0]
         error = binomial = math.sqrt((shares * (1 - shares)).max(initial=0.0) / (len(self) - 1))
-        trip_count = 1 if self.trips is None else len(self.trips.starts)
         for size in self.groups:
-            size += -size % trip_count  # whole rounds, or the trips' own differences would count as error
             groups = np.flatnonzero(np.diff(ordered.paths.extras["draw"] // size, prepend=-1, append=-1))
             if len(groups) > _FEWEST_GROUPS:
                 scratch = np.zeros(len(heat), np.uint32), np.zeros((3, len(heat)))

@@ -135,7 +135,7 @@ def _candidates(corridor: Corridor, k: int, max_stretch: float) -> Iterator[Path
     few = min(k * _VIAS_PER_ROUTE, affordable)
     yield corridor.via_routes(vias[:few])
     yield corridor.via_routes(vias[few : few + min(7 * few, affordable)])
-    limit = min(max_stretch * shortest.cost, reach_of(shortest, _TOP_UP_TEMPERATURE)) if shortest.cost else 0.0
+    limit = reach_of(shortest, _TOP_UP_TEMPERATURE, max_stretch * shortest.cost)
     graph = CorridorGraph(corridor, limit, _TOP_UP_TEMPERATURE, _TOP_UP_KEY)
     drawn = graph.draw(0, min(k * _DRAWS_PER_ROUTE, affordable))
     yield drawn.take(np.argsort(drawn.costs, kind="stable"))

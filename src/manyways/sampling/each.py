@@ -57,7 +57,7 @@ class EachSampler:
         self._parts: list[tuple[Ints, CorridorGraph | TripSampler]] = []
         optima, is_left = np.empty(len(legs)) if shared is None else shared.optima.copy(), np.ones(len(legs), np.bool_)
         for (numbers, farthest), key in zip(bands, keys, strict=True):
-            limit, own = min(max_stretch * farthest.cost, reach_of(farthest, temperature)), [legs[at] for at in numbers]
+            limit, own = reach_of(farthest, temperature, max_stretch * farthest.cost), [legs[at] for at in numbers]
             self._parts.append((numbers, CorridorGraph.of(_spanning(own), farthest, limit, temperature, key, own)))
             is_left[numbers] = False
         samplers = {number: alone(number) for number in np.flatnonzero(is_left).tolist()}
@@ -69,6 +69,11 @@ class EachSampler:
         self.most_threads = min(part.most_threads for _, part in self._parts)
         starts, goals = np.array([(leg.start, leg.goal) for leg in legs]).T
         self.trips = Trips(starts, goals, optima, shortest)
+
+    def groups(self, sizes: tuple[int, ...]) -> tuple[int, ...]:
+        """Each part numbers its own draws, so a group of a part's is spread over more of the whole's."""
+        counts = {len(numbers) for numbers, _ in self._parts}
+        return tuple(sorted({-(-size // count) * self.block for size in sizes for count in counts}))
 
     def optima(self, draws: range) -> Floats:
         return self.trips.optima[np.arange(draws.start, draws.stop) % self.block]

@@ -118,12 +118,12 @@ def sample(
     sampler = sampler_at(temperature)
     if isinstance(sampler, EachSampler):
         paths, lacking = collect_each(sampler, n, unique=unique, threads=threads, progress=progress)
-        known: dict[str, Any] = {"trips": sampler.trips}
+        known: dict[str, Any] = {"trips": sampler.trips, "groups": sampler.groups(kind.groups)}
     else:
         paths, lacking = collect(sampler, n, unique=unique, threads=threads, progress=progress)
-        known = {"law": sampler.expected_use()}
+        known = {"law": sampler.expected_use(), "groups": kind.groups}
     shortfall = " ".join(filter(None, (missed, lacking))) or None
-    return Routes(sampler.shortest, paths, method, temperature, seed, shortfall, groups=kind.groups, **known)
+    return Routes(sampler.shortest, paths, method, temperature, seed, shortfall, **known)
 
 
 def _shortest(wholes: list[Leg], through: Iterable[Place] | None, number: int) -> Route:

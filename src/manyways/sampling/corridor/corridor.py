@@ -5,12 +5,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM, WORK_LIMIT
 from manyways.core.accessors import count_arcs
 from manyways.core.arrays import Array, Floats, Ids, frozen
+from manyways.core.errors import InputError
 from manyways.core.frontier import REACHED
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
@@ -41,8 +43,17 @@ _MOST_VERTICES = 1_200_000  # a larger corridor is thinned
 _SEEDS, _CROSSINGS, _CELL_REACH = 1024, 1 << 17, 0.1  # the last is a share of the limit
 _BEYOND_THE_CACHE = 200_000  # vertices
 _WAYS_TO_AN_END = 64  # vertices are kept for those from the seeds, for each cell of the corridor's side
+_LEAST_COST = 1e-305  # smaller floats have too few digits
 _ALL = np.empty(0, np.uint8)
 _LEAST_WEIGHT = 1e-3  # of the mean step: free steps feel the noise too
+
+
+class Linked(NamedTuple):
+    links: Links
+    trees: Trees
+    starts: Ids  # the visit of each of the leg's starts
+    ends: Ids  # and of each of its goals, or DEAD
+    inside: int  # vertices within the limit, before any thinning
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,8 @@ class Corridor:
     @classmethod
     @contextmanager
     def within(cls, leg: Leg, shortest: Route, limit: float) -> Iterator["Corridor"]:
+        if 0 < shortest.cost < _LEAST_COST:
+            raise InputError(f"This trip costs {shortest.cost:g}, too little to compare routes by. Scale the costs up.")
         network, limit = leg.space.network, limit if shortest.cost else 0.0
         with (
             tree_within(network, network.forward, leg.starts, make_heuristic(leg.space, leg.goal), limit) as from_start,
@@ -86,10 +99,8 @@ class Corridor:
             costs.append(cost)
         return Paths.of(steps, costs)
 
-    def linked(self, limit: float) -> tuple[Links, Trees, Ids, Ids, int]:
-        """The links of what is within `limit`; the visit of each of the leg's starts, and that of each of its goals or
-        DEAD; and how many vertices are within the limit.
-        """
+    def linked(self, limit: float) -> Linked:
+        """The links of what is within `limit`."""
         leg, shortest, network = self.leg, self.shortest, self.leg.space.network
         # A route that costs just the limit is inside it, however its sum rounds, and still where the trees are exact.
         limit = min(limit * (1 + SLACK / 10), sys.float_info.max) if shortest.cost else 0.0
@@ -114,7 +125,7 @@ class Corridor:
             if outcome == NEEDS_ROOM:
                 links = _with_room(links.first, visits, links, 3 * len(links.source) // 2)
         links = Links(links.first[: drop_unreached(links, visits, alias) + 1], *links[1:])
-        return links, trees, alias[starts], np.where(is_reached, alias[ends], np.uint32(DEAD)), inside
+        return Linked(links, trees, alias[starts], np.where(is_reached, alias[ends], np.uint32(DEAD)), inside)
 
     def _visits_in_order(self, trees: Trees, vertices: Ids) -> Ids:
         network, count = self.leg.space.network, len(vertices)

@@ -49,7 +49,7 @@ class CorridorGraph:
         self._chains = chains = self._contracted(starts, junctions)
         self.junction_count = len(chains.slot)
         self._new_noise = noise_for(self.shortest, trees, chains, inside, temperature)
-        self._ends = self._by_leg(self.leg.goals[ends != DEAD], junctions)
+        self._ends_by_leg = self._by_leg(self.leg.goals[ends != DEAD], junctions)
         self._idle: list[tuple[Noise, Sweep]] = []
         self.most_threads = max(1, SWEEP_MEMORY // (LANES * (self.junction_count + 4 * chains.counts.item(SLOTS))))
 
@@ -67,7 +67,7 @@ class CorridorGraph:
             noise, sweep = self._idle.pop()
         except IndexError:
             noise, sweep = self._new_noise(), self._new_sweep()
-        buffer.fill(partial(draw_groups, arrays, self._chains, self._ends, self._start_count, noise, sweep))
+        buffer.fill(partial(draw_groups, arrays, self._chains, self._ends_by_leg, self._start_count, noise, sweep))
         self._idle.append((noise, sweep))
         paths, legs = buffer.paths(), self._legs
         if len(legs) == 1 or not self.leg.space.network.repeats_nodes:

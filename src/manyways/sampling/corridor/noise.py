@@ -105,7 +105,8 @@ def noise_for(shortest: Route, trees: Trees, chains: Chains, inside: int, temper
         rate_crowding(network.forward, keys, trees, optimum, chains, np.zeros(STAGES), closeness)
         return partial(_on_graph, strength, len(chains.slot))
     (rows, width), reach = space.shape, _DITHER_REACH * optimum
-    patch_bits = round(math.log2(max(_PATCH * len(shortest.steps), 1)))
+    # No wider than the grid, so that a row and a column still pack into 32 bits.
+    patch_bits = min(round(math.log2(max(_PATCH * len(shortest.steps), 1))), min(rows, width).bit_length() - 1)
     box, bits = np.array([rows, 0, width, 0]), (width + (1 << patch_bits)).bit_length()
     rate_dither(network.identities, width, bits, space.moves, trees, reach, chains, box)
     return partial(
@@ -150,7 +151,8 @@ def _on_grid(grid: Grid, strength: float, box: Ints, bits: tuple[int, int], junc
         heights / math.sqrt(heights @ heights),
         grid.cell_size[0] / grid.cell_size[1],
         box,
-        np.array([1 / gap, 0, 0, 0], np.float32),
+        np.float32(1 / gap),
+        np.zeros(3, np.float32),
         columns,
         np.empty((rows * columns, LANES), np.float32),
     )

@@ -16,6 +16,7 @@ from manyways.core.simd import Vector, filled, load, multiply_add, root, store
 
 NORMAL_BITS, OWN_BITS = 8, 7  # of a row's number in a table
 GROUPS_PER_CELLS, GROUPS_PER_REGIONS = 2, 16  # that share a layout, which takes as long to make as a sweep
+TOP, LEFT, PER_COLUMN = range(3)
 _FAR = 1 << 30
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -158,7 +159,8 @@ class GridNoise(NamedTuple):
     heights: Floats  # whose squares sum to 1
     aspect: float  # a cell's height over its width
     box: Ints  # the corridor's first and last row and column
-    per_cell: Array  # float32: lattice points for each row; the lattice's random shifts; and points for each column
+    per_cell: Any  # float32: lattice points for each row
+    placing: Array  # float32: the lattice's random TOP and LEFT, and its points PER_COLUMN, which may be negative
     columns: int  # of the lattice
     factor: Array  # a table by lattice point
 
@@ -166,20 +168,23 @@ class GridNoise(NamedTuple):
         state, down = uniform(stream(key, group))
         state, across = uniform(state)
         state, mirroring = uniform(state)  # or the lattice's triangles would favour one diagonal
-        self.per_cell[1], self.per_cell[3] = down, -self.per_cell[0] if mirroring < 0.5 else self.per_cell[0]
-        self.per_cell[2] = across + (self.box[3] - self.box[2]) * self.per_cell[0] * (mirroring < 0.5) + 0.01
+        self.placing[TOP], self.placing[PER_COLUMN] = down, -self.per_cell if mirroring < 0.5 else self.per_cell
+        self.placing[LEFT] = across + (self.box[3] - self.box[2]) * self.per_cell * (mirroring < 0.5) + 0.01
         for point in range(len(self.factor)):
             store(self.factor, point, filled(0.0))
         for size in range(len(self.spacings)):
-            state = _add_value_noise(self, state, self.spacings[size] * self.per_cell[0], self.heights[size])
+            state = _add_value_noise(self, state, self.spacings[size] * self.per_cell, self.heights[size])
         strength = load(self.strength, table_row(state, 0, NORMAL_BITS))
         for point in range(len(self.factor)):
             store(self.factor, point, _soft_exp(strength * load(self.factor, point)))
 
     def smooth_factor(self, chains: Any, junction: Any) -> Vector:
         key = np.int64(chains.place[junction])
-        y = np.float32((key >> self.column_bits) - self.box[0]) * self.per_cell[0] + self.per_cell[1]
-        x = np.float32((key & (1 << self.column_bits) - 1) - self.box[2]) * self.per_cell[3] + self.per_cell[2]
+        y = np.float32((key >> self.column_bits) - self.box[0]) * self.per_cell + self.placing[TOP]
+        x = (
+            np.float32((key & (1 << self.column_bits) - 1) - self.box[2]) * self.placing[PER_COLUMN]
+            + self.placing[LEFT]
+        )
         point = int(y) * self.columns + int(x)
         down, across = y - np.floor(y), x - np.floor(x)
         more, less = max(down, across), min(down, across)  # within a triangle, which needs one point fewer

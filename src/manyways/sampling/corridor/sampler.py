@@ -11,9 +11,9 @@ _QUICK_JUNCTIONS, _SWEEP_OVERHEAD = 100_000, 400  # the first are swept in about
 _REACH = 5.0  # times the temperature: more stretch than noise can make up for in any draw
 
 
-def reach_of(shortest: Route, temperature: float) -> float:
-    """A cost that no draw reaches, so that a corridor need be no wider."""
-    return shortest.cost * (1 + _REACH * temperature) if shortest.cost else 0.0
+def reach_of(shortest: Route, temperature: float, limit: float) -> float:
+    """The limit, or a lower cost that no draw reaches, so that a corridor need be no wider."""
+    return min(limit, shortest.cost * (1 + _REACH * temperature)) if shortest.cost else 0.0
 
 
 class CorridorSampler(Sampler):
@@ -22,7 +22,7 @@ class CorridorSampler(Sampler):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        limit = min(request.limit, reach_of(request.shortest, request.temperature))
+        limit = reach_of(request.shortest, request.temperature, request.limit)
         self._graph = graph = CorridorGraph.of(request.leg, request.shortest, limit, request.temperature, request.key)
         self.block, self.most_threads = LANES, graph.most_threads
         self.quick_draws = LANES * _QUICK_JUNCTIONS // (graph.junction_count + _SWEEP_OVERHEAD)
