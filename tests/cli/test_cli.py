@@ -47,6 +47,19 @@ def test_distances(run):
     assert record(run("distances roads.gr --from 3 --reverse --method bfs --json"))["distance"] == [2, 1, 0, 1]
 
 
+@pytest.mark.parametrize("command", ["route", "alternatives", "corridor", "best --score cost", "distances"])
+def test_other_commands_refuse_a_repeated_end(run, command):
+    for flag in ["--from"] if command == "distances" else ["--from", "--to"]:
+        result = run(f"{command} maze.txt {flag} 0,1 {flag} 0,2")
+        assert result.exit_code == 2 and f"takes one {flag}, not 2" in result.stderr
+
+
+def test_sample_gives_each_of_many_starts_a_route(run):
+    line = "sample roads.gr --to 3 --json" + " --from 1" * 130
+    assert len(record(run(line))["routes"]) == 130
+    assert "trips 5 to 129 get no route" in run(f"{line} -n 5").stderr
+
+
 def test_repeated_ends_of_sample_are_taken_in_turn(run):
     def ends(line):
         routes = record(run(f"sample {line} -n 3 --json"))["routes"]

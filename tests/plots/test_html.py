@@ -144,3 +144,18 @@ def test_a_front_has_its_trade_off(opened):
     page = opened(mw.pareto(DIAMOND, "a", "d", mw.scores.cost, mw.scores.total([5, 5, 1, 1])))
     dots = "Bokeh.documents[0].get_model_by_name('front').renderers[1].data_source.data"
     assert page.evaluate(f"[Array.from({dots}.score), Array.from({dots}.second_score)]") == [[4, 4.5], [10, 2]]
+
+
+def test_the_two_directions_of_a_difference_stay_side_by_side_at_any_zoom(opened):
+    road = mw.Graph(list("ad"), list("da"), [1, 1], nodes=CORNERS, coords=CORNERS)
+    page = opened(mw.Field(road, [9, -8], "difference", "a", "d"))
+    for _ in range(2):
+        for below, value in ((4, "9"), (-4, "-8")):
+            assert tips_at(page, on_diamond(page, 1, 0) + np.array([0, below]))["difference"] == value
+        page.evaluate(f"""() => {{
+            for (const range of [{_MAP}.x_range, {_MAP}.y_range]) {{
+                const middle = (range.start + range.end) / 2, half = (range.end - range.start) / 20
+                range.have_updated_interactively = true
+                range.setv({{start: middle - half, end: middle + half}})
+            }}
+        }}""")

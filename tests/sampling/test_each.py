@@ -115,7 +115,7 @@ def test_scattered_units_get_routes_as_good_and_varied_as_their_own(outward):
 
 def test_lists_arrays_masks_and_points_name_the_same_places():
     units, mask = sorted(SQUAD), np.zeros(FREE.shape, bool)
-    mask[tuple(np.transpose(units))] = mask[10, 21] = True  # a mask's blocked cells are passed over
+    mask[tuple(np.transpose(units))] = True
     forms = units, iter(units), np.array(units), mask, [mw.XY(col, row) for row, col in units]
     first, *others = (list(mw.sample(LEVEL, mw.Each(form), BASE, 10, seed=1)) for form in forms)
     assert others == [first] * 4
@@ -166,6 +166,15 @@ def test_mean_stretch_is_over_all_the_units():
     assert routes.stretch.mean() == pytest.approx(1.02, abs=0.004)
 
 
+def test_every_place_gets_a_route_or_is_named():
+    army = mw.Each(np.argwhere(FREE)[:200])
+    routes = mw.sample(LEVEL, army, BASE, seed=1)
+    assert [route.trip for route in routes] == list(range(200)) and routes.shortfall is None
+    assert "trips 128 to 199 get no route" in mw.sample(LEVEL, army, BASE, 128, seed=1).shortfall
+    assert "trip 6 gets no route" in mw.sample(LEVEL, mw.Each(SQUAD), BASE, 6, seed=1).shortfall
+    assert len(mw.sample(LEVEL, mw.Each(SQUAD), BASE, seed=1)) == 128
+
+
 def test_waypoints():
     through = [(28, 21)]
     routes = mw.sample(LEVEL, mw.Each(SQUAD), BASE, 14, through=through, seed=1)
@@ -189,6 +198,11 @@ def test_the_error_names_the_place_without_a_route(options):
     [
         (lambda: mw.sample(LEVEL, mw.Each([]), BASE), "at least one start"),
         (lambda: mw.sample(LEVEL, mw.Each([(0, 0), (10, 21)]), BASE), r"\(10, 21\)"),
+        (lambda: mw.sample(LEVEL, mw.Each(np.ones_like(FREE)), BASE), r"start \(8, 20\) is a blocked cell"),
+        (lambda: mw.sample(LEVEL, SQUAD, BASE), r"mw.Each\(cells\) to sample"),
+        (lambda: mw.sample(mw.Graph([0, 1], [2, 2], [1, 1]), [0, 1], 2), r"mw.Each\(nodes\) to sample"),
+        (lambda: mw.sample(LEVEL, (0, 0), BASE, through=mw.Each(SQUAD)), "Each is only for a start or a goal"),
+        (lambda: mw.shortest(LEVEL, (0, 0), BASE, through=mw.AnyOf(SQUAD)), "AnyOf is only for a start or a goal"),
         (lambda: mw.sample(LEVEL, mw.Each(FREE[1:]), BASE), "shape"),
         (lambda: mw.sample(LEVEL, mw.Each(SQUAD), mw.Each(SQUAD[:2])), "7 and 2"),
         (lambda: mw.sample(LEVEL, BASE, mw.Each(SQUAD), method="softmax", heuristic=np.zeros(FREE.shape)), "one goal"),

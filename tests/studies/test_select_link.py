@@ -13,6 +13,7 @@ from oracles import triangulation
 import manyways as mw
 from manyways.cli import main
 from manyways.plots.scales import field_scale
+from manyways.plots.web.page import page_of
 
 TOWN = triangulation(200)[0]
 PAIRS = [(start, goal, 1 + start + goal / 7) for start in range(5) for goal in range(3, 40, 3)]
@@ -92,3 +93,50 @@ def test_the_command(tmp_path, monkeypatch):
     assert pd.read_csv("link.csv").flow.tolist() == [2, 2]
     assert json.loads(run("a --minus b").stdout) == {"edges": 3, "least": -4, "most": 7}
     assert [run(more).exit_code for more in ("b --using 0", "a --using x", "a -o a/flows.parquet")] == [2] * 3
+    assert "give --using 1 " in run("a --using 2,3").stderr
+    assert "No edge leads from 1 to 4" in run("a --using 1,4").stderr
+
+    for folder, demand, options in [("one", 5, {"seed": 1}), ("two", 5, {"seed": 2}), ("more", 6, {"seed": 1})]:
+        mw.batch(roads, [(1, 3, demand)], folder, **options)
+    mw.batch(roads.without(edges=[0]), [(1, 3, 5)], "closed", seed=1)
+    mw.batch(roads, [(1, 3, 5)], "plain", method="shortest")
+    for folder, unlike in [("two", "seeds,"), ("more", "trips,"), ("a", "seeds and trips,")]:
+        assert f"have different {unlike}" in run(f"one --minus {folder}").stderr
+    assert [run(f"one --minus {folder}").stderr for folder in ("closed", "plain")] == ["", ""]
+
+
+def test_two_nodes_are_not_taken_for_edge_ids(tmp_path):
+    ends = [1, 2, 1, 2], [2, 1, 2, 3], [1, 1, 1, 1]
+    roads = mw.Graph(*ends)
+    assert roads.edges_between(1, 2) == roads.without(nodes=[1]).edges_between(1, 2) == [0, 2]
+    assert mw.Graph(*ends, directed=False).edges_between(2, 1) == [0, 1, 2]
+    for pair, cause in [((3, 2), "other way"), ((1, 3), "No edge leads"), ((1, 9), "head 9 is not a node")]:
+        with pytest.raises(mw.InputError, match=cause):
+            roads.edges_between(*pair)
+    study = mw.batch(roads, [(1, 3, 5), (2, 1, 2)], tmp_path, method="shortest")
+    assert study.flows_using(roads.edges_between(2, 1)).tolist() == [0, 2, 0, 0]
+    for call in (study.flows_using, study.select_link, lambda edges: roads.without(edges=edges)):
+        for pair in ((1, 2), [(1, 2)]):
+            with pytest.raises(mw.InputError, match="edges_between"):
+                call(pair)
+    for one, other in [(study, study), (study, study.field), (study.field, study)]:
+        with pytest.raises(mw.InputError, match=r"after\.field - before\.field"):
+            one - other
+
+
+@pytest.mark.parametrize("bend", [None, [(0.5, 0)]])
+def test_the_two_directions_of_a_difference_lie_side_by_side(bend):
+    road = mw.Graph([0, 1], [1, 0], [1, 1], coords=[(0, 0), (1, 0)], shapes=[bend, bend])
+    change = mw.Field(road, [9, -3], "difference", per_edge=True)
+    ax = change.plot()
+    ax.figure.canvas.draw()
+    x, y = ax.transData.transform((0.4, 0)).round().astype(int)
+    across = np.asarray(ax.figure.canvas.buffer_rgba())[::-1][y - 20 : y + 20, x].astype(int)
+    plt.close(ax.figure)
+    redness = across[:, 0] - across[:, 2]
+    assert 0 <= np.flatnonzero(redness > 40).max() < 20 <= np.flatnonzero(redness < -40).min()  # eastbound is south
+    data = page_of(change).select_one({"name": "map"}).renderers[-1].data_source.data
+    for end in "01":
+        assert not data[f"shift_x{end}"].any()
+        assert np.all(-np.sign(data["value"]) * data[f"shift_y{end}"] > data["width"] / 2)
+    assert not len(page_of(change - change).select_one({"name": "map"}).renderers[-1].data_source.data["shift_x0"])

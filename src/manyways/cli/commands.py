@@ -9,6 +9,7 @@ from manyways.cli import figures, options, terminal
 from manyways.cli.app import main
 from manyways.cli.options import choice, given
 from manyways.cli.output import Output
+from manyways.cli.places import parse_item
 
 
 @main.command()
@@ -82,7 +83,7 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 @main.command()
 @options.each_ends
 @options.through
-@click.option("-n", "n", default=128, show_default=True, help="How many routes to draw.")
+@click.option("-n", "n", type=int, help="How many routes to draw.  [default: 128, or one for each place if more]")
 @click.option("--method", type=str.lower, metavar="NAME", help="corridor (the default), logit or softmax.")
 @click.option(
     "-t",
@@ -246,18 +247,26 @@ def batch(scores: list[Any], scheduler: str | None, output: Output, **request: A
 @click.argument("folder", metavar="DIR")
 def flows(space: "mw.Space", folder: str, using: tuple[str, ...], minus: str | None, output: Output) -> None:
     """Show a batch's flows, those by some edges, or a difference."""
-    from manyways.spaces.places import place_in
     from manyways.studies.study import check_is_not_own
 
-    def field_of(path: str) -> "mw.Field":
+    chosen = [parse_item(space, text) for text in using]
+
+    def opened(path: str) -> "mw.Study":
         for file in output.files:
             check_is_not_own(path, file)
         study = mw.Study.open(path, space)
         if not study.finished:
             terminal.note(f"The batch in {path} is unfinished: these are the flows of its first pairs.")
-        return study.select_link([place_in(text) for text in using]) if using else study.field
+        return study
 
-    field = field_of(folder) if minus is None else field_of(folder) - field_of(minus)
+    def field_of(study: "mw.Study") -> "mw.Field":
+        return study.select_link(chosen) if chosen else study.field
+
+    field = field_of(study := opened(folder))
+    if minus is not None:
+        field -= field_of(other := opened(minus))
+        if unlike := " and ".join(study.unlike(other)):
+            terminal.note(f"{folder} and {minus} have different {unlike}, which alone can make their flows differ.")
     values = field.values
     facts = {f"{field.kind}s": int((values != 0).sum()), "least": float(values.min()), "most": float(values.max())}
     output.show(facts, [facts])

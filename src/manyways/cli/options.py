@@ -135,8 +135,20 @@ a_map = _together(
 )
 """Gives the command `space`, and turns its `start`, `goal` and `through` into places."""
 
-start = click.option("--from", "start", metavar="PLACE", help=f"The start: {FORMS}.")
-ends = _together(start, click.option("--to", "goal", metavar="PLACE", help="The goal. Text mazes mark both ends."))
+
+def _one_end(flag: str, role: str, purpose: str) -> Decorator:
+    """Left to itself, click keeps the last of a repeated option."""
+
+    def only(context: click.Context, _parameter: click.Parameter, texts: tuple[str, ...]) -> str | None:
+        if len(texts) > 1:
+            raise mw.InputError(f"{context.info_name} takes one {flag}, not {len(texts)}. Only sample takes several.")
+        return next(iter(texts), None)
+
+    return click.option(flag, role, metavar="PLACE", multiple=True, callback=only, help=purpose)
+
+
+start = _one_end("--from", "start", f"The start: {FORMS}.")
+ends = _together(start, _one_end("--to", "goal", "The goal. Text mazes mark both ends."))
 each_ends = _together(
     click.option("--from", "start", metavar="PLACE", multiple=True, help=f"The start: {FORMS}. Repeat it for several."),
     click.option(

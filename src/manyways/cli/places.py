@@ -41,6 +41,22 @@ def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
     raise mw.InputError(f"The {role} {text!r} is not a place on this map. {advice}.")
 
 
+def parse_item(space: "mw.Space", text: str) -> "Place | None":
+    """The edge id or cell of `--using`. Two nodes are refused, with the ids to give in their place."""
+    from manyways.spaces.places import place_in
+
+    if isinstance(space, mw.Graph) and len(ends := text.strip("()[] ").split(",")) == 2:
+        refusal = f"--using takes an edge id, not two nodes such as {text}."
+        try:
+            tail, head = (parse_place(space, end.strip(), "node") for end in ends)
+            ids = space.edges_between(space.snap(tail).place, space.snap(head).place)
+        except mw.InputError as error:
+            raise mw.InputError(f"{refusal} {error}") from None
+        options = " ".join(f"--using {edge}" for edge in ids)
+        raise mw.InputError(f"{refusal} From {tail} to {head}, give {options} (in Python, graph.edges_between).")
+    return place_in(text)
+
+
 def _snapped(space: "mw.Space", point: "Place", role: str) -> "Place":
     space.index(point, role)  # so that an error names the role
     place, distance = space.snap(point)

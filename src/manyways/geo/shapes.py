@@ -47,8 +47,19 @@ class Lines(NamedTuple):
         xy[ranges(offsets[:-1] + 1, np.diff(inner.offsets))[1]] = inner.xy
         return cls(offsets, xy)
 
+    def right_normals(self) -> Floats:
+        """At each point, a unit vector to the right of travel, with y upwards. 0 where there is no direction."""
+        pieces = _unit(np.diff(self.xy, axis=0, prepend=self.xy[:1], append=self.xy[-1:]))
+        pieces[self.offsets[self.offsets < len(pieces)]] = 0  # from one line to the next
+        return _unit(pieces[:-1] + pieces[1:])[:, ::-1] * (1, -1)
+
     @classmethod
     def slices(cls, xy: Floats, starts: Array, stops: Array, backward: Any = False) -> "Lines":
         """The lines `xy[start:stop]`, in reverse where `backward`."""
         offsets, points = ranges(starts, np.maximum(stops - starts, 0), backward)
         return cls(offsets, xy.take(points, axis=0))
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths = np.hypot(*vectors.T)[:, None]
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))

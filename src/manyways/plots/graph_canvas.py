@@ -87,9 +87,16 @@ class GraphCanvas(Canvas):
         edges = self._open_edges[np.bitwise_and.reduceat(_sides_beyond(xy, view), offsets[:-1]) == 0]
         return np.asarray(edges[np.sort(np.unique(_fingerprints(self.lines(edges)), return_index=True)[1])])
 
-    def path_of(self, edges: Array) -> Floats:
-        """The points of each edge, with a row of NaN after each to lift the pen."""
+    def is_two_sided(self, scale: ScalarMappable) -> bool:
+        """Whether edges are drawn to the right of travel, since a road may gain one way and lose the other."""
+        return self._graph.directed and is_diverging(scale)
+
+    def path_of(self, edges: Array, shift: float = 0) -> Floats:
+        """The points of each edge, `shift` points to its right, with a row of NaN after each to lift the pen."""
         offsets, xy = self.lines(edges)
+        if shift:
+            stretch = (1, self.view.aspect)
+            xy = xy + Lines(offsets, xy * stretch).right_normals() / stretch * (shift / self.points_per_unit)
         return np.insert(xy, offsets[1:], np.nan, axis=0)
 
     def open(self, ax: Axes, view: View) -> None:
@@ -121,7 +128,9 @@ class GraphCanvas(Canvas):
             groups, levels = [groups[at] for at in order], levels[order]
         weights = stress_of(levels, scale, stress_low)
         thinnest = float(np.clip(1.2 * self._street_width, 0.9, 1.4))
-        self._draw_coloured(groups, levels, scale, thinnest + (1.6 + 1.2 * self._street_width) * self.pen * weights)
+        widths = thinnest + (1.6 + 1.2 * self._street_width) * self.pen * weights
+        shifts = (widths + self._street_width) / 2 if self.is_two_sided(scale) else 0
+        self._draw_coloured(groups, levels, scale, widths, shifts)
 
     def draw_values(self, values: Array, scale: ScalarMappable) -> None:
         known = np.isfinite(values)
@@ -150,17 +159,17 @@ class GraphCanvas(Canvas):
     def _unwrapped(self, xy: Floats) -> Floats:
         return np.column_stack([xy[:, 0] % 360, xy[:, 1]]) if self._past_date_line else xy
 
-    def _draw_edges(self, groups: list[Array], layer: int, **look: Any) -> None:
+    def _draw_edges(self, groups: list[Array], layer: int, shifts: Any = 0, **look: Any) -> None:
         many = sum(map(len, groups)) > _MAX_VECTOR_EDGES
-        lines = LineCollection(
-            [self.path_of(edges) for edges in groups], zorder=layer, rasterized=many, snap=False, **look
-        )
+        paths = list(map(self.path_of, groups, np.broadcast_to(shifts, len(groups))))
+        lines = LineCollection(paths, zorder=layer, rasterized=many, snap=False, **look)
         self.ax.add_collection(lines, autolim=False)
 
-    def _draw_coloured(self, groups: list[Array], values: Floats, scale: ScalarMappable, widths: Any) -> None:
-        self._draw_edges(
-            groups, VALUE_LAYER, array=values, cmap=scale.cmap, norm=scale.norm, linewidths=widths, capstyle="round"
-        )
+    def _draw_coloured(
+        self, groups: list[Array], values: Floats, scale: ScalarMappable, widths: Any, shifts: Any = 0
+    ) -> None:
+        colours = {"array": values, "cmap": scale.cmap, "norm": scale.norm}
+        self._draw_edges(groups, VALUE_LAYER, shifts, linewidths=widths, capstyle="round", **colours)
 
     def _draw_dots(self, nodes: Array, share_of_spacing: float, layer: float, **look: Any) -> None:
         diameter = share_of_spacing * np.clip(self._spacing, 5, 42)

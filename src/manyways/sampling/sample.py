@@ -28,13 +28,14 @@ from manyways.spaces.space import Space
 SAMPLERS: dict[str, type[Sampler]] = {"corridor": CorridorSampler, "logit": Logit, "softmax": Softmax}
 
 DEFAULT_TEMPERATURE = 0.5
+_DEFAULT_ROUTES = 128
 
 
 def sample(
     space: Space,
     start: Place | Each,
     goal: Place | Each,
-    n: int = 128,
+    n: int | None = None,
     *,
     method: str = "corridor",
     temperature: float | None = None,
@@ -53,6 +54,7 @@ def sample(
     both are, they pair up. Where routes fall short, `route.trip` still tells which place each is for.
 
     Args:
+        n: By default 128, or one for each place of an `Each` that has more.
         method: "corridor": near-cheapest routes under smooth random changes of the costs. "logit": routes that always
             near the goal, with exact probabilities. "softmax": A* that draws the next open node.
         temperature: 0 gives the shortest route every time; higher ones scatter more. By default 0.5.
@@ -74,6 +76,7 @@ def sample(
     has_each = isinstance(start, Each) or isinstance(goal, Each)
     wholes = legs_of(space, start, goal) if has_each else [Leg.between(space, start, goal)]
     kind = SAMPLERS[checks.one_of("method", method, SAMPLERS)]
+    n = max(_DEFAULT_ROUTES, len(wholes)) if n is None else n
     n = checks.whole_number("n", n, least=1, most=MAX_ROUTES)
     if mean_stretch is not None and temperature is not None:
         raise InputError("Give mean_stretch or temperature, not both.")
@@ -122,8 +125,15 @@ def sample(
     else:
         paths, lacking = collect(sampler, n, unique=unique, threads=threads, progress=progress)
         known = {"law": sampler.expected_use(), "groups": kind.groups}
-    shortfall = " ".join(filter(None, (missed, lacking))) or None
+    shortfall = " ".join(filter(None, (missed, lacking, _unserved(n, len(wholes))))) or None
     return Routes(sampler.shortest, paths, method, temperature, seed, shortfall, **known)
+
+
+def _unserved(n: int, count: int) -> str | None:
+    if n >= count:
+        return None
+    trips = f"trip {n} gets" if n == count - 1 else f"trips {n} to {count - 1} get"
+    return f"With n={n} for {count:,} places, {trips} no route. Leave n out to give every place one."
 
 
 def _shortest(wholes: list[Leg], through: Iterable[Place] | None, number: int) -> Route:

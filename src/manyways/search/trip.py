@@ -11,7 +11,7 @@ from manyways.core.arrays import Ids
 from manyways.core.errors import InputError, NoRouteError
 from manyways.core.tolerances import TIE
 from manyways.results.route import Route
-from manyways.spaces.places import XY, AnyOf, LatLon, Place
+from manyways.spaces.places import XY, AnyOf, LatLon, Place, Several
 from manyways.spaces.space import Space, check_space
 
 SEVERAL = -1
@@ -68,6 +68,11 @@ def plan_trip(whole: Leg, through: Iterable[Place] | None, search: Callable[[Leg
     if through is None:
         return Trip([whole], [search(whole)])
     space = whole.space
+    if isinstance(through, Several):
+        raise InputError(
+            f"through takes a plain list of places, and every route calls at all of them in order. "
+            f"{type(through).__name__} is only for a start or a goal."
+        )
     if _is_one_place(space, through):
         raise InputError(f"through takes a list of places, such as [{through!r}].")
     return trip_by(whole, [space.index(place, "waypoint") for place in through], search)

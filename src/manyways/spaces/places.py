@@ -89,8 +89,16 @@ class AnyOf(Several):
 class Each(Several):
     """As the start or goal of `sample`: route i uses place i, going round again if `n` is larger.
 
-    It takes a list of places, or a boolean mask.
+    It takes a list of places, or a boolean mask. Every one must be open.
     """
+
+
+def advice_on_several(name: str) -> str:
+    """For a list of places that was given in place of one."""
+    return (
+        f"For a route for each, give mw.Each({name}) to sample. "
+        f"For the nearest of several, give mw.AnyOf({name}) to shortest or distances."
+    )
 
 
 class Snap(NamedTuple):

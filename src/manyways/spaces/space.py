@@ -132,7 +132,9 @@ class Space(ABC):
         if isinstance(listed, np.ndarray) and listed.dtype == np.bool_:
             if listed.shape != self.shape:
                 raise InputError(f"The mask of the {role}s has shape {listed.shape}, but needs {self.shape}.")
-            listed = self.places_at(np.flatnonzero(listed & self.open_places()).astype(np.uint32))
+            if isinstance(places, AnyOf):  # to pass over a place of an `Each` would renumber the trips after it
+                listed = listed & self.open_places()
+            listed = self.places_at(np.flatnonzero(listed).astype(np.uint32))
         if not len(listed):
             raise InputError(f"{type(places).__name__} needs at least one {role} that is open.")
         return self.index_each(listed, role)

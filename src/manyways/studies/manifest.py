@@ -60,6 +60,11 @@ class Manifest:
         return str(self.job["method"])
 
     @property
+    def is_random(self) -> bool:
+        """Whether the seed can change its routes."""
+        return self.method not in ("shortest", "alternatives")
+
+    @property
     def kinds(self) -> tuple[str, ...]:
         """The folders of rows."""
         return ("pairs",) if self.job["flows_only"] else ("pairs", "routes")

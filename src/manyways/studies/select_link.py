@@ -6,14 +6,18 @@ import numpy as np
 
 from manyways.core.arrays import Flags, Floats
 from manyways.core.errors import InputError
+from manyways.spaces.graph.graph import FINDING_EDGE_IDS, check_is_not_node_pair
 from manyways.studies.kernels import add_routes
 from manyways.studies.sums import Grain, flows_of
 
 
 def selection(chosen: Any, shape: tuple[int, ...]) -> Flags:
     """From an edge id or a cell, a list of them, or a mask."""
-    wanted = f"edge ids from 0 to {shape[0] - 1}" if len(shape) == 1 else f"(row, col) cells of a grid of shape {shape}"
-    wrong = InputError(f"Choose one or more {wanted}, not {chosen!r}.")
+    if len(shape) == 1:
+        check_is_not_node_pair(chosen)
+        wrong = InputError(f"Choose one or more edge ids from 0 to {shape[0] - 1}, not {chosen!r}. {FINDING_EDGE_IDS}")
+    else:
+        wrong = InputError(f"Choose one or more (row, col) cells of a grid of shape {shape}, not {chosen!r}.")
     try:
         given = np.asarray(list(chosen) if isinstance(chosen, set | frozenset) else chosen)
     except ValueError:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -66,6 +66,8 @@ class Study:
     def flows_using(self, edges: Any) -> Floats:
         """Like `flows`, but only of the routes that use any of these edge ids, or on a grid any of these cells.
 
+        `Graph.edges_between` gives the ids of the edges from one node to another.
+
         Raises:
             InputError: The folder holds no routes, or the edges are not its map's.
         """
@@ -83,6 +85,20 @@ class Study:
     def select_link(self, edges: Any) -> Field:
         """`flows_using`, with the map, to plot or save."""
         return self._placed(self.flows_using(edges))
+
+    def unlike(self, other: "Study") -> list[str]:
+        """Which of "seeds" and "trips" differ, and so change the flows whatever the map does. Internal."""
+        ours, theirs = self._folder.manifest, other._folder.manifest
+        differs = {
+            "seeds": ours.seed != theirs.seed and ours.is_random and theirs.is_random,
+            "trips": ours.job["pairs"] != theirs.job["pairs"],
+        }
+        return [name for name in differs if differs[name]]
+
+    def __sub__(self, other: object) -> NoReturn:
+        raise InputError("To compare two studies, subtract their fields: after.field - before.field.")
+
+    __rsub__ = __sub__
 
     def _check_has_routes(self) -> None:
         if "routes" not in self._folder.manifest.kinds:

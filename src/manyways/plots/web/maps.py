@@ -8,10 +8,11 @@ import math
 from typing import Any
 
 import numpy as np
-from bokeh.models import LinearColorMapper
+from bokeh.models import CustomJS, LinearColorMapper
 from matplotlib.colors import to_hex
 
 from manyways.core.arrays import Array, Floats
+from manyways.geo.shapes import Lines
 from manyways.plots import style
 from manyways.plots.canvas import View
 from manyways.plots.graph_canvas import GraphCanvas, stress_of
@@ -25,6 +26,18 @@ from manyways.writers.text import printable
 _MAX_STREETS = 100_000  # a browser pans more of them slowly
 _MAX_SQUARES = 100_000
 _LEVELS = 255  # of colour, from 1; 0 is none
+_SHIFT = """
+if (figure.properties.inner_width.is_unset) return
+const pixel = Math.abs(figure.x_range.end - figure.x_range.start) / figure.inner_width
+const change = pixel - (source.tags[0] ?? 0)
+if (!(pixel > 0 && pixel < Infinity) || Math.abs(change) < 0.01 * pixel) return
+source.tags = [pixel]
+for (const name of ["x0", "y0", "x1", "y1"]) {
+    const column = source.data[name], shifts = source.data["shift_" + name]
+    for (let row = 0; row < column.length; row++) column[row] += change * shifts[row]
+}
+source.change.emit()
+"""
 
 
 def mapper_of(scale: Scale) -> Any:
@@ -69,7 +82,21 @@ class GraphMap:
         data = {name: column.repeat(np.diff(offsets) - 1) for name, column in data.items()}  # a row for each segment
         data["x0"], data["y0"] = np.delete(self.on_page(xy), offsets[1:] - 1, axis=0).T
         data["x1"], data["y1"] = np.delete(self.on_page(xy), offsets[:-1], axis=0).T
-        return self._figure.segment(source=data, line_color=colour, line_width="width", line_cap="round")
+        segments = self._figure.segment(source=data, line_color=colour, line_width="width", line_cap="round")
+        if self._canvas.is_two_sided(scale.colours):
+            self._shift_right(segments.data_source, Lines(offsets, xy * (1, self._view.aspect)))
+        return segments
+
+    def _shift_right(self, source: Any, lines: Lines) -> None:
+        """The shifts are in pixels, so the browser applies them anew at each zoom."""
+        normals, pixels = lines.right_normals(), (source.data["width"][:, None] + 1) / 2
+        for end, others in enumerate((lines.offsets[1:] - 1, lines.offsets[:-1])):
+            x, y = (np.delete(normals, others, axis=0) * pixels).astype(np.float32).T
+            source.data.update({f"shift_x{end}": x, f"shift_y{end}": y})
+        shift = CustomJS(args={"figure": self._figure, "source": source}, code=_SHIFT)
+        self._figure.js_on_change("inner_width", shift)
+        for bound in ("start", "end"):
+            self._figure.x_range.js_on_change(bound, shift)
 
 
 class GridMap:

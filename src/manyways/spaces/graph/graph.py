@@ -30,6 +30,7 @@ from manyways.spaces.space import Formula, Space, extent_of
 
 MAX_NODES = 1 << 28
 MAX_EDGES = 1 << 29
+FINDING_EDGE_IDS = "For the ids of the edges from one node to another, use graph.edges_between(tail, head)."
 _FARTHEST = 1e150  # squares must not overflow
 
 
@@ -274,6 +275,7 @@ class Graph(Space):
                 raise InputError(f"A mask of nodes needs {self.shape[0]:,} values, not {len(labels):,}.")
             labels = self._labels.values[labels.astype(np.bool_)]
         closed_nodes = self._labels.positions("nodes", labels)
+        check_is_not_node_pair(edges)
         closed = self.edge_ids(edges)
         if len(closed_nodes):
             tails, heads = self.edge_ends
@@ -298,6 +300,24 @@ class Graph(Space):
         """`(node, cost)` for each open edge that leaves a node, in the order of the edges."""
         moves = self.network.moves_from(self.index(place)).values()
         return [(self.place_at(self.network.node_of(move.head)), move.cost) for move in moves]
+
+    def edges_between(self, tail: Hashable, head: Hashable) -> list[int]:
+        """The ids of the edges from one node to another, open or closed. An undirected edge runs both ways.
+
+        Raises:
+            InputError: There is none.
+
+        >>> Graph(["a", "b", "a"], ["b", "a", "b"], [3, 3, 5]).edges_between("a", "b")
+        [0, 2]
+        """
+        first, second = self._position(tail, "tail"), self._position(head, "head")
+        tails, heads = self.edge_ends
+        onward, back = (tails == first) & (heads == second), (tails == second) & (heads == first)
+        if not (found := np.flatnonzero(onward if self.directed else onward | back)).size:
+            raise InputError(
+                f"No edge leads from {tail!r} to {head!r}.{' One leads the other way.' * bool(back.any())}"
+            )
+        return found.tolist()
 
     def place_at(self, index: int) -> Any:
         return self._labels.at(index)
@@ -451,10 +471,14 @@ class Graph(Space):
         new = old if own | bans == old.turns else Topology(old.node_count, *self.edge_ends, True, old.zones, own | bans)
         return {"_table": table, "_table_bans": bans - own, "_topology": new}
 
-    def _index(self, place: Place, role: str) -> int:
+    def _position(self, place: Place, role: str) -> int:
         index = self._labels.find(place)
         if index < 0:
             raise self._labels.unknown(place, role)
+        return index
+
+    def _index(self, place: Place, role: str) -> int:
+        index = self._position(place, role)
         if index in self._closed_nodes:
             raise InputError(f"The {role} {place!r} is blocked: it was closed by without().")
         return index
@@ -481,9 +505,19 @@ class Graph(Space):
         wrong = ids if ids.dtype == object else ids[(ids < 0) | (ids >= len(self._costs))]
         if len(wrong):
             raise InputError(
-                f"edges takes ids from 0 to {len(self._costs) - 1}, as route.edges gives them, not {wrong.item(0)!r}."
+                f"edges takes ids from 0 to {len(self._costs) - 1}, as route.edges gives them, not {wrong.item(0)!r}. "
+                f"{FINDING_EDGE_IDS}"
             )
         return ids
+
+
+def check_is_not_node_pair(edges: object) -> None:
+    """Elsewhere, as in NetworkX, a tuple of two names an edge by its ends."""
+    if isinstance(edges, tuple) and len(edges) == 2:
+        raise InputError(
+            f"{edges!r} could be two nodes or two edge ids. For the edges from one node to the other, give "
+            f"graph.edges_between{edges!r}. For two ids, give a list."
+        )
 
 
 def _checked_coordinates(coords: Any, labels: Labels, geographic: bool, *, ordered: bool) -> Coordinates:

@@ -11,6 +11,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Ids, Ints, frozen
 from manyways.core.errors import InputError
+from manyways.spaces.places import advice_on_several
 
 _DENSE = 4  # whole numbers that span at most this many times their count get a table, not a sort
 
@@ -156,7 +157,7 @@ class Labels:
         elif isinstance(label, tuple | list) and len(label) == 2 and self._whole:
             advice += " For a point, write LatLon(lat, lon) or XY(x, y)."
         if isinstance(label, list | set) and label and all(self.find(part) >= 0 for part in label):
-            advice = "For the nearest of several, use mw.AnyOf(nodes)."
+            advice = advice_on_several("nodes")
         return InputError(f"The {role} {label!r} is not a node of this graph. {advice}")
 
     @cached_property

@@ -26,7 +26,7 @@ from manyways.spaces.grid.route_kernels import pull_tight
 from manyways.spaces.grid.snapping import CellFinder
 from manyways.spaces.grid.walk import GridWalk
 from manyways.spaces.network import Network
-from manyways.spaces.places import XY, LatLon, Place
+from manyways.spaces.places import XY, LatLon, Place, advice_on_several
 from manyways.spaces.prices import Prices, Pricing, scaled
 from manyways.spaces.space import Formula, Space, extent_of
 
@@ -367,8 +367,8 @@ def _cell_inside(shape: tuple[int, int], place: Any, role: str) -> Cell:
         row, col = operator.index(row), operator.index(col)
     except (TypeError, ValueError):
         hint = " Where a list of cells is wanted, write [(row, col)]." if isinstance(place, int) else ""
-        if isinstance(place, list | set) and any(isinstance(part, tuple) for part in place):
-            hint = " For the nearest of several, use mw.AnyOf(cells)."
+        if isinstance(place, list | set) and any(isinstance(part, tuple | list) for part in place):
+            hint = f" {advice_on_several('cells')}"
         raise InputError(f"The {role} must be a (row, col) pair of whole numbers, not {place!r}.{hint}") from None
     rows, cols = shape
     if not (0 <= row < rows and 0 <= col < cols):
