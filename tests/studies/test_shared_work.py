@@ -1,5 +1,7 @@
 """Pairs with an end in common share their searches, and no result shows it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,6 +20,17 @@ from manyways.studies import chunk, run
 TOWN = triangulation(600)[0]
 
 
+def lattice(rows, columns):
+    nodes = np.arange(rows * columns).reshape(rows, columns)
+    tails, heads = np.r_[nodes[:, :-1].ravel(), nodes[:-1].ravel()], np.r_[nodes[:, 1:].ravel(), nodes[1:].ravel()]
+    return mw.Graph(tails, heads, np.ones(len(tails)), directed=False)
+
+
+def doubled(graph):
+    tails, heads = graph.edge_ends
+    return mw.Graph(np.r_[tails, heads], np.r_[heads, tails], np.tile(graph.costs, 2), directed=False)
+
+
 def ruled():
     tails, heads = np.r_[TOWN.edge_ends], np.r_[TOWN.edge_ends[::-1]]
     turns = [(edge, int(np.argmax(tails == heads[edge]))) for edge in range(0, len(tails), 5)]
@@ -30,6 +43,7 @@ MAPS = {
     "partly free": TOWN.with_costs(TOWN.costs * (np.arange(len(TOWN.costs)) % 4 > 0)),
     "of every magnitude": TOWN.with_costs(10 ** np.random.default_rng(0).uniform(-9, 9, len(TOWN.costs))),
     "small and level": triangulation(60)[0].with_costs(np.ones(len(triangulation(60)[0].costs))),
+    "doubled": doubled(TOWN),
     "ruled": ruled(),
     "with turn costs": ruled().with_costs(mw.scores.cost + 0.1 * mw.scores.left_turns),
 }
@@ -49,7 +63,7 @@ def sets_of(study):
 def test_draw_k_is_the_cheapest_route_under_metric_k(tmp_path, name):
     graph, pairs = MAPS[name], [*STAR, (100, 500)]
     sets = sets_of(mw.batch(graph, pairs, tmp_path, n=40, unique=False, max_stretch=100, seed=5))
-    source, links = metrics.Metrics(graph.network, graph.costs, 0.5, 5), links_of(graph.network, is_backward=False)
+    source, links = metrics.Metrics(graph.network, 0.5, 5), links_of(graph.network, is_backward=False)
     for draw in (0, 1, 31, 32, 39):
         costs, block = np.empty(len(graph.costs)), source.block(draw // 32)
         with np.errstate(over="ignore"):
@@ -120,6 +134,74 @@ def test_temperature_scatters_and_a_larger_n_only_adds(tmp_path):
     assert study(temperature=0).pairs().shortfall.str.contains("every draw is the same").all()
     few, many = (study(n=n).routes() for n in (3, 50))
     assert few.cost.tolist() == many[many.route < 3].cost.tolist()
+
+
+@pytest.mark.parametrize("graph", [MAPS["doubled"], TOWN, MAPS["ruled"]], ids=["doubled", "plain", "ruled"])
+def test_tied_draws_are_kept_cheapest_and_the_same_from_either_end(tmp_path, monkeypatch, graph):
+    monkeypatch.setattr(metrics, "_EDGES", 0.0)
+    monkeypatch.setattr(metrics, "_CELLS", 0.0)
+    graph = graph.with_costs(np.ones(len(graph.costs)))
+    options = {"n": 32, "unique": False, "max_stretch": 1, "seed": 1}
+    alone, shared = (mw.batch(graph, STAR, tmp_path / str(size), chunk_size=size, **options) for size in (1, 99))
+    sets = sets_of(shared)
+    assert sets == sets_of(alone)
+    assert shared.pairs().routes.tolist() == [32] * len(STAR)
+    assert sum(len({edges for edges, *_ in own}) for own in sets.values()) > 2 * len(STAR)
+
+
+def test_equal_parallel_edges_share_the_flow(tmp_path):
+    tails = np.arange(60).repeat(2)
+    graph = mw.Graph(tails, tails + 1, np.ones(120))
+    assert len(mw.batch(graph, [(0, 60)], tmp_path / "set", seed=1).routes()) == 16
+    options = {"n": 2048, "unique": False, "temperature": 0.001, "beta": 0, "seed": 1}
+    flows = mw.batch(graph, [(0, 60)], tmp_path / "draws", **options).flows
+    assert flows == pytest.approx(0.5, abs=0.06)
+    assert flows[::2].mean() == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize("columns", [1500, 10000])
+def test_long_routes_fill_their_sets(tmp_path, columns):
+    assert len(mw.batch(lattice(3, columns), [(0, 3 * columns - 1)], tmp_path, seed=1).routes()) == 16
+
+
+def test_every_trip_has_fine_units_that_do_not_overflow():
+    random = np.random.default_rng(0)
+    costs, lengths = 10 ** random.uniform(-200, 200, 9999), (2 ** random.uniform(0, 14, 9999)).astype(int)
+    units = costs * metrics.units_per_cost(costs, lengths)
+    assert np.all((units >= 512 * lengths) & (units <= 2**24))
+    assert len(set(metrics.units_per_cost(np.arange(1.0, 256), np.full(255, 100)))) == 1
+
+
+def test_closing_an_unrelated_edge_changes_no_flow(tmp_path):
+    tails, heads = lattice(30, 30).edge_ends
+    road = 900 + np.arange(len(tails))
+    graph = mw.Graph(np.r_[tails, road], np.r_[heads, road + 1], np.repeat([1, 0.5], len(road)), directed=False)
+    pairs = [(0, goal) for goal in range(300, 900, 7)]
+    before = mw.batch(graph, pairs, tmp_path / "before", seed=1)
+    after = mw.batch(graph.without(edges=[2 * len(road) - 1]), pairs, tmp_path / "after", seed=1)
+    assert after.flows.tolist() == before.flows.tolist()
+
+
+def test_a_shortfall_counts_the_draws_lost_for_each_reason(tmp_path, monkeypatch):
+    def shortfall(folder, costs, **options):
+        graph = mw.Graph([0] * len(costs), [1] * len(costs), costs)
+        return mw.batch(graph, [(0, 1)], tmp_path / folder, seed=1, **options).pairs().shortfall[0]
+
+    assert shortfall("repeats", [1, 1], n=1000) == (
+        "Found 2 of the 1,000 routes asked for: of 320 draws, 319 were repeats or nearly so. "
+        "If more exist, try a higher temperature."
+    )
+    plain = shortfall("plain", [1] + [1.00001] * 99, unique=False, max_stretch=1)
+    found, draws, too_long = map(int, re.search(r"(\d+) of .* (\d+) draws, (\d+) were over", plain).groups())
+    assert found + too_long == draws
+    assert "repeats" not in plain
+    monkeypatch.setattr(metrics, "_penalties", lambda shape, _: np.full(shape, 20, np.float32))
+    assert "320 draws, 320 were penalised too heavily to add up." in shortfall("heavy", [1, 1])
+
+
+def test_a_pair_goes_on_while_it_finds_routes(tmp_path):
+    study = mw.batch(TOWN, [triangulation(600)[1:]], tmp_path, n=1000, seed=1)
+    assert len(study.routes()) == 1000
 
 
 def test_metrics_that_are_not_kept_are_made_again_alike(tmp_path, monkeypatch):

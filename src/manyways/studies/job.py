@@ -142,7 +142,7 @@ class Job:
                 tree, sampler = SharedTree(graph.network), None
                 if self.method == SIMULATION:
                     options = SetOptions.of(self.n, **self.options)
-                    kept.metrics = kept.metrics or Metrics(graph.network, graph.costs, options.temperature, self.seed)
+                    kept.metrics = kept.metrics or Metrics(graph.network, options.temperature, self.seed)
                     sampler = SetSampler(tree, kept.metrics, options)
                 kept.searchers.append((tree, sampler))
             searcher = kept.searchers.pop()

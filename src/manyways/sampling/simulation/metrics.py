@@ -8,7 +8,7 @@ from threading import Lock
 
 import numpy as np
 
-from manyways.core.arrays import Array, Floats, Ids
+from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.simd import LANES
 from manyways.sampling.simulation.search_kernels import WINDOW_BITS, WINDOW_STRIDE, Block
 from manyways.spaces.graph.network import GraphNetwork
@@ -16,36 +16,44 @@ from manyways.spaces.graph.network import GraphNetwork
 # The most that a penalty adds to the log of a cost, at the default temperature and a strength of 1.
 _EDGES, _CELLS = 1.0, 0.7
 _WEAKEST, _STRONGEST = 0.5, 1.5  # gentle draws find the shortest route's neighbours, and strong ones other roads
-_LEAST_HEAT, _MOST_HEAT = 0.01, 3.0  # times the default: with less, routes tie, and with more nearly all are discarded
+_LEAST_HEAT, _MOST_HEAT = (
+    0.01,
+    3.0,
+)  # with less, rounding picks the route, and with more nearly all are discarded
 _SKEW, _HIGHEST_LOG = 8, 20.0
 _FEWEST_CELLS = 6
 _KEPT_BYTES = 192 << 20
 
 _TRIP_UNITS = 2.0**24  # the most that a shortest route costs. Under noise it may cost 64 times as much
-_SCALE_BITS, _HIGHEST_EXPONENT = 8, 990
+_EDGE_UNITS = 512  # the least that its mean edge should cost, for rounding to be small beside the penalties
+_SCALE_STEPS, _HIGHEST_EXPONENT = np.array([[8], [4], [2]]), 990  # in bits
 
 # Each half, quarter and so on of a block has strengths from all over their range.
 _SPREAD = np.array([int(f"{lane:05b}"[::-1], 2) for lane in range(LANES)]) / LANES
 
 
+def units_per_cost(costs: Floats, lengths: Ints) -> Floats:
+    """For each shortest route, the power of two by which its trip's searches turn costs into whole numbers.
+
+    It depends on that route alone. Only trips with the same one share a search, so it is rounded down to a power of
+    256, or of 16, 4 or 2 if that would leave the route's edges too few units.
+    """
+    fractions, bits = np.frexp(costs)
+    losses = -bits % _SCALE_STEPS
+    is_enough = np.ldexp(fractions * _TRIP_UNITS, -losses) >= lengths * _EDGE_UNITS
+    exponents = np.where(costs > 0, -bits - (losses * is_enough).max(axis=0), _HIGHEST_EXPONENT)
+    return np.asarray(np.ldexp(_TRIP_UNITS, np.minimum(exponents, _HIGHEST_EXPONENT)))
+
+
 class Metrics:
     """Those of one map, seed and temperature, in blocks of 32. Threads share it."""
 
-    def __init__(self, network: GraphNetwork, costs: Floats, temperature: float, seed: int) -> None:
-        """`costs` is by edge."""
+    def __init__(self, network: GraphNetwork, temperature: float, seed: int) -> None:
         self._topology, self._seed = network.topology, seed
+        # A factor on all penalties: 1 at the default temperature, rising from 0 toward _MOST_HEAT.
         self._heat = max(_MOST_HEAT * (1 - (_MOST_HEAT - 1) / (_MOST_HEAT - 1 + 2 * temperature)), _LEAST_HEAT)
-        usual = costs[(costs < np.inf) & (costs > 0)]
-        typical = np.quantile(usual, 0.5, method="lower") if len(usual) else 1.0
-        self._long_trip_bits = int(np.frexp(typical)[1] + np.log2(4 * np.sqrt(network.topology.node_count)))
         self._kept: dict[int, Block] = {}
         self._room, self._lock = _KEPT_BYTES, Lock()
-
-    def units_per_cost(self, shortest: Floats) -> Floats:
-        """For trips of these costs. On most maps, it is the same for all but the very shortest."""
-        below = np.where(shortest > 0, self._long_trip_bits - np.frexp(shortest)[1], _SCALE_BITS) // _SCALE_BITS
-        exponents = (below * _SCALE_BITS - self._long_trip_bits).clip(max=_HIGHEST_EXPONENT)
-        return np.asarray(np.ldexp(_TRIP_UNITS, exponents))
 
     def block(self, number: int) -> Block:
         """The first blocks are kept, since they are needed most. Others are made again."""

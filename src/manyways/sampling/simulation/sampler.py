@@ -14,7 +14,7 @@ from manyways.core.threads import check_stop
 from manyways.core.tolerances import TIE
 from manyways.sampling.collect import ATTEMPTS_PER_ROUTE
 from manyways.sampling.sample import DEFAULT_TEMPERATURE
-from manyways.sampling.simulation.metrics import Metrics
+from manyways.sampling.simulation.metrics import Metrics, units_per_cost
 from manyways.sampling.simulation.search_kernels import (
     UNRANKED,
     Aim,
@@ -23,13 +23,24 @@ from manyways.sampling.simulation.search_kernels import (
     search,
     start_search,
 )
-from manyways.sampling.simulation.set_kernels import ROUTES, VARIED, Loops, Quotas, Sets, Trails, begin_sets, collect
+from manyways.sampling.simulation.set_kernels import (
+    ROUTES,
+    VARIED,
+    Loops,
+    Quotas,
+    Sets,
+    Ties,
+    Trails,
+    begin_sets,
+    collect,
+)
 from manyways.search.shared.kernels import Ends, Links
 from manyways.search.shared.tree import SharedTree, links_of
 from manyways.search.trees import tree_within
 
 _DEFAULT_MAX_STRETCH = 1.5
 _CHOOSY_BLOCKS = 2  # in these, draws that are much like a route of the set are passed over. Later ones fill it up
+_PATIENCE = 8  # a trip stops after this many of those later blocks in a row have given it nothing
 _LEAD, _MARGIN = 0.75, 1.1  # a lone trip's searches mostly stay where cost + _LEAD × the rest ≤ _MARGIN × the least
 
 
@@ -86,6 +97,8 @@ class SetSampler:
             (np.zeros(len(network.topology.tails), np.uint16), np.empty(VARIED)),
         )
         self._trails = Trails(_rows(count), stamps, arcs, _rows(2), at, length, digest, moving, *overlaps)
+        queue, entry = np.empty((2, count), np.uint32)
+        self._ties = Ties(queue, np.zeros(count, np.bool_), entry, _rows(1))
         self._loops = None
         if network.repeats_nodes:
             scratch = np.empty((3, count + 1), np.uint32)
@@ -101,30 +114,38 @@ class SetSampler:
         with np.errstate(over="ignore", invalid="ignore"):
             limits = shortest.costs * (self._max_stretch * (1 + TIE))  # 0 × inf is NaN, which nothing exceeds
         digests = np.zeros((len(shortest), (2 << n.bit_length()) * self._unique), np.uint64)
-        too_long, found = np.zeros((2, len(shortest)), np.int64)
-        quotas = Quotas(n * varies, limits, too_long, found, np.empty((len(shortest), VARIED), np.int64), digests)
-        paths, owners = self._draws(shortest, quotas)
+        too_long, overflowed, found, draws = np.zeros((4, len(shortest)), np.int64)
+        members = np.empty((len(shortest), VARIED), np.int64)
+        quotas = Quotas(n * varies, limits, too_long, overflowed, found, members, digests)
+        paths, owners = self._draws(shortest, quotas, draws)
+        repeats = draws - too_long - overflowed - (found - self._unique)
         copies = has_route * np.where(varies | self._unique, found == 0, n)
         if copies.any():
             plain = np.arange(len(shortest)).repeat(copies)
             paths, owners, found = Paths.joined([paths, shortest.take(plain)]), np.r_[owners, plain], found + copies
         short = np.flatnonzero(has_route & (found < n))
-        facts = np.column_stack([short, found[short], varies[short] * self._blocks * LANES, too_long[short]]).tolist()
+        facts = np.column_stack([short, np.array([found, draws, too_long, overflowed, repeats]).T[short]]).tolist()
         return Drawn(paths, owners, {trip: _shortfall(n, self._max_stretch, *own) for trip, *own in facts})
 
-    def _draws(self, shortest: Paths, quotas: Quotas) -> tuple[Paths, Ints]:
+    def _draws(self, shortest: Paths, quotas: Quotas, draws: Ints) -> tuple[Paths, Ints]:
+        """It counts each trip's draws in `draws`."""
         most = min(self._n, 4 * LANES)
         sets = _new_sets(most * len(shortest) + LANES, (most + LANES // 4) * 3 * len(shortest.steps) // 2 + 64)
         if self._unique:
             begin_sets(shortest.offsets, shortest.steps, shortest.costs, quotas, sets)
         if len(unfilled := np.flatnonzero(quotas.missing > 0)):
-            plan, units = self._planned(shortest), self._metrics.units_per_cost(shortest.costs[unfilled])
+            plan, units = self._planned(shortest), units_per_cost(shortest.costs[unfilled], shortest.lengths[unfilled])
+            last = np.full(len(shortest), _CHOOSY_BLOCKS - 1 + _PATIENCE)  # block, unless a trip gains by then
             for per_cost in set(units.tolist()):
                 trips = unfilled[units == per_cost]
                 for number in range(self._blocks):
-                    if not len(trips := trips[quotas.missing[trips] > 0]):
-                        break
+                    before = quotas.missing[trips]
                     sets = self._draw_block(plan, number, per_cost, trips, quotas, sets)
+                    draws[trips], missing = (number + 1) * LANES, quotas.missing[trips]
+                    if number >= _CHOOSY_BLOCKS:
+                        last[trips[missing < before]] = number + _PATIENCE
+                    if not len(trips := trips[(missing > 0) & (number < last[trips])]):
+                        break
         count = sets.counts[ROUTES]
         paths = Paths(sets.offsets[: count + 1], sets.steps[: sets.offsets[count]], sets.costs[:count])
         return paths, sets.owner[:count].astype(np.int64)
@@ -156,7 +177,7 @@ class SetSampler:
         while search(plan.outward, block, per_cost, labels, plan.aim, trips, WORK_LIMIT) != FINISHED:
             check_stop()
         solved = plan.inward, forward, is_choosy, block, per_cost, labels, plan.aim.ends, trips, plan.goals
-        while collect(*solved, self._trails, self._loops, quotas, sets) != FINISHED:
+        while collect(*solved, self._trails, self._ties, self._loops, quotas, sets) != FINISHED:
             sets = _with_more_room(sets)
         return sets
 
@@ -181,10 +202,14 @@ def _with_more_room(sets: Sets) -> Sets:
 
 
 @lru_cache(4096)
-def _shortfall(n: int, max_stretch: float, found: int, draws: int, too_long: int) -> str:
+def _shortfall(n: int, max_stretch: float, found: int, draws: int, too_long: int, overflowed: int, repeats: int) -> str:
     opening = f"Found {found:,} of the {n:,} routes asked for:"
     if not draws:
         return f"{opening} every draw is the same."
-    over = f"{too_long:,} were over max_stretch={max_stretch:g} and " if too_long else ""
-    advice = "a lower temperature or a higher max_stretch" if 2 * too_long > draws - found else "a higher temperature"
-    return f"{opening} of {draws:,} draws, {over}the rest were repeats or nearly so. If more exist, try {advice}."
+    reasons = (
+        (too_long, f"over max_stretch={max_stretch:g}", "a lower temperature or a higher max_stretch"),
+        (overflowed, "penalised too heavily to add up", "a lower temperature"),
+        (repeats, "repeats or nearly so", "a higher temperature"),
+    )
+    losses = " and ".join(f"{count:,} {'was' if count == 1 else 'were'} {why}" for count, why, _ in reasons if count)
+    return f"{opening} of {draws:,} draws, {losses}. If more exist, try {max(reasons)[2]}."

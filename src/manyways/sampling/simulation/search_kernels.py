@@ -30,7 +30,7 @@ from manyways.search.shared.kernels import Ends, Links
 
 UNRANKED = 0xFFFFFFFF
 WINDOW_BITS, WINDOW_STRIDE = 11, 4
-LEAST_COST = 16.0  # units, before noise: ways that are free differ too, and rarely tie
+LEAST_COST = 2.0  # units added before noise, so that no arc is free and rounding takes none below its true cost
 
 RANKED, TOUCHED, HORIZON, STAMP = range(4)
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM
-from manyways.core.arrays import Array, Floats, Ids, Ints
+from manyways.core.arrays import Array, Flags, Floats, Ids, Ints
 from manyways.core.compiler import helper, quick_kernel, trailing_zeros
 from manyways.core.random import scramble
-from manyways.core.simd import LANES, load, store
+from manyways.core.simd import LANES, Vector, load, store
 from manyways.sampling.simulation.search_kernels import (
     STAMP,
     Block,
@@ -43,6 +43,15 @@ class Trails(NamedTuple):
     shared: Floats  # by bit
 
 
+class Ties(NamedTuple):
+    """Room for the vertices of all of one draw's cheapest routes."""
+
+    queue: Ids
+    is_queued: Flags  # by vertex. False between draws
+    entry: Ids  # by vertex: of the arcs by which those routes enter it, the one with the least tag
+    gaps: Array  # int32, one row: a vector is stored here to read one metric's value
+
+
 class Sets(NamedTuple):
     """The routes kept so far, in the order in which they were found."""
 
@@ -59,6 +68,7 @@ class Quotas(NamedTuple):
     missing: Ints
     limit: Floats  # on a route's cost
     too_long: Ints  # draws over that
+    overflowed: Ints  # draws whose penalties add up to UNREACHED
     found: Ints
     members: Ints  # a row lists the trip's first VARIED routes
     digests: Array  # uint64: a row is a hash table of the trip's routes. No columns if repeats are kept
@@ -154,10 +164,15 @@ def _most_shared(forward: Links, steps: Ids, trails: Trails) -> Any:
 
 
 @helper
+def _offered(inward: Links, block: Block, per_cost: float, labels: Labels, arc: Any) -> Vector:
+    return plus(cost_at(labels, inward.head[arc]), arc_costs(block, inward, arc, per_cost))
+
+
+@helper
 def _find_parents(inward: Links, block: Block, per_cost: float, labels: Labels, trails: Trails, vertex: Any) -> None:
     own, parent = cost_at(labels, vertex), whole(_NONE)
     for arc in range(inward.first[vertex], inward.first[vertex + 1]):
-        offered = plus(cost_at(labels, inward.head[arc]), arc_costs(block, inward, arc, per_cost))
+        offered = _offered(inward, block, per_cost, labels, arc)
         claimed = where_zero(differences(parent, whole(_NONE)), whole(arc), whole(_TIED))
         parent = where_zero(differences(offered, own), claimed, parent)
     store(trails.parent, vertex, parent)
@@ -185,7 +200,7 @@ def _begin_traces(labels: Labels, ends: Ends, trip: Any, trails: Trails) -> int:
 def _trace(inward: Links, block: Block, per_cost: float, labels: Labels, trails: Trails, moving: int) -> None:
     """All metrics take a step in turn, so that their waits for memory overlap.
 
-    A draw with two cheapest routes gets the length 0. Either end sees such a tie, but they could not agree on a winner.
+    A draw with two cheapest routes gets the length 0, and is left to `_trace_tied`.
     """
     step, stamp = np.uint32(0), labels.counts[STAMP]
     while moving:
@@ -202,6 +217,77 @@ def _trace(inward: Links, block: Block, per_cost: float, labels: Labels, trails:
             trails.digest[lane] += _digest_of(inward.step[arc])
             trails.moving[still], still = lane, np.uint32(still + 1)
         moving, step = int(still), np.uint32(step + 1)
+
+
+@helper
+def _are_equal(ties: Ties, one: Vector, other: Vector, lane: int) -> Any:
+    store(ties.gaps, 0, differences(one, other))
+    return ties.gaps[0, lane] == 0
+
+
+@helper
+def _enqueue(ties: Ties, vertex: Any, count: int) -> int:
+    if ties.is_queued[vertex]:
+        return count
+    ties.queue[count], ties.is_queued[vertex], ties.entry[vertex] = vertex, True, _NONE
+    return count + 1
+
+
+@helper
+def _tag(block: Block, step: Any, lane: int) -> Any:
+    return scramble(~block.salt + np.uint64(step) * np.uint64(LANES) + np.uint64(lane))
+
+
+@helper
+def _choose_entries(
+    inward: Links,
+    is_backward: bool,
+    block: Block,
+    per_cost: float,
+    labels: Labels,
+    ends: Ids,
+    trails: Trails,
+    ties: Ties,
+    lane: int,
+) -> Any:
+    """Visit every cheapest route of one draw. Returns the lowest of the goal's vertices at which one ends."""
+    count, done, goal = 0, 0, np.uint32(_NONE)
+    for end in ends:
+        if _are_equal(ties, cost_at(labels, end), load(trails.end, 0), lane):
+            count, goal = _enqueue(ties, end, count), goal if is_backward else min(goal, end)
+    while done < count:
+        vertex, done = ties.queue[done], done + 1
+        if trails.stamp[vertex] != labels.counts[STAMP]:
+            _find_parents(inward, block, per_cost, labels, trails, vertex)
+        parent, own = trails.parent[vertex, lane], cost_at(labels, vertex)
+        if is_backward and parent == _NONE:
+            goal = min(goal, vertex)
+        for arc in range(inward.first[vertex], inward.first[vertex + 1]):
+            if arc == parent or (
+                parent == _TIED and _are_equal(ties, _offered(inward, block, per_cost, labels, arc), own, lane)
+            ):
+                count = _enqueue(ties, inward.head[arc], count)
+                entered = inward.head[arc] if is_backward else vertex
+                rival = ties.entry[entered]
+                if rival == _NONE or _tag(block, inward.step[arc], lane) < _tag(block, inward.step[rival], lane):
+                    ties.entry[entered] = arc
+    for vertex in ties.queue[:count]:
+        ties.is_queued[vertex] = False
+    return goal
+
+
+@helper
+def _trace_tied(inward: Links, is_backward: bool, goal: Any, trails: Trails, ties: Ties, lane: int) -> None:
+    """From the goal back, by the chosen entries. Either end sees the same cheapest routes, and so picks the same."""
+    arc, length, digest, arcs = ties.entry[goal], 0, np.uint64(0), trails.arcs
+    while arc != _NONE:
+        arcs[length, lane], length, digest = inward.step[arc], length + 1, digest + _digest_of(inward.step[arc])
+        arc = ties.entry[inward.tail[arc] if is_backward else inward.head[arc]]
+    if is_backward:
+        for place in range(length // 2):
+            mirror = length - 1 - place
+            arcs[place, lane], arcs[mirror, lane] = arcs[mirror, lane], arcs[place, lane]
+    trails.length[lane], trails.digest[lane] = length, digest
 
 
 @helper
@@ -235,6 +321,7 @@ def collect(
     trips: Ints,
     goals: Ids,
     trails: Trails,
+    ties: Ties,
     loops: Loops | None,
     quotas: Quotas,
     sets: Sets,
@@ -243,15 +330,23 @@ def collect(
 
     If it `is_choosy`, a set's first routes may not overlap much.
     """
+    is_backward = len(goals) > 0
     for position in range(sets.counts[NEXT_TRIP], len(trips)):
         trip = trips[position]
+        own_ends = ends.vertices[ends.offsets[trip] : ends.offsets[trip + 1]]
         _trace(inward, block, per_cost, labels, trails, _begin_traces(labels, ends, trip, trails))
-        route, room = sets.counts[ROUTES], 0
-        for steps in trails.length:
-            room += int(np.int64(steps))
+        route, room, overflowed = sets.counts[ROUTES], 0, 0
+        for lane in range(LANES):
+            if trails.end[0, lane] >= UNREACHED:
+                overflowed += 1
+            elif not trails.length[lane]:
+                goal = _choose_entries(inward, is_backward, block, per_cost, labels, own_ends, trails, ties, lane)
+                _trace_tied(inward, is_backward, goal, trails, ties, lane)
+            room += int(np.int64(trails.length[lane]))
         if route + LANES > len(sets.costs) or sets.offsets[route] + room > len(sets.steps):
             sets.counts[NEXT_TRIP] = position
             return NEEDS_ROOM
+        quotas.overflowed[trip] += overflowed
         held = 0
         for lane in range(LANES):
             route, found = sets.counts[ROUTES], quotas.found[trip]
@@ -260,11 +355,11 @@ def collect(
                 continue
             own, cost = sets.steps[sets.offsets[route] :], 0.0
             for place in range(length):
-                step = trails.arcs[np.uint32(place if len(goals) else length - 1 - place), lane]
+                step = trails.arcs[np.uint32(place if is_backward else length - 1 - place), lane]
                 own[np.uint32(place)], cost = step, cost + forward.cost[step]
             sets.costs[route] = cost
             if loops is not None:
-                lasts = goals if len(goals) else ends.vertices[ends.offsets[trip] : ends.offsets[trip + 1]]
+                lasts = goals if is_backward else own_ends
                 length = _without_loops(loops, lasts, own[:length], sets.costs[route : route + 1])
                 digest = _route_digest(own[:length])
             if sets.costs[route] > quotas.limit[trip]:
