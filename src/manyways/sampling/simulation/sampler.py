@@ -40,7 +40,7 @@ from manyways.search.trees import tree_within
 
 _DEFAULT_MAX_STRETCH = 1.5
 _CHOOSY_BLOCKS = 2  # in these, draws that are much like a route of the set are passed over. Later ones fill it up
-_PATIENCE = 8  # a trip stops after this many of those later blocks in a row have given it nothing
+_PATIENCE = 8  # a trip stops after this many later blocks in a row add nothing, or as many as it has routes if more
 _LEAD, _MARGIN = 0.75, 1.1  # a lone trip's searches mostly stay where cost + _LEAD × the rest ≤ _MARGIN × the least
 
 
@@ -135,16 +135,19 @@ class SetSampler:
             begin_sets(shortest.offsets, shortest.steps, shortest.costs, quotas, sets)
         if len(unfilled := np.flatnonzero(quotas.missing > 0)):
             plan, units = self._planned(shortest), units_per_cost(shortest.costs[unfilled], shortest.lengths[unfilled])
-            last = np.full(len(shortest), _CHOOSY_BLOCKS - 1 + _PATIENCE)  # block, unless a trip gains by then
+            gained = np.full(len(shortest), _CHOOSY_BLOCKS - 1)  # the last block that added a route
             for per_cost in set(units.tolist()):
                 trips = unfilled[units == per_cost]
                 for number in range(self._blocks):
-                    before = quotas.missing[trips]
+                    before = quotas.found[trips]
                     sets = self._draw_block(plan, number, per_cost, trips, quotas, sets)
-                    draws[trips], missing = (number + 1) * LANES, quotas.missing[trips]
+                    draws[trips], found = (number + 1) * LANES, quotas.found[trips]
                     if number >= _CHOOSY_BLOCKS:
-                        last[trips[missing < before]] = number + _PATIENCE
-                    if not len(trips := trips[(missing > 0) & (number < last[trips])]):
+                        gained[trips[found > before]] = number
+                    goes_on = found < self._n
+                    if number > _PATIENCE:
+                        goes_on &= number - gained[trips] < np.maximum(found, _PATIENCE)
+                    if not len(trips := trips[goes_on]):
                         break
         count = sets.counts[ROUTES]
         paths = Paths(sets.offsets[: count + 1], sets.steps[: sets.offsets[count]], sets.costs[:count])
