@@ -13,7 +13,7 @@ import numpy as np
 from manyways.core.arrays import Ids, Ints
 from manyways.core.errors import NoRouteError
 from manyways.core.paths import Paths
-from manyways.results.route import Route
+from manyways.results.route import Route, moves_of
 from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg, plan_trip, trip_by
@@ -63,7 +63,7 @@ class Query:
         return self.space.network.followed(self.start, offsets, moves)
 
     def path(self, moves: Ids) -> Paths:
-        return self.paths(np.array([0, len(moves)]), moves.copy())
+        return self.space.network.path_of(self.start, moves)
 
     def routes(self, paths: Paths, seed: int | None = None) -> Routes:
         return Routes(self.shortest, paths, "optimize", seed=seed)
@@ -74,7 +74,7 @@ class Query:
     def legs_in(self, space: Space, moves: Ids) -> list[tuple[Leg, Ids]]:
         """A route's legs in a copy of the map, with their moves. Each must end as it does now, for the next."""
         network, begin, vertex, legs = space.network, 0, self.start, []
-        steps = network.followed(vertex, np.array([0, len(moves)]), moves.copy()).steps
+        steps = network.path_of(vertex, moves).steps
         nodes = network.nodes_along(steps, self.stops[-1])
         for stop in self.stops[1:-1]:
             end = begin + 1 + int(np.argmax(nodes[begin + 1 :] == stop))
@@ -82,7 +82,3 @@ class Query:
             legs.append((Leg(space, vertex, stop, (None, arrival)), moves[begin:end]))
             vertex, begin = network.onward_from(arrival.item()), end
         return [*legs, (Leg(space, vertex, self.stops[-1]), moves[begin:])]
-
-
-def moves_of(route: Route) -> Ids:
-    return route.space.network.moves_of(Paths.single(route.steps, route.cost), route.goal_index)

@@ -6,7 +6,7 @@ import numpy as np
 
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
-from manyways.results.route import Route
+from manyways.results.route import Route, moves_of
 from manyways.results.routes import Routes
 from manyways.spaces.space import Space, check_same_map
 
@@ -37,8 +37,7 @@ def _share_ends(one: Route, other: Route) -> bool:
 def _in_space(space: Space, route: Route, number: int) -> Route:
     if route.space is space:
         return route
-    moves = route.space.network.moves_of(Paths.single(route.steps, route.cost), route.goal_index)
-    path = space.network.followed(int(route.indices[0]), np.array([0, len(moves)]), moves.copy())
+    path = space.network.path_of(int(route.indices[0]), moves_of(route))
     if path.costs[0] == np.inf:
         raise InputError(
             f"Route {number} is closed or banned in the space of route 0, where all are compared. "

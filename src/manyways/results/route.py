@@ -182,3 +182,8 @@ def stretch_of(costs: Floats, optimum: float | Floats) -> Floats:
     with np.errstate(all="ignore"):
         ratios = costs / optimum
     return np.where(ratios >= 1 + TIE, ratios, 1.0)
+
+
+def moves_of(route: Route) -> Ids:
+    """Its edges, or the cells that it enters, which any copy of the map can follow."""
+    return route.space.network.moves_of(Paths.single(route.steps, route.cost), route.goal_index)

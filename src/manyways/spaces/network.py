@@ -195,6 +195,10 @@ class Network(ABC):
         follow_moves(self.forward, self.identities, start, offsets, moves, steps, costs)
         return Paths(offsets, steps, costs)
 
+    def path_of(self, start: int, moves: Ids) -> Paths:
+        """`followed`, for one route."""
+        return self.followed(start, np.array([0, len(moves)]), moves.copy())
+
     def moves_of(self, paths: Paths, goal: int) -> Ids:
         """What `followed` takes, in any copy of the map."""
         moves = np.roll(self.nodes_left(paths.steps), -1)

@@ -10,11 +10,10 @@ from manyways.choosing.history import History
 from manyways.choosing.learned.acquisition import Known
 from manyways.choosing.learned.guide import Guide
 from manyways.choosing.learned.proposer import Proposer
-from manyways.choosing.query import moves_of
 from manyways.core.arrays import Flags, Floats, Ids
 from manyways.core.paths import Paths
 from manyways.core.threads import now, until
-from manyways.results.route import stretch_of
+from manyways.results.route import moves_of, stretch_of
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg
 
@@ -87,7 +86,7 @@ class _LegSearch:
         self._trip, self._number, self._leg = trip, number, leg
         history, moves = trip.history, trip.moves[number]
         shortest = history.query.shortest if trip.is_plain else find_shortest(leg)
-        own = leg.space.network.followed(leg.start, np.array([0, len(moves)]), moves.copy())
+        own = leg.space.network.path_of(leg.start, moves)
         ratio = stretch_of(own.costs, shortest.cost).item() if is_led or not trip.is_plain else 1.0
         known = Known(self._known_part, trip.guide.worth) if history.problem.known else None
         admits = None if trip.is_plain and not history.problem.limits else lambda paths: trip.admits(self._whole(paths))

@@ -13,6 +13,7 @@ from manyways.core.simd import LANES
 from manyways.core.threads import check_stop
 from manyways.core.tolerances import TIE
 from manyways.sampling.collect import ATTEMPTS_PER_ROUTE
+from manyways.sampling.corridor.sampler import CorridorSampler
 from manyways.sampling.sample import DEFAULT_TEMPERATURE
 from manyways.sampling.simulation.metrics import Metrics, units_per_cost
 from manyways.sampling.simulation.search_kernels import (
@@ -38,7 +39,6 @@ from manyways.search.shared.kernels import Ends, Links
 from manyways.search.shared.tree import SharedTree, links_of
 from manyways.search.trees import tree_within
 
-_DEFAULT_MAX_STRETCH = 1.5
 _CHOOSY_BLOCKS = 2  # in these, draws that are much like a route of the set are passed over. Later ones fill it up
 _PATIENCE = 8  # a trip stops after this many later blocks in a row add nothing, or as many as it has routes if more
 _LEAD, _MARGIN = 0.75, 1.1  # a lone trip's searches mostly stay where cost + _LEAD × the rest ≤ _MARGIN × the least
@@ -56,7 +56,7 @@ class SetOptions(NamedTuple):
         return cls(
             n,
             DEFAULT_TEMPERATURE if temperature is None else float(temperature),
-            _DEFAULT_MAX_STRETCH if max_stretch is None else float(max_stretch),
+            CorridorSampler.default_max_stretch if max_stretch is None else float(max_stretch),
             bool(unique),
         )
 
