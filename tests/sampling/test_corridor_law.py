@@ -71,3 +71,13 @@ def test_only_a_sample_has_a_heat_error():
     trip = TRIPS["graph"]
     assert mw.sample(*trip, temperature=0).summary()["heat_error"] == 0
     assert mw.sample(*trip, 1).summary()["heat_error"] is mw.k_shortest(*trip, 5).summary()["heat_error"] is None
+
+
+@pytest.mark.parametrize("costs", [TERRAIN, np.ones(TERRAIN.shape)], ids=["terrain", "open"])
+def test_a_thinned_corridor_has_one_law_too(costs, monkeypatch):
+    monkeypatch.setattr("manyways.sampling.corridor.corridor._MOST_VERTICES", 0)
+    monkeypatch.setattr("manyways.sampling.corridor.corridor._SEEDS", 30)
+    routes = mw.sample(mw.Grid(costs), (2, 1), (36, 57), 32_768, seed=1)
+    gap = np.abs(heat(mw.Grid(costs.T), (1, 2), (57, 36), 2, len(routes)).T - routes.heat()).max()
+    assert routes.summary()["heat_error"] < gap < 0.06
+    assert list(mw.sample(mw.Grid(costs), (2, 1), (36, 57), 500, seed=1, threads=2)) == list(routes[:500])

@@ -25,7 +25,6 @@ from manyways.spaces.walk import Walk
 MAX_ROUTES = 10_000_000
 
 _FEWEST_GROUPS = 4  # for an estimate of their spread
-_CORRELATION = 0.007  # within a group, assumed where there are fewer: the highest measured on road-like graphs
 _STEPS_TO_COMPARE, _FEWEST_TO_COMPARE = 1 << 21, 24  # in a summary; the second is of routes
 
 
@@ -34,6 +33,13 @@ class Use(NamedTuple):
 
     steps: Ids
     chances: Floats
+
+
+class Group(NamedTuple):
+    """So many draws in a row are correlated: by about this much, should there be too few groups to tell."""
+
+    size: int
+    correlation: float
 
 
 class Trips(NamedTuple):
@@ -68,7 +74,7 @@ class Routes(GeoInterface, Sequence[Route]):
     other_goal: int | None = None  # if they end elsewhere than the shortest does, as is possible with `AnyOf`
     proven: bool = False
     score_names: tuple[str, ...] = ()
-    groups: tuple[int, ...] = ()  # so many draws in a row are correlated
+    groups: tuple[Group, ...] = ()
     trips: Trips | None = None
 
     @classmethod
@@ -290,14 +296,14 @@ class Routes(GeoInterface, Sequence[Route]):
         ordered = self if np.all(draws[1:] >= draws[:-1]) else self[draws.argsort()]
         shares = heat[heat > 0]
         error = binomial = math.sqrt((shares * (1 - shares)).max(initial=0.0) / (len(self) - 1))
-        for size in self.groups:
+        for size, correlation in self.groups:
             groups = np.flatnonzero(np.diff(ordered.paths.extras["draw"] // size, prepend=-1, append=-1))
             if len(groups) > _FEWEST_GROUPS:
                 scratch = np.zeros(len(heat), np.uint32), np.zeros((3, len(heat)))
                 error = max(error, largest_standard_error(groups, *ordered._used(), heat, *scratch))
             else:  # Kish's design effect
                 error = max(
-                    error, binomial * math.sqrt(1 + _CORRELATION * ((np.diff(groups) ** 2).sum() / len(self) - 1))
+                    error, binomial * math.sqrt(1 + correlation * ((np.diff(groups) ** 2).sum() / len(self) - 1))
                 )
         return error
 

@@ -9,9 +9,9 @@ from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.results.route import Route
-from manyways.results.routes import Trips
-from manyways.sampling.corridor.graph import CorridorGraph
-from manyways.sampling.corridor.sampler import reach_of
+from manyways.results.routes import Group, Trips
+from manyways.sampling.corridor.sampler import CorridorSampler
+from manyways.sampling.sampler import Request
 from manyways.sampling.trip_sampler import TripSampler
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC
@@ -54,11 +54,12 @@ class EachSampler:
         self.max_stretch, self.block = max_stretch, len(legs)
         bands = shared.bands if shared is not None and temperature else []
         keys = np.random.SeedSequence([seed, len(legs)]).generate_state(len(bands), np.uint64)
-        self._parts: list[tuple[Ints, CorridorGraph | TripSampler]] = []
+        self._parts: list[tuple[Ints, CorridorSampler | TripSampler]] = []
         optima, is_left = np.empty(len(legs)) if shared is None else shared.optima.copy(), np.ones(len(legs), np.bool_)
         for (numbers, farthest), key in zip(bands, keys, strict=True):
-            limit, own = reach_of(farthest, temperature, max_stretch * farthest.cost), [legs[at] for at in numbers]
-            self._parts.append((numbers, CorridorGraph.of(_spanning(own), farthest, limit, temperature, key, own)))
+            own = [legs[at] for at in numbers]
+            request = Request(_spanning(own), farthest, temperature, max_stretch * farthest.cost, NO_HEURISTIC, key)
+            self._parts.append((numbers, CorridorSampler(request, own)))
             is_left[numbers] = False
         samplers = {number: alone(number) for number in np.flatnonzero(is_left).tolist()}
         for number, sampler in samplers.items():
@@ -70,10 +71,16 @@ class EachSampler:
         starts, goals = np.array([(leg.start, leg.goal) for leg in legs]).T
         self.trips = Trips(starts, goals, optima, shortest)
 
-    def groups(self, sizes: tuple[int, ...]) -> tuple[int, ...]:
+    @property
+    def groups(self) -> tuple[Group, ...]:
         """Each part numbers its own draws, so a group of a part's is spread over more of the whole's."""
-        counts = {len(numbers) for numbers, _ in self._parts}
-        return tuple(sorted({-(-size // count) * self.block for size in sizes for count in counts}))
+        return tuple(
+            {
+                Group(-(-size // len(numbers)) * self.block, correlation)
+                for numbers, part in self._parts
+                for size, correlation in part.groups
+            }
+        )
 
     def optima(self, draws: range) -> Floats:
         return self.trips.optima[np.arange(draws.start, draws.stop) % self.block]

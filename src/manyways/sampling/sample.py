@@ -121,12 +121,12 @@ def sample(
     sampler = sampler_at(temperature)
     if isinstance(sampler, EachSampler):
         paths, lacking = collect_each(sampler, n, unique=unique, threads=threads, progress=progress)
-        known: dict[str, Any] = {"trips": sampler.trips, "groups": sampler.groups(kind.groups)}
+        known: dict[str, Any] = {"trips": sampler.trips}
     else:
         paths, lacking = collect(sampler, n, unique=unique, threads=threads, progress=progress)
-        known = {"law": sampler.expected_use(), "groups": kind.groups}
+        known = {"law": sampler.expected_use()}
     shortfall = " ".join(filter(None, (missed, lacking, _unserved(n, len(wholes))))) or None
-    return Routes(sampler.shortest, paths, method, temperature, seed, shortfall, **known)
+    return Routes(sampler.shortest, paths, method, temperature, seed, shortfall, groups=sampler.groups, **known)
 
 
 def _unserved(n: int, count: int) -> str | None:

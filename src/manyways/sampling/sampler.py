@@ -13,7 +13,7 @@ from manyways.core.frontier import Heuristic
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
 from manyways.results.route import Route
-from manyways.results.routes import Use
+from manyways.results.routes import Group, Use
 from manyways.sampling.draw_kernels import Draws
 from manyways.search.trip import Leg
 
@@ -32,7 +32,7 @@ class Sampler(ABC):
     """Draw i depends on the request and on i alone, however the draws are split into blocks and threads."""
 
     default_max_stretch: ClassVar[float] = np.inf
-    groups: ClassVar[tuple[int, ...]] = ()  # so many draws in a row are correlated
+    groups: tuple[Group, ...] = ()
     block = 1  # draws are cheapest in whole multiples of this
     quick_draws = 0  # so many are done before threads could be started
     most_threads = 1 << 30

@@ -51,6 +51,7 @@ class TripSampler:
         ]
         self.is_certain = all(isinstance(sampler, _Certain) for sampler in self._samplers)
         self.block = max(sampler.block for sampler in self._samplers)
+        self.groups = tuple({group for sampler in self._samplers for group in sampler.groups})
         self.quick_draws = min(sampler.quick_draws for sampler in self._samplers)
         self.most_threads = min(sampler.most_threads for sampler in self._samplers)
 

@@ -48,6 +48,16 @@ class Goals(NamedTuple):
     margin: float  # times the goal's cost. Below 1, what could only tie is passed over
 
 
+class Capped(NamedTuple):
+    """As a heuristic, the costs of a tree that is exact up to `cap`."""
+
+    cost: Floats
+    cap: float
+
+    def remaining(self, space: SpaceArrays, vertex: int) -> Any:
+        return min(self.cost[vertex], self.cap)
+
+
 class Buckets(NamedTuple):
     """An entry's bucket is (priority - ORIGIN) * PER_COST. Each bucket is a linked list of entries."""
 
@@ -97,16 +107,20 @@ def _link(buckets: Buckets, bucket: int, entry: Any) -> None:
 
 
 @brief_quick_kernel
-def queue_roots(buckets: Buckets, roots: Ids, width: float, limit: float) -> None:
-    """Queue `roots` at cost 0. There are more entries than roots."""
+def queue_roots(buckets: Buckets, roots: Ids, cost: Floats, width: float, limit: float) -> None:
+    """Queue `roots` at their costs. There are more entries than roots."""
+    origin = math.inf
+    for root in roots:
+        origin = min(origin, cost[root])
     for entry in range(1, len(roots) + 1):
-        buckets.vertex[entry], buckets.key[entry], buckets.priority[entry] = roots[entry - 1], 0.0, 0.0
-        _link(buckets, 0, entry)
+        root = buckets.vertex[entry] = roots[entry - 1]
+        buckets.key[entry] = buckets.priority[entry] = cost[root]
+        _link(buckets, int(min((cost[root] - origin) / width, RING - 1)) if cost[root] > origin else 0, entry)
     counts, scale = buckets.counts, buckets.scale
     counts[CURRENT], counts[IN_RING], counts[IN_HEAP], counts[FREE] = 0, len(roots), 0, _END
     counts[USED], counts[CREDIT] = len(roots) + 1, RING + len(roots)
     scale[PER_BAND] = 0.0
-    scale[ORIGIN], scale[PER_COST], scale[LIMIT] = 0.0, 1.0 / width, limit
+    scale[ORIGIN], scale[PER_COST], scale[LIMIT] = origin, 1.0 / width, limit
 
 
 _remaining = method("remaining")

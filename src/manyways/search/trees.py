@@ -8,15 +8,16 @@ import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM, WORK_LIMIT
 from manyways.core.accessors import SpaceArrays, is_in_rows
-from manyways.core.arrays import Floats, Ids
+from manyways.core.arrays import Floats, Ids, frozen
 from manyways.core.frontier import NO_STEP, REACHED, Frontier, Heuristic, start_tree
 from manyways.core.threads import check_stop
 from manyways.core.tolerances import SLACK
 from manyways.search.fastest_kernels import Potentials
-from manyways.search.heuristics import NO_HEURISTIC, make_heuristic
+from manyways.search.heuristics import NO_HEURISTIC, make_heuristic, table_heuristic
 from manyways.search.tree_kernels import (
     LIMIT,
     STRIPS,
+    Capped,
     Goals,
     Tree,
     go_by_strips,
@@ -43,19 +44,19 @@ def least_costs(network: Network, arrays: SpaceArrays, roots: Ids, limit: float 
     return cost
 
 
-def tree_from(network: Network, roots: Ids, limit: float) -> Tree:
+def tree_from(network: Network, arrays: SpaceArrays, roots: Ids, limit: float) -> Tree:
     """With its steps, in memory of its own."""
     count = network.vertex_count
     step, reached = np.empty((2, count + 1), np.uint32)
     tree = Tree(np.full(count, np.inf), step, reached, np.zeros(3, np.int64), _UNUSED)
     tree.cost[roots], step[roots] = 0.0, NO_STEP
-    _grow(network, network.forward, tree, roots, NO_HEURISTIC, limit)
+    _grow(network, arrays, tree, roots, NO_HEURISTIC, limit)
     return tree
 
 
 @contextmanager
 def tree_within(
-    network: Network, arrays: SpaceArrays, roots: Ids, heuristic: Heuristic, limit: float
+    network: Network, arrays: SpaceArrays, roots: Ids, heuristic: Heuristic | Capped, limit: float
 ) -> Iterator[Tree]:
     """Exact wherever cost plus `heuristic` is within `limit`, and too high elsewhere. It costs what it touches."""
     frontier = network.borrow_frontier()
@@ -74,6 +75,29 @@ def tree_to_goal(leg: Leg, limit: float, heuristic: Heuristic | None = None) -> 
         network, network.backward, leg.goals, heuristic or make_heuristic(leg.space, leg.start), limit
     ) as tree:
         yield tree
+
+
+@contextmanager
+def trees_between(leg: Leg, forward: SpaceArrays, backward: SpaceArrays, limit: float) -> Iterator[tuple[Tree, Tree]]:
+    """From the start and to the goal. Both are exact at every vertex on a route that costs `limit` or less."""
+    network = leg.space.network
+    if not network.lists_arcs:
+        with (
+            tree_within(network, forward, leg.starts, make_heuristic(leg.space, leg.goal), limit) as from_start,
+            tree_within(network, backward, leg.goals, table_heuristic(frozen(from_start.cost[:])), limit) as to_goal,
+        ):
+            yield from_start, to_goal
+        return
+    # On a graph, straight distance says little. So the goal's tree grows halfway, guides the start's, and then goes on.
+    half = limit / 2
+    with (
+        tree_within(network, backward, leg.goals, NO_HEURISTIC, half) as to_goal,
+        tree_within(network, forward, leg.starts, Capped(to_goal.cost, half), limit) as from_start,
+    ):
+        reached = to_goal.reached[: to_goal.counts[REACHED]]
+        rim = reached[to_goal.cost.take(reached) > half]
+        _grow(network, backward, to_goal, rim, Capped(from_start.cost, math.inf), limit * (1 + SLACK))
+        yield from_start, to_goal
 
 
 def grow_toward(leg: Leg, frontier: Frontier, heuristic: Heuristic | Potentials, margin: float) -> None:
@@ -109,7 +133,7 @@ def _grow(
     arrays: SpaceArrays,
     tree: Tree,
     roots: Ids,
-    heuristic: Heuristic | Potentials,
+    heuristic: Heuristic | Potentials | Capped,
     limit: float,
     goals: Goals | None = None,
     enough: Callable[[], float] | None = None,
@@ -120,7 +144,7 @@ def _grow(
         buckets = new_buckets()
     while len(buckets.key) <= len(roots):
         buckets = with_more_room(buckets)
-    queue_roots(buckets, roots, network.bucket_width * (1.0 if goals is None else _WIDTH_WITH_GOALS), limit)
+    queue_roots(buckets, roots, tree.cost, network.bucket_width * (1.0 if goals is None else _WIDTH_WITH_GOALS), limit)
     is_striped = not (is_in_rows(arrays) and network.vertex_count >= _STRIPS_FROM)
     work = WORK_LIMIT if enough is None else _FIRST_WORK
     while (outcome := grow_tree(arrays, tree, heuristic, goals, buckets, work)) != FINISHED:

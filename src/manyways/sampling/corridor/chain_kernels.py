@@ -33,6 +33,8 @@ class Chains(NamedTuple):
     first_step: Ids
     steps: Ids  # each chain's, last first
     counts: Ints  # JUNCTIONS, CHAINS, SLOTS, and the DEPTH that no route's chains exceed
+    first_shortcut: int  # steps from this on are shortcuts, whose own steps are in `inner`: see `reduction_kernels`
+    inner: Ids
 
 
 @helper

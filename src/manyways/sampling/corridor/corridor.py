@@ -11,7 +11,7 @@ import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM, WORK_LIMIT
 from manyways.core.accessors import count_arcs
-from manyways.core.arrays import Array, Floats, Ids, frozen
+from manyways.core.arrays import Array, Floats, Ids
 from manyways.core.errors import InputError
 from manyways.core.frontier import REACHED
 from manyways.core.paths import Paths
@@ -32,17 +32,18 @@ from manyways.sampling.corridor.links_kernels import (
     place_visits,
     time_visits,
 )
-from manyways.sampling.corridor.thinning_kernels import NO_SEED, find_crossings, keep_paths, label_cells
+from manyways.sampling.corridor.reduction import Arcs
+from manyways.sampling.corridor.thinning_kernels import NO_SEED, Ties, find_crossings, keep_paths, label_cells
 from manyways.sampling.corridor.via_kernels import measure_plateaus, write_via_route
-from manyways.search.heuristics import make_heuristic, table_heuristic
 from manyways.search.tree_kernels import Tree
-from manyways.search.trees import tree_from, tree_to_goal, tree_within
+from manyways.search.trees import tree_from, trees_between
 from manyways.search.trip import SEVERAL, Leg
 
 _MOST_VERTICES = 1_200_000  # a larger corridor is thinned
 _SEEDS, _CROSSINGS, _CELL_REACH = 1024, 1 << 17, 0.1  # the last is a share of the limit
 _BEYOND_THE_CACHE = 200_000  # vertices
 _WAYS_TO_AN_END = 64  # vertices are kept for those from the seeds, for each cell of the corridor's side
+_SURE_STEP = 2.0**-22  # of the limit: the order of visits may not tell the ends of a cheaper step apart
 _LEAST_COST = 1e-305  # smaller floats have too few digits
 _ALL = np.empty(0, np.uint8)
 _LEAST_WEIGHT = 1e-3  # of the mean step: free steps feel the noise too
@@ -62,23 +63,23 @@ class Corridor:
 
     leg: Leg
     shortest: Route
+    arcs: Arcs
     from_start: Tree
     to_goal: Tree
 
     @classmethod
     @contextmanager
-    def within(cls, leg: Leg, shortest: Route, limit: float) -> Iterator["Corridor"]:
+    def within(cls, leg: Leg, shortest: Route, limit: float, arcs: Arcs | None = None) -> Iterator["Corridor"]:
+        """`arcs` are by default all of the space's."""
         if 0 < shortest.cost < _LEAST_COST:
             raise InputError(f"This trip costs {shortest.cost:g}, too little to compare routes by. Scale the costs up.")
         network, limit = leg.space.network, limit if shortest.cost else 0.0
-        with (
-            tree_within(network, network.forward, leg.starts, make_heuristic(leg.space, leg.goal), limit) as from_start,
-            tree_to_goal(leg, limit, table_heuristic(frozen(from_start.cost.view()))) as to_goal,
-        ):
+        arcs = arcs or Arcs.of(network)
+        with trees_between(leg, arcs.forward, arcs.backward, limit) as (from_start, to_goal):
             for tree in (from_start, to_goal):
                 if tree.counts[REACHED] > max(network.vertex_count // 8, _BEYOND_THE_CACHE):
                     list_in_order(tree)
-            yield cls(leg, shortest, from_start, to_goal)
+            yield cls(leg, shortest, arcs, from_start, to_goal)
 
     def vias(self, max_stretch: float) -> tuple[Ids, Floats, Floats]:
         """Every vertex within a stretch; the cost of its via route; and that of the plateau that ends at it, or 0."""
@@ -99,8 +100,8 @@ class Corridor:
             costs.append(cost)
         return Paths.of(steps, costs)
 
-    def linked(self, limit: float) -> Linked:
-        """The links of what is within `limit`."""
+    def linked(self, limit: float, salt: int) -> Linked:
+        """The links of what is within `limit`. If that is too much, `salt` picks the web that is kept."""
         leg, shortest, network = self.leg, self.shortest, self.leg.space.network
         # A route that costs just the limit is inside it, however its sum rounds, and still where the trees are exact.
         limit = min(limit * (1 + SLACK / 10), sys.float_info.max) if shortest.cost else 0.0
@@ -108,19 +109,19 @@ class Corridor:
         vertices = np.empty(self.to_goal.counts[REACHED], np.uint32)
         inside = count = list_inside(trees, vertices)
         if inside > _MOST_VERTICES * (1 + 3 * network.repeats_nodes):
-            trees = trees._replace(kept=self._web(vertices[:inside], limit))
+            trees = trees._replace(kept=self._web(vertices[:inside], limit, salt))
             count = list_inside(trees, vertices)
         visits = self._visits_in_order(trees, vertices[:count])
         goals, alias = leg.goals, np.full(len(visits), DEAD, np.uint32)
         is_reached = self.from_start.cost[goals] <= limit
         starts, ends = self.to_goal.mark[leg.starts], self.from_start.mark[goals] * is_reached
         alias[ends[is_reached]], alias[starts] = LIVE, START
-        room = 2 * count_arcs(network.backward, vertices[:count]) // 3 + len(visits) // 2 + 16
+        room = 2 * count_arcs(self.arcs.backward, vertices[:count]) // 3 + len(visits) // 2 + 16
         links = _with_room(np.zeros(len(visits) + 1, np.uint32), visits, None, room)
         scale = shortest.cost or 1.0, _LEAST_WEIGHT / max(len(shortest.steps), 1)
         progress, outcome = np.array([len(visits)]), None
         while outcome != FINISHED:
-            outcome = link_visits(network.backward, trees, *scale, visits, alias, links, progress, WORK_LIMIT)
+            outcome = link_visits(self.arcs.backward, trees, *scale, visits, alias, links, progress, WORK_LIMIT)
             check_stop()
             if outcome == NEEDS_ROOM:
                 links = _with_room(links.first, visits, links, 3 * len(links.source) // 2)
@@ -128,33 +129,37 @@ class Corridor:
         return Linked(links, trees, alias[starts], np.where(is_reached, alias[ends], np.uint32(DEAD)), inside)
 
     def _visits_in_order(self, trees: Trees, vertices: Ids) -> Ids:
-        network, count = self.leg.space.network, len(vertices)
+        count = len(vertices)
         stack, (timed, spare) = np.empty(self.to_goal.counts[REACHED], np.uint32), np.empty((2, 2 * count), np.uint64)
         for begin in range(0, count, WORK_LIMIT):
             some = vertices[begin : begin + WORK_LIMIT]
-            time_visits(network.forward, network.backward, trees, some, timed[2 * begin :], stack)
+            time_visits(self.arcs.forward, self.arcs.backward, trees, some, timed[2 * begin :], stack)
             check_stop()
         visits = np.empty(2 * count, np.uint32)
         place_visits(trees, timed, spare, np.zeros((3, 1 << RADIX_BITS), np.uint32), visits)
         return visits
 
-    def _web(self, inside: Ids, limit: float) -> Array:
+    def _web(self, inside: Ids, limit: float, salt: int) -> Array:
         """For each vertex, whether it is kept. See `thinning_kernels`."""
-        network, count = self.leg.space.network, self.leg.space.network.vertex_count
-        seeds = np.random.default_rng(0).choice(inside, min(_SEEDS, len(inside)), replace=False)
-        cells = tree_from(network, seeds, _CELL_REACH * limit)._replace(mark=self.to_goal.mark)
+        leg, (forward, backward, _), random = self.leg, self.arcs, np.random.default_rng(salt)
+        network, count = leg.space.network, leg.space.network.vertex_count
+        ties = Ties(network.identities, leg.space.shape[-1], np.uint64(random.integers(2**63)), _SURE_STEP * limit)
+        seeds = random.choice(inside, min(_SEEDS, len(inside)), replace=False)
+        cells = tree_from(network, forward, seeds, _CELL_REACH * limit)._replace(mark=self.to_goal.mark)
         cells.mark[:] = NO_SEED
         least, crossings = np.full(_CROSSINGS, np.inf), np.empty((_CROSSINGS, 2), np.uint32)
-        for work, results in ((label_cells, ()), (find_crossings, (least, crossings))):
+        for work, more in ((label_cells, ()), (find_crossings, (ties.salt, least, crossings))):
             for begin in range(0, count, WORK_LIMIT):
-                work(network.forward, cells, begin, min(begin + WORK_LIMIT, count), *results)
+                work(forward, cells, begin, min(begin + WORK_LIMIT, count), *more)
                 check_stop()
-        kept, ends = np.zeros(count, np.uint8), np.r_[self.leg.starts, self.leg.goals]
+        kept, ends = np.zeros(count, np.uint8), np.r_[leg.starts, leg.goals]
         ends = ends[self.from_start.cost[ends] + self.to_goal.cost[ends] <= limit]
-        keep_paths(network.forward, cells, crossings[least < np.inf].ravel(), 1, math.inf, kept)
-        for bit, arrays, tree in ((2, network.forward, self.from_start), (4, network.backward, self.to_goal)):
-            keep_paths(arrays, tree, ends, bit, math.inf, kept)
-            keep_paths(arrays, tree, seeds, bit, _WAYS_TO_AN_END * math.sqrt(len(inside)), kept)
+        keep_paths(forward, backward, cells, ties, crossings[least < np.inf].ravel(), 1, math.inf, kept)
+        # Of the ways from several ends, only those in the trees are sure to run forward in time.
+        of_ends = ties._replace(least_step=math.inf) if SEVERAL in (leg.start, leg.goal) else ties
+        for bit, arrays, tree in ((2, (forward, backward), self.from_start), (4, (backward, forward), self.to_goal)):
+            keep_paths(*arrays, tree, of_ends, ends, bit, math.inf, kept)
+            keep_paths(*arrays, tree, ties, seeds, bit, _WAYS_TO_AN_END * math.sqrt(len(inside)), kept)
         return kept
 
 

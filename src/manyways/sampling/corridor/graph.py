@@ -33,6 +33,7 @@ class CorridorGraph:
 
     Attributes:
         links, ends: The arcs between its visits, and the visits at which a route may end.
+        is_thinned: Whether it is only a web of paths, which `key` has picked.
         most_threads: How many sweeps fit in memory.
     """
 
@@ -42,23 +43,22 @@ class CorridorGraph:
         """If the corridor has several starts or goals, draws take turns among the `legs` between them."""
         self.leg, self.shortest, self.limit, self.key = corridor.leg, corridor.shortest, limit, key
         self._legs = legs or [self.leg]
-        self.links, trees, starts, ends, inside = corridor.linked(limit)
+        self.links, trees, starts, ends, inside = corridor.linked(limit, int(key))
+        self.is_thinned = len(trees.kept) > 0
         self.ends = ends[ends != DEAD]
         self._start_count = len(starts)
         junctions = self.ends.copy()
-        self._chains = chains = self._contracted(starts, junctions)
+        self._chains = chains = self._contracted(starts, junctions, corridor.arcs.inner)
         self.junction_count = len(chains.slot)
-        self._new_noise = noise_for(self.shortest, trees, chains, inside, temperature)
+        self._new_noise = noise_for(self.shortest, corridor.arcs.forward, trees, chains, inside, temperature)
         self._ends_by_leg = self._by_leg(self.leg.goals[ends != DEAD], junctions)
         self._idle: list[tuple[Noise, Sweep]] = []
         self.most_threads = max(1, SWEEP_MEMORY // (LANES * (self.junction_count + 4 * chains.counts.item(SLOTS))))
 
     @classmethod
-    def of(
-        cls, leg: Leg, shortest: Route, limit: float, temperature: float, key: np.uint64, legs: list[Leg] | None = None
-    ) -> "CorridorGraph":
+    def of(cls, leg: Leg, shortest: Route, limit: float, temperature: float, key: np.uint64) -> "CorridorGraph":
         with Corridor.within(leg, shortest, limit) as corridor:
-            return cls(corridor, limit, temperature, key, legs)
+            return cls(corridor, limit, temperature, key)
 
     def draw(self, first: int, count: int) -> Paths:
         """Each is the cheapest route under its own random change of costs."""
@@ -77,17 +77,20 @@ class CorridorGraph:
         )
         return Paths.joined(list(each))
 
-    def _contracted(self, starts: Ids, ends: Ids) -> Chains:
+    def _contracted(self, starts: Ids, ends: Ids, inner: Ids) -> Chains:
         links, visits = self.links, len(self.links.first) - 1
         count = links.first.item(-1) - links.first.item(0) + len(starts)
         room, most = count + count // (TAGS - 1) + 2, visits + len(starts) + count // (TAGS - 1) + 2
         source, source_slot, key, first_step, steps = np.empty((5, room), np.uint32)
         first, slot, place, free = np.empty((4, most), np.uint32)
         weight, level, counts = np.empty(room, np.float32), np.empty(room, np.uint8), np.zeros(4, np.int64)
-        chains = Chains(first, slot, place, source, source_slot, weight, key, level, first_step, steps, counts)
+        rest = weight, key, level, first_step, steps, counts, self.leg.space.network.step_count, inner
+        chains = Chains(first, slot, place, source, source_slot, *rest)
         contract(links, starts, ends, chains, np.zeros(visits, np.uint32), np.zeros(visits, np.float32))
         junctions = counts.item(JUNCTIONS)
-        chains = Chains(first[: junctions + 1], slot[:junctions], place, source[: counts.item(CHAINS)], *chains[4:])
+        chains = Chains(
+            first[: junctions + 1], slot[:junctions], place, source[: counts.item(CHAINS)], source_slot, *rest
+        )
         share_slots(chains, len(starts), ends, free, np.zeros(junctions, np.uint32))
         return chains
 

@@ -28,6 +28,7 @@ def rate_crowding(
         closeness[chain] = chains.level[chain] = chains.key[chain] = 0
         if chains.first_step[chain + 1] > chains.first_step[chain]:
             arc = chains.steps[chains.first_step[chain]]
+            arc = arc if arc < chains.first_shortcut else chains.inner[np.uint32(arc - chains.first_shortcut)]
             halfway = trees.from_start.cost[graph.tail[arc]] + graph.cost[arc] / 2
             through = halfway + graph.cost[arc] / 2 + trees.to_goal.cost[graph.head[arc]]
             stage = np.uint8(min(STAGES * (halfway / through), STAGES - 1) if through else 0)

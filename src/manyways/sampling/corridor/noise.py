@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Array, Ids, Ints
 from manyways.core.simd import LANES
 from manyways.results.route import Route
@@ -96,13 +97,15 @@ def new_borders(regions: int) -> Borders:
     return Borders(np.empty(regions + 1, np.uint32), np.empty(regions * _BORDERS_PER_REGION, np.uint16), bits)
 
 
-def noise_for(shortest: Route, trees: Trees, chains: Chains, inside: int, temperature: float) -> Callable[[], Noise]:
+def noise_for(
+    shortest: Route, forward: SpaceArrays, trees: Trees, chains: Chains, inside: int, temperature: float
+) -> Callable[[], Noise]:
     """Fill in the chains' keys and levels. The result makes a thread's own copy. `inside` counts vertices."""
     space, strength, optimum = shortest.space, strength_at(temperature), shortest.cost or 1.0
     network = space.network
     if not isinstance(space, Grid):
         keys, closeness = network.prepared(_noise_keys, network), np.empty(len(chains.source), np.float32)
-        rate_crowding(network.forward, keys, trees, optimum, chains, np.zeros(STAGES), closeness)
+        rate_crowding(forward, keys, trees, optimum, chains, np.zeros(STAGES), closeness)
         return partial(_on_graph, strength, len(chains.slot))
     (rows, width), reach = space.shape, _DITHER_REACH * optimum
     # No wider than the grid, so that a row and a column still pack into 32 bits.

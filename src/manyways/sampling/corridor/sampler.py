@@ -1,14 +1,27 @@
 """The corridor sampler: each draw is a near-cheapest route under its own smooth random change of costs."""
 
+from contextlib import ExitStack
+from functools import partial
+
+import numpy as np
+
 from manyways.core.paths import Paths
 from manyways.core.simd import LANES
 from manyways.results.route import Route
+from manyways.results.routes import Group
+from manyways.sampling.corridor.corridor import Corridor
 from manyways.sampling.corridor.graph import CorridorGraph
 from manyways.sampling.corridor.noise_kernels import GROUPS_PER_CELLS, GROUPS_PER_REGIONS
+from manyways.sampling.corridor.reduction import reduced_for
 from manyways.sampling.sampler import Request, Sampler
+from manyways.search.trip import Leg
 
 _QUICK_JUNCTIONS, _SWEEP_OVERHEAD = 100_000, 400  # the first are swept in about 2 ms
 _REACH = 5.0  # times the temperature: more stretch than noise can make up for in any draw
+
+# The correlations are the highest that were measured: on road-like graphs, and on rasters.
+_LAYOUTS = Group(LANES * GROUPS_PER_CELLS, 0.007), Group(LANES * GROUPS_PER_REGIONS, 0.007)
+_WEB = Group(5 * LANES, 0.1)
 
 
 def reach_of(shortest: Route, temperature: float, limit: float) -> float:
@@ -17,15 +30,35 @@ def reach_of(shortest: Route, temperature: float, limit: float) -> float:
 
 
 class CorridorSampler(Sampler):
-    default_max_stretch = 1.5
-    groups = LANES * GROUPS_PER_CELLS, LANES * GROUPS_PER_REGIONS
+    """A corridor that has to be thinned gets a new web every so many draws, or its heat would show the web."""
 
-    def __init__(self, request: Request) -> None:
+    default_max_stretch = 1.5
+    block = LANES
+
+    def __init__(self, request: Request, legs: list[Leg] | None = None) -> None:
+        """If the request has several starts or goals, draws take turns among the `legs` between them."""
         super().__init__(request)
-        limit = reach_of(request.shortest, request.temperature, request.limit)
-        self._graph = graph = CorridorGraph.of(request.leg, request.shortest, limit, request.temperature, request.key)
-        self.block, self.most_threads = LANES, graph.most_threads
-        self.quick_draws = LANES * _QUICK_JUNCTIONS // (graph.junction_count + _SWEEP_OVERHEAD)
+        leg, shortest, temperature = request.leg, request.shortest, request.temperature
+        limit = reach_of(shortest, temperature, request.limit)
+        with ExitStack() as borrowed:
+            corridor = borrowed.enter_context(
+                Corridor.within(leg, shortest, limit, borrowed.enter_context(reduced_for(leg)))
+            )
+            graph_by_key = partial(CorridorGraph, corridor, limit, temperature, legs=legs)
+            self._graph, self._web = graph_by_key(request.key), 0
+            self.groups, self.most_threads = _LAYOUTS, self._graph.most_threads
+            self.quick_draws = LANES * _QUICK_JUNCTIONS // (self._graph.junction_count + _SWEEP_OVERHEAD)
+            if self._graph.is_thinned:
+                self._graph_by_key, self._borrowed = graph_by_key, borrowed.pop_all()
+                self.groups, self.most_threads = (*_LAYOUTS, _WEB), 1
 
     def draw(self, first: int, count: int) -> Paths:
-        return self._graph.draw(first, count)
+        if not self._graph.is_thinned:
+            return self._graph.draw(first, count)
+        parts = []
+        for web in range(first // _WEB.size, (first + count - 1) // _WEB.size + 1):
+            if web != self._web:
+                self._graph, self._web = self._graph_by_key(self.request.key ^ np.uint64(web << 32)), web
+            begin, end = max(first, web * _WEB.size), min(first + count, (web + 1) * _WEB.size)
+            parts.append(self._graph.draw(begin, end - begin))
+        return Paths.joined(parts)

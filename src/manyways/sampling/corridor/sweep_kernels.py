@@ -11,7 +11,7 @@ from manyways.core import FINISHED, NEEDS_ROOM, PAUSED, WORK_LIMIT
 from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Array, Ids, Ints
 from manyways.core.compiler import helper, method, quick_kernel
-from manyways.core.frontier import route_cost
+from manyways.core.frontier import NO_STEP, route_cost
 from manyways.core.random import stream
 from manyways.core.simd import LANES, TAGS, Vector, least, load, multiply_add, store, store_tags, tagged
 from manyways.sampling.corridor.chain_kernels import Chains
@@ -113,11 +113,19 @@ def _write_steps(chains: Chains, taken: Ids, steps: Ids) -> Any:
     for position in range(len(taken) - 1, -1, -1):
         chain = taken[np.uint32(position)]
         first, last = chains.first_step[chain], chains.first_step[chain + 1]
-        if length + (last - first) > len(steps):
-            return -1
         while last > first:
             last = np.uint32(last - 1)
-            steps[length], length = chains.steps[last], np.uint32(length + 1)
+            step = chains.steps[last]
+            if step < chains.first_shortcut:
+                if length == len(steps):
+                    return -1
+                steps[length], length = step, np.uint32(length + 1)
+                continue
+            within = np.uint32(step - chains.first_shortcut)
+            while chains.inner[within] != NO_STEP:
+                if length == len(steps):
+                    return -1
+                steps[length], length, within = chains.inner[within], np.uint32(length + 1), np.uint32(within + 1)
     return np.int64(length)
 
 
