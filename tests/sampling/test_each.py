@@ -215,3 +215,15 @@ def test_the_error_names_the_place_without_a_route(options):
 def test_bad_input(call, cause):
     with pytest.raises(mw.InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("others", ["near", "far"])
+def test_a_trip_on_a_graph_is_as_varied_among_others_as_alone(others):
+    graph, start, goal = triangulation(3000)
+    from_start, to_goal = mw.distances(graph, start), mw.distances(graph, goal)
+    like_far = np.flatnonzero(np.abs(to_goal / to_goal[start] - 0.85) < 0.1)
+    chosen = np.argsort(from_start)[1:4] if others == "near" else like_far[np.argsort(-from_start[like_far])[:3]]
+    alone = mw.sample(graph, start, goal, 2048, seed=1)
+    among = mw.sample(graph, mw.Each([start, *chosen.tolist()]), goal, 4 * 2048, seed=1)[::4]
+    assert among.stretch.mean() == pytest.approx(alone.stretch.mean(), abs=0.015)
+    assert np.abs(among.heat() - alone.heat()).max() < 0.12

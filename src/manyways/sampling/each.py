@@ -21,6 +21,7 @@ from manyways.spaces.places import Each, Place
 from manyways.spaces.space import Space, check_space
 
 _BAND = 1.5  # the most by which the costs of trips that share a corridor differ, as a factor
+_NEARBY = 0.1  # on a graph, the most between their own ends, as a share of the cost
 LEAST_SHARED_STRETCH = 1.25  # under a tighter limit, most of a shared corridor's routes would be discarded
 
 
@@ -107,11 +108,18 @@ class SharedTrips:
             limit = max(2 * limit, _BAND * find_shortest(legs[int(is_beyond.argmax())]).cost)
             with tree_within(network, arrays, roots, NO_HEURISTIC, limit) as tree:
                 self.optima = np.minimum.reduceat(tree.cost[np.concatenate(ends)], firsts)
+        owned = [network.vertices_of(leg.start if to_one_goal else leg.goal) for leg in legs]
+        arrivals, first_arrivals = np.concatenate(owned), np.cumsum([0, *map(len, owned[:-1])])
         self.bands: list[tuple[Ints, Route]] = []  # the numbers of its trips, and the longest of their shortest routes
         left = np.flatnonzero(self.optima > 0)
         while len(left):
             farthest = int(left[self.optima[left].argmax()])
             is_near = self.optima[left] * _BAND >= self.optima[farthest]
+            if network.lists_arcs:  # a graph's noise puts tolls where one trip's routes would crowd
+                reach, own = _NEARBY * self.optima[farthest], legs[farthest]
+                root = np.array([own.start if to_one_goal else own.goal], np.uint32)
+                with tree_within(network, network.forward, root, NO_HEURISTIC, reach) as tree:
+                    is_near &= np.minimum.reduceat(tree.cost[arrivals], first_arrivals)[left] <= reach
             self.bands.append((left[is_near], find_shortest(legs[farthest])))
             left = left[~is_near]
 

@@ -42,7 +42,10 @@ class Sampler(ABC):
 
     @abstractmethod
     def draw(self, first: int, count: int) -> Paths:
-        """Draws `first` to `first + count - 1`. Threads call it at once, so long work calls `check_stop`."""
+        """Draws `first` to `first + count - 1`. Up to `most_threads` call it at once.
+
+        Long work calls `check_stop`.
+        """
 
     def expected_use(self) -> Use | None:
         """The sampler's exact law, if it knows it."""

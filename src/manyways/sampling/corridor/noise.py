@@ -105,7 +105,8 @@ def noise_for(
     network = space.network
     if not isinstance(space, Grid):
         keys, closeness = network.prepared(_noise_keys, network), np.empty(len(chains.source), np.float32)
-        rate_crowding(forward, keys, trees, optimum, chains, np.zeros(STAGES), closeness)
+        nearest = trees.to_goal.cost[chains.place[: chains.first.searchsorted(1) - 1]].min()  # of the starts
+        rate_crowding(forward, keys, trees, nearest or optimum, chains, np.zeros(STAGES), closeness)
         return partial(_on_graph, strength, len(chains.slot))
     (rows, width), reach = space.shape, _DITHER_REACH * optimum
     # No wider than the grid, so that a row and a column still pack into 32 bits.

@@ -1,7 +1,7 @@
 """What the corridor sampler does once for each graph: see `reduction_kernels`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from manyways.sampling.corridor.reduction_kernels import (
 from manyways.search.trip import Leg
 from manyways.spaces.network import Network
 
+_LARGEST_CORE = 2 / 3  # of the vertices: with more, a reduction saves too little
 _NO_SHORTCUTS = np.empty(0, np.uint32)
 
 
@@ -44,17 +45,17 @@ class _Copy(NamedTuple):
 
 
 class _Reduction:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, rank: Ids) -> None:
         self._graphs = forward, backward = network.forward, network.backward
-        count, arcs = network.vertex_count, len(forward.head)
-        self._rank, self._reversed = np.full(count, CORE, np.uint32), np.empty(arcs, np.uint32)
+        arcs = len(forward.head)
+        self._rank, self._reversed = rank, np.empty(arcs, np.uint32)
         self._reversed[backward.twin] = np.arange(arcs, dtype=np.uint32)
-        rank_vertices(forward, backward, self._rank, np.arange(count, dtype=np.uint32), np.ones(count, np.bool_))
-        heads, costs = np.stack([forward.head, backward.head]), np.stack([forward.cost, backward.cost])
-        self._whole = ArcTable(heads, costs, backward.twin.copy())
-        self._reduced = ArcTable(heads.copy(), np.full_like(costs, np.inf), backward.twin.copy())
+        self._whole = ArcTable(forward.head, forward.cost, backward.head, backward.cost, backward.twin)
+        closed, closed_back = np.full((2, arcs), np.inf)
+        reduced = ArcTable(forward.head.copy(), closed, backward.head.copy(), closed_back, backward.twin.copy())
         inner = np.empty(arcs + arcs // 2 + 1, np.uint32)
-        self._inner = inner[: add_shortcuts(forward, self._reversed, self._rank, self._reduced, inner)].copy()
+        self._inner = inner[: add_shortcuts(forward, self._reversed, rank, reduced, inner)].copy()
+        self._reduced = ArcTable._make(frozen(column) for column in reduced)
         self._idle: list[_Copy] = []
 
     @contextmanager
@@ -71,21 +72,26 @@ class _Reduction:
         self._idle.append(own)
 
     def _new_copy(self) -> _Copy:
-        table = ArcTable(*(column.copy() for column in self._reduced))
-        forward, backward = (
-            graph._replace(head=frozen(head), cost=frozen(cost))
-            for graph, head, cost in zip(self._graphs, table.head, table.cost, strict=True)
+        table = ArcTable._make(column.copy() for column in self._reduced)
+        (forward, backward), seen = self._graphs, ArcTable._make(frozen(column.view()) for column in table)
+        arcs = Arcs(
+            forward._replace(head=seen.head, cost=seen.cost),
+            backward._replace(head=seen.back_head, cost=seen.back_cost, twin=seen.step),
+            self._inner,
         )
-        arcs = Arcs(forward, backward._replace(twin=frozen(table.step.view())), self._inner)
         return _Copy(table, arcs, self._rank == CORE, np.empty(len(self._rank), np.uint32))
 
 
-@contextmanager
-def reduced_for(leg: Leg) -> Iterator[Arcs]:
+def _reduction_of(network: Network) -> _Reduction | None:
+    count = network.vertex_count
+    rank, queue = np.full(count, CORE, np.uint32), np.arange(count, dtype=np.uint32)
+    rank_vertices(network.forward, network.backward, rank, queue, np.ones(count, np.bool_))
+    return _Reduction(network, rank) if np.count_nonzero(rank == CORE) <= _LARGEST_CORE * count else None
+
+
+def reduced_for(leg: Leg) -> AbstractContextManager[Arcs]:
     """Arcs that hold every route of a leg, and are valid only in the `with` block."""
     network = leg.space.network
-    if not network.lists_arcs:
-        yield Arcs.of(network)
-        return
-    with network.prepared(_Reduction, network).with_ends(np.concatenate([leg.starts, leg.goals])) as arcs:
-        yield arcs
+    if network.lists_arcs and (reduction := network.prepared(_reduction_of, network)):
+        return reduction.with_ends(np.concatenate([leg.starts, leg.goals]))
+    return nullcontext(Arcs.of(network))

@@ -19,11 +19,13 @@ _NONE = 0xFFFFFFFF
 
 
 class ArcTable(NamedTuple):
-    """What differs between a graph and its reduction. Row 0 is by arc, and row 1 by reversed arc."""
+    """What differs between a graph and its reduction, by arc and then by reversed arc."""
 
     head: Ids
     cost: Floats
-    step: Ids  # by reversed arc alone. A shortcut's is the number of arcs, plus its position in `inner`
+    back_head: Ids
+    back_cost: Floats
+    step: Ids  # a shortcut's is the number of arcs, plus its position in `inner`
 
 
 @helper
@@ -99,8 +101,8 @@ def add_shortcuts(graph: GraphArrays, reversed_arc: Ids, rank: Ids, table: ArcTa
             cost, end = cost + graph.cost[last], end + 1
         if rank[graph.head[last]] == CORE:
             back = reversed_arc[last]
-            table.head[0, first], table.head[1, back] = graph.head[last], graph.tail[first]
-            table.cost[0, first] = table.cost[1, back] = cost
+            table.head[first], table.back_head[back] = graph.head[last], graph.tail[first]
+            table.cost[first] = table.back_cost[back] = cost
             if last != first:
                 table.step[back], inner[end], used = len(graph.head) + used, NO_STEP, end + 1
     return used
@@ -145,6 +147,6 @@ def copy_arcs(
 
 @helper
 def _copy(source: ArcTable, target: ArcTable, arc: Any, back: Any) -> None:
-    target.head[0, arc], target.cost[0, arc] = source.head[0, arc], source.cost[0, arc]
-    target.head[1, back], target.cost[1, back] = source.head[1, back], source.cost[1, back]
+    target.head[arc], target.cost[arc] = source.head[arc], source.cost[arc]
+    target.back_head[back], target.back_cost[back] = source.back_head[back], source.back_cost[back]
     target.step[back] = source.step[back]

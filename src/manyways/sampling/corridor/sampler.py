@@ -1,8 +1,5 @@
 """The corridor sampler: each draw is a near-cheapest route under its own smooth random change of costs."""
 
-from contextlib import ExitStack
-from functools import partial
-
 import numpy as np
 
 from manyways.core.paths import Paths
@@ -19,8 +16,11 @@ from manyways.search.trip import Leg
 _QUICK_JUNCTIONS, _SWEEP_OVERHEAD = 100_000, 400  # the first are swept in about 2 ms
 _REACH = 5.0  # times the temperature: more stretch than noise can make up for in any draw
 
-# The correlations are the highest that were measured: on road-like graphs, and on rasters.
-_LAYOUTS = Group(LANES * GROUPS_PER_CELLS, 0.007), Group(LANES * GROUPS_PER_REGIONS, 0.007)
+# The correlations are about the highest that were measured: on grids, on road networks, and on thinned rasters.
+_LAYOUTS = [
+    (Group(LANES * GROUPS_PER_CELLS, 0.007), Group(LANES * GROUPS_PER_REGIONS, correlation))
+    for correlation in (0.007, 0.022)
+]
 _WEB = Group(5 * LANES, 0.1)
 
 
@@ -38,19 +38,18 @@ class CorridorSampler(Sampler):
     def __init__(self, request: Request, legs: list[Leg] | None = None) -> None:
         """If the request has several starts or goals, draws take turns among the `legs` between them."""
         super().__init__(request)
-        leg, shortest, temperature = request.leg, request.shortest, request.temperature
-        limit = reach_of(shortest, temperature, request.limit)
-        with ExitStack() as borrowed:
-            corridor = borrowed.enter_context(
-                Corridor.within(leg, shortest, limit, borrowed.enter_context(reduced_for(leg)))
-            )
-            graph_by_key = partial(CorridorGraph, corridor, limit, temperature, legs=legs)
-            self._graph, self._web = graph_by_key(request.key), 0
-            self.groups, self.most_threads = _LAYOUTS, self._graph.most_threads
-            self.quick_draws = LANES * _QUICK_JUNCTIONS // (self._graph.junction_count + _SWEEP_OVERHEAD)
-            if self._graph.is_thinned:
-                self._graph_by_key, self._borrowed = graph_by_key, borrowed.pop_all()
-                self.groups, self.most_threads = (*_LAYOUTS, _WEB), 1
+        self._legs, self._limit = legs, reach_of(request.shortest, request.temperature, request.limit)
+        self._graph, self._web = self._laid(0), 0
+        self.groups, self.most_threads = _LAYOUTS[request.leg.space.network.lists_arcs], self._graph.most_threads
+        self.quick_draws = LANES * _QUICK_JUNCTIONS // (self._graph.junction_count + _SWEEP_OVERHEAD)
+        if self._graph.is_thinned:
+            self.groups, self.most_threads = (*self.groups, _WEB), 1
+
+    def _laid(self, web: int) -> CorridorGraph:
+        """Its trees are grown anew each time, since a query may have many samplers, and trees span the map."""
+        leg, shortest, key = self.request.leg, self.request.shortest, self.request.key ^ np.uint64(web << 32)
+        with reduced_for(leg) as arcs, Corridor.within(leg, shortest, self._limit, arcs) as corridor:
+            return CorridorGraph(corridor, self._limit, self.request.temperature, key, self._legs)
 
     def draw(self, first: int, count: int) -> Paths:
         if not self._graph.is_thinned:
@@ -58,7 +57,7 @@ class CorridorSampler(Sampler):
         parts = []
         for web in range(first // _WEB.size, (first + count - 1) // _WEB.size + 1):
             if web != self._web:
-                self._graph, self._web = self._graph_by_key(self.request.key ^ np.uint64(web << 32)), web
+                self._graph, self._web = self._laid(web), web
             begin, end = max(first, web * _WEB.size), min(first + count, (web + 1) * _WEB.size)
             parts.append(self._graph.draw(begin, end - begin))
         return Paths.joined(parts)
