@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from manyways.spaces.places import AnyOf as AnyOf
     from manyways.spaces.places import Each as Each
     from manyways.spaces.places import LatLon as LatLon
+    from manyways.spaces.places import Spot as Spot
     from manyways.spaces.space import Space as Space
     from manyways.studies.batch import batch as batch
     from manyways.studies.study import Study as Study
@@ -57,6 +58,7 @@ _HOMES = {
     "Route": "results.route",
     "Routes": "results.routes",
     "Space": "spaces.space",
+    "Spot": "spaces.places",
     "XY": "spaces.places",
     "alternatives": "sampling.alternatives",
     "Choice": "results.choice",

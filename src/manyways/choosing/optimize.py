@@ -16,6 +16,7 @@ from manyways.results.choice import Choice
 from manyways.results.evaluation import ScoreFunction, position_of_best
 from manyways.sampling.collect import Progress
 from manyways.scores.tree import as_score
+from manyways.search.snapping import snapping
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 
@@ -23,6 +24,7 @@ MAX_BUDGET = 1_000_000
 _TIME_FOR_A_SEED = 0.5  # of the time limit, if there is more to do
 
 
+@snapping
 def optimize(
     space: Space,
     start: Place,

@@ -28,6 +28,7 @@ from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.sampling.collect import Progress
 from manyways.scores.tree import Score, as_score, batched
+from manyways.search.snapping import snapping
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 
@@ -37,6 +38,7 @@ _TIME_FOR_A_PROOF = 0.5  # of the time limit
 _MOST_POLISHED = 64  # routes
 
 
+@snapping
 def pareto(
     space: Space,
     start: Place,

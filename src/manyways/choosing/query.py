@@ -60,10 +60,10 @@ class Query:
 
     def paths(self, offsets: Ints, moves: Ids) -> Paths:
         """Routes that are given as moves, in the user's space."""
-        return self.space.network.followed(self.start, offsets, moves)
+        return self.space.network.followed(self.start, offsets, moves, self.waypoints)
 
     def path(self, moves: Ids) -> Paths:
-        return self.space.network.path_of(self.start, moves)
+        return self.space.network.path_of(self.start, moves, self.waypoints)
 
     def routes(self, paths: Paths, seed: int | None = None) -> Routes:
         return Routes(self.shortest, paths, "optimize", seed=seed)
@@ -74,7 +74,7 @@ class Query:
     def legs_in(self, space: Space, moves: Ids) -> list[tuple[Leg, Ids]]:
         """A route's legs in a copy of the map, with their moves. Each must end as it does now, for the next."""
         network, begin, vertex, legs = space.network, 0, self.start, []
-        steps = network.path_of(vertex, moves).steps
+        steps = network.path_of(vertex, moves, self.waypoints).steps
         nodes = network.nodes_along(steps, self.stops[-1])
         for stop in self.stops[1:-1]:
             end = begin + 1 + int(np.argmax(nodes[begin + 1 :] == stop))

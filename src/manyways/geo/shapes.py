@@ -7,6 +7,7 @@ import numpy as np
 from manyways.core.arrays import Array, Floats, Ints, frozen, ranges
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
+from manyways.geo.coordinates import Coordinates
 
 
 class Lines(NamedTuple):
@@ -46,6 +47,34 @@ class Lines(NamedTuple):
         xy[offsets[:-1]], xy[offsets[1:] - 1] = starts, ends
         xy[ranges(offsets[:-1] + 1, np.diff(inner.offsets))[1]] = inner.xy
         return cls(offsets, xy)
+
+    def travelled(self, where: Coordinates) -> Floats:
+        """For each point, the distance along its line up to it."""
+        points = where.embed(self.xy)
+        total = np.r_[0, where.distance(points[1:], points[:-1])][: len(points)]
+        total[self.offsets[:-1]] = 0
+        return np.asarray((total := total.cumsum()) - total[self.offsets[:-1]].repeat(np.diff(self.offsets)))
+
+    def parts(self, begins: Floats, ends: Floats, where: Coordinates) -> "Lines":
+        """Each line from one fraction of its length to another."""
+        travelled, counts, firsts, lasts = self.travelled(where), np.diff(self.offsets), *self._ends()
+        lengths = travelled[lasts]
+
+        def at(fractions: Floats) -> tuple[Ints, Floats]:
+            """The point before, and the place itself."""
+            passed = np.add.reduceat(travelled <= (fractions * lengths).repeat(counts), firsts, dtype=np.int64)
+            before = np.where(fractions > 0, np.minimum(firsts + passed - 1, lasts - 1), firsts)
+            size, run = travelled[before + 1] - travelled[before], self.xy[before + 1] - self.xy[before]
+            if where.geographic:
+                run[:, 0] -= 360 * np.rint(run[:, 0] / 360)
+            along = (fractions * lengths - travelled[before]) / np.where(size > 0, size, 1)
+            return before, np.where(fractions[:, None] < 1, self.xy[before] + along[:, None] * run, self.xy[lasts])
+
+        (first, starts), (last, stops) = at(begins), at(ends)
+        return Lines.between(starts, stops, Lines.slices(self.xy, first + 1, last + 1), np.arange(len(counts)))
+
+    def _ends(self) -> tuple[Ints, Ints]:
+        return self.offsets[:-1], self.offsets[1:] - 1
 
     def right_normals(self) -> Floats:
         """At each point, a unit vector to the right of travel, with y upwards. 0 where there is no direction."""

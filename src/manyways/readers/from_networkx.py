@@ -50,6 +50,7 @@ def networkx_arguments(graph: Any, cost: str | None, options: dict[str, Any]) ->
         "crs": None if options.get("coords", xy) is None else osmnx_crs(graph.graph.get("crs")),
         "attrs": attrs,
         "shapes": shapes,
+        "streets": options.get("coords", xy) is not None and "osmid" in attrs,  # as OSMnx's are
     } | options
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
-from manyways.results.route import Route, moves_of
+from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.space import Space, check_same_map
 
@@ -23,7 +23,12 @@ def gathered(given: Iterable[Route]) -> Routes:
             raise InputError(
                 f"The routes must have the same ends, but route 0 has {first.ends} and route {number} has {route.ends}."
             )
-    moved = [_in_space(first.space, route, number) for number, route in enumerate(routes)]
+    space = first.space
+    if any(route.space is not space and route.space.spots for route in routes):
+        spots = {spot for route in routes for spot in route.space.spots}
+        space = space.cut_at(spots, spots)
+    with space.network:
+        moved = [_in_space(space, route, number) for number, route in enumerate(routes)]
     # Waypoints or `AnyOf` may have given some another shortest route.
     baselines = [route.shortest for route in moved if _share_ends(route.shortest, first)]
     shortest = min(baselines or moved, key=lambda route: route.cost)
@@ -31,16 +36,23 @@ def gathered(given: Iterable[Route]) -> Routes:
 
 
 def _share_ends(one: Route, other: Route) -> bool:
-    return bool(one.indices[0] == other.indices[0]) and one.goal_index == other.goal_index
+    return one.ends == other.ends
 
 
 def _in_space(space: Space, route: Route, number: int) -> Route:
     if route.space is space:
         return route
-    path = space.network.path_of(int(route.indices[0]), moves_of(route))
+    own = route.space
+    with own.network:
+        nodes = np.r_[route.indices[[0, -1]], own.network.stops_along(route.steps)]
+    stops = [at if at < np.prod(own.shape) else space.index(own.place_at(at)) for at in nodes.tolist()]
+    moves = space.moves_like(own, Paths.single(route.steps, route.cost), route.goal_index)
+    path = space.network.path_of(stops[0], moves, [*stops[2:], *map(space.index, own.spots)])
     if path.costs[0] == np.inf:
         raise InputError(
             f"Route {number} is closed or banned in the space of route 0, where all are compared. "
             "Put first a route from a copy of the map that allows them all."
         )
-    return Route(space, path.steps, route.goal_index, float(path.costs[0]))
+    moved = Route(space, path.steps, stops[1], float(path.costs[0]))
+    moved.snap_distances = route.snap_distances
+    return moved

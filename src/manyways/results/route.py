@@ -29,6 +29,7 @@ class Route(GeoInterface):
         trip: From `sample` with `Each`, which of the places it is for.
         score: What it scored, if it comes from `best`, `scored` or `optimize`.
         second_score: From `pareto`, its value of the second score; `score` has the first.
+        snap_distances: How far the start, any waypoints and the goal are from the points that were given.
         visited_indices: `visited`, as positions.
     """
 
@@ -39,6 +40,7 @@ class Route(GeoInterface):
     trip: int | None = None
     score: float | None = None
     second_score: float | None = None
+    _snap_distances: tuple[float, ...] | None = None
 
     def __init__(
         self,
@@ -114,6 +116,32 @@ class Route(GeoInterface):
     def step_costs(self) -> Floats:
         return self.walk().step_costs
 
+    @property
+    def length(self) -> float:
+        """On the ground, whatever the costs. A graph that has no attribute `length` and is no street map gives the sum
+        of its edges' costs.
+        """
+        return float(self.walk().lengths[0])
+
+    @property
+    def duration(self) -> float | None:
+        """In seconds, turns included, if the space knows of time."""
+        return None if (durations := self.walk().durations) is None else float(durations[0])
+
+    @property
+    def shares(self) -> Floats:
+        """How much of each edge is travelled: less than 1 only next to a spot."""
+        return np.full(len(self._items), self.walk().shares)
+
+    @property
+    def snap_distances(self) -> tuple[float, ...]:
+        known = self._shortest._snap_distances if isinstance(self._shortest, Route) else None
+        return self._snap_distances or known or (0.0, 0.0)
+
+    @snap_distances.setter
+    def snap_distances(self, distances: tuple[float, ...]) -> None:
+        self._snap_distances = distances
+
     def walk(self) -> Walk:
         return self.space.walk(Paths.single(self.steps, self.cost), self.goal_index)
 
@@ -148,10 +176,14 @@ class Route(GeoInterface):
         return None if self.visited_indices is None else self.space.places_at(self.visited_indices)
 
     def __getitem__(self, name: str) -> Array:
-        """An attribute's value on each edge, or in each cell, along the route."""
+        """An attribute's value on each edge, or in each cell, along the route.
+
+        Of a length, a time or a climb, an edge that is travelled in part has only that part.
+        """
         if not isinstance(name, str):
             raise InputError(f"route[...] takes an attribute's name, not {name!r}. For places, use route.nodes.")
-        return self.space.attr(name).take(self._items)
+        space, values = self.space, self.space.attr(name).take(self._items)
+        return values * self.shares if space.whole is not space and space.is_amount(name) else values
 
     __iter__ = None  # or Python would iterate by route[0], route[1], ...
 

@@ -49,6 +49,7 @@ class Trips(NamedTuple):
     goals: Ints
     optima: Floats
     shortest: Callable[..., Route]
+    snap_distances: Floats | None = None  # a row for each
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,6 +103,11 @@ class Routes(GeoInterface, Sequence[Route]):
     @property
     def costs(self) -> Floats:
         return frozen(self.paths.costs.view())
+
+    @property
+    def lengths(self) -> Floats:
+        """Each route's `length`."""
+        return self.walk().lengths
 
     @property
     def shortest_cost(self) -> float:
@@ -160,11 +166,18 @@ class Routes(GeoInterface, Sequence[Route]):
         ]
 
     def heat(self) -> Floats:
-        """The share of the routes, from 0 to 1, that use each edge id or cell."""
-        heat = np.zeros(self.space.costs.size)
+        """The share of the routes, from 0 to 1, that use each edge id or cell.
+
+        A route that travels a part of an edge counts for that part.
+        """
+        return self.space.by_item(self.heat_by_piece()).reshape(self.space.costs.shape)
+
+    def heat_by_piece(self) -> Floats:
+        """Flat, and with the pieces of any edges that are cut at spots. Internal."""
+        heat = np.zeros(self.space.piece_count)
         count_users(*self._used(), np.zeros(len(heat), np.uint32), heat)
         heat /= max(len(self), 1)
-        return heat.reshape(self.space.costs.shape) if self.trips else self._with_goal(heat, float(len(self) > 0))
+        return heat if self.trips else self._with_goal(heat, float(len(self) > 0))
 
     def expected_heat(self) -> Floats:
         """From the logit sampler, the exact heat of endless draws, before any are discarded."""
@@ -172,10 +185,12 @@ class Routes(GeoInterface, Sequence[Route]):
             raise InputError("The expected heat is known for one trip, not for Each. Use .heat().")
         if not self.law:
             raise InputError(f"Only method='logit' knows its expected heat, not {self.method!r}. Use .heat().")
-        heat = np.zeros(self.space.costs.size)
+        heat = np.zeros(self.space.piece_count)
         for leg in self.law:  # legs are drawn independently
-            heat += (1 - heat) * np.bincount(self.space.network.items_of(leg.steps), leg.chances, len(heat)).clip(max=1)
-        return self._with_goal(heat, 1.0)
+            heat += (1 - heat) * np.bincount(self.space.network.pieces_of(leg.steps), leg.chances, len(heat)).clip(
+                max=1
+            )
+        return self.space.by_item(self._with_goal(heat, 1.0)).reshape(self.space.costs.shape)
 
     def firsts(self) -> Ints:
         """The position of each distinct route's first occurrence."""
@@ -280,11 +295,11 @@ class Routes(GeoInterface, Sequence[Route]):
         return np.asarray(firsts[which])
 
     def _used(self) -> tuple[Ints, Ids]:
-        """Offsets and items, but for a goal cell that all share."""
+        """Offsets and pieces, but for a goal cell that all share."""
         if self.trips is None:
-            return self.paths.offsets, self.space.network.items_of(self.paths.steps)
+            return self.paths.offsets, self.space.network.pieces_of(self.paths.steps)
         walk = self.walk()
-        return walk.item_offsets, walk.items
+        return walk.item_offsets, walk.pieces
 
     def _heat_error(self) -> float | None:
         """The highest of the estimates that take draws singly and in each size of group."""
@@ -292,7 +307,7 @@ class Routes(GeoInterface, Sequence[Route]):
             return None
         if self.temperature == 0:
             return 0.0
-        draws, heat = self.paths.extras["draw"], self.heat().ravel()
+        draws, heat = self.paths.extras["draw"], self.heat_by_piece()
         ordered = self if np.all(draws[1:] >= draws[:-1]) else self[draws.argsort()]
         shares = heat[heat > 0]
         error = binomial = math.sqrt((shares * (1 - shares)).max(initial=0.0) / (len(self) - 1))
@@ -310,7 +325,7 @@ class Routes(GeoInterface, Sequence[Route]):
     def _with_goal(self, heat: Floats, share: float) -> Floats:
         # No step leaves a goal cell.
         heat[self.space.network.items_along(self.paths.steps[:0], cast(int, self.goal_index))] = share
-        return heat.reshape(self.space.costs.shape)
+        return heat
 
     def _routes_at(self, chosen: Ints) -> Iterator[Route]:
         paths, space, shortest = self.paths, self.space, self.shortest
@@ -324,4 +339,6 @@ class Routes(GeoInterface, Sequence[Route]):
                 setattr(route, name, next(values))
             if trips is not None and route.trip is not None:
                 route.measure_later(partial(trips.shortest, route.trip), trips.optima.item(route.trip))
+                if trips.snap_distances is not None:
+                    route.snap_distances = tuple(trips.snap_distances[route.trip].tolist())
             yield route

@@ -19,6 +19,7 @@ from manyways.sampling.corridor.sampler import reach_of
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.loops import is_loop_free, vertices_along
+from manyways.search.snapping import snapping
 from manyways.search.trees import tree_within
 from manyways.search.trip import Leg, Trip, plan_trip
 from manyways.spaces.places import Place
@@ -38,6 +39,7 @@ _NOTICEABLE, _ROUNDABOUT = 0.1, 2.0
 _STATIONS = 64
 
 
+@snapping
 def alternatives(
     space: Space,
     start: Place,

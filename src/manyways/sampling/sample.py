@@ -21,6 +21,7 @@ from manyways.sampling.trip_sampler import TripSampler
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import UserHeuristic
 from manyways.search.shortest import leg_heuristic
+from manyways.search.snapping import snapping
 from manyways.search.trip import Leg, Trip, plan_trip
 from manyways.spaces.places import Each, Place
 from manyways.spaces.space import Space
@@ -31,6 +32,7 @@ DEFAULT_TEMPERATURE = 0.5
 _DEFAULT_ROUTES = 128
 
 
+@snapping
 def sample(
     space: Space,
     start: Place | Each,
@@ -91,8 +93,6 @@ def sample(
     if mean_stretch is not None:
         mean_stretch = checks.number("mean_stretch", mean_stretch, least=1)
 
-    if isinstance(through, Iterable) and not isinstance(through, str):
-        through = list(through)  # a copy, since a trip's shortest route may be looked for much later
     trips: dict[int, Trip] = {}
 
     def sampler_for(number: int, temperature: float) -> TripSampler:

@@ -78,6 +78,10 @@ def _numbers(walk: Walk, attribute: Attribute) -> Floats:
     return numbers
 
 
+def _amounts(walk: Walk, attribute: Attribute) -> Floats:
+    return _numbers(walk, attribute) * walk.shares
+
+
 def _how_to_fill(attribute: Attribute) -> str:
     array = f"space.attrs[{attribute!r}]" if isinstance(attribute, str) else "array"
     return f"In Python, pass a filled array in its place: np.nan_to_num({array}, nan=VALUE)."
@@ -198,10 +202,10 @@ class _OfAttribute(Measure):
 
 
 class Total(_OfAttribute):
-    """The sum of an attribute over the route's edges or cells."""
+    """The sum of an attribute over the route's edges or cells. A part of an edge counts for that part."""
 
     def of_walk(self, walk: Walk) -> Floats:
-        return walk.total(walk.item_routes, _numbers(walk, self.attribute))
+        return walk.total(walk.item_routes, _amounts(walk, self.attribute))
 
     def step_prices(self, space: Space) -> Prices:
         return Prices(items=numbers_in(space, self.attribute, least=0))
@@ -273,7 +277,7 @@ class LongestRun(Measure):
     def of_walk(self, walk: Walk) -> Floats:
         self.check_spelling(walk.space)
         holds = self.holds(partial(_along, walk), partial(_numbers, walk))
-        lengths = walk.shared_among_items(walk.step_costs) if self.length is None else _numbers(walk, self.length)
+        lengths = walk.shared_among_items(walk.step_costs) if self.length is None else _amounts(walk, self.length)
         begins = np.flatnonzero(~holds | (np.diff(walk.item_routes, prepend=-1) != 0))
         return walk.greatest(walk.item_routes[begins], np.add.reduceat(np.where(holds, lengths, 0), begins))
 
@@ -323,7 +327,7 @@ class Reliable(Measure):
         return _call("reliable", _name(self.deviation), self.z)
 
     def of_walk(self, walk: Walk) -> Floats:
-        spread = walk.reduced(np.hypot, walk.item_routes, np.abs(_numbers(walk, self.deviation)))
+        spread = walk.reduced(np.hypot, walk.item_routes, np.abs(_numbers(walk, self.deviation)) * np.sqrt(walk.shares))
         return walk.paths.costs + self.z * spread
 
 

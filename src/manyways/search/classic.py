@@ -24,7 +24,11 @@ def searched(leg: Leg, search: Callable[..., Route | None], *arguments: Any) -> 
     network, route = leg.space.network, None
     if not (_are_all_apart(leg) if SEVERAL in (leg.start, leg.goal) else network.is_apart(leg.start, leg.goal)):
         frontier = network.borrow_frontier()
-        route = search(leg, frontier, *arguments)
+        if network.gap:
+            with network:
+                route = search(leg, frontier, *arguments)
+        else:  # a `with` block would add a twentieth to a short query
+            route = search(leg, frontier, *arguments)
         network.give_back(frontier)
         if route is None:
             network.label_components()

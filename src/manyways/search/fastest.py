@@ -36,11 +36,6 @@ def is_small(network: Network) -> bool:
     return network.vertex_count <= _FEW_VERTICES and not network.repeats_nodes
 
 
-def _with_ties_settled(leg: Leg, frontier: Frontier, network: GraphNetwork) -> int:
-    into = network.topology.backward
-    return settle_ties(network.forward, into.first, into.source, frontier, leg.goals)
-
-
 def _by_jumps(leg: Leg, frontier: Frontier, grid: JumpGrid) -> Route | None:
     steps, cost = jump_search(grid, frontier, leg.start, leg.goal, _JUMPS_AT_A_TIME)
     while steps == PAUSED:
@@ -59,9 +54,12 @@ def _on_grid(leg: Leg, frontier: Frontier, _: Network) -> Route | None:
 
 def _on_graph(leg: Leg, frontier: Frontier, network: GraphNetwork) -> Route | None:
     """Buckets, guided by whatever landmarks there are yet. It explores every tie, so they do not affect the route."""
-    landmarks = network.prepared(Landmarks)
-    grow_toward(leg, frontier, landmarks.toward(leg.goals), 1 + SLACK)
-    route = route_found(leg, frontier, _with_ties_settled(leg, frontier, network))
+    uncut, goals = network.uncut, leg.goals
+    landmarks = uncut.prepared(Landmarks)
+    grow_toward(leg, frontier, landmarks.toward(network, goals), 1 + SLACK)
+    route = route_found(leg, frontier, settle_ties(network.forward, network.backward, frontier, goals))
     if route is not None and len(route.steps):
-        landmarks.note_search(network, route.expanded or 0, network.forward.tail[route.steps[len(route.steps) // 2]])
+        middle = route.steps.item(len(route.steps) // 2)
+        if middle < uncut.step_count:
+            landmarks.note_search(uncut, route.expanded or 0, uncut.forward.tail.item(middle))
     return route

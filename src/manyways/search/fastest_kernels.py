@@ -14,11 +14,11 @@ from manyways.spaces.graph.kernels import GraphArrays
 
 
 @brief_quick_kernel
-def settle_ties(graph: GraphArrays, first_in: Ids, arcs_in: Ids, frontier: Frontier, goals: Ids) -> int:
+def settle_ties(graph: GraphArrays, backward: GraphArrays, frontier: Frontier, goals: Ids) -> int:
     """Make the chain of parents that of the cheapest route with the fewest steps. Returns its goal, or FINISHED.
 
-    It searches breadth first from the goals, back along the arcs that cheapest routes take. The arcs into vertex v are
-    `arcs_in[first_in[v]:first_in[v + 1]]`. It borrows the marks of goals, and needs them all unset.
+    It searches breadth first from the goals, back along the arcs that cheapest routes take. It borrows the marks of
+    goals, and needs them all unset.
     """
     cost, is_queued, onward, queue = frontier.cost, frontier.is_goal, frontier.open.slot, frontier.open.item
     least, size, turn = math.inf, 0, 0
@@ -33,7 +33,7 @@ def settle_ties(graph: GraphArrays, first_in: Ids, arcs_in: Ids, frontier: Front
     while frontier.step[queue[turn]] != NO_STEP:
         head = queue[turn]
         turn += 1
-        for arc in arcs_in[first_in[head] : first_in[head + 1]]:
+        for arc in backward.twin[backward.first_arc[head] : backward.end_arc[head]]:
             tail = graph.tail[arc]
             if cost[tail] + graph.cost[arc] == cost[head] and not is_queued[tail]:
                 is_queued[tail], onward[tail], queue[size] = True, arc, tail
@@ -58,9 +58,16 @@ class Potentials(NamedTuple):
     potential: Array  # int32 (vertices, COLUMNS), from -MOST_POTENTIAL to MOST_POTENTIAL
     goal_potential: Array  # int32 (COLUMNS,), or UNUSED
     unit: float
+    gap_begin: int  # where edges are cut, so many vertices from here on have no row
+    gap: int
 
     def remaining(self, space: SpaceArrays, vertex: int) -> Any:
-        potential, drop = self.potential[vertex], np.int32(_ROUNDING)
+        row = np.int64(vertex)
+        if self.gap:
+            if self.gap_begin <= row < self.gap_begin + self.gap:
+                return 0.0
+            row -= self.gap * (row >= self.gap_begin)
+        potential, drop = self.potential[np.uint32(row)], np.int32(_ROUNDING)
         for column in range(COLUMNS):
             drop = max(drop, np.int32(potential[column] - self.goal_potential[column]))
         return self.unit * (drop - _ROUNDING)

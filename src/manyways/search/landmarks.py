@@ -26,13 +26,13 @@ class Landmarks:
         self._last_arcs: Ints = np.empty(0, np.int64)
         self._lock = Lock()
 
-    def toward(self, goals: Ids) -> Potentials | Heuristic:
+    def toward(self, network: GraphNetwork, goals: Ids) -> Potentials | Heuristic:
         columns = self._columns
         if not columns:
             return NO_HEURISTIC
-        goal_potential = self._potential[goals].max(axis=0)
+        goal_potential = self._potential[network.uncut_before(goals)].max(axis=0)
         goal_potential[columns:] = UNUSED
-        return Potentials(self._potential, goal_potential, self._unit)
+        return Potentials(self._potential, goal_potential, self._unit, network.uncut.node_count, network.gap)
 
     def note_search(self, network: GraphNetwork, expanded: int, passed: int) -> None:
         """`passed` is a vertex in the middle of the route that was found."""

@@ -25,7 +25,7 @@ def without_needless_loops(leg: Leg, paths: Paths) -> Paths:
     if not network.repeats_nodes:
         return paths
     offsets, steps, costs = paths.offsets.copy(), paths.steps.copy(), paths.costs.copy()
-    scratch = np.empty(leg.space.shape, np.uint32).ravel(), *np.empty((2, paths.lengths.max(initial=0) + 1), np.uint32)
+    scratch = np.empty(network.node_count, np.uint32), *np.empty((2, paths.lengths.max(initial=0) + 1), np.uint32)
     cut_loops(network.forward, network.identities, leg.goal, leg.goals, offsets, steps, costs, *scratch)
     return Paths(offsets, steps[: offsets[-1]], costs, paths.extras)
 

@@ -10,7 +10,7 @@ from manyways.core.errors import InputError
 from manyways.results.route import Route
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg
-from manyways.spaces.places import XY, LatLon, Place
+from manyways.spaces.places import XY, LatLon, Place, Spot
 from manyways.spaces.space import Space
 
 
@@ -22,7 +22,11 @@ def own_route(space: Space, nodes: Iterable[Place] | None, edges: Iterable[int] 
         raise InputError("A grid has no edges. Give the route's cells.")
     if not len(given := list(given)):
         raise InputError(f"A route needs at least one {space.place_kind if edges is None else 'edge'}.")
-    steps, start, goal, cost = _by_places(space, given) if edges is None else _by_edges(space, given)
+    if edges is None and any(isinstance(place, Spot) for place in given):
+        given = [space.snap(place).place if isinstance(place, Spot) else place for place in given]
+    space = space.cut_at(given, given[1:-1])
+    with space.network:
+        steps, start, goal, cost = _by_places(space, given) if edges is None else _by_edges(space, given)
     return Route(space, np.array(steps, np.uint32), goal, cost, partial(find_shortest, Leg(space, start, goal)))
 
 
@@ -71,7 +75,10 @@ def _cheapest(
     for number, fit in enumerate(fits):
         onward: dict[int, _Way] = {}
         for vertex, way in ways.items():
-            for move, (step, head, cost) in network.moves_from(vertex).items():
+            is_spot = bool(network.gap) and network.node_of(vertex) >= space.shape[0]
+            for move, (step, head, cost) in network.moves_from(
+                network.onward_from(vertex) if is_spot else vertex
+            ).items():
                 if fit(move, head) and (head not in onward or way.cost + cost < onward[head].cost):
                     onward[head] = _Way(way.cost + cost, way.start, step, way)
         if not onward:
@@ -92,7 +99,9 @@ def _broken_rule(space: Space, ways: dict[int, _Way], fit: Callable[..., bool]) 
     for vertex, way in ways.items():
         node = network.node_of(vertex)
         for move, (_, head, _) in network.moves_from(node).items():
-            if fit(move, head) and network.onward_from(vertex) != vertex:
+            if fit(move, head) and move in network.moves_from(network.onward_from(vertex)):
+                if space.place_at(node) not in getattr(space, "zones", ()):
+                    return f"at {space.place_at(node)!r} it has cut through streets that are for local traffic only"
                 return f"it crosses {space.place_at(node)!r}, a zone, where routes may only start or end"
             if fit(move, head):
                 before = network.items_of(np.array([way.step], np.uint32))[0]

@@ -1,6 +1,6 @@
 """`shortest`: one route."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from manyways.core import checks
@@ -10,6 +10,7 @@ from manyways.results.route import Route
 from manyways.search.classic import find_route
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC, UserHeuristic, make_heuristic
+from manyways.search.snapping import snapping
 from manyways.search.trip import Leg, plan_trip
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
@@ -17,6 +18,7 @@ from manyways.spaces.space import Space
 METHODS = ("auto", "astar", "dijkstra", "bfs")
 
 
+@snapping
 def shortest(
     space: Space,
     start: Place | AnyOf,
@@ -49,7 +51,6 @@ def shortest(
     whole = Leg.between_any(space, start, goal) if has_choice else Leg.between(space, start, goal)
     if method == "auto" and heuristic is None and not trace:
         return find_shortest(whole) if through is None else plan_trip(whole, through, find_shortest).route
-    through = list(through) if isinstance(through, Iterator) else through
     route = plan_trip(whole, through, _classic_search(whole, method, heuristic, trace)).route
     is_cheapest = method != "bfs" and heuristic is None
     return route if is_cheapest else route.measured_against(partial(_cheapest, whole, through))

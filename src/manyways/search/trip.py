@@ -11,7 +11,7 @@ from manyways.core.arrays import Ids
 from manyways.core.errors import InputError, NoRouteError
 from manyways.core.tolerances import TIE
 from manyways.results.route import Route
-from manyways.spaces.places import XY, AnyOf, LatLon, Place, Several
+from manyways.spaces.places import AnyOf, Place, Several
 from manyways.spaces.space import Space, check_space
 
 SEVERAL = -1
@@ -68,6 +68,10 @@ def plan_trip(whole: Leg, through: Iterable[Place] | None, search: Callable[[Leg
     if through is None:
         return Trip([whole], [search(whole)])
     space = whole.space
+    return trip_by(whole, [space.index(place, "waypoint") for place in listed_waypoints(space, through)], search)
+
+
+def listed_waypoints(space: Space, through: Iterable[Place]) -> list[Place]:
     if isinstance(through, Several):
         raise InputError(
             f"through takes a plain list of places, and every route calls at all of them in order. "
@@ -75,11 +79,11 @@ def plan_trip(whole: Leg, through: Iterable[Place] | None, search: Callable[[Leg
         )
     if _is_one_place(space, through):
         raise InputError(f"through takes a list of places, such as [{through!r}].")
-    return trip_by(whole, [space.index(place, "waypoint") for place in through], search)
+    return list(through)
 
 
 def _is_one_place(space: Space, given: object) -> bool:
-    if isinstance(given, str | XY | LatLon) or not isinstance(given, Iterable):
+    if isinstance(given, str) or not isinstance(given, Iterable):
         return True
     if space.place_type is tuple and isinstance(given, tuple | list | np.ndarray):
         return len(given) == 2 and all(isinstance(part, Integral) for part in given)

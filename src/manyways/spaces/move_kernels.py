@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, move_of, step_along
+from manyways.core.accessors import SpaceArrays, arc_cost, arc_head, arcs_from, move_of, node_of, step_along
 from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.compiler import helper, kernel, method, quick_kernel
 
@@ -50,13 +50,21 @@ def take_move(space: SpaceArrays, identities: Any, tail: Any, move: Any) -> tupl
 
 @kernel
 def follow_moves(
-    space: SpaceArrays, identities: Any, start: int, offsets: Ints, moves: Ids, steps: Ids, costs: Floats
+    space: SpaceArrays,
+    identities: Any,
+    start: int,
+    waypoints: Ints,
+    offsets: Ints,
+    moves: Ids,
+    steps: Ids,
+    costs: Floats,
 ) -> None:
-    """The steps and cost of each list of moves; `inf` if one is not legal. A zone on the way is a waypoint."""
+    """The steps and cost of each list of moves; `inf` if one is not legal."""
     for route in range(len(costs)):
         at, total = np.uint32(start), 0.0
         for position in range(offsets[route], offsets[route + 1]):
-            at = onward_from(identities, at)
+            for waypoint in waypoints:
+                at = onward_from(identities, at) if node_of(identities, at) == waypoint else at
             steps[position], at, cost = take_move(space, identities, at, moves[position])
             total += cost
         costs[route] = total

@@ -1,7 +1,7 @@
 """A space as searches see it: vertices and arcs, and the way back to the user's nodes and edges."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
@@ -39,12 +39,19 @@ class Network(ABC):
     """
 
     lists_arcs = False  # whether its arcs are stored, and not worked out from its shape
+    gap = 0  # vertices that cuts have added, or kept room for
     repeats_nodes = False  # whether a route that repeats no vertex may still repeat a node
 
     def __init__(self, vertex_count: int, workspaces: Workspaces) -> None:
         self.vertex_count = vertex_count
         self.workspaces = workspaces
         self._prepared: dict[Any, Any] = {}
+
+    def __enter__(self) -> None:  # noqa: B027
+        """A search runs in a `with` block, as a network may have to borrow its arrays."""
+
+    def __exit__(self, failure: object, *_: object) -> None:  # noqa: B027
+        pass
 
     def prepared(self, make: Callable[..., _Prepared], *arguments: Any) -> _Prepared:
         """What `make` gave the first time. It is kept for as long as these costs are."""
@@ -105,6 +112,10 @@ class Network(ABC):
         """A search has failed that the labels let through. Make them exact, so that the next is spared."""
 
     @property
+    def node_count(self) -> int:
+        return self.vertex_count
+
+    @property
     def step_count(self) -> int:
         """Steps are numbered from 0 up to this."""
         return self.vertex_count
@@ -147,6 +158,10 @@ class Network(ABC):
         """For each step, the edge id or the cell: a position in the space's flattened `costs`."""
         return steps
 
+    def pieces_of(self, steps: Ids) -> Ids:
+        """Like `items_of`, but each piece of an edge that is cut has a number of its own."""
+        return self.items_of(steps)
+
     def items_along(self, steps: Ids, goal: int) -> Ids:
         """What a route's attributes belong to."""
         return self.nodes_along(steps, goal)
@@ -170,13 +185,13 @@ class Network(ABC):
         """Where a trip goes on from, once it has arrived at a waypoint."""
         return vertex
 
+    def stops_along(self, steps: Ids) -> Ids:
+        """The nodes at which a route went on as only a stop allows."""
+        return steps[:0]
+
     def states_of(self, vertices: Ids) -> Ids:
         """A number that is the same for those vertices of a node that differ in their turn costs alone."""
         return self.nodes_of(vertices)
-
-    def noise_keys(self, steps: Ids) -> Ids:
-        """A number that is the same for all steps along one way. It is of no matter what NO_STEP gets."""
-        return steps
 
     def moves_from(self, vertex: int, arrays: SpaceArrays = None, room: int = 16) -> dict[int, Move]:
         """The open arcs from a vertex, by their edge or the cell that they enter."""
@@ -189,15 +204,15 @@ class Network(ABC):
             for row, cost in zip(moves[:count].tolist(), costs.tolist(), strict=False)
         }
 
-    def followed(self, start: int, offsets: Ints, moves: Ids) -> Paths:
-        """The paths that make these moves from a vertex. One that cannot costs `inf`."""
+    def followed(self, start: int, offsets: Ints, moves: Ids, waypoints: Sequence[int] = ()) -> Paths:
+        """The paths that make these moves from a vertex, and may stop at these nodes. One that cannot costs `inf`."""
         steps, costs = np.empty(len(moves), np.uint32), np.empty(len(offsets) - 1)
-        follow_moves(self.forward, self.identities, start, offsets, moves, steps, costs)
+        follow_moves(self.forward, self.identities, start, np.array(waypoints, np.int64), offsets, moves, steps, costs)
         return Paths(offsets, steps, costs)
 
-    def path_of(self, start: int, moves: Ids) -> Paths:
+    def path_of(self, start: int, moves: Ids, waypoints: Sequence[int] = ()) -> Paths:
         """`followed`, for one route."""
-        return self.followed(start, np.array([0, len(moves)]), moves.copy())
+        return self.followed(start, np.array([0, len(moves)]), moves.copy(), waypoints)
 
     def moves_of(self, paths: Paths, goal: int) -> Ids:
         """What `followed` takes, in any copy of the map."""

@@ -14,7 +14,7 @@ from manyways.core.errors import InputError
 from manyways.geo.coordinates import is_on_earth
 
 Place: TypeAlias = Hashable | list[int] | Array
-"""A node label, a `(row, col)` cell, a `LatLon` or an `XY`."""
+"""A node label, a `(row, col)` cell, a `LatLon`, an `XY` or a `Spot`."""
 
 
 def _make_finite_floats(point: "LatLon | XY") -> None:
@@ -71,6 +71,20 @@ class Projected(XY):
         return f"{self.given}, which projects to ({self.x:.8g}, {self.y:.8g}),"
 
 
+@dataclass(frozen=True, slots=True)
+class Spot:
+    """On a street map, the place a `fraction` of the way along an edge, from its tail. Points snap to these."""
+
+    edge: int
+    fraction: float
+
+    def __repr__(self) -> str:
+        return f"Spot({self.edge}, {self.fraction!r})"
+
+
+POINTS = LatLon, XY, Spot
+
+
 class Several:
     def __init__(self, places: Iterable[Place], *more: Place) -> None:
         if more or isinstance(places, str | bytes) or not isinstance(places, Iterable):
@@ -102,7 +116,7 @@ def advice_on_several(name: str) -> str:
 
 
 class Snap(NamedTuple):
-    """The node or cell that a place stands for, and how far away it is (in metres on the Earth)."""
+    """The node, spot or cell that a place stands for, and how far away it is (in metres on the Earth)."""
 
     place: Any
     distance: float

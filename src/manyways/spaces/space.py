@@ -1,6 +1,7 @@
 """What grids and graphs have in common."""
 
 import copy
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -12,16 +13,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, digest, frozen
-from manyways.core.checks import as_floats
+from manyways.core.checks import as_attrs, as_floats, number
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.geo.projection import WGS84, is_geographic, transformed
 from manyways.spaces.network import Network
-from manyways.spaces.places import XY, AnyOf, LatLon, Place, Projected, Several, Snap
+from manyways.spaces.places import POINTS, XY, AnyOf, LatLon, Place, Projected, Several, Snap, Spot
 from manyways.spaces.prices import Prices, Pricing
 from manyways.spaces.walk import Walk
 
-_SPECIAL_PLACES = LatLon, XY, Several
+_SPECIAL_PLACES = *POINTS, Several
 
 
 Formula: TypeAlias = Callable[[Any], float]
@@ -40,6 +41,7 @@ class Space(ABC):
     _unit: str | None = None
     _left_out: tuple[tuple[str, int], ...] = ()
     _sources: tuple[Path, ...] = ()
+    _max_snap: float | None = None
     _extras: Prices | None = None  # what a formula charges beyond `costs`
     _costs: Floats
     _attrs: dict[str, Array]
@@ -91,6 +93,10 @@ class Space(ABC):
             raise InputError(f"to_lonlat takes rows of (x, y), not an array of shape {points.shape}.")
         return transformed(points.reshape(-1, 2), self._crs, WGS84).reshape(points.shape)
 
+    def with_attrs(self, **arrays: ArrayLike) -> Self:
+        """A copy with these attributes too, or in place of those with the same names. Each is shaped like `costs`."""
+        return self._changed_but_for_costs(_attrs=self._attrs | as_attrs(arrays, self._costs.shape, self.item_kind))
+
     def attr(self, name: str) -> Array:
         """`attrs[name]`, or an `InputError` that lists the names."""
         if name not in self._attrs:
@@ -111,14 +117,17 @@ class Space(ABC):
     def index(self, place: Place, role: str = "place") -> int:
         """A place's position in `graph.nodes` or in the flattened grid. It must be open.
 
-        `role` is what an error calls it.
+        `role` is what an error calls it. For a spot along an edge, it is the nearer end.
         """
         if not isinstance(place, _SPECIAL_PLACES):
             return self._index(place, role)
         if isinstance(place, Several):
             takers = "shortest and distances take AnyOf" if isinstance(place, AnyOf) else "sample takes Each"
             raise InputError(f"The {role} must be one place here. Only {takers}.")
-        return self._nearest(self._in_own_terms(place), role)[0]
+        return self._index_of(self.locate([place], [role])[0][0].place, role)
+
+    def _index_of(self, snapped: Place, role: str) -> int:
+        return self._index(snapped, role)
 
     def indices(self, places: Place | AnyOf, role: str = "place") -> Ids:
         """The distinct positions of a place, or of those in an `AnyOf`, in order."""
@@ -148,12 +157,81 @@ class Space(ABC):
     def component_count(self) -> int:
         """Into how many parts it falls, within each of which every place can reach every other."""
 
+    @property
+    def max_snap(self) -> float:
+        """The farthest that a point may be from the place that stands for it."""
+        return self._usual_max_snap() if self._max_snap is None else self._max_snap
+
+    def _usual_max_snap(self) -> float:
+        return math.inf
+
+    def with_max_snap(self, distance: float) -> Self:
+        """A copy in which a point may snap this far, in metres on the Earth."""
+        return self._changed_but_for_costs(_max_snap=number("max_snap", distance, least=0))
+
     def snap(self, place: Place) -> Snap:
-        """The node or cell that stands for a place, and the distance to it."""
-        if isinstance(place, LatLon | XY):
-            index, distance = self._nearest(self._in_own_terms(place), "point")
+        """The node, spot or cell that stands for a place, and the distance to it, even beyond `max_snap`."""
+        return self.snap_all([place])[0]
+
+    def snap_all(self, places: Iterable[Place]) -> list[Snap]:
+        """`snap` for each of a list, and much faster on a street map."""
+        places = list(places)
+        snaps = self._snapped(places, ["point"] * len(places), may_move=True)[0]
+        return [
+            snap if isinstance(place, POINTS) else Snap(self.place_at(self._index(place, "place")), 0.0)
+            for place, snap in zip(places, snaps, strict=True)
+        ]
+
+    def locate(
+        self, places: Sequence[Place], roles: Sequence[str], *, may_move: bool = True
+    ) -> tuple[list[Snap], bool]:
+        """As a search snaps its "start", "goal" or "waypoint". What is no point stays as it is, unchecked.
+
+        It also says whether any has passed over a street that is cut off, which it does only if it `may_move`.
+        """
+        snaps, is_moved = self._snapped(places, roles, may_move=may_move)
+        for place, role, snap in zip(places, roles, snaps, strict=True):
+            if snap.distance and snap.distance > self.max_snap:
+                unit = " m" * (self._crs is not None)
+                raise InputError(
+                    f"The {role} {place} is {snap.distance:,.1f}{unit} from the nearest {self.snaps_to}, which is over "
+                    f"the limit of {self.max_snap:,.6g}{unit}. If the point is right, raise the limit with "
+                    "space.with_max_snap(distance), or in a command --max-snap."
+                )
+        return snaps, is_moved
+
+    @property
+    def snaps_to(self) -> str:
+        return f"open {self.place_kind}"
+
+    def _snapped(self, places: Sequence[Place], roles: Sequence[str], *, may_move: bool) -> tuple[list[Snap], bool]:
+        def snapped(place: Place, role: str) -> Snap:
+            if isinstance(place, Spot):
+                raise InputError(f"The {role} {place} lies along an edge, but this is no street map.")
+            if not isinstance(place, LatLon | XY):
+                return Snap(place, 0.0)
+            index, distance = self._nearest(self._in_own_terms(place), role)
             return Snap(self.place_at(index), distance)
-        return Snap(self.place_at(self._index(place, "place")), 0.0)
+
+        return list(map(snapped, places, roles)), False
+
+    @property
+    def whole(self) -> "Space":
+        """The space without the spots that a trip has added to it."""
+        return self
+
+    @property
+    def spots(self) -> list[Spot]:
+        """Those that a trip has made nodes of."""
+        return []
+
+    def moves_like(self, other: "Space", paths: Paths, goal: int) -> Ids:
+        """The moves of a route in a copy of the map, which has no spots that this one lacks."""
+        return other.network.moves_of(paths, goal)
+
+    def cut_at(self, places: Iterable[Place], waypoints: Iterable[Place] = ()) -> "Space":
+        """The space in which any spots among these snapped places are nodes. `waypoints` are among them."""
+        return self
 
     @abstractmethod
     def place_at(self, index: int) -> Any:
@@ -266,6 +344,22 @@ class Space(ABC):
         """The shapes that a `Field` can have, by its `per_edge`."""
         return {False: self.shape}
 
+    @property
+    def piece_count(self) -> int:
+        """Edges or cells, and then the pieces of any edges that are cut at spots."""
+        return self._costs.size
+
+    def by_piece(self, by_item: Array) -> Array:
+        return by_item
+
+    def by_item(self, by_piece: Floats) -> Floats:
+        """An edge that is cut gets the mean of its pieces, by length. It may overwrite the values."""
+        return by_piece
+
+    def is_amount(self, name: str) -> bool:
+        """Whether a part of an edge has only its share of this attribute."""
+        return False
+
     def open_places(self) -> Flags:
         return np.ones(self.shape, np.bool_)
 
@@ -282,7 +376,7 @@ class Space(ABC):
         """Indexes into an array by place, which give each item's first place and any other."""
 
     @abstractmethod
-    def step_directions(self, items: Array, tails: Array, heads: Array) -> tuple[Array, Array]:
+    def step_directions(self, steps: Ids, heads: Array) -> tuple[Array, Array]:
         """How each step sets out and how it arrives, which differ along a bent edge. 0 if it has no length."""
 
     @abstractmethod
@@ -339,6 +433,13 @@ class Space(ABC):
     def _changed(self, **fields: Any) -> Self:
         changed = copy.copy(self)
         changed.__setstate__(fields)
+        return changed
+
+    def _changed_but_for_costs(self, **fields: Any) -> Self:
+        """A copy that routes as this does, and so can share what its searches have prepared."""
+        changed = self._changed(**fields)
+        if "network" in vars(self):
+            vars(changed)["network"] = self.network
         return changed
 
     @abstractmethod

@@ -58,6 +58,26 @@ class Walk(ABC):
     def items(self) -> Ids: ...
 
     @property
+    def pieces(self) -> Ids:
+        """Like `items`, but each piece of an edge that is cut has a number of its own."""
+        return self.items
+
+    @property
+    def shares(self) -> Floats | float:
+        """How much of each item is travelled."""
+        return 1.0
+
+    @property
+    @abstractmethod
+    def lengths(self) -> Floats:
+        """Of each route: see `Route.length`."""
+
+    @property
+    def durations(self) -> Floats | None:
+        """Of each route: see `Route.duration`."""
+        return self.paths.costs if self.space.unit == "seconds" else None
+
+    @property
     @abstractmethod
     def item_offsets(self) -> Ints: ...
 
@@ -89,7 +109,7 @@ class Walk(ABC):
     def turns(self) -> tuple[Ints, Floats]:
         """The steps at whose beginning a route may turn, and by how many degrees to the left it does."""
         tails, heads = self.nodes[self.step_tails], self.nodes[self.step_tails + 1]
-        leaving, arriving = self.space.step_directions(self.space.network.items_of(self.paths.steps), tails, heads)
+        leaving, arriving = self.space.step_directions(self.paths.steps, heads)
         moving = np.flatnonzero(leaving != 0)  # a step without length is part of its junction
         before, after = moving[:-1], moving[1:]
         counts = (self.step_routes[before] == self.step_routes[after]) & self._is_a_choice(tails, heads, before, after)

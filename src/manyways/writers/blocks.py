@@ -84,10 +84,10 @@ def route_spans(paths: Paths, steps: int) -> Iterator[slice]:
 
 def heat_of(routes: Routes) -> Floats:
     """`routes.heat()`, without a copy of every step at once."""
-    users = np.zeros(routes.space.costs.shape)
+    users = np.zeros(routes.space.piece_count)
     for span in route_spans(routes.paths, _STEPS_FOR_HEAT):
-        users += np.rint(routes[span].heat() * (span.stop - span.start))
-    return users / max(len(routes), 1)
+        users += np.rint(routes[span].heat_by_piece() * (span.stop - span.start))
+    return routes.space.by_item(users / max(len(routes), 1)).reshape(routes.space.costs.shape)
 
 
 def texts(values: Array, text_of: Callable[[Any], str] = repr) -> Array:

@@ -238,10 +238,10 @@ class LabelSearch:
         terms = self._terms
         if not terms:
             return TwoSums() if len(self.criteria) == self._compared == 2 else NoTerms()
-        by_item = np.zeros((len(terms), self.query.space.costs.size))
+        by_item = np.zeros((len(terms), self.query.space.piece_count))
         for row, term in zip(by_item, terms, strict=True):
             if term.by_item is not None:
-                row[:] = term.by_item
+                row[:] = self.query.space.by_piece(term.by_item)
         return Terms(
             offsets_of(np.array([len(criterion.terms) for criterion in self.criteria])),
             np.array([term.kind for term in terms]),

@@ -104,7 +104,7 @@ class ElementarySearch:
         return is_first or len(critical) > len(memory.vertex)
 
     def _new_memory(self) -> Memory:
-        network, nodes = self.search.network, int(np.prod(self.search.query.space.shape))
+        network, nodes = self.search.network, self.search.network.node_count
         extra, may_repeat = np.arange(nodes, network.vertex_count, dtype=np.uint32), np.zeros(nodes, np.bool_)
         may_repeat[network.nodes_of(extra[network.states_of(extra) >= nodes])] = True
         bit, bits_at = np.zeros(network.vertex_count, np.uint8), np.zeros(nodes, np.uint64)

@@ -207,6 +207,8 @@ def _criterion(score: Score, space: Space) -> Criterion | None:
                 holds = score.holds(partial(values_in, space), partial(numbers_in, space))
                 lengths = 0.0 if score.length is None else numbers_in(space, score.length, least=0)
                 rows = (space.prices if score.length is None else Prices(),)
+                if score.length is not None and space.whole is not space:  # only prices know of pieces
+                    lengths, rows = 0.0, (Prices(items=np.where(holds, lengths, 0.0)),)
                 return Criterion(terms=(Term(RUN, rows=rows, by_item=np.where(holds, lengths, -math.inf)),))
             case Reliable(deviation, z) if 0 <= z < math.inf:
                 deviations = np.abs(numbers_in(space, deviation))

@@ -34,7 +34,7 @@ def districts_of(corridor: CorridorGraph, finest: float) -> tuple[Ids, Array, An
     lay_bumps(borders, centres, sizes, finest, bumps, np.empty(regions, np.uint32), np.empty(regions))
 
     real = links.first[0] + np.flatnonzero(links.step[links.first[0] : links.first[-1]] != NO_STEP)
-    by_node, used = np.zeros(np.prod(space.shape), np.uint16), bumps.first[-1]
+    by_node, used = np.zeros(space.network.node_count, np.uint16), bumps.first[-1]
     by_node[corridor.leg.goal] = region[-1] + 1
     by_node[space.network.nodes_left(links.step[real])] = region[links.source[real]] + 1
     return links.step[real], by_node, csr_array((bumps.weight[:used], bumps.region[:used] + 1, bumps.first))

@@ -51,7 +51,7 @@ class Features:
         walk, count, regions = self.space.walk(paths, self.leg.goal), len(paths), self.bumps.shape[1]
         items, costs = self.space.network.items_of(paths.steps), walk.step_costs / self.unit
         tails, heads = walk.nodes[walk.step_tails], walk.nodes[walk.step_tails + 1]
-        sharpness = np.r_[0, self.sharpness(items, tails, heads, slice(-1), slice(1, None))]
+        sharpness = np.r_[0, self.sharpness(paths.steps, heads, slice(-1), slice(1, None))]
         sharpness[paths.offsets[:-1]] = 0
         by_step = np.hstack([self.step_totals(items, costs), sharpness[:, None] > np.arange(len(TURN_ANGLES))])
         by_region = np.bincount(walk.step_routes * regions + self.region_of[tails], costs, count * regions)
@@ -73,11 +73,11 @@ class Features:
         np.multiply(attributes, costs, out=totals[2 + count :])
         return totals.T
 
-    def sharpness(self, items: Ids, tails: Ids, heads: Ids, before: Array | slice, after: Array | slice) -> Array:
+    def sharpness(self, steps: Ids, heads: Ids, before: Array | slice, after: Array | slice) -> Array:
         """How many of TURN_ANGLES the turn from each step `before` to the step `after` exceeds."""
         if not self.space.is_located:
-            return np.zeros(len(items[before]), np.int64)
-        leaving, arriving = self.space.step_directions(items, tails, heads)
+            return np.zeros(len(steps[before]), np.int64)
+        leaving, arriving = self.space.step_directions(steps, heads)
         return TURN_ANGLES.searchsorted(np.abs(angles_between(arriving[before], leaving[after])))
 
     def item_costs(self, items: Ids) -> Floats:

@@ -39,9 +39,7 @@ class LineGraph:
         costs[leads_on[1:]] = known / features.unit
         self._totals, self._regions = features.step_totals(self._items, costs), features.region_of[tails]
         self._costs, self._sizes = costs.astype(np.float32), features.edge_sizes(self._items)
-        self._sharpness = features.sharpness(self._items, tails, heads[1:], before.astype(np.int64) - 1, after) * (
-            before > 0
-        )
+        self._sharpness = features.sharpness(steps, heads[1:], before.astype(np.int64) - 1, after) * (before > 0)
 
     def cheapest(self, prices: Prices) -> Paths:
         """A route for each lane."""

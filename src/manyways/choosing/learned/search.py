@@ -101,7 +101,9 @@ class _LegSearch:
     def learn_whole(self, paths: Paths, scores: Floats) -> None:
         query, network = self._trip.history.query, self._leg.space.network
         if not self._trip.is_plain:
-            paths = network.followed(query.start, paths.offsets, query.space.network.moves_of(paths, self._leg.goal))
+            paths = network.followed(
+                query.start, paths.offsets, query.space.network.moves_of(paths, self._leg.goal), query.waypoints
+            )
         is_open = np.flatnonzero(paths.costs < math.inf)
         self._proposer.learn(paths.take(is_open), scores[is_open])
 

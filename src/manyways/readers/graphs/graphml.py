@@ -78,6 +78,7 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
         crs=crs,
         attrs=attrs,
         shapes=shapes,
+        streets=xy is not None and "osmid" in edges.kinds,
     )
     if steps:
         return in_steps(graph)

@@ -96,7 +96,7 @@ def layer_graph(
     located: dict[str, Any] = {"nodes": nodes.values, "coords": lines.xy[positions]}
     if links and is_osmnx(table.names) and plain_name(table.path).suffix == ".gpkg":
         located = _osmnx_nodes(features, nodes) or located
-    graph = Graph(**arguments, **located, crs=ground.crs)
+    graph = Graph(**arguments, **located, crs=ground.crs, streets=True)
     unit = cost_unit(columns, cost) if cost != measured else "metres" if ground.crs else None
     return graph.described(unit=unit, left_out={"features without a line": features.total - len(np.unique(owners))})
 

@@ -50,6 +50,7 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None) -> 
         shapes=edges.shapes,
         zones=streets.node_ids[used & streets.is_barrier],
         banned_turns=bans,
+        streets=True,
     )
     left_out = {
         f"ways closed to the profile {profile}": streets.closed_ways,

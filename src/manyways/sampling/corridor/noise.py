@@ -4,20 +4,20 @@ import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from manyways.core.accessors import SpaceArrays
-from manyways.core.arrays import Array, Ids, Ints
+from manyways.core.arrays import Array, Ints
 from manyways.core.simd import LANES
 from manyways.results.route import Route
 from manyways.sampling.corridor.chain_kernels import Chains
 from manyways.sampling.corridor.level_kernels import LEVELS, STAGES, rate_crowding, rate_dither
 from manyways.sampling.corridor.links_kernels import Trees
 from manyways.sampling.corridor.noise_kernels import NORMAL_BITS, OWN_BITS, Borders, GraphNoise, GridNoise
+from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.grid.grid import Grid
-from manyways.spaces.network import Network
 
 Noise = GraphNoise | GridNoise
 
@@ -88,10 +88,6 @@ def _grid_tables(strength: float, moves: int) -> tuple[Array, Array, Array]:
     return _NORMAL, strength * _GRID_STRENGTH * _SPREADS, own.reshape(-1, LANES)
 
 
-def _noise_keys(network: Network) -> Ids:
-    return network.noise_keys(np.arange(network.step_count, dtype=np.uint32)).astype(np.uint32)
-
-
 def new_borders(regions: int) -> Borders:
     bits = np.empty((regions, -(-regions // 64)), np.uint64)
     return Borders(np.empty(regions + 1, np.uint32), np.empty(regions * _BORDERS_PER_REGION, np.uint16), bits)
@@ -104,7 +100,7 @@ def noise_for(
     space, strength, optimum = shortest.space, strength_at(temperature), shortest.cost or 1.0
     network = space.network
     if not isinstance(space, Grid):
-        keys, closeness = network.prepared(_noise_keys, network), np.empty(len(chains.source), np.float32)
+        keys, closeness = cast(GraphNetwork, network).noise_keys, np.empty(len(chains.source), np.float32)
         nearest = trees.to_goal.cost[chains.place[: chains.first.searchsorted(1) - 1]].min()  # of the starts
         rate_crowding(forward, keys, trees, nearest or optimum, chains, np.zeros(STAGES), closeness)
         return partial(_on_graph, strength, len(chains.slot))

@@ -92,6 +92,6 @@ def _reduction_of(network: Network) -> _Reduction | None:
 def reduced_for(leg: Leg) -> AbstractContextManager[Arcs]:
     """Arcs that hold every route of a leg, and are valid only in the `with` block."""
     network = leg.space.network
-    if network.lists_arcs and (reduction := network.prepared(_reduction_of, network)):
+    if network.lists_arcs and not network.gap and (reduction := network.prepared(_reduction_of, network)):
         return reduction.with_ends(np.concatenate([leg.starts, leg.goals]))
     return nullcontext(Arcs.of(network))

@@ -45,7 +45,7 @@ def without_looping_choices(
     for number, (position, shortcuts, visited) in pending:  # grows as it is walked
         tail, own = order.item(position), slice(*choices.first[position : position + 2])
         moves = {(step, head): (move, cost) for move, (step, head, cost) in loops.moves(tail).items()}
-        steps, items = choices.step[own].tolist(), network.items_of(choices.step[own]).tolist()
+        steps, items = choices.step[own].tolist(), network.pieces_of(choices.step[own]).tolist()
         for offset, (onward, step, item) in enumerate(zip(choices.leads_to[own].tolist(), steps, items, strict=True)):
             move, cost = moves[step, order.item(onward)]
             if any(item == earlier for *_, earlier in visited):

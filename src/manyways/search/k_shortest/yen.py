@@ -23,6 +23,7 @@ from manyways.search.heuristics import table_heuristic, with_ties_broken
 from manyways.search.k_shortest.direct_spurs import direct_spur
 from manyways.search.k_shortest.kernels import begin_spur, bound_spurs
 from manyways.search.loops import LoopDetector, has_needless_loop
+from manyways.search.snapping import snapping
 from manyways.search.trees import tree_to_goal
 from manyways.search.trip import Leg
 from manyways.spaces.places import Place
@@ -39,6 +40,7 @@ class _Found(NamedTuple):
     used: tuple[tuple[int, int], ...]  # the (step, head) pairs that earlier routes took there
 
 
+@snapping
 def k_shortest(space: Space, start: Place, goal: Place, k: int) -> Routes:
     """Exactly the `k` cheapest loop-free routes, in order. If fewer exist, `.shortfall` says so.
 

@@ -11,6 +11,7 @@ from manyways.core.frontier import new_frontier
 from manyways.results.route import stretch_of
 from manyways.search.classic import run_breadth_first
 from manyways.search.fastest import find_shortest
+from manyways.search.snapping import Snapped, snapping
 from manyways.search.trees import least_costs
 from manyways.search.trip import Leg
 from manyways.spaces.network import Network
@@ -39,12 +40,14 @@ def distances(
     check_space(space)
     checks.one_of("method", method, METHODS)
     max_cost = checks.number("max_cost", max_cost, least=0)
+    space, (start,), _ = Snapped.of(space, [start], ["goal" if reverse else "start"])
     nodes, network = space.indices(start, "start"), space.network
-    arrays = network.backward if reverse else network.forward
-    sources = network.vertices_of_any(nodes) if reverse else nodes
-    cost = (
-        _count_steps(network, arrays, sources) if method == "bfs" else least_costs(network, arrays, sources, max_cost)
-    )
+    with network:
+        arrays, sources = (network.backward, network.vertices_of_any(nodes)) if reverse else (network.forward, nodes)
+        if method == "bfs":
+            cost = _count_steps(network, arrays, sources)
+        else:
+            cost = least_costs(network, arrays, sources, max_cost)
     by_node = cost[: np.prod(space.shape)] if reverse else network.least_by_node(cost)
     if max_cost < math.inf:
         by_node[by_node > max_cost] = np.inf
@@ -57,6 +60,7 @@ def _count_steps(network: Network, arrays: SpaceArrays, sources: Ids) -> Floats:
     return frontier.cost
 
 
+@snapping
 def corridor(space: Space, start: Place, goal: Place) -> Floats:
     """For each cell or edge id: the cheapest way to it plus the cheapest way on, over the shortest cost.
 

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from manyways.core.arrays import Array, Ids, frozen
+from manyways.core.arrays import Array, Flags, Ids, frozen
+
+LARGEST_ISLAND = 64  # nodes
 
 
 def _adjacency(count: int, tails: Array, heads: Array) -> Any:
@@ -39,3 +41,23 @@ class Reach:
 def neighbor_counts(count: int, tails: Ids, heads: Ids) -> Array:
     onward = _adjacency(count, tails[tails != heads], heads[tails != heads])
     return np.asarray(np.diff((onward + onward.T).tocsr().indptr))
+
+
+def are_in_tiny_parts(component: Array) -> Flags:
+    sizes = np.bincount(component)
+    return np.asarray(((sizes <= LARGEST_ISLAND) & (2 * sizes < sizes.max()))[component])
+
+
+def main_network(count: int, tails: Ids, heads: Ids) -> tuple[Flags, Flags, Flags]:
+    """For each vertex: whether its strong component is not tiny, whether it can be reached from such a one, and whether
+    it leads to one.
+    """
+    from scipy.sparse.csgraph import connected_components, dijkstra
+
+    count, component = connected_components(_adjacency(count, tails, heads), connection="strong")
+    is_main, between = ~are_in_tiny_parts(component), _adjacency(count, component[tails], component[heads])
+    after, before = (
+        dijkstra(graph, indices=np.unique(component[is_main]), min_only=True)[component] < np.inf
+        for graph in (between, between.T.tocsr())
+    )
+    return is_main, after, before

@@ -1,8 +1,9 @@
 """`Graph`: nodes joined by edges."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -16,21 +17,26 @@ from manyways.geo.headings import directions
 from manyways.geo.projection import WGS84, as_crs, is_geographic
 from manyways.geo.shapes import Lines
 from manyways.spaces.graph import connectivity
+from manyways.spaces.graph.connectivity import LARGEST_ISLAND
 from manyways.spaces.graph.kernels import GraphAmounts
 from manyways.spaces.graph.labels import Labels, as_labels
+from manyways.spaces.graph.local_topology import topology_of
 from manyways.spaces.graph.network import GraphNetwork
-from manyways.spaces.graph.snapping import LARGEST_ISLAND, NodeFinder
-from manyways.spaces.graph.topology import Edges, Topology, checked_turns
+from manyways.spaces.graph.snapping import NodeFinder
+from manyways.spaces.graph.streets.index import StreetIndex
+from manyways.spaces.graph.streets.spots import MAX_SNAP, snap_to_streets
+from manyways.spaces.graph.topology import Edges, checked_turns
 from manyways.spaces.graph.turn_table import TurnCosts, TurnTable, checked_table
 from manyways.spaces.graph.turn_topology import Headings, TurnTopology
 from manyways.spaces.graph.walk import GraphWalk
-from manyways.spaces.places import XY, LatLon, Place
+from manyways.spaces.places import XY, LatLon, Place, Snap, Spot
 from manyways.spaces.prices import Prices, Pricing, scaled
 from manyways.spaces.space import Formula, Space, extent_of
 
 MAX_NODES = 1 << 28
 MAX_EDGES = 1 << 29
 FINDING_EDGE_IDS = "For the ids of the edges from one node to another, use graph.edges_between(tail, head)."
+_AMOUNTS = re.compile("(.*_)?(length|time|climb|descent)", re.IGNORECASE)
 _FARTHEST = 1e150  # squares must not overflow
 
 
@@ -52,6 +58,9 @@ class Graph(Space):
         zones: Nodes that a route may start or end in, but never cross.
         banned_turns: Sequences of two or more edge ids that no route may take in a row.
         turn_costs: As for `with_turn_costs`.
+        turn_times: In the same form, the seconds that turns add to the attribute `time`, whatever the costs.
+        local_edges: Edge ids, or a mask, that a route may take at its beginning and its end, but never in between.
+        streets: The edges are real streets, so a point snaps to the nearest spot along one, and not to a node.
 
     >>> Graph(["a", "a"], ["b", "c"], [3, 5]).neighbors("a")
     [('b', 3.0), ('c', 5.0)]
@@ -62,6 +71,8 @@ class Graph(Space):
     _walk = GraphWalk
     _zone_nodes: Mapping[str, list[str]] | None = None
     _table: TurnTable | None = None
+    _turn_times: TurnTable | None = None
+    _is_streets = False
     _table_bans: frozenset[Edges] = frozenset()  # those that the table alone makes
 
     def __init__(
@@ -80,8 +91,16 @@ class Graph(Space):
         zones: Iterable[Hashable] = (),
         banned_turns: Iterable[Iterable[int]] = (),
         turn_costs: TurnCosts = (),
+        turn_times: TurnCosts = (),
+        local_edges: Iterable[int] = (),
+        streets: bool = False,
     ) -> None:
-        for name, given in (("crs", crs), ("geographic", geographic or None), ("shapes", shapes)):
+        for name, given in (
+            ("crs", crs),
+            ("geographic", geographic or None),
+            ("shapes", shapes),
+            ("streets", streets or None),
+        ):
             if coords is None and given is not None:
                 raise InputError(f"{name}= needs the nodes' coordinates. Give coords=, or leave it out.")
         tail_labels, head_labels = as_labels("tails", tails), as_labels("heads", heads)
@@ -93,7 +112,9 @@ class Graph(Space):
         ends = labels.positions("tails", tail_labels), labels.positions("heads", head_labels)
         zone_positions = np.unique(labels.positions("zones", as_labels("zones", zones)))
         turns = checked_turns(banned_turns, *ends, bool(directed))
-        self._topology = Topology(len(labels), *ends, bool(directed), zone_positions, turns)
+        local = np.unique(edge_ids(local_edges, len(tail_labels), "local_edges")).astype(np.uint32)
+        self._topology = topology_of(len(labels), *ends, bool(directed), zone_positions, turns, local)
+        self._is_streets = bool(streets) and len(tail_labels) > 0
         self._closed_nodes: frozenset[int] = frozenset()
         self._closed_edges = np.empty(0, np.int64)
         self._costs = self._checked_costs(costs)
@@ -110,6 +131,9 @@ class Graph(Space):
             ordered = nodes is not None or np.array_equal(labels.values, np.arange(len(labels)))
             self._coordinates = _checked_coordinates(coords, labels, geographic, ordered=ordered)
         vars(self).update(self._turn_fields(turn_costs))
+        self._turn_times = (
+            self._table if turn_times is turn_costs else checked_table(turn_times, self._topology, labels)[0]
+        )
 
     @classmethod
     def from_networkx(cls, G: Any, *, cost: str | None = "weight", **options: Any) -> Self:
@@ -194,6 +218,43 @@ class Graph(Space):
         return sorted(self._topology.turns)
 
     @property
+    def local_edges(self) -> Ids:
+        """The ids of the edges that serve only the beginning and the end of a trip."""
+        return self._topology.local_edges
+
+    @property
+    def is_streets(self) -> bool:
+        """Whether points snap to spots along its edges."""
+        return self._is_streets
+
+    @property
+    def turn_times(self) -> TurnTable | None:
+        return self._turn_times
+
+    @cached_property
+    def edge_lengths(self) -> Floats:
+        """See `Route.length`."""
+        if (lengths := self._numbers("length")) is not None:
+            return lengths
+        if not self._is_streets:
+            return self._costs
+        lines = self.lines(np.arange(len(self._costs)))
+        return lines.travelled(self._located())[lines.offsets[1:] - 1]
+
+    @property
+    def edge_times(self) -> Floats | None:
+        """In seconds, on a street map that has them."""
+        known = (times for name in ("time", "travel_time") if (times := self._numbers(name)) is not None)
+        return next(known, None) if self._is_streets else None
+
+    def _numbers(self, name: str) -> Floats | None:
+        values = self._attrs.get(name)
+        return np.asarray(values, np.float64) if values is not None and values.dtype.kind in "iuf" else None
+
+    def is_amount(self, name: str) -> bool:
+        return _AMOUNTS.fullmatch(name) is not None and self._attrs[name].dtype.kind in "iuf"
+
+    @property
     def coords(self) -> Floats | None:
         """An `(x, y)` row for each node, if the graph has coordinates."""
         return None if self._coordinates is None else self._coordinates.xy
@@ -221,13 +282,16 @@ class Graph(Space):
 
         An array replaces only the edges' costs: a table of turn costs, and a formula's turns and climb, stay. A name or
         a formula is the whole new cost, and keeps those only as part of `cost`, which holds any earlier formula.
-        Banned turns, and what `without` closed, always stay.
+        The name "time" brings any `turn_times` with it. Banned turns, local-only edges, and what `without` closed,
+        always stay.
         """
         if callable(costs):
             return self._with_formula(costs)
         if isinstance(costs, str):
             named = self._checked_costs(self._named_costs(costs))
-            return self._changed(_costs=named, _extras=None, _table=None, _unit=None)
+            return self._changed(
+                _costs=named, _extras=None, _table=self._turn_times if costs == "time" else None, _unit=None
+            )
         given = self._checked_costs(costs)
         return self._changed(_costs=given, _extras=self._extras_beside(given), _unit=None)
 
@@ -259,11 +323,15 @@ class Graph(Space):
         return self._changed(_costs=costs, _extras=replace(prices, costs=None, items=None), _unit=None)
 
     def pricing(self, rows: Sequence[Prices]) -> Pricing:
+        networks = self.networks_for(rows)
+        return Pricing(GraphAmounts(np.stack([network.forward.cost for network in networks])), networks)
+
+    def networks_for(self, rows: Sequence[Prices]) -> list[GraphNetwork]:
         networks, own = self._networks(rows), self.network
         for row, prices in enumerate(rows):  # its own has its arrays ready
             if networks[row].topology is own.topology and prices.scale == 1 and prices.is_multiple_of(self.prices):
                 networks[row] = own
-        return Pricing(GraphAmounts(np.stack([network.forward.cost for network in networks])), networks)
+        return networks
 
     def without(self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), cells: None = None) -> Self:
         """A copy in which these nodes and edge ids, or those in a boolean array, are closed. Ids never shift."""
@@ -292,8 +360,7 @@ class Graph(Space):
         if not len(steps):
             return self.xy_at(indices)
         # Not by `walk().lines()`, whose setup for many routes makes one take three times as long.
-        edges = self.network.items_of(steps)
-        lines = self.lines(edges, self.edge_ends[0][edges] != indices[:-1])
+        lines = self.piece_lines(self.network.pieces_of(steps), self.network.run_backward(steps))
         return np.delete(lines.xy, lines.offsets[1:-1], axis=0)
 
     def neighbors(self, place: Place) -> list[tuple[Any, float]]:
@@ -335,6 +402,54 @@ class Graph(Space):
         starts, ends = np.where(backward, heads, tails), np.where(backward, tails, heads)
         return Lines.between(self.xy_at(starts), self.xy_at(ends), self._bends, edges, backward)
 
+    def piece_lines(self, pieces: Array, backward: Any = False) -> Lines:
+        return self.lines(pieces, backward)
+
+    def edges_of(self, pieces: Array) -> Array:
+        return pieces
+
+    def spans_of(self, pieces: Array) -> tuple[Floats, Floats]:
+        """The fractions of its edge at which each piece begins and ends."""
+        return np.zeros(len(pieces)), np.ones(len(pieces))
+
+    def xy_of_spots(self, spots: Sequence[Spot]) -> Floats:
+        fractions = np.array([spot.fraction for spot in spots])
+        lines = self.lines([spot.edge for spot in spots]).parts(fractions, fractions, self._located())
+        return lines.xy[lines.offsets[:-1]]
+
+    @property
+    def street_index(self) -> StreetIndex:
+        derived = self._topology.derived
+        if StreetIndex not in derived:
+            lines, is_placed = self.lines(np.arange(len(self._costs))), self._crs is not None
+            derived[StreetIndex] = StreetIndex(self._topology, lines, self._located(), is_placed, self._attrs)
+        return cast(StreetIndex, derived[StreetIndex])
+
+    @property
+    def snaps_to(self) -> str:
+        return "street" if self._is_streets else "open node"
+
+    def _usual_max_snap(self) -> float:
+        return MAX_SNAP * self.street_index.metre if self._is_streets else np.inf
+
+    def _snapped(self, places: Sequence[Place], roles: Sequence[str], *, may_move: bool) -> tuple[list[Snap], bool]:
+        if self._is_streets:
+            return snap_to_streets(self, places, roles, may_move, self.whole._nearest, self._in_own_terms)
+        return super()._snapped(places, roles, may_move=may_move)
+
+    def _index_of(self, snapped: Place, role: str) -> int:
+        if isinstance(snapped, Spot):
+            return int(self.edge_ends[snapped.fraction > 0.5][snapped.edge])
+        return self._index(snapped, role)
+
+    @property
+    def whole(self) -> "Graph":
+        return self
+
+    def cut_at(self, places: Iterable[Place], waypoints: Iterable[Place] = ()) -> "Graph":
+        spots, stops = ([place for place in some if isinstance(place, Spot)] for some in (places, waypoints))
+        return _cut_graph()(self.whole, spots, stops) if spots else self.whole
+
     @property
     def labels(self) -> Array:
         """`nodes`, without a Python object for each whole number."""
@@ -354,8 +469,11 @@ class Graph(Space):
     def item_ends(self) -> tuple[Any, ...]:
         return self.edge_ends
 
-    def step_directions(self, items: Array, tails: Array, heads: Array) -> tuple[Array, Array]:
-        offsets, xy = self.lines(items, self.edge_ends[0][items] != tails)
+    def step_directions(self, steps: Ids, heads: Array) -> tuple[Array, Array]:
+        return self.edge_directions(self.network.items_of(steps), self.network.run_backward(steps))
+
+    def edge_directions(self, edges: Array, backward: Any = False) -> tuple[Array, Array]:
+        offsets, xy = self.lines(edges, backward)
         pieces = directions(xy[:-1], xy[1:], self._crs)
         first, last = offsets[:-1].copy(), offsets[1:] - 2
         for end, inward in ((first, 1), (last, -1)):
@@ -399,6 +517,7 @@ class Graph(Space):
             rules = {
                 "crosses a zone, where routes may only start or end": self.zones,
                 "takes a banned turn": self._topology.turns,
+                "cuts through streets that are for local traffic only": len(self.local_edges),
             }
             broken = " or ".join(rule for rule, cases in rules.items() if cases)
             return f"Every way between them {broken or 'has a price of inf'}."
@@ -428,6 +547,7 @@ class Graph(Space):
             [*self.edge_ends, self.directed, self._topology.zones, self.banned_turns, self.coords],
         )
         table = [] if self._table is None else [*self._table, prices.table]
+        rules += [self.local_edges] if len(self.local_edges) else []
         return [*rules, *table, *prices.facts(), *(self.geometry() if prices.turns else ())]
 
     def _placing(self) -> list[Any]:
@@ -459,7 +579,7 @@ class Graph(Space):
 
     def _headings(self) -> Headings:
         edges = np.arange(len(self._costs))
-        leaving, arriving = self.step_directions(edges, *self.edge_ends)
+        leaving, arriving = self.edge_directions(edges)
         return Headings(
             np.column_stack([leaving, -arriving]).ravel(), np.column_stack([arriving, -leaving]).ravel(), self.junctions
         )
@@ -468,7 +588,9 @@ class Graph(Space):
         old = self._topology
         table, bans = checked_table(turn_costs, old, self._labels)
         own = old.turns - self._table_bans
-        new = old if own | bans == old.turns else Topology(old.node_count, *self.edge_ends, True, old.zones, own | bans)
+        new = old
+        if own | bans != old.turns:
+            new = topology_of(old.node_count, old.tails, old.heads, True, old.zones, own | bans, old.local_edges)
         return {"_table": table, "_table_bans": bans - own, "_topology": new}
 
     def _position(self, place: Place, role: str) -> int:
@@ -499,16 +621,27 @@ class Graph(Space):
         return frozen(costs)
 
     def edge_ids(self, edges: Any) -> Array:
-        if isinstance(edges, np.ndarray) and edges.dtype == np.bool_ and edges.shape == self._costs.shape:
-            return np.flatnonzero(edges)
-        ids = as_labels("edges", edges if isinstance(edges, Iterable) else [edges])
-        wrong = ids if ids.dtype == object else ids[(ids < 0) | (ids >= len(self._costs))]
-        if len(wrong):
-            raise InputError(
-                f"edges takes ids from 0 to {len(self._costs) - 1}, as route.edges gives them, not {wrong.item(0)!r}. "
-                f"{FINDING_EDGE_IDS}"
-            )
-        return ids
+        return edge_ids(edges, len(self._costs), "edges")
+
+
+@cache
+def _cut_graph() -> Callable[[Graph, Collection[Spot], Collection[Spot]], Graph]:
+    from manyways.spaces.graph.streets.cut_graph import CutGraph  # which is built on this module
+
+    return CutGraph
+
+
+def edge_ids(edges: Any, count: int, name: str) -> Array:
+    if isinstance(edges, np.ndarray) and edges.dtype == np.bool_ and edges.shape == (count,):
+        return np.flatnonzero(edges)
+    ids = as_labels(name, edges if isinstance(edges, Iterable) else [edges])
+    wrong = ids if ids.dtype == object else ids[(ids < 0) | (ids >= count)]
+    if len(wrong):
+        raise InputError(
+            f"{name} takes ids from 0 to {count - 1}, as route.edges gives them, not {wrong.item(0)!r}. "
+            f"{FINDING_EDGE_IDS}"
+        )
+    return ids
 
 
 def check_is_not_node_pair(edges: object) -> None:

@@ -12,9 +12,13 @@ from manyways.spaces.union_find_kernels import flatten, union
 
 
 class GraphArrays(NamedTuple):
-    """Arcs sorted by tail: those of vertex v are `first_arc[v]` up to `first_arc[v + 1]`."""
+    """Arcs sorted by tail: those of vertex v are `first_arc[v]` up to `end_arc[v]`.
+
+    Unless edges have been cut, that is `first_arc[v + 1]`.
+    """
 
     first_arc: Ids
+    end_arc: Ids
     tail: Ids
     head: Ids
     cost: Floats
@@ -23,7 +27,7 @@ class GraphArrays(NamedTuple):
     spherical: bool
 
     def arcs_from(self, tail: int) -> range:
-        return range(self.first_arc[tail], self.first_arc[tail + 1])
+        return range(self.first_arc[tail], self.end_arc[tail])
 
     def arc_head(self, tail: int, arc: int) -> Any:
         return self.head[arc]
@@ -64,7 +68,7 @@ class GraphArrays(NamedTuple):
 
 class GraphIdentities(NamedTuple):
     owner: Ids  # by vertex
-    edge: Ids  # by arc
+    edge: Ids  # by arc; if that is cut, the piece
     onward: Ids  # by vertex
 
     def node_of(self, vertex: int) -> Any:

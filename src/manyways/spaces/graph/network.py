@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ids, Ints, frozen
+from manyways.core.arrays import Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import typical_low_cost
 from manyways.core.paths import Paths
 from manyways.geo.coordinates import Coordinates
@@ -23,14 +23,28 @@ class GraphNetwork(Network):
     ) -> None:
         """`costs` is by edge, and `turn_costs` by arc."""
         super().__init__(topology.vertex_count, topology.workspaces)
-        self.topology, self._costs, self._turn_costs, self._coordinates = topology, costs, turn_costs, coordinates
-        self.repeats_nodes = bool(topology.turns) or turn_costs is not None
+        self.topology, self.costs, self.turn_costs, self._coordinates = topology, costs, turn_costs, coordinates
+        self.repeats_nodes = bool(topology.turns) or len(topology.local_edges) > 0 or turn_costs is not None
         self._reach: Reach | None = None
+
+    @property
+    def uncut(self) -> "GraphNetwork":
+        return self
+
+    @property
+    def node_count(self) -> int:
+        return self.topology.node_count
+
+    def uncut_before(self, vertices: Ids) -> Ids:
+        """Vertices of `uncut`, one of which every route from there to one of these must reach."""
+        return vertices
 
     @cached_property
     def forward(self) -> GraphArrays:
-        costs = self._costs.take(self.topology.forward.edge)
-        return self._priced(self.topology.forward, costs if self._turn_costs is None else costs + self._turn_costs)
+        costs = self.costs.take(self.topology.forward.edge)
+        if not self.topology.directed:
+            costs[self.topology.second_ways_round] = np.inf
+        return self._priced(self.topology.forward, costs if self.turn_costs is None else costs + self.turn_costs)
 
     @cached_property
     def backward(self) -> GraphArrays:
@@ -42,12 +56,12 @@ class GraphNetwork(Network):
 
     @cached_property
     def highest_turn_cost(self) -> float:
-        costs = self._turn_costs
+        costs = self.turn_costs
         return 0.0 if costs is None else float(costs.max(where=costs < np.inf, initial=0.0))
 
     @cached_property
     def loops_may_tie(self) -> bool:
-        return self.repeats_nodes and (self._turn_costs is not None or not self._costs.all())
+        return self.repeats_nodes and (self.turn_costs is not None or not self.costs.all())
 
     @cached_property
     def cost_per_distance(self) -> float:
@@ -55,7 +69,7 @@ class GraphNetwork(Network):
 
     @cached_property
     def bucket_width(self) -> float:
-        return typical_low_cost(self._costs if self._turn_costs is None else self.forward.cost)
+        return typical_low_cost(self.costs if self.turn_costs is None else self.forward.cost)
 
     def is_apart(self, start: int, goal: int) -> bool:
         node = self.node_of(start)
@@ -67,7 +81,7 @@ class GraphNetwork(Network):
 
     def label_components(self) -> Reach:
         if self._reach is None:
-            topology, is_open = self.topology, self._costs < np.inf
+            topology, is_open = self.topology, self.costs < np.inf
             self._reach = Reach(
                 topology.node_count, topology.tails[is_open], topology.heads[is_open], topology.directed
             )
@@ -87,13 +101,17 @@ class GraphNetwork(Network):
         vertices = self.vertices_of(node)
         if len(vertices) == 1:
             return {node: vertices}
-        into = self.topology.backward.first
-        entered = vertices[(into[vertices + 1] > into[vertices]) | ((vertices == node) & is_start)]
-        onward = self.topology.onward[entered]
+        into = self.backward
+        entered = vertices[(into.end_arc[vertices] > into.first_arc[vertices]) | ((vertices == node) & is_start)]
+        onward = self.identities.onward[entered]
         return {vertex: entered[onward == vertex] for vertex in onward.tolist()} or {node: vertices}
 
     def onward_from(self, vertex: int) -> int:
-        return int(self.topology.onward[vertex])
+        return int(self.identities.onward[vertex])
+
+    def stops_along(self, steps: Ids) -> Ids:
+        arrivals = self.forward.head.take(steps[:-1])
+        return self.nodes_of(arrivals[arrivals != self.forward.tail.take(steps[1:])])
 
     def states_of(self, vertices: Ids) -> Ids:
         return self.topology.states[vertices]
@@ -132,14 +150,22 @@ class GraphNetwork(Network):
         return self.items_of(steps)
 
     def moves_of(self, paths: Paths, goal: int) -> Ids:
-        return self.items_of(paths.steps)
+        return self.pieces_of(paths.steps)
+
+    def step_costs(self, steps: Ids) -> Floats:
+        return self.forward.cost.take(steps)
+
+    def run_backward(self, steps: Ids) -> Flags:
+        """Whether each goes from its edge's head to its tail."""
+        return np.asarray(self.nodes_left(steps) != self.topology.tails[self.items_of(steps)])
 
     def edges_of(self, steps: Ids) -> Ints:
         return frozen(self.items_of(steps).astype(np.int64))
 
     def least_by_item(self, from_start: Floats, to_goal: Floats) -> Floats:
-        arcs, by_edge = self.forward, np.full(len(self._costs), np.inf)
-        np.minimum.at(by_edge, self.topology.forward.edge, from_start[arcs.tail] + arcs.cost + to_goal[arcs.head])
+        arcs, by_edge = self.forward, np.full(len(self.uncut.costs), np.inf)
+        edges = self.items_of(np.arange(self.step_count, dtype=np.uint32))
+        np.minimum.at(by_edge, edges, from_start[arcs.tail] + arcs.cost + to_goal[arcs.head])
         return by_edge
 
     def contracted(self, kept: Ids) -> tuple[Network, Ids]:
@@ -147,13 +173,11 @@ class GraphNetwork(Network):
         topology = Topology(int(position[-1]) + 1, position[tails], position[heads], True, kept[:0], frozenset())
         return GraphNetwork(topology, costs, None), position
 
-    def noise_keys(self, steps: Ids) -> Ids:
-        if self._turn_costs is None:
-            return steps
-        edges = self.topology.forward.edge.take(steps, mode="clip")
-        return np.asarray(
-            2 * edges + (self.nodes_of(self.forward.tail.take(steps, mode="clip")) != self.topology.tails[edges])
-        )
+    @cached_property
+    def noise_keys(self) -> Ids:
+        """By step, a number that is the same for all steps along one way."""
+        steps = np.arange(self.step_count, dtype=np.uint32)
+        return steps if self.turn_costs is None else 2 * self.items_of(steps) + self.run_backward(steps)
 
     def _priced(self, arcs: Arcs, costs: Floats) -> GraphArrays:
         where, derived = self._coordinates, self.topology.derived
@@ -161,5 +185,12 @@ class GraphNetwork(Network):
             derived["points"] = frozen(np.empty((0, 3)) if where is None else self.spread_to_vertices(where.points))
         is_spherical = where is not None and where.geographic
         return GraphArrays(
-            arcs.first, arcs.tail, arcs.head, frozen(costs), arcs.source, derived["points"], is_spherical
+            arcs.first,
+            arcs.first[1:],
+            arcs.tail,
+            arcs.head,
+            frozen(costs),
+            arcs.source,
+            derived["points"],
+            is_spherical,
         )

@@ -8,13 +8,13 @@ import numpy as np
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.errors import InputError
 from manyways.geo.coordinates import Coordinates, is_on_earth
+from manyways.spaces.graph.connectivity import are_in_tiny_parts
 from manyways.spaces.graph.topology import Topology
 from manyways.spaces.places import XY, LatLon
 from manyways.spaces.snapping import MOST_OUTSIDE, far_outside, likely_cause, not_on_earth
 
-LARGEST_ISLAND = 64  # nodes
 # Times the distance, plus so many usual edges. A stub hangs on the network, but a river may lie before an island.
-_NEARLY_AS_CLOSE_TO_A_STUB, _NEARLY_AS_CLOSE_TO_AN_ISLAND = (2.0, 2.0), (1.5, 0.5)
+NEARLY_AS_CLOSE_TO_A_STUB, NEARLY_AS_CLOSE_TO_AN_ISLAND = (2.0, 2.0), (1.5, 0.5)
 _EDGE_SAMPLE = 1024
 
 
@@ -24,8 +24,7 @@ class NodeFinder:
     def __init__(self, coordinates: Coordinates, topology: Topology, component: Array, is_open: Flags) -> None:
         self._coordinates = coordinates
         self._is_open, self._parts = is_open, topology.parts
-        sizes = np.bincount(component)
-        self._is_tiny = ((sizes <= LARGEST_ISLAND) & (2 * sizes < sizes.max()))[component]
+        self._is_tiny = are_in_tiny_parts(component)
         every = len(topology.tails) // _EDGE_SAMPLE + 1
         points = coordinates.points
         lengths = coordinates.distance(points[topology.tails[::every]], points[topology.heads[::every]])
@@ -44,7 +43,7 @@ class NodeFinder:
         if self._is_tiny[node] and np.any(self._is_open & ~self._is_tiny):
             main_node, main_distance = self._query(self._main_nodes, xy)
             is_joined = self._parts[node] == self._parts[main_node]
-            factor, edges = _NEARLY_AS_CLOSE_TO_A_STUB if is_joined else _NEARLY_AS_CLOSE_TO_AN_ISLAND
+            factor, edges = NEARLY_AS_CLOSE_TO_A_STUB if is_joined else NEARLY_AS_CLOSE_TO_AN_ISLAND
             if main_distance <= factor * distance + edges * self._usual_edge:
                 return main_node, main_distance
         return node, distance

@@ -32,9 +32,11 @@ class Topology:
     banned sequence. Its arcs are its node's edges, less those that would complete one.
 
     Attributes:
-        onward: For each vertex, the one from which a trip that has stopped there goes on. They differ only in a zone,
-            where what is remembered needs both a vertex without a way out and one without a way in.
+        onward: For each vertex, the one from which a trip that has stopped there goes on. In a zone they differ,
+            since what is remembered needs both a vertex without a way out and one without a way in.
     """
+
+    local_edges: Ids = frozen(np.empty(0, np.uint32))
 
     def __init__(
         self, node_count: int, tails: Ids, heads: Ids, directed: bool, zones: Ids, turns: frozenset[Edges]
@@ -93,16 +95,21 @@ class Topology:
     def forward(self) -> Arcs:
         tails, heads, edges = self.tails, self.heads, np.arange(len(self.tails), dtype=np.uint32)
         if not self.directed:
-            # Interleaved, so that each node's arcs stay in the order of its edges. A self-loop is one arc.
-            keep = np.column_stack([np.ones(len(edges), np.bool_), tails != heads])
-            tails, heads = np.column_stack([tails, heads])[keep], np.column_stack([heads, tails])[keep]
-            edges = np.column_stack([edges, edges])[keep]
+            # Interleaved, so that each node's arcs stay in the order of its edges.
+            tails, heads = np.column_stack([tails, heads]).ravel(), np.column_stack([heads, tails]).ravel()
+            edges = edges.repeat(2)
         if len(self.zones):
             arrival = np.arange(self.node_count, dtype=np.uint32)
             arrival[self.zones] = self._zone_arrivals
             heads = arrival[heads]
         plain = self._sorted(tails, heads, edges)
         return self._sorted(*self._with_turns(plain, heads.copy())) if self.turns else plain
+
+    @cached_property
+    def second_ways_round(self) -> Ints:
+        """An undirected self-loop has two arcs. The second is closed, unless the edge is cut at a spot."""
+        arcs = self.forward
+        return 1 + np.flatnonzero((arcs.edge[1:] == arcs.edge[:-1]) & (arcs.tail[1:] == arcs.tail[:-1]))
 
     @cached_property
     def backward(self) -> Arcs:

@@ -28,6 +28,12 @@ class TurnTable(NamedTuple):
     keys: Ints  # ascending: the first edge times the number of edges, plus the second
     costs: Floats
 
+    def between(self, edges: Array, next_edges: Array, edge_count: int) -> Floats:
+        """0 for a turn that it does not list."""
+        keys = edges.astype(np.int64) * edge_count + next_edges
+        rows = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[rows] == keys, self.costs[rows], 0.0)
+
     def as_dict(self, edge_count: int, weight: float) -> dict[Edges, float]:
         turns = (divmod(key, edge_count) for key in self.keys.tolist())
         return dict(zip(turns, (weight * self.costs).tolist(), strict=True))

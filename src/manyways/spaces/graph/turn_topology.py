@@ -35,6 +35,7 @@ class TurnTopology(Topology):
     def __init__(self, plain: Topology, headings: Headings | None) -> None:
         self.node_count, self.tails, self.heads = plain.node_count, plain.tails, plain.heads
         self.directed, self.zones, self.turns, self.parts = plain.directed, plain.zones, plain.turns, plain.parts
+        self.local_edges = plain.local_edges
         self.workspaces, self._counted = Workspaces(), dict[TurnKind, Flags]()
         arcs, owner, nodes = plain.forward, plain.owner.astype(np.int64), np.arange(plain.node_count)
         directed = 2 * arcs.edge.astype(np.int64) + (owner[arcs.tail] != plain.tails[arcs.edge])
@@ -60,9 +61,10 @@ class TurnTopology(Topology):
 
         keys = new = np.unique(2 * (span * arrival + (directed + 1) * moving))
         while not moving.all() and len(new):
-            new = np.setdiff1d(arcs_from(new, plain.onward[arcs.head[last_arcs(new)]])[-1], keys)
+            arrived = arcs.head[last_arcs(new)]
+            new = np.setdiff1d(arcs_from(np.r_[new, new], np.r_[arrived, plain.onward[arrived]])[-1], keys)
             keys = np.union1d(keys, new)
-        # In a zone, a key has a second vertex: that from which a trip goes on, if the zone is a waypoint.
+        # Where it differs, a key has a second vertex: that from which a trip goes on, if the node is a waypoint.
         keys = keys.repeat(1 + (plain.onward[arcs.head] != arcs.head)[last_arcs(keys)])
         last, departs = last_arcs(keys), np.diff(keys, prepend=-1) == 0
         states = np.where(departs, plain.onward[arcs.head[last]], arcs.head[last])
@@ -93,7 +95,5 @@ class TurnTopology(Topology):
             rising = np.flatnonzero((heights[edges] > heights[self.previous]) & has_previous)
             costs[rising] += weight * (heights[edges[rising]] - heights[self.previous[rising]])
         if table is not None and prices.table:
-            keys = self.previous * len(self.tails) + edges
-            rows = table.keys.searchsorted(keys).clip(max=len(table.keys) - 1)
-            costs += np.where(table.keys[rows] == keys, prices.table * table.costs[rows], 0)
+            costs += prices.table * table.between(self.previous, edges, len(self.tails))
         return costs

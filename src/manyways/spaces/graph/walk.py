@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ids, Ints, ranges
+from manyways.core.arrays import Flags, Floats, Ids, Ints, ranges
 from manyways.core.errors import InputError
 from manyways.core.lists import Lists
 from manyways.spaces.graph.kernels import edge_overlaps
@@ -29,19 +29,47 @@ class GraphWalk(Walk):
 
     @cached_property
     def step_costs(self) -> Floats:
-        return self.space.network.forward.cost.take(self.paths.steps)
+        return self.space.network.step_costs(self.paths.steps)
+
+    @cached_property
+    def are_backward(self) -> Flags:
+        """Whether each step goes from its edge's head to its tail."""
+        return self.space.network.run_backward(self.paths.steps)
+
+    @property
+    def step_lengths(self) -> Floats:
+        return self.space.edge_lengths.take(self.items) * self.shares
+
+    @property
+    def lengths(self) -> Floats:
+        return self.total(self.step_routes, self.step_lengths)
+
+    @property
+    def step_durations(self) -> Floats | None:
+        """Each with the turn onto it."""
+        space, items = self.space, self.items
+        if (times := space.edge_times) is None:
+            return self.step_costs if space.unit == "seconds" else None
+        durations = times.take(items) * self.shares
+        if space.turn_times is not None:
+            delays = space.turn_times.between(items[:-1], items[1:], len(space.costs))
+            durations[1:] += np.where(np.diff(self.step_routes) == 0, delays, 0)
+        return durations
+
+    @property
+    def durations(self) -> Floats | None:
+        return None if (by_step := self.step_durations) is None else self.total(self.step_routes, by_step)
 
     def shared_among_items(self, by_step: Floats) -> Floats:
         return by_step
 
     def step_costs_under(self, item_costs: Floats) -> Floats:
-        return item_costs
+        return np.asarray(item_costs * np.reshape(self.shares, (-1, 1)))
 
     def lines(self) -> Lists:
         space, paths, firsts = self.space, self.paths, self.node_offsets
-        backward = space.edge_ends[0][self.items] != self.nodes[self.step_tails]
-        arcs, which = np.unique(2 * self.items + backward, return_inverse=True)
-        lines = space.lines(arcs // 2, arcs % 2 == 1)
+        arcs, which = np.unique(2 * self.pieces + self.are_backward, return_inverse=True)
+        lines = space.piece_lines(arcs // 2, arcs % 2 == 1)
         starts = Lists.of(firsts, self.nodes[firsts[:-1]], lambda nodes: space.xy_at(nodes).repeat(2, axis=0))
         # Each node brings a run of points: the start itself, and any other the edge that leads to it, less its first.
         begins = np.insert(lines.offsets[which] + 1, paths.offsets[:-1], len(lines.xy) + 2 * starts.which)

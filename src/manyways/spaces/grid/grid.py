@@ -31,6 +31,7 @@ from manyways.spaces.prices import Prices, Pricing, scaled
 from manyways.spaces.space import Formula, Space, extent_of
 
 MAX_CELLS = 1 << 30
+_MAX_SNAP = 5  # cells
 
 Cell = tuple[int, int]
 
@@ -226,8 +227,8 @@ class Grid(Space):
     def item_ends(self) -> tuple[Any, ...]:
         return (slice(None),)
 
-    def step_directions(self, items: Array, tails: Array, heads: Array) -> tuple[Array, Array]:
-        straight = self._directions(self.places_at(tails), self.places_at(heads))
+    def step_directions(self, steps: Ids, heads: Array) -> tuple[Array, Array]:
+        straight = self._directions(self.places_at(self.network.nodes_left(steps)), self.places_at(heads))
         return straight, straight
 
     def smoothed(self, indices: Ids) -> Ints:
@@ -298,6 +299,9 @@ class Grid(Space):
 
     def _placing(self) -> list[Any]:
         return self.geometry()
+
+    def _usual_max_snap(self) -> float:
+        return _MAX_SNAP * max(self.cell_size)
 
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
         return CellFinder(self._costs, self._georeference).nearest(point, role)

@@ -78,6 +78,10 @@ class PricedGridNetwork(Network):
     def is_apart(self, start: int, goal: int) -> bool:
         return self._plain.is_apart(self.node_of(start), goal)
 
+    @property
+    def node_count(self) -> int:
+        return self._cells
+
     def vertices_of(self, node: int) -> Ids:
         return self.vertices_of_any(np.array([node], np.uint32))
 

@@ -42,6 +42,10 @@ class GridWalk(Walk):
         """On the ground."""
         return step_lengths(self.space.georeference.lengths, self.space.places_at(self.nodes))[self.step_tails]
 
+    @property
+    def lengths(self) -> Floats:
+        return self.total(self.step_routes, self.step_lengths)
+
     def shared_among_items(self, by_step: Floats) -> Floats:
         by_cell = np.zeros(len(self.nodes))
         by_cell[self.step_tails] = by_step / 2

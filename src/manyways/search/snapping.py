@@ -1,0 +1,101 @@
+"""What every function for one trip does first and last: snap its points, and tell the result how far they moved."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import wraps
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from manyways.core.errors import NoRouteError
+from manyways.results.choice import Choice
+from manyways.results.route import Route
+from manyways.results.routes import Routes
+from manyways.search.fastest import find_shortest
+from manyways.search.trip import Leg, listed_waypoints, plan_trip
+from manyways.spaces.places import POINTS, AnyOf, Place, Several, Snap
+from manyways.spaces.space import Space, check_space
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_MAY_MOVE = (*POINTS, Several)
+
+
+class Snapped(NamedTuple):
+    """A trip's stops, in a space where each is a node or a cell. A stop may be `Several` places."""
+
+    space: Space
+    places: list[Any]
+    snaps: list[list[Snap]]
+
+    @classmethod
+    def of(cls, space: Space, stops: Sequence[Any], roles: Sequence[str], *, may_move: bool = True) -> "Snapped":
+        groups = [_places_of(stop) for stop in stops]
+        places = [place for group in groups for place in group]
+        own_roles = [role for role, group in zip(roles, groups, strict=True) for _ in group]
+        found, is_moved = space.locate(places, own_roles, may_move=may_move)
+        each = iter(found)
+        snaps = [list(islice(each, len(group))) for group in groups]
+        waypoints = [snap.place for snap, role in zip(found, own_roles, strict=True) if role == "waypoint"]
+        snapped = cls(space.cut_at([snap.place for snap in found], waypoints), list(map(_moved, stops, snaps)), snaps)
+        if is_moved and len(stops) > 1 and not any(isinstance(stop, Several) for stop in stops):
+            unmoved = cls.of(space, stops, roles, may_move=False)
+            return unmoved if unmoved._is_possible() else snapped
+        return snapped
+
+    def _is_possible(self) -> bool:
+        start, *waypoints, goal = self.places
+        with self.space.network:
+            try:
+                plan_trip(Leg.between(self.space, start, goal), waypoints, find_shortest)
+            except NoRouteError:
+                return False
+        return True
+
+    def noted(self, result: Route | Routes | Choice) -> Route | Routes | Choice:
+        if isinstance(result, Choice):
+            return replace(result, routes=cast(Routes, self.noted(result.routes)))
+        route = result if isinstance(result, Route) else result.shortest
+        columns = [[snap.distance for snap in snaps] or [0.0] for snaps in self.snaps]
+        for at in (0, -1):
+            if isinstance(self.places[at], AnyOf) and self.snaps[at]:
+                end = int(route.indices[at])
+                columns[at] = [min(snap.distance for snap in self.snaps[at] if self.space.index(snap.place) == end)]
+        route.snap_distances = tuple(column[0] for column in columns)
+        if isinstance(result, Route) or result.trips is None:
+            return result
+        distances = np.column_stack([np.broadcast_to(column, len(result.trips.starts)) for column in columns])
+        return replace(result, trips=result.trips._replace(snap_distances=distances))
+
+
+def _places_of(stop: Any) -> list[Place]:
+    """None of an array, which holds no points."""
+    if not isinstance(stop, Several):
+        return [stop]
+    return [] if isinstance(stop.places, np.ndarray) and stop.places.dtype != object else list(stop.places)
+
+
+def _moved(stop: Any, snaps: Iterable[Snap]) -> Any:
+    places = [snap.place for snap in snaps]
+    return places[0] if not isinstance(stop, Several) else type(stop)(places) if places else stop
+
+
+def snapping(function: _Function) -> _Function:
+    """For a function of a space, a start and a goal, and perhaps `through=`."""
+
+    @wraps(function)
+    def call(space: Space, start: Any, goal: Any, *arguments: Any, **options: Any) -> Any:
+        through = options.get("through")
+        if through is None and not (isinstance(start, _MAY_MOVE) or isinstance(goal, _MAY_MOVE)):
+            return function(space, start, goal, *arguments, **options)
+        check_space(space)
+        waypoints = [] if through is None else listed_waypoints(space, through)
+        snapped = Snapped.of(space, [start, *waypoints, goal], ["start", *["waypoint"] * len(waypoints), "goal"])
+        start, *waypoints, goal = snapped.places
+        if through is not None:
+            options["through"] = waypoints
+        with snapped.space.network:
+            result = function(snapped.space, start, goal, *arguments, **options)
+        return result if isinstance(result, np.ndarray) else snapped.noted(result)
+
+    return cast(_Function, call)
