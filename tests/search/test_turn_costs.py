@@ -102,7 +102,9 @@ def test_turns_at_waypoints_are_charged(kind, data):
         assert route.cost == approx(least)
     for space in (case.space, case.plain):  # the same moves, in a copy of the map
         moves = case.space.network.moves_of(Paths.single(route.steps, route.cost), route.goal_index)
-        same = space.network.followed(space.index(case.start), np.array([0, len(moves)]), moves)
+        same = space.network.followed(
+            space.index(case.start), np.array([0, len(moves)]), moves, [*map(space.index, through)]
+        )
         same = mw.Route(space, same.steps, route.goal_index, same.costs.item())
         assert (same.cost if space is case.space else case.formula(same)) == approx(least)
     for method in SAMPLERS:
