@@ -1,5 +1,6 @@
 """Between a map's own coordinates and WGS 84 longitude and latitude."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from manyways.core.arrays import Floats
 from manyways.core.errors import InputError, needing_extras
+from manyways.geo.coordinates import Coordinates
 
 WGS84 = "EPSG:4326"
 
@@ -38,6 +40,18 @@ def as_crs(given: Any) -> str:
     return WGS84 if text.upper() == WGS84 else str(_parsed(text).to_string())
 
 
+def crs_named_in(geojson: Mapping[str, Any]) -> str | None:
+    """RFC 7946 has only WGS 84, but older files name another. A link is never followed, so is not a valid one."""
+    match geojson.get("crs"):
+        case None:
+            return None
+        case {"properties": {"name": str(name)}} | str(name):
+            return WGS84 if name.endswith(("CRS84", ":4326")) else name
+        case {"properties": {"code": code}}:
+            return f"EPSG:{code}"
+    return "The file's crs member"
+
+
 def is_geographic(crs: str) -> bool:
     return crs == WGS84 or bool(_parsed(crs).is_geographic)
 
@@ -45,3 +59,24 @@ def is_geographic(crs: str) -> bool:
 def transformed(xy: Floats, source: str, target: str) -> Floats:
     """`(x, y)` rows, which in degrees are `(longitude, latitude)`."""
     return xy if source == target else np.column_stack(_transformer(source, target).transform(*xy.T.tolist()))
+
+
+def transformed_bounds(bounds: Floats, source: str, target: str) -> Floats:
+    """The least and the greatest `(x, y)`, into degrees. Across the 180th meridian, east runs on beyond 180."""
+    if source == target:
+        return bounds
+    west, south, east, north = _transformer(source, target).transform_bounds(*bounds.ravel().tolist())
+    found = np.array([(west, south), (east + 360 * (east < west), north)])
+    return found if np.isfinite(found).all() else np.array([(-180.0, -90.0), (180.0, 90.0)])
+
+
+@lru_cache(maxsize=16)
+def metres_per_unit(crs: str, x: float, y: float) -> float:
+    """On the ground at a point of a flat map: 0.3 if it is in feet, and 0.5 at 60° north in Web Mercator."""
+    system = _parsed(crs)
+    if system.is_projected:
+        ends = transformed(np.array([(x, y), (x + 1, y)]), crs, WGS84)
+        if np.isfinite(ends).all():
+            globe = Coordinates(ends, geographic=True)
+            return float(globe.distance(*globe.points))
+    return float(system.axis_info[0].unit_conversion_factor) if system.axis_info else 1.0

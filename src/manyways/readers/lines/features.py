@@ -18,19 +18,19 @@ import pyarrow as pa
 
 from manyways.core import checks
 from manyways.core.arrays import Ints
-from manyways.geo.projection import WGS84, as_crs
+from manyways.geo.projection import WGS84, as_crs, crs_named_in
 from manyways.geo.shapes import Lines
 from manyways.readers.files import file_error, find_beside, naming_file, open_bytes, open_text, plain_name, read_bytes
 from manyways.readers.nodes import lines_of
 from manyways.readers.tables.columns import quoted
 from manyways.readers.tables.table import Table, named_columns
 
-_BINARY = {  # a format's name, its first bytes, and the files that go with it
+BINARY = {  # a format's name, its first bytes, and the files that go with it
     ".gpkg": ("GeoPackage", b"SQLite format 3\0", (".gpkg-wal",)),
     ".shp": ("Shapefile", b"\0\0\x27\x0a", (".shx", ".dbf", ".prj", ".cpg")),
 }
 _RESULT_COLUMNS = ({"route", "cost", "stretch"}, {"edge", "tail", "head"})  # of the layers that `save` adds
-LAYER_EXTENSIONS = (".geojson", ".json", *_BINARY)
+LAYER_EXTENSIONS = (".geojson", ".json", *BINARY)
 
 
 class Features(NamedTuple):
@@ -46,7 +46,7 @@ def read_features(path: Path, kind: str, layer: str | None = None, crs: str | No
     extension = plain_name(path).suffix
     if layer is not None and extension != ".gpkg":
         raise file_error(path, "Only a GeoPackage has layers to choose from. Leave out layer=.")
-    found = _read_binary(path, extension, kind, layer) if extension in _BINARY else _read_geojson(path, kind)
+    found = _read_binary(path, extension, kind, layer) if extension in BINARY else _read_geojson(path, kind)
     with naming_file(path):
         crs = crs or (found.crs and as_crs(found.crs))
     return checked_features(found._replace(crs=crs), kind)
@@ -66,15 +66,18 @@ def _properties(path: Path, names: list[str], columns: list[Any]) -> Table:
     return Table(path, named_columns(path, names, columns), lambda row: f"feature {row + 1}")
 
 
-def _read_geojson(path: Path, kind: str) -> Features:
+def read_json(path: Path) -> Any:
     with open_text(path) as text:
         content = text.read()
     try:
-        root = json.loads(content)
+        return json.loads(content)
     except (ValueError, RecursionError) as error:
         problem = f"This is not valid JSON ({getattr(error, 'msg', error)}). Is the file cut short, or edited?"
         raise file_error(path, problem, getattr(error, "lineno", None)) from None
-    features = _features_in(path, root)
+
+
+def _read_geojson(path: Path, kind: str) -> Features:
+    features = features_in(path, root := read_json(path))
     parts, owners, records = [], [], []
     for number, feature in enumerate(features):
         try:
@@ -88,10 +91,10 @@ def _read_geojson(path: Path, kind: str) -> Features:
             raise _properties(path, [], []).error(number, problem) from None
     names = list(dict.fromkeys(chain.from_iterable(records)))
     table = _properties(path, names, [_column([record.get(name) for record in records]) for name in names])
-    return Features(table, len(features), Lines.of(parts), np.array(owners, np.int64), _crs_in(root))
+    return Features(table, len(features), Lines.of(parts), np.array(owners, np.int64), crs_named_in(root) or WGS84)
 
 
-def _features_in(path: Path, root: Any) -> list[Any]:
+def features_in(path: Path, root: Any) -> list[Any]:
     match root:
         case {"features": list(features)}:
             return features
@@ -113,18 +116,6 @@ def _parts_in(geometry: Any, kind: str) -> Iterator[Any]:
         yield from ([part] if kind == "Point" else part for part in parts if part)
 
 
-def _crs_in(root: dict[str, Any]) -> str:
-    """RFC 7946 has only WGS 84, but older files name another. A link is never followed, so is not a valid one."""
-    match root.get("crs"):
-        case None:
-            return WGS84
-        case {"properties": {"name": str(name)}}:
-            return WGS84 if name.endswith(("CRS84", ":4326")) else name
-        case {"properties": {"code": code}}:
-            return f"EPSG:{code}"
-    return "The file's crs member"
-
-
 def _column(values: list[Any]) -> Any:
     try:
         return pa.chunked_array([pa.array(values)])
@@ -134,6 +125,12 @@ def _column(values: list[Any]) -> Any:
 
 
 def _read_binary(path: Path, extension: str, kind: str, layer: str | None) -> Features:
+    table, geometries, crs = read_layer(path, extension, kind, layer)
+    return features_of(_properties(path, table.column_names, table.columns), geometries, kind, crs)
+
+
+def read_layer(path: Path, extension: str, kind: str, layer: str | None) -> tuple[Any, Any, str | None]:
+    """The Arrow table, Shapely geometries and crs of a GeoPackage or a Shapefile."""
     import pyogrio
     import shapely
     from pyogrio.errors import DataLayerError, DataSourceError
@@ -148,27 +145,26 @@ def _read_binary(path: Path, extension: str, kind: str, layer: str | None) -> Fe
             geometries = shapely.from_wkb(np.asarray(table[geometry]))
         except (DataSourceError, DataLayerError, OSError, pa.ArrowException, shapely.errors.ShapelyError) as error:
             reason = str(error).replace(str(copy.with_suffix("")), plain_name(path).stem)
-            raise file_error(path, f"The {_BINARY[extension][0]} is cut short or damaged: {reason}") from None
+            raise file_error(path, f"The {BINARY[extension][0]} is cut short or damaged: {reason}") from None
         except NotImplementedError:
             raise file_error(path, "The layer has curves. Convert them to straight segments.") from None
     table = table.drop_columns(geometry)
     crs = None if "undefined" in str(about["crs"])[:40].lower() else about["crs"]  # GeoPackage's stand-ins for none
-    return features_of(_properties(path, table.column_names, table.columns), geometries, kind, crs)
+    return table, geometries, crs
 
 
 def features_of(properties: Table, geometries: Any, kind: str, crs: str | None) -> Features:
     import shapely
 
-    parts, owners = geometries, np.arange(len(geometries))
-    while np.any(shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT):
-        parts, whole = shapely.get_parts(parts, return_index=True)
-        owners = owners[whole]
+    from manyways.geo.areas import single_parts
+
+    parts, owners = single_parts(geometries)
     wanted = (shapely.get_type_id(parts) == shapely.GeometryType[kind.upper()]) & ~shapely.is_empty(parts)
     return Features(properties, len(geometries), lines_of(parts[wanted]), owners[wanted], crs)
 
 
 def _copied(path: Path, extension: str, folder: Path) -> Path:
-    name, signature, companions = _BINARY[extension]
+    name, signature, companions = BINARY[extension]
     start = read_bytes(path, 100)
     if not start.startswith(signature):
         raise file_error(path, f"This is not a {name}. Check its extension.")
@@ -208,7 +204,8 @@ def _choose_layer(path: Path, copy: Path, kind: str, given: str | None) -> str:
         fields = {name: set(pyogrio.read_info(copy, layer=name)["fields"]) for name in fitting}
         fitting = [name for name in fitting if not any(map(fields[name].issuperset, _RESULT_COLUMNS))] or fitting
     if len(fitting) != 1:
-        choice = "Choose one with layer=." if kind == "LineString" else "Save the nodes in a file of their own."
+        own = "nodes" if kind == "Point" else "areas"
+        choice = "Choose one with layer=." if kind == "LineString" else f"Save the {own} in a file of their own."
         raise file_error(
             path, f"The layer could be any of {quoted(fitting)}. {choice}" if fitting else "It has no map."
         )

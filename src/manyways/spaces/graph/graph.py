@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import as_attrs, as_floats, check_costs
-from manyways.core.errors import InputError
+from manyways.core.errors import InputError, needing_extras
 from manyways.geo.coordinates import Coordinates, is_on_earth
 from manyways.geo.headings import directions
 from manyways.geo.projection import WGS84, as_crs, is_geographic
@@ -333,8 +333,16 @@ class Graph(Space):
                 networks[row] = own
         return networks
 
-    def without(self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), cells: None = None) -> Self:
-        """A copy in which these nodes and edge ids, or those in a boolean array, are closed. Ids never shift."""
+    def without(
+        self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), area: Any = None, cells: None = None
+    ) -> Self:
+        """A copy in which these nodes and edge ids, or those in a boolean array, are closed. Ids never shift.
+
+        Args:
+            area: Polygons, as a GeoJSON mapping, an object with `__geo_interface__`, or a list of these. Every edge
+                whose true shape touches one is closed. They are in the `crs` that they state, as a GeoDataFrame does;
+                or else in the map's own coordinates or in `(longitude, latitude)`, whichever puts them on the map.
+        """
         if cells is not None:
             raise InputError("A graph has no cells. Use without(nodes=[...]) or without(edges=[...]).")
         labels = as_labels("nodes", nodes)
@@ -345,6 +353,11 @@ class Graph(Space):
         closed_nodes = self._labels.positions("nodes", labels)
         check_is_not_node_pair(edges)
         closed = self.edge_ids(edges)
+        if area is not None:
+            with needing_extras("An area"):
+                from manyways.spaces.areas import edges_in
+            touched = edges_in(area, self.lines(np.arange(len(self._costs))), self._crs)
+            closed = np.append(closed, np.flatnonzero(touched))
         if len(closed_nodes):
             tails, heads = self.edge_ends
             closed = np.append(closed, np.flatnonzero(np.isin(tails, closed_nodes) | np.isin(heads, closed_nodes)))

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from manyways.core import checks
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import as_attrs, as_floats, check_costs
-from manyways.core.errors import InputError
+from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference, Transform
 from manyways.geo.headings import angles_between, directions
 from manyways.spaces.grid.kernels import write_rows_and_columns
@@ -164,11 +164,20 @@ class Grid(Space):
         extras = None if is_name else self._extras_beside(new_costs)
         return self._changed(_costs=new_costs, _walls=walls, _nodata=marker, _extras=extras, _unit=None)
 
-    def without(self, *, cells: Iterable[Place] = (), nodes: None = None, edges: None = None) -> Self:
-        """A copy in which `cells` are blocked: a list of cells, or a boolean array shaped like the grid."""
+    def without(self, *, cells: Iterable[Place] = (), area: Any = None, nodes: None = None, edges: None = None) -> Self:
+        """A copy in which `cells` are blocked: a list of cells, or a boolean array shaped like the grid.
+
+        Args:
+            area: Polygons, as for `Graph.without`. Every cell that has any part inside one is blocked, so no route
+                slips through a thin one. Without a `transform`, x is col × width and y is row × height.
+        """
         if nodes is not None or edges is not None:
             raise InputError("A grid has no nodes or edges to close. Use without(cells=[(row, col), ...]).")
         walls = _marked(self.shape, cells, "cell")
+        if area is not None:
+            with needing_extras("An area"):
+                from manyways.spaces.areas import cells_in
+            walls |= cells_in(area, self._georeference)
         costs = self._costs.copy()
         costs[walls] = np.inf
         changed = self._changed(_costs=costs, _walls=walls if self._walls is None else walls | self._walls)
