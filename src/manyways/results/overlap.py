@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from manyways.core import checks
-from manyways.core.arrays import Array, Floats, Ints, offsets_of
+from manyways.core.arrays import Array, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.core.tolerances import TIE
 from manyways.results.route import Route
@@ -13,41 +12,39 @@ from manyways.spaces.walk import Walk
 _FEWEST_PAIRS, _MOST_PAIRS = 200, 50_000
 
 
-def overlap(a: Route, b: Route, *, radius: int | None = None) -> float:
+def overlap(a: Route, b: Route, *, radius: float | None = None) -> float:
     """The share, from 0 to 1, of the cheaper route's cost that lies on the other (of its steps, if it is free).
 
     The routes may lie in two copies of one map, with other costs or rules.
 
     Args:
-        radius: On a grid, "on" means within this many rows and columns. By default it is 1% of the cheaper route's
+        radius: On a street map, "on" also means alongside within this many metres, by default 30; with 0, only on the
+            same edges. On a grid it means within this many rows and columns: by default 1% of the cheaper route's
             steps, and at least 1.
     """
     if not (isinstance(a, Route) and isinstance(b, Route)):
         raise InputError(f"overlap compares two Routes, not a {type(a).__name__} and a {type(b).__name__}.")
     check_same_map([a.space, b.space], "The routes")
-    if radius is not None:
-        radius = checks.whole_number("radius", radius, least=0, most=2**31)
-    return float(Overlaps(a.walk(), b.walk()).between(np.array([0]), np.array([1]), radius)[0])
+    return float(Overlaps(a.walk(), b.walk(), radius=radius).between(np.array([0]), np.array([1]))[0])
 
 
 class Overlaps:
     """Routes laid out for comparison: those of each walk in turn."""
 
-    def __init__(self, *walks: Walk) -> None:
+    def __init__(self, *walks: Walk, radius: float | None = None) -> None:
         self._walk, self._costs = walks[0], _joined([walk.paths.costs for walk in walks])
-        offsets = offsets_of(_joined([np.diff(walk.item_offsets) for walk in walks]))
-        items, weights = _joined([walk.items for walk in walks]), _joined(list(map(_weights, walks)))
-        self._compare = walks[0].comparer(offsets, items, weights)
+        weights = _joined(list(map(_weights, walks)))
+        self._compare = walks[0].comparer(walks[1:], weights, walks[0].checked_radius(radius))
 
-    def between(self, ones: Ints, others: Ints, radius: int | None = None) -> Floats:
+    def between(self, ones: Ints, others: Ints) -> Floats:
         """For each pair, the share of the cheaper route that lies on the other; among equals, the greater share."""
         ones, others = np.broadcast_arrays(ones, others)
         costs = self._costs
         tied = np.isclose(costs[ones], costs[others], rtol=TIE, atol=0)
         swap = costs[others] < costs[ones]
         pairs = np.column_stack([np.where(swap, others, ones), np.where(swap, ones, others)])
-        shares = self._shares(pairs, radius)
-        shares[tied] = np.maximum(shares[tied], self._shares(pairs[tied, ::-1], radius))
+        shares = self._shares(pairs)
+        shares[tied] = np.maximum(shares[tied], self._shares(pairs[tied, ::-1]))
         return shares
 
     def mean(self) -> float | None:
@@ -63,9 +60,9 @@ class Overlaps:
             others = (ones + random.integers(1, count, len(ones))) % count
         return float(self.between(ones, others).mean())
 
-    def _shares(self, pairs: Ints, radius: int | None) -> Floats:
+    def _shares(self, pairs: Ints) -> Floats:
         order = np.argsort(pairs[:, 1], kind="stable")
-        return self._compare(np.ascontiguousarray(pairs[order]), radius)[np.argsort(order)]
+        return self._compare(np.ascontiguousarray(pairs[order]))[np.argsort(order)]
 
 
 def _joined(parts: list[Array]) -> Array:

@@ -209,10 +209,13 @@ class Routes(GeoInterface, Sequence[Route]):
         shortest = Paths.single(self.shortest.steps, self.shortest.cost)
         return replace(self, paths=Paths.joined([shortest, self.paths])).unique()
 
-    def diverse(self, k: int) -> "Routes":
-        """The cheapest route, and then, one at a time, whichever overlaps least with the nearest of those chosen."""
+    def diverse(self, k: int, *, radius: float | None = None) -> "Routes":
+        """The cheapest route, and then, one at a time, whichever overlaps least with the nearest of those chosen.
+
+        `radius` is as for `overlap`.
+        """
         k, distinct = checks.whole_number("k", k, least=1), self.unique()
-        overlaps, everyone = Overlaps(distinct.walk()), np.arange(len(distinct))
+        overlaps, everyone = Overlaps(distinct.walk(), radius=radius), np.arange(len(distinct))
         nearest = np.zeros(len(distinct))
         chosen: list[int] = []
         while len(chosen) < min(k, len(distinct)):
@@ -253,12 +256,12 @@ class Routes(GeoInterface, Sequence[Route]):
             raise InputError("pareto needs the scores to weigh, as in routes.pareto(mw.scores.cost, mw.scores.turns).")
         return self[undominated(np.column_stack([self.scores(score) for score in scores]))]
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, *, radius: float | None = None) -> dict[str, Any]:
         """A few figures that tell how good the set is; `None` where there are too few routes.
 
         `mean_overlap` is over all pairs, repeats included, or in a large set over a sample of them. On a grid,
         `spread` is the mean distance of the routes from their mean route. `heat_error` is the largest standard
-        error of any share in the heat of a sample.
+        error of any share in the heat of a sample. `radius` is as for `overlap`.
         """
         affordable = max(_STEPS_TO_COMPARE * len(self) // (len(self.paths.steps) + 1), _FEWEST_TO_COMPARE)
         compared = (
@@ -271,7 +274,7 @@ class Routes(GeoInterface, Sequence[Route]):
             "shortest_cost": self.shortest_cost,
             "mean_stretch": float(stretch.mean()) if len(self) else None,
             "worst_stretch": float(stretch.max()) if len(self) else None,
-            "mean_overlap": Overlaps(walk).mean(),
+            "mean_overlap": Overlaps(walk, radius=radius).mean(),
             "heat_error": self._heat_error(),
             **walk.figures(),
         }

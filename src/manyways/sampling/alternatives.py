@@ -48,6 +48,7 @@ def alternatives(
     *,
     max_stretch: float = 1.25,
     max_overlap: float = 0.7,
+    radius: float | None = None,
     through: Iterable[Place] | None = None,
 ) -> Routes:
     """The shortest route, then up to `k` − 1 more without pointless detours, cheapest first. It is deterministic.
@@ -55,6 +56,7 @@ def alternatives(
     Args:
         max_stretch: No route costs more than this many times the shortest.
         max_overlap: No two routes overlap by more than this; see `overlap`.
+        radius: As for `overlap`. On a street map, what runs alongside within this many metres overlaps.
         through: Waypoints to call at, in order. Stretch and overlap are those of the whole trip.
 
     If fewer are found, `.shortfall` says so.
@@ -65,13 +67,15 @@ def alternatives(
     max_overlap = checks.number("max_overlap", max_overlap, least=0, most=1)
     trip = plan_trip(whole, through, find_shortest)
     shortest = trip.route
+    radius = shortest.walk().checked_radius(radius)
     if len(trip.legs) == 1:
-        found = _of_leg(whole, shortest, k, max_stretch, max_overlap)
+        found = _of_leg(whole, shortest, k, max_stretch, max_overlap, radius)
     else:
-        found = _of_trip(trip, k, max_stretch, max_overlap)
+        found = _of_trip(trip, k, max_stretch, max_overlap, radius)
+    lower = f", or lowering the radius of {radius:g} within which routes overlap" if radius else ""
     shortfall = (
         f"Found {len(found):,} of the {k:,} routes asked for: no other was found within max_stretch={max_stretch:g} "
-        f"and max_overlap={max_overlap:g}. Try raising either."
+        f"and max_overlap={max_overlap:g}. Try raising either{lower}."
     )
     if not len(shortest.steps):
         shortfall = f"Found 1 of the {k:,} routes asked for: the start is the goal."
@@ -79,28 +83,28 @@ def alternatives(
     return Routes(shortest, found, "alternatives", shortfall=shortfall if len(found) < k else None)
 
 
-def _of_leg(leg: Leg, shortest: Route, k: int, max_stretch: float, max_overlap: float) -> Paths:
+def _of_leg(leg: Leg, shortest: Route, k: int, max_stretch: float, max_overlap: float, radius: float | None) -> Paths:
     pool = found = Paths.single(shortest.steps, shortest.cost)
     if k > 1 and len(shortest.steps):
         with Corridor.within(leg, shortest, max_stretch * shortest.cost) as corridor:
             for candidates in _candidates(corridor, k, max_stretch):
                 pool = _distinct_within(Paths.joined([pool, candidates]), max_stretch)
-                found = _choose(leg, pool, k, max_overlap, partial(_is_sensible, corridor))
+                found = _choose(leg, pool, k, max_overlap, radius, partial(_is_sensible, corridor))
                 if len(found) == k:
                     break
     return found
 
 
-def _of_trip(trip: Trip, k: int, max_stretch: float, max_overlap: float) -> Paths:
+def _of_trip(trip: Trip, k: int, max_stretch: float, max_overlap: float, radius: float | None) -> Paths:
     """Each leg's own alternatives, combined. If too few result, a leg may make up for others that have no choice."""
     shortest, sets = trip.route, [Paths.single(route.steps, route.cost) for route in trip.routes]
     most, spare = max(min(_MOST_STEPS // len(shortest.steps), _COMBINATIONS), 4 * k), (max_stretch - 1) * shortest.cost
     for takes_all, overlap in ((False, max_overlap), (True, max_overlap), (True, max_overlap / 2), (True, 0.0)):
         for number, (leg, route) in enumerate(zip(trip.legs, trip.routes, strict=True)):
             stretch = min(1 + spare / route.cost, _ROUNDABOUT) if takes_all and route.cost else 1.0
-            own = _of_leg(leg, route, k, max(stretch, max_stretch), overlap)
+            own = _of_leg(leg, route, k, max(stretch, max_stretch), overlap, radius)
             sets[number] = _distinct_within(Paths.joined([sets[number], own]), math.inf)
-        found = _choose(trip.legs[-1], _combinations(sets, most, max_stretch), k, max_overlap, lambda _: True)
+        found = _choose(trip.legs[-1], _combinations(sets, most, max_stretch), k, max_overlap, radius, lambda _: True)
         if len(found) == k:
             break
     return found
@@ -143,9 +147,14 @@ def _candidates(corridor: Corridor, k: int, max_stretch: float) -> Iterator[Path
     yield drawn.take(np.argsort(drawn.costs, kind="stable"))
 
 
-def _choose(leg: Leg, pool: Paths, k: int, max_overlap: float, accepts: Callable[[Paths], bool]) -> Paths:
+def _choose(
+    leg: Leg, pool: Paths, k: int, max_overlap: float, radius: float | None, accepts: Callable[[Paths], bool]
+) -> Paths:
     """Greedily, in the pool's order. A second route can rule out every third, so several are tried."""
-    overlaps = Overlaps(leg.space.walk(pool, leg.goal))
+    if radius:  # the overlap without one is never greater, and far cheaper to find
+        shared = Overlaps(leg.space.walk(pool, leg.goal), radius=0).between(np.arange(1, len(pool)), np.array(0))
+        pool = pool.take(np.flatnonzero(np.r_[True, shared <= max_overlap]))
+    overlaps = Overlaps(leg.space.walk(pool, leg.goal), radius=radius)
     is_sensible: Callable[[int], bool] = cache(lambda route: accepts(pool.take(np.array([route]))))
 
     def unlike(route: int, others: list[int]) -> list[int]:

@@ -1,9 +1,9 @@
 """`Walk`: the nodes and steps of many routes, as flat arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from manyways.geo.headings import angles_between
 if TYPE_CHECKING:
     from manyways.spaces.space import Space
 
-Comparer: TypeAlias = Callable[[Ints, int | None], Floats]
-"""From pairs of routes, sorted by the second, and a radius: the share of each first that lies on the second."""
+Comparer: TypeAlias = Callable[[Ints], Floats]
+"""From pairs of routes, sorted by the second: the share of each first that lies on the second."""
 
 
 class Walk(ABC):
@@ -98,8 +98,12 @@ class Walk(ABC):
         """The points of each route. A line needs two, so a route that never leaves its start has that twice."""
 
     @abstractmethod
-    def comparer(self, offsets: Ints, items: Ids, weights: Floats) -> Comparer:
-        """For the routes `items[offsets[i]:offsets[i + 1]]`, which lie on this map."""
+    def comparer(self, others: Sequence[Self], weights: Floats, radius: float | None) -> Comparer:
+        """For its routes and then those of the others, which lie on the same map. `weights` is by item."""
+
+    @abstractmethod
+    def checked_radius(self, radius: float | None) -> float | None:
+        """See `overlap`."""
 
     def figures(self) -> dict[str, float | None]:
         """What a summary says of routes on this kind of space alone."""

@@ -1,14 +1,17 @@
 """Routes on a graph, as flat arrays: each step is an arc, and its item is that arc's edge."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from manyways.core.arrays import Flags, Floats, Ids, Ints, ranges
 from manyways.core.errors import InputError
 from manyways.core.lists import Lists
+from manyways.spaces.graph.common_pieces import CommonPieces
 from manyways.spaces.graph.kernels import edge_overlaps
+from manyways.spaces.graph.streets.alongside import Alongside, checked_radius
 from manyways.spaces.walk import Comparer, Walk
 
 if TYPE_CHECKING:
@@ -77,12 +80,26 @@ class GraphWalk(Walk):
         offsets, points = ranges(begins, counts)
         return Lists(offsets[firsts], points, np.vstack([lines.xy, starts.values]))
 
-    def comparer(self, offsets: Ints, items: Ids, weights: Floats) -> Comparer:
-        def shares_of(pairs: Ints, radius: int | None) -> Floats:
-            if radius is not None:
-                raise InputError("radius counts the cells of a grid. On a graph, routes overlap on shared edges.")
+    def checked_radius(self, radius: float | None) -> float:
+        if self.space.is_streets:
+            return checked_radius(self.space, radius)
+        if radius is not None and radius != 0:
+            raise InputError("radius is for grids and street maps. On other graphs, routes overlap on shared edges.")
+        return 0.0
+
+    def comparer(self, others: Sequence[Self], weights: Floats, radius: float | None) -> Comparer:
+        walks = self, *others
+        if radius:
+            return partial(Alongside(walks, radius).shares, weights=weights)
+        if others:
+            pieces = CommonPieces.of(walks)
+            routes, count = (pieces.offsets, pieces.taken, pieces.divided(weights)), len(pieces.edges)
+        else:
+            routes, count = (self.item_offsets, self.pieces, weights), self.space.piece_count
+
+        def shares_of(pairs: Ints) -> Floats:
             shares = np.empty(len(pairs))
-            edge_overlaps(offsets, items, weights, pairs, np.zeros(len(self.space.costs), np.uint32), shares)
+            edge_overlaps(*routes, pairs, np.zeros(count, np.uint32), shares)
             return shares
 
         return shares_of

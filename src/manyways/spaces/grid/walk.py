@@ -1,10 +1,12 @@
 """Routes on a grid, as flat arrays: their items are their cells."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from manyways.core import checks
 from manyways.core.arrays import Floats, Ids, Ints, offsets_of
 from manyways.core.frontier import write_step_costs
 from manyways.core.lists import Lists
@@ -60,10 +62,15 @@ class GridWalk(Walk):
         repeats[self.node_offsets[:-1]] += self.paths.lengths == 0
         return Lists.of(offsets_of(repeats)[self.node_offsets], self.nodes.repeat(repeats), self.space.xy_at)
 
-    def comparer(self, offsets: Ints, items: Ids, weights: Floats) -> Comparer:
+    def checked_radius(self, radius: float | None) -> int | None:
+        return None if radius is None else checks.whole_number("radius", radius, least=0, most=2**31)
+
+    def comparer(self, others: Sequence[Self], weights: Floats, radius: float | None) -> Comparer:
+        offsets = offsets_of(np.concatenate([np.diff(walk.item_offsets) for walk in (self, *others)]))
+        items = np.concatenate([walk.items for walk in (self, *others)])
         cells, usual = self.space.places_at(items), np.maximum((np.diff(offsets) - 1) // _STEPS_PER_RADIUS, 1)
 
-        def shares_of(pairs: Ints, radius: int | None) -> Floats:
+        def shares_of(pairs: Ints) -> Floats:
             shares, radii = np.empty(len(pairs)), usual[pairs[:, 0]] if radius is None else np.full(len(pairs), radius)
             cell_overlaps(offsets, cells, weights, pairs, radii, shares)
             return shares

@@ -2,4 +2,5 @@
 
 `index` finds the spot nearest to a point. `cuts` divides edges into pieces there, `layout` makes vertices and arcs of
 those, and `network` lays them into a borrowed copy of the map's arrays. `cut_graph` is what a search then sees.
+`alongside` tells how much of one route runs beside another.
 """

@@ -13,6 +13,7 @@ from manyways.spaces.snapping import not_on_earth
 
 if TYPE_CHECKING:
     from manyways.spaces.graph.graph import Graph
+    from manyways.spaces.space import Space
 
 MAX_SNAP = 500.0  # metres
 _BY_COORDINATES = LatLon, XY
@@ -58,6 +59,11 @@ def snap_to_streets(
     return snaps or snapped, any(are_moved)
 
 
+def street_name(graph: "Space", edge: int) -> str | None:
+    name = graph.attrs["name"][edge] if "name" in graph.attrs else None
+    return str(name) if isinstance(name, str) and name else None
+
+
 def _checked(graph: "Graph", spot: Place, role: str) -> Place:
     if not isinstance(spot, Spot):
         return spot
@@ -75,8 +81,7 @@ def _place(graph: "Graph", edge: int, fraction: float, given: Place, role: str) 
     if role != "point" and graph.costs.item(edge) == np.inf:  # a mere point has a place even there
         edges = [other for other, _ in graph.street_index.alike(edge)]
         if graph.costs[edges].min() == np.inf:
-            name = graph.attrs["name"][edge] if "name" in graph.attrs else None
-            street = f"{name!r}, which" if name and isinstance(name, str) else "a street that"
+            street = f"{name!r}, which" if (name := street_name(graph, edge)) else "a street that"
             raise InputError(
                 f"The {role} {given} is on {street} is closed (edge{'s' * (len(edges) > 1)} "
                 f"{', '.join(map(str, edges))}). Leave it open, or give a point on another."
