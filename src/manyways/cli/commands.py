@@ -119,13 +119,14 @@ def sample(temperatures: tuple[float, ...], seed: int | None, output: Output, **
 @click.option("-k", "-n", "k", default=3, show_default=True, help="How many routes, the shortest included.")
 @click.option("--max-stretch", default=1.25, show_default=True, help="The most cost, over that of the shortest.")
 @click.option("--max-overlap", default=0.7, show_default=True, help="The most that any two routes may share.")
+@options.overlap_radius
 @options.heat
 @options.results
 @options.a_map
 def alternatives(output: Output, **request: Any) -> None:
     """Find a few routes that really differ."""
     routes = mw.alternatives(**request)
-    output.deliver(routes, figures.of_alternatives(routes))
+    output.deliver(routes, figures.of_alternatives(routes, request["radius"]))
 
 
 @main.command()

@@ -38,9 +38,10 @@ def _compared(route: "mw.Route") -> Figures:
     return {"cost": route.cost, "unit": route.space.unit, "stretch": route.stretch, "steps": len(route.steps)}
 
 
-def of_alternatives(routes: "mw.Routes") -> list[Figures]:
+def of_alternatives(routes: "mw.Routes", radius: float | None = None) -> list[Figures]:
     return [
-        {"route": number, **_compared(route), "overlap_with_shortest": mw.overlap(route, routes.shortest)}
+        {"route": number, **_compared(route)}
+        | {"overlap_with_shortest": mw.overlap(route, routes.shortest, radius=radius)}
         for number, route in enumerate(routes)
     ]
 

@@ -1,7 +1,7 @@
 """Options that commands share. Each group reaches a command as one ready value."""
 
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any
 
 import click
@@ -9,7 +9,7 @@ import click
 import manyways as mw
 from manyways.cli import terminal
 from manyways.cli.output import Output
-from manyways.cli.places import FORMS, parse_end, parse_place
+from manyways.cli.places import FORMS, note_snaps, parse_end, parse_place
 from manyways.spaces.grid.moves import MOVE_COUNTS
 
 Command = Callable[..., Any]
@@ -55,6 +55,11 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
         {"metavar": "NAME|FORMULA", "multiple": True},
     ),
     "--profile": ("Who travels, on OpenStreetMap.  [default: drive]", {"type": choice("drive", "bike", "walk")}),
+    "--tags": (
+        "More OpenStreetMap tags to keep as attributes, such as lit,surface.",
+        {"metavar": "NAMES", "multiple": True},
+    ),
+    "--elevation": ("A raster of heights. Repeat it for several tiles.", {"metavar": "FILE", "multiple": True}),
     "--coords": ("Node coordinates, if they do not lie beside the map.", {"metavar": "FILE"}),
     "--geographic/--planar": ("Whether the coordinates are degrees.", {}),
     "--crs": ("The reference system, if the file names none.", {"metavar": "EPSG:N"}),
@@ -72,23 +77,76 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def _read_map(values: dict[str, Any]) -> None:
-    from manyways.cli.costs import read_with_costs
+_CHANGING = _together(
+    click.option(
+        "--avoid",
+        metavar="FILE",
+        multiple=True,
+        help="Close all that the polygons of a .geojson, .gpkg or .shp file touch. May be repeated.",
+    ),
+    click.option(
+        "--close",
+        metavar="EDGE",
+        multiple=True,
+        help="Close this edge id or row,col. May be repeated, as for the two directions of a street.",
+    ),
+    click.option(
+        "--max-snap",
+        type=float,
+        metavar="DISTANCE",
+        help="The farthest that a point may be from its street or cell.  [default: 500 m; on a grid 5 cells]",
+    ),
+)
 
+
+def _reading_options(values: dict[str, Any]) -> dict[str, Any]:
     names = (flag.split("/")[0].removeprefix("--").replace("-", "_") for flag in _READING)
-    reading = given({name: values.pop(name) for name in names})
+    reading = {name: value for name in names if (value := values.pop(name)) not in (None, ())}
     if "oneway" in reading:
         if "directed" in reading:
             raise mw.InputError("Give --oneway, or --directed or --undirected, not both.")
         reading["directed"] = reading.pop("oneway")
-    costs = reading.pop("cost", ())
-    values["space"] = space = read_with_costs(partial(mw.read, values.pop("path"), **reading), costs)
+    if "tags" in reading:
+        reading["tags"] = [name.strip() for names in reading["tags"] for name in names.split(",")]
+    if "elevation" in reading:
+        reading["elevation"] = list(reading["elevation"])
+    return reading
+
+
+def _read_map(values: dict[str, Any]) -> None:
+    from manyways.cli.closures import with_closures
+    from manyways.cli.costs import read_with_costs
+
+    reading = _reading_options(values)
+    path, avoid, close, max_snap = map(values.pop, ("path", "avoid", "close", "max_snap"))
+    costs, notes = reading.pop("cost", ()), list[str]()
+
+    def read(**cost: Any) -> Any:
+        """Closures come before a formula, which reads attributes only where the map is open."""
+        space, notes[:] = with_closures(mw.read(path, **reading, **cost), avoid, close)
+        return space
+
+    space = read_with_costs(read, costs)
+    values["space"] = space = space if max_snap is None else space.with_max_snap(max_snap)
     values["output"].spare([*space.sources, *click.get_current_context().meta.get(_SCORE_FILES, ())])
-    for role in ("start", "goal"):
-        if role in values:
-            values[role] = parse_end(space, values[role], role)
+    for note in notes:
+        terminal.note(note)
+    _parse_places(space, values)
+
+
+def _parse_places(space: "mw.Space", values: dict[str, Any]) -> None:
+    stops = []
+    if "start" in values:
+        values["start"] = parse_end(space, values["start"], "start")
+        stops.append((values["start"], "goal" if values.get("reverse") else "start"))
     if "through" in values:
         values["through"] = [parse_place(space, text, "waypoint") for text in values["through"]] or None
+        stops += [(place, "waypoint") for place in values["through"] or ()]
+    if "goal" in values:
+        values["goal"] = parse_end(space, values["goal"], "goal")
+        stops.append((values["goal"], "goal"))
+    if stops:
+        note_snaps(space, *map(list, zip(*stops, strict=True)))
 
 
 def _checked_files(_context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -131,6 +189,7 @@ def scores(*, required: bool, most: int, more: str = "") -> Decorator:
 a_map = _together(
     click.argument("path", metavar="MAP"),
     *(click.option(flag, default=None, help=purpose, **kind) for flag, (purpose, kind) in _READING.items()),
+    _CHANGING,
     _converting(_read_map),
 )
 """Gives the command `space`, and turns its `start`, `goal` and `through` into places."""
@@ -156,6 +215,14 @@ each_ends = _together(
     ),
 )
 through = click.option("--through", metavar="PLACE", multiple=True, help="A waypoint. Repeat it for more, in order.")
+overlap_radius = click.option(
+    "--overlap-radius",
+    "radius",
+    type=float,
+    metavar="DISTANCE",
+    callback=lambda _context, _parameter, radius: int(radius) if radius is not None and radius.is_integer() else radius,
+    help="Routes this near overlap: metres on streets, where 0 is shared edges only, or cells.  [default: 30 m]",
+)
 seed = click.option("--seed", type=int, help="The same seed gives the same routes.")
 threads = click.option("--threads", type=int, help="At most this many.  [default: one for each core]")
 drawing = _together(

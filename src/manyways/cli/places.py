@@ -1,7 +1,7 @@
 """How typed text becomes a place."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import manyways as mw
 from manyways.cli import terminal
@@ -32,35 +32,40 @@ def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
     if text in space:
         return text
     place = place_in(text)
-    if isinstance(place, mw.LatLon | mw.XY):
-        return _snapped(space, place, role)
-    if isinstance(place, space.place_type):
+    if isinstance(place, mw.LatLon | mw.XY | space.place_type):
         return place
     is_point = re.fullmatch(r"[-+]?[\d.]+,[-+]?[\d.]+", text)
     advice = f"For a point, write latlon:{text} or xy:{text}" if is_point else f"Give {FORMS}"
     raise mw.InputError(f"The {role} {text!r} is not a place on this map. {advice}.")
 
 
-def parse_item(space: "mw.Space", text: str) -> "Place | None":
-    """The edge id or cell of `--using`. Two nodes are refused, with the ids to give in their place."""
+def parse_item(space: "mw.Space", text: str, flag: str = "--using") -> "Place | None":
+    """The edge id or cell of `--using` or `--close`. Two nodes are refused, with the ids to give in their place."""
     from manyways.spaces.places import place_in
 
     if isinstance(space, mw.Graph) and len(ends := text.strip("()[] ").split(",")) == 2:
-        refusal = f"--using takes an edge id, not two nodes such as {text}."
+        refusal = f"{flag} takes an edge id, not two nodes such as {text}."
         try:
             tail, head = (parse_place(space, end.strip(), "node") for end in ends)
             ids = space.edges_between(space.snap(tail).place, space.snap(head).place)
         except mw.InputError as error:
             raise mw.InputError(f"{refusal} {error}") from None
-        options = " ".join(f"--using {edge}" for edge in ids)
+        options = " ".join(f"{flag} {edge}" for edge in ids)
         raise mw.InputError(f"{refusal} From {tail} to {head}, give {options} (in Python, graph.edges_between).")
     return place_in(text)
 
 
-def _snapped(space: "mw.Space", point: "Place", role: str) -> "Place":
-    space.index(point, role)  # so that an error names the role
-    place, distance = space.snap(point)
-    terminal.note(
-        f"The {role} is {space.place_kind} {place!r}, {distance:,.1f}{' m' if space.crs else ''} from the point given."
-    )
-    return point
+def note_snaps(space: "mw.Space", stops: list[Any], roles: list[str]) -> None:
+    """Say where the search will put each point. That depends on its role, and may on the trip's other stops."""
+    from manyways.search.snapping import Snapped
+    from manyways.spaces.graph.streets.spots import street_name
+
+    for stop, role, snaps in zip(stops, roles, Snapped.of(space, stops, roles).snaps, strict=True):
+        for given, (place, distance) in zip(stop.places if isinstance(stop, mw.Each) else [stop], snaps, strict=True):
+            if not isinstance(given, mw.LatLon | mw.XY):
+                continue
+            where = f"{space.place_kind} {place!r}"
+            if isinstance(place, mw.Spot):
+                name = street_name(space, place.edge)
+                where = f"on {name} (edge {place.edge})" if name else f"on edge {place.edge}"
+            terminal.note(f"The {role} is {where}, {distance:,.1f}{' m' if space.crs else ''} from the point given.")
