@@ -24,18 +24,28 @@ def of_space(space: "mw.Space") -> Figures:
     }
 
 
+def _readable(result: "mw.Route | mw.Routes", *, snaps: bool = True) -> Figures:
+    from manyways.writers.columns.measures import readable_figures
+
+    return readable_figures(result) | ({} if snaps else {"snap distances": None})
+
+
 def of_route(route: "mw.Route") -> Figures:
-    start, goal = route.ends
+    from manyways.writers.columns.measures import place_text
+
+    start, goal = (place_text(end, route.space) if isinstance(end, mw.Spot) else end for end in route.ends)
     effort = {"steps": len(route.steps), "expanded": route.expanded}
-    return {"from": start, "to": goal, "cost": route.cost, "unit": route.space.unit} | effort
+    return {"from": start, "to": goal, "cost": route.cost, "unit": route.space.unit} | _readable(route) | effort
 
 
 def of_routes(routes: "mw.Routes") -> Figures:
-    return {"method": routes.method, "temperature": routes.temperature, "seed": routes.seed} | routes.summary()
+    drawn = {"method": routes.method, "temperature": routes.temperature, "seed": routes.seed}
+    return drawn | routes.summary() | _readable(routes)
 
 
-def _compared(route: "mw.Route") -> Figures:
-    return {"cost": route.cost, "unit": route.space.unit, "stretch": route.stretch, "steps": len(route.steps)}
+def _compared(route: "mw.Route", *, snaps: bool = True) -> Figures:
+    figures = {"cost": route.cost, "unit": route.space.unit, "stretch": route.stretch}
+    return figures | _readable(route, snaps=snaps) | {"steps": len(route.steps)}
 
 
 def of_alternatives(routes: "mw.Routes") -> list[Figures]:
@@ -82,8 +92,10 @@ def of_search(choice: "mw.Choice", limits: list[Figures]) -> list[Figures]:
 
 def of_front(front: "mw.Routes") -> Listing:
     heading = "{}\nscore: {}\nsecond score: {}".format(front.front_verdict.capitalize(), *front.score_names)
+    if snaps := _readable(front.shortest)["snap distances"]:
+        heading += f"\nsnap distances: {snaps}"
     rows = [
-        {"route": number, "score": route.score, "second_score": route.second_score, **_compared(route)}
+        {"route": number, "score": route.score, "second_score": route.second_score, **_compared(route, snaps=False)}
         for number, route in enumerate(front)
     ]
     return Listing(heading, rows)

@@ -11,10 +11,13 @@ from matplotlib.patheffects import withStroke
 
 from manyways.core.arrays import Array, Floats
 from manyways.plots import style
+from manyways.plots.stops import Stops
 from manyways.results.route import Route
+from manyways.spaces.space import Space
 
 MAP_LAYER, VALUE_LAYER, ROUTE_LAYER, MARK_LAYER = 1, 2, 3, 4
 
+_MARKS = {"start": ("o", 10), "waypoint": ("D", 7), "goal": ("*", 17)}
 _CONTEXT = 0.15  # around the routes, as a share of their longer side
 _NEARLY_ALL = 0.75  # of the map's width or height: cropping the rest would look like an accident
 _SLIMMEST_CROP = 0.62
@@ -68,20 +71,27 @@ class Canvas(ABC):
         """What draws the same map on a Bokeh figure. Bokeh is an extra, so that is imported only now."""
 
     @abstractmethod
-    def xy(self, indices: Array) -> Floats:
-        """Where nodes or cells are drawn."""
+    def xy(self, indices: Array, space: Space | None = None) -> Floats:
+        """Where nodes, spots or cells are drawn. `space` is the copy of the map that numbers them, if another."""
 
     @abstractmethod
     def whole(self) -> View:
         """The view that holds all of the map."""
 
     @abstractmethod
-    def around(self, indices: Array) -> View:
-        """The view that holds these nodes or cells, and some of the map around them."""
+    def around(self, extent: Array) -> View:
+        """The view that holds some extents, one after another, and some of the map around them."""
 
     @abstractmethod
-    def used(self, heat: Floats) -> Array:
-        """The nodes or cells that a heat map touches."""
+    def extent(self, indices: Array, space: Space) -> Array:
+        """What a view must hold to show these nodes, spots or cells."""
+
+    @abstractmethod
+    def extent_of_route(self, route: Route) -> Array: ...
+
+    @abstractmethod
+    def extent_of_heat(self, heat: Floats, space: Space) -> Array:
+        """Empty if nothing is used."""
 
     @abstractmethod
     def draw_map(self) -> None:
@@ -89,7 +99,7 @@ class Canvas(ABC):
 
     @abstractmethod
     def draw_heat(self, heat: Floats, scale: ScalarMappable) -> None:
-        """A share for each edge or cell. Any above 0 stays visible, and higher ones lie on top."""
+        """A share for each piece of an edge, or cell. Any above 0 stays visible, and higher ones lie on top."""
 
     @abstractmethod
     def draw_values(self, values: Array, scale: ScalarMappable) -> None:
@@ -117,7 +127,7 @@ class Canvas(ABC):
 
     def line_of(self, route: Route) -> Floats:
         """Where a route is drawn."""
-        return self.xy(route.indices)
+        return self.xy(route.indices, route.space)
 
     def draw_route(self, route: Route, colour: str, width: float, label: str, *, halo: bool = True) -> None:
         width *= self.pen
@@ -132,28 +142,34 @@ class Canvas(ABC):
             label=label,
         )
 
-    def mark_ends(self, starts: int | Array | None, goals: int | Array | None) -> None:
-        for indices, label, shape, size in ((starts, "start", "o", 10), (goals, "goal", "*", 17)):
-            if indices is not None:
-                xy = self._mark_xy(np.unique(indices))
-                pen = self.pen * style.mark_scale(len(xy))
-                self.ax.plot(
-                    *xy.T,
-                    linestyle="none",
-                    marker=shape,
-                    markersize=size * pen,
-                    markerfacecolor=style.PAPER,
-                    markeredgecolor=style.INK,
-                    markeredgewidth=12 / size * pen,
-                    zorder=MARK_LAYER,
-                    clip_on=False,
-                    in_layout=False,
-                    label=label,
-                )
+    def xy_of_stops(self, stops: Stops) -> dict[str, Floats]:
+        """By role, the distinct points."""
+        return {
+            role: np.unique(np.vstack([self.xy(indices, space) for space, indices in places]), axis=0)
+            for role, places in stops.items()
+        }
+
+    def mark_stops(self, stops: Stops) -> None:
+        for role, xy in self.xy_of_stops(stops).items():
+            (shape, size), pen = _MARKS[role], self.pen * style.mark_scale(len(xy))
+            self.ax.plot(
+                *(xy + self._mark_offset).T,
+                linestyle="none",
+                marker=shape,
+                markersize=size * pen,
+                markerfacecolor=style.PAPER,
+                markeredgecolor=style.INK,
+                markeredgewidth=12 / max(size, 10) * pen,
+                zorder=MARK_LAYER,
+                clip_on=False,
+                in_layout=False,
+                label=role,
+            )
 
     def add_key(self, label: str, **look: Any) -> None:
         """An entry in the legend, for something that has no line of its own."""
         self.ax.plot([], [], label=label, **look)
 
-    def _mark_xy(self, indices: Array) -> Floats:
-        return self.xy(indices)
+    @property
+    def _mark_offset(self) -> Floats:
+        return np.zeros(2)

@@ -1,7 +1,7 @@
 """How a graph is drawn: as a few long paths with gaps, which is far quicker than a path for each edge."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +17,7 @@ from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, Vi
 from manyways.plots.scales import is_diverging
 from manyways.results.route import Route
 from manyways.spaces.graph.graph import Graph
+from manyways.spaces.space import Space
 from manyways.writers.text import printable
 
 _MAX_LABELS = 30
@@ -51,17 +52,19 @@ class GraphCanvas(Canvas):
 
         return GraphMap(figure, self._graph, self, view)
 
-    def xy(self, indices: Array) -> Floats:
-        return self._xy.take(indices, axis=0)
+    def xy(self, indices: Array, space: Space | None = None) -> Floats:
+        space = space or self._graph
+        return self._unwrapped(space.xy_at(indices)) if space.spots else self._xy.take(indices, axis=0)
 
     def line_of(self, route: Route) -> Floats:
         return super().line_of(route) if self._graph.coords is None else self._unwrapped(route.line)
 
-    def lines(self, edges: Array) -> Lines:
-        """Where edges are drawn."""
+    def lines(self, pieces: Array, space: Space | None = None) -> Lines:
+        """Where edges, or pieces of them, are drawn. `space` is as for `xy`."""
         if self._graph.coords is None:
-            return Lines.between(self.xy(self._tails[edges]), self.xy(self._heads[edges]), None, edges)
-        offsets, xy = self._graph.lines(edges)
+            return Lines.between(self.xy(self._tails[pieces]), self.xy(self._heads[pieces]), None, pieces)
+        are_whole = np.all(pieces < len(self._tails))
+        offsets, xy = self._graph.lines(pieces) if are_whole else cast(Graph, space or self._graph).piece_lines(pieces)
         return Lines(offsets, self._unwrapped(xy))
 
     def whole(self) -> View:
@@ -69,17 +72,22 @@ class GraphCanvas(Canvas):
         margin = (0.2 if self._labelled else 0.06) * tight.size.max()
         return tight.grown_to(tight.size + (margin or 1.0))
 
-    def around(self, indices: Array) -> View:
-        between = np.flatnonzero(np.isin(self._tails, indices) & np.isin(self._heads, indices))
-        tight = self._view_of(np.vstack([self.xy(indices), self.lines(between).xy]))
+    def around(self, extent: Array) -> View:
+        tight = self._view_of(extent)
         if len(self._xy) <= _LEAST_NODES_IN_VIEW:
             return self.whole()
         away = np.abs(self._xy - (tight.low + tight.high) / 2) * (1, tight.aspect)
         reach = np.partition(np.maximum(*away.T), _LEAST_NODES_IN_VIEW)[_LEAST_NODES_IN_VIEW]
         return tight.with_context(self.whole(), 2 * reach or math.inf)
 
-    def used(self, heat: Floats) -> Array:
-        return np.append(self._tails[heat != 0], self._heads[heat != 0])
+    def extent(self, indices: Array, space: Space) -> Array:
+        return self.xy(indices, space)
+
+    def extent_of_route(self, route: Route) -> Array:
+        return self.line_of(route)
+
+    def extent_of_heat(self, heat: Floats, space: Space) -> Array:
+        return self.lines(np.flatnonzero(heat), space).xy
 
     def streets_in(self, view: View) -> Array:
         """The open edges that may cross a view, without those that lie exactly on another."""
@@ -118,7 +126,7 @@ class GraphCanvas(Canvas):
         self.draw_edge_values(np.where(heat != 0, heat, np.nan), scale)
 
     def draw_edge_values(self, values: Floats, scale: ScalarMappable, *, stress_low: bool = False) -> None:
-        """A number for each edge; one that is not finite is left out. The highest, or lowest, are wide and on top."""
+        """A number for each piece; one that is not finite is left out. The highest, or lowest, are wide and on top."""
         edges = np.flatnonzero(np.isfinite(values))
         groups, levels = _by_colour(edges, values[edges], scale)
         if stress_low:

@@ -15,7 +15,9 @@ from manyways.core.arrays import Array, Floats
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.plots.scales import is_diverging
+from manyways.results.route import Route
 from manyways.spaces.grid.grid import Grid
+from manyways.spaces.space import Space
 
 MAX_PIXELS = 1400  # along an image's longer side
 _LEAST_CELLS_IN_VIEW = 48
@@ -42,18 +44,24 @@ class GridCanvas(Canvas):
 
         return GridMap(figure, self._grid)
 
-    def xy(self, indices: Array) -> Floats:
+    def xy(self, indices: Array, space: Space | None = None) -> Floats:
         return self._grid.xy_at(indices)
 
     def whole(self) -> View:
         return self._view_between((0, 0), self._where.last)
 
-    def around(self, indices: Array) -> View:
-        rows, cols = np.divmod(indices, self._grid.shape[1])
+    def around(self, extent: Array) -> View:
+        rows, cols = np.divmod(extent, self._grid.shape[1])
         first, last = (rows.min(), cols.min()), (rows.max(), cols.max())
         return self._view_between(first, last).with_context(self.whole(), _LEAST_CELLS_IN_VIEW * self._cell.min())
 
-    def used(self, heat: Floats) -> Array:
+    def extent(self, indices: Array, space: Space) -> Array:
+        return indices
+
+    def extent_of_route(self, route: Route) -> Array:
+        return route.indices
+
+    def extent_of_heat(self, heat: Floats, space: Space) -> Array:
         return np.flatnonzero(heat)
 
     def open(self, ax: Axes, view: View) -> None:
@@ -107,9 +115,9 @@ class GridCanvas(Canvas):
         low, high = self._where.bounds(first, last)
         return View(low, high, self._aspect)
 
-    def _mark_xy(self, indices: Array) -> Floats:
-        to_corner: Floats = self._where.axes.sum(axis=0) * (-0.3 if self._numbered else 0)  # clear of the number
-        return super()._mark_xy(indices) + to_corner
+    @property
+    def _mark_offset(self) -> Floats:
+        return np.asarray(self._where.axes.sum(axis=0) * (-0.3 if self._numbered else 0))  # clear of the number
 
     def _draw_ground(self, wall_colour: str, expensive_colour: str) -> None:
         costs = self._grid.costs[self._window]

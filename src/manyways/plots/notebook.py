@@ -15,6 +15,7 @@ from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.space import Space
+from manyways.writers.columns.measures import place_text, readable_figures
 from manyways.writers.text import printable
 
 _DPI = 72
@@ -38,15 +39,17 @@ def _figures(result: object) -> dict[str, object]:
         case Route():
             figures = {"cost": _cost(result.cost, result.space), "stretch": result.stretch, "score": result.score}
             figures |= {"second score": result.second_score}
-            return _ends(result.ends) | {"trip": result.trip, "steps": len(result.steps)} | figures
+            ends = _ends([place_text(end, result.space) for end in result.ends], result)
+            return ends | {"trip": result.trip, "steps": len(result.steps)} | readable_figures(result) | figures
         case Routes():
-            return _ends(result.ends_as_text(str)) | {
+            return _ends(result.ends_as_text(lambda end: place_text(end, result.space)), result.shortest) | {
                 "routes": len(result),
                 "distinct": len(result.firsts()),
                 "shortest cost" if result.trips is None else "mean shortest cost": _cost(
                     result.shortest_cost, result.space
                 ),
                 "mean stretch": result.stretch.mean() if len(result) else None,
+                **readable_figures(result),
                 "method": result.method,
                 "result": result.front_verdict if result.is_front else None,
                 "temperature": result.temperature,
@@ -72,8 +75,9 @@ def _figures(result: object) -> dict[str, object]:
     return {}
 
 
-def _ends(ends: Iterable[object]) -> dict[str, object]:
-    return dict(zip(("from", "to"), map(str, ends), strict=True))
+def _ends(ends: Iterable[str], route: Route) -> dict[str, object]:
+    (start, goal), through = ends, "; ".join(place_text(place, route.space) for place in route.waypoints)
+    return {"from": start, "through": through or None, "to": goal}
 
 
 def _cost(cost: float, space: Space) -> str:

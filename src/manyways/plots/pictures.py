@@ -25,6 +25,7 @@ from manyways.plots.graph_canvas import GraphCanvas
 from manyways.plots.grid_canvas import GridCanvas
 from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, checked
 from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
+from manyways.plots.stops import stops_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
@@ -33,8 +34,11 @@ from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_same_map
+from manyways.writers.blocks import heat_of
+from manyways.writers.columns.measures import is_in_metres, measure_text, measures_of
 from manyways.writers.text import printable
 
+_SHORT_LABEL = 20  # characters: two fit side by side under the slimmest map
 _FAINT: dict[str, Any] = {"color": style.CANDIDATES(0.0), "linewidth": 2}
 
 
@@ -136,13 +140,15 @@ def _draw(
 
 def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorbar: bool = True) -> Axes:
     canvas, visited = canvas_of(route.space), route.visited_indices
-    view = view_of(canvas, [route.indices] if visited is None else [route.indices, visited], whole_map)
+    searched = [] if visited is None else [canvas.extent(visited, route.space)]
+    view = view_of(canvas, [canvas.extent_of_route(route), *searched], whole_map)
     canvas.open(page.axes_for(view, bar=colorbar and visited is not None, lines=2)[0], view)
     canvas.draw_map()
-    caption = f"cost {style.short_number(route.cost, 5)}, {style.counted(len(route.steps), 'step')}"
+    caption = f"{figures_of(route)}, {style.counted(len(route.steps), 'step')}"
     if visited is not None:
         order = np.full(route.space.shape, np.nan, np.float32)
-        order.reshape(-1)[visited] = np.arange(1, len(visited) + 1, dtype=np.float32)
+        are_nodes = visited < order.size  # and no spots
+        order.reshape(-1)[visited[are_nodes]] = np.arange(1, len(visited) + 1, dtype=np.float32)[are_nodes]
         scale = linear_colours(order, style.ORDER)
         canvas.draw_values(order, scale)
         if colorbar:
@@ -154,9 +160,7 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorba
 
 
 def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorbar: bool = True) -> Axes:
-    space, canvas = field.space, canvas_of(field.space)
-    start = None if field.start is None else space.index(field.start, "start")
-    goal = None if field.goal is None else space.index(field.goal, "goal")
+    canvas, stops = canvas_of(field.space), stops_of([field])
     view = view_of_field(canvas, field, whole_map)
     canvas.open(page.axes_for(view, bar=colorbar, lines=2 if title else 1)[0], view)
     scale = field_scale(field)
@@ -168,7 +172,7 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
         canvas.draw_edge_values(scale.shown(field), scale.colours, stress_low=scale.corridor)
     else:
         canvas.draw_field(field.values, scale.colours)
-    canvas.mark_ends(start, goal)
+    canvas.mark_stops(stops)
     if colorbar:
         _add_scale([canvas.ax], view, scale)
     add_legend(canvas.ax)
@@ -178,7 +182,7 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
 
 def view_of_field(canvas: Canvas, field: Field, whole_map: bool = False) -> View:
     """Flows are framed as heat is. Other values cover the map."""
-    used = canvas.used(field.values) if field.is_use or field.is_difference else np.empty(0)
+    used = canvas.extent_of_heat(field.values, field.space) if field.is_use or field.is_difference else np.empty(0)
     return view_of(canvas, [used], whole_map or not len(used))
 
 
@@ -196,9 +200,8 @@ def _heat_maps(
 ) -> Sequence[Axes]:
     canvases = [canvas_of(checked(routes, Routes).space) for routes in sets]
     check_same_map((routes.space for routes in sets), "Panels share one view, so their routes")
-    heats = [routes.heat() for routes in sets]
-    used = [canvas.used(heat) for canvas, heat in zip(canvases, heats, strict=True)]
-    view = view_of(canvases[0], used + [always_in_view(routes) for routes in sets], whole_map)
+    heats = list(map(heat_of, sets))
+    view = view_of_heat(canvases[0], sets, heats, whole_map)
     axes = page.axes_for(view, len(sets), bar=colorbar)
     scale = heat_scale()
     name_method = len({routes.method for routes in sets}) > 1
@@ -206,7 +209,7 @@ def _heat_maps(
         canvas.open(ax, view)
         canvas.draw_map()
         canvas.draw_heat(heat, scale.colours)
-        canvas.mark_ends(*routes.end_indices)
+        canvas.mark_stops(stops_of([routes]))
         add_title(ax, title, caption_of(routes, name_method))
     add_legend(axes[(len(axes) - 1) // 2])
     if colorbar:
@@ -232,19 +235,21 @@ def _few(routes: Sequence[Route], page: Page, title: str | None, whole_map: bool
     """Each in its own colour, and thinner than the one before, so that all show where they meet."""
     canvas = canvas_of(routes[0].space)
     check_same_map((checked(route, Route).space for route in routes), "The routes of one picture")
-    view = view_of(canvas, [route.indices for route in routes], whole_map)
-    canvas.open(page.axes_for(view, bar=False, lines=len(routes) // 2 + 3)[0], view)
+    view = view_of(canvas, list(map(canvas.extent_of_route, routes)), whole_map)
+    figures = list(map(figures_of, routes))
+    columns = 2 if max(map(len, figures)) <= _SHORT_LABEL else 1
+    canvas.open(page.axes_for(view, bar=False, lines=(len(routes) + 3) // columns + 2)[0], view)
     canvas.draw_map()
     for number, (route, width) in enumerate(zip(routes, style.narrowing(len(routes)), strict=True)):
-        label = f"{number}: cost {style.short_number(route.cost, 5)}"
+        label = f"{number}: {figures[number]}"
         canvas.draw_route(route, style.FEW[number], width, label, halo=number == 0)
-    return _finish(canvas, routes, title, style.counted(len(routes), "route"), columns=2)
+    return _finish(canvas, routes, title, style.counted(len(routes), "route"), columns)
 
 
 def _over_candidates(routes: Routes, page: Page, whole_map: bool, shown: bool, lines: int) -> Canvas:
     """The map, and if they are to be `shown`, all the routes faintly."""
-    canvas, heat = canvas_of(routes.space), routes.heat()
-    view = view_of(canvas, [canvas.used(heat), routes.shortest.indices], whole_map)
+    canvas, heat = canvas_of(routes.space), heat_of(routes)
+    view = view_of_heat(canvas, [routes], [heat], whole_map)
     canvas.open(page.axes_for(view, bar=False, lines=lines)[0], view)
     canvas.draw_map()
     if shown:
@@ -284,7 +289,7 @@ def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> A
 
 
 def _finish(canvas: Canvas, routes: Sequence[Route], title: str | None, caption: str, columns: int = 4) -> Axes:
-    canvas.mark_ends(*np.transpose([route.indices[[0, -1]] for route in routes]))
+    canvas.mark_stops(stops_of(routes))
     add_legend(canvas.ax, columns)
     add_title(canvas.ax, title, caption)
     return canvas.ax
@@ -294,13 +299,24 @@ def canvas_of(space: Space) -> Canvas:
     return GraphCanvas(space) if isinstance(space, Graph) else GridCanvas(cast(Grid, space))
 
 
-def always_in_view(routes: Routes) -> Array:
-    """The shortest route and every end, even where no route of the set goes."""
-    return np.concatenate([routes.shortest.indices, *routes.end_indices])
+def view_of_heat(canvas: Canvas, sets: Sequence[Routes], heats: Sequence[Floats], whole_map: bool = False) -> View:
+    """With the shortest routes and every end, even where no route of the sets goes."""
+    extents = []
+    for routes, heat in zip(sets, heats, strict=True):
+        ends = canvas.extent(np.concatenate(routes.end_indices), routes.space)
+        extents += [canvas.extent_of_heat(heat, routes.space), canvas.extent_of_route(routes.shortest), ends]
+    return view_of(canvas, extents, whole_map)
 
 
-def view_of(canvas: Canvas, places: list[Array], whole_map: bool) -> View:
-    return (canvas.whole() if whole_map else canvas.around(np.concatenate(places))).not_too_slim()
+def view_of(canvas: Canvas, extents: list[Array], whole_map: bool) -> View:
+    return (canvas.whole() if whole_map else canvas.around(np.concatenate(extents))).not_too_slim()
+
+
+def figures_of(route: Route) -> str:
+    """Its cost, and any length and duration that have a unit."""
+    space, measures = route.space, measures_of(route).items()
+    texts = [measure_text(name, value, space) for name, value in measures if name != "length" or is_in_metres(space)]
+    return ", ".join([f"cost {style.short_number(route.cost, 5)}", *filter(None, texts)])
 
 
 def _add_scale(axes: Sequence[Axes], view: View, scale: Scale) -> None:

@@ -54,5 +54,5 @@ def _in_space(space: Space, route: Route, number: int) -> Route:
             "Put first a route from a copy of the map that allows them all."
         )
     moved = Route(space, path.steps, stops[1], float(path.costs[0]))
-    moved.snap_distances = route.snap_distances
+    moved.snap_distances, moved.waypoints = route.given_snap_distances, route.waypoints
     return moved

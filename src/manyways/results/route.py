@@ -30,6 +30,7 @@ class Route(GeoInterface):
         score: What it scored, if it comes from `best`, `scored` or `optimize`.
         second_score: From `pareto`, its value of the second score; `score` has the first.
         snap_distances: How far the start, any waypoints and the goal are from the points that were given.
+        waypoints: The nodes, spots or cells that it was asked to call at, in order.
         visited_indices: `visited`, as positions.
     """
 
@@ -41,6 +42,7 @@ class Route(GeoInterface):
     score: float | None = None
     second_score: float | None = None
     _snap_distances: tuple[float, ...] | None = None
+    _waypoints: tuple[Any, ...] = ()
 
     def __init__(
         self,
@@ -135,12 +137,24 @@ class Route(GeoInterface):
 
     @property
     def snap_distances(self) -> tuple[float, ...]:
-        known = self._shortest._snap_distances if isinstance(self._shortest, Route) else None
-        return self._snap_distances or known or (0.0, 0.0)
+        return self.given_snap_distances or (0.0,) * (2 + len(self.waypoints))
 
     @snap_distances.setter
-    def snap_distances(self, distances: tuple[float, ...]) -> None:
+    def snap_distances(self, distances: tuple[float, ...] | None) -> None:
         self._snap_distances = distances
+
+    @property
+    def given_snap_distances(self) -> tuple[float, ...] | None:
+        """`None` if no point was given. Internal."""
+        return self._snap_distances or (self._shortest._snap_distances if isinstance(self._shortest, Route) else None)
+
+    @property
+    def waypoints(self) -> tuple[Any, ...]:
+        return self._waypoints or (self._shortest._waypoints if isinstance(self._shortest, Route) else ())
+
+    @waypoints.setter
+    def waypoints(self, places: tuple[Any, ...]) -> None:
+        self._waypoints = places
 
     def walk(self) -> Walk:
         return self.space.walk(Paths.single(self.steps, self.cost), self.goal_index)

@@ -339,6 +339,7 @@ class Routes(GeoInterface, Sequence[Route]):
                 setattr(route, name, next(values))
             if trips is not None and route.trip is not None:
                 route.measure_later(partial(trips.shortest, route.trip), trips.optima.item(route.trip))
+                route.waypoints = shortest.waypoints
                 if trips.snap_distances is not None:
                     route.snap_distances = tuple(trips.snap_distances[route.trip].tolist())
             yield route

@@ -52,10 +52,13 @@ class Snapped(NamedTuple):
                 return False
         return True
 
-    def noted(self, result: Route | Routes | Choice) -> Route | Routes | Choice:
+    def noted(self, result: Route | Routes | Choice, has_points: bool = True) -> Route | Routes | Choice:
         if isinstance(result, Choice):
-            return replace(result, routes=cast(Routes, self.noted(result.routes)))
+            return replace(result, routes=cast(Routes, self.noted(result.routes, has_points)))
         route = result if isinstance(result, Route) else result.shortest
+        route.waypoints = tuple(self.space.place_at(self.space.index(place)) for place in self.places[1:-1])
+        if not has_points:
+            return result
         columns = [[snap.distance for snap in snaps] or [0.0] for snaps in self.snaps]
         for at in (0, -1):
             if isinstance(self.places[at], AnyOf) and self.snaps[at]:
@@ -90,12 +93,14 @@ def snapping(function: _Function) -> _Function:
             return function(space, start, goal, *arguments, **options)
         check_space(space)
         waypoints = [] if through is None else listed_waypoints(space, through)
-        snapped = Snapped.of(space, [start, *waypoints, goal], ["start", *["waypoint"] * len(waypoints), "goal"])
+        stops = [start, *waypoints, goal]
+        has_points = any(isinstance(place, POINTS) for stop in stops for place in _places_of(stop))
+        snapped = Snapped.of(space, stops, ["start", *["waypoint"] * len(waypoints), "goal"])
         start, *waypoints, goal = snapped.places
         if through is not None:
             options["through"] = waypoints
         with snapped.space.network:
             result = function(snapped.space, start, goal, *arguments, **options)
-        return result if isinstance(result, np.ndarray) else snapped.noted(result)
+        return result if isinstance(result, np.ndarray) else snapped.noted(result, has_points)
 
     return cast(_Function, call)

@@ -24,7 +24,7 @@ _STEPS_FOR_HEAT = 1 << 22
 class Block:
     """A column holds numbers, in which NaN is missing, or text, in which `None` is.
 
-    `items` are the rows' routes, or else their edge ids or positions of nodes or cells.
+    `items` are the rows' routes, or else their pieces of edges, or positions of nodes or cells.
     """
 
     space: Space
@@ -83,11 +83,11 @@ def route_spans(paths: Paths, steps: int) -> Iterator[slice]:
 
 
 def heat_of(routes: Routes) -> Floats:
-    """`routes.heat()`, without a copy of every step at once."""
+    """`routes.heat_by_piece()`, shaped like a grid, and without a copy of every step at once."""
     users = np.zeros(routes.space.piece_count)
     for span in route_spans(routes.paths, _STEPS_FOR_HEAT):
         users += np.rint(routes[span].heat_by_piece() * (span.stop - span.start))
-    return routes.space.by_item(users / max(len(routes), 1)).reshape(routes.space.costs.shape)
+    return (users / max(len(routes), 1)).reshape(-1, *routes.space.costs.shape[1:])
 
 
 def texts(values: Array, text_of: Callable[[Any], str] = repr) -> Array:

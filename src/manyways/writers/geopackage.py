@@ -19,7 +19,8 @@ from pyogrio import errors, get_gdal_config_option, raw, set_gdal_config_options
 
 from manyways.core.errors import InputError
 from manyways.writers.arrow import batches, stream_without_nul
-from manyways.writers.layer import Layer, layer_of
+from manyways.writers.columns.measures import MEASURES, SNAPS
+from manyways.writers.layer import FRACTIONS, Layer, layer_of
 from manyways.writers.save import replacing
 
 _SECONDS_TO_WAIT = 5  # for another program's lock
@@ -30,6 +31,7 @@ _GDAL_OPTIONS = {"OGR_GPKG_MAX_RAM_USAGE_RTREE": 125_000_000, "OGR_GPKG_ALLOW_TH
 _RESERVED = ("gpkg", "sqlite_", "rtree_", "layer_styles")
 _NOT_A_GEOPACKAGE = "it exists, and is not a GeoPackage. Choose another name, or delete it."
 _OPTIONAL = {"fid", "geometry", "set", "temperature", "score", "second_score", "probability", "via"}  # of our layers
+_OPTIONAL_IN = {"routes": {*MEASURES, *SNAPS}, "heat": set(FRACTIONS)}
 
 
 def write(result: object, path: Path) -> None:
@@ -124,12 +126,13 @@ def _name_for(layer: Layer, database: sqlite3.Connection) -> str:
     """That of our earlier layer with the same columns, if there is one, or else one that is free."""
     base = re.sub(r"\W+", "_", layer.name).strip("_") or "values"
     base = "values_" * base.lower().startswith(_RESERVED) + base
-    ours, taken = set(next(layer.blocks()).columns) - _OPTIONAL, _names_in(database)
+    optional = _OPTIONAL | _OPTIONAL_IN.get(layer.name, set())
+    ours, taken = set(next(layer.blocks()).columns) - optional, _names_in(database)
     for name in sorted(_tables_in(database)):
         if re.fullmatch(rf"{base}(_manyways)*|values", name):  # the first release called every Field "values"
             columns = {column for (column,) in database.execute("SELECT name FROM pragma_table_info(?)", [name])}
             is_the_map = ours <= layer.space.attrs.keys()
-            if columns - _OPTIONAL == ours and not is_the_map:
+            if columns - optional == ours and not is_the_map:
                 return name
     if "gpkg_contents" in taken:
         taken |= {str(title).lower() for (title,) in database.execute("SELECT identifier FROM gpkg_contents")}

@@ -16,6 +16,7 @@ from manyways.results.routes import Routes
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import check_same_map
 from manyways.writers.blocks import heat_of
+from manyways.writers.columns.measures import measures_of
 from manyways.writers.text import printable
 
 
@@ -41,6 +42,8 @@ def write(result: object, path: Path) -> None:
             for index, band in enumerate(bands, 1):
                 tiff.write(np.where(np.isfinite(band.values), band.values, np.nan), index)
                 tiff.set_band_description(index, printable(band.name))
+            if isinstance(route := result.route if isinstance(result, Choice) else result, Route):
+                tiff.update_tags(**measures_of(route))
         path.write_bytes(memory.getbuffer())
 
 

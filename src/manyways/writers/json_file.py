@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,7 +16,11 @@ from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.graph.graph import Graph
+from manyways.spaces.graph.walk import GraphWalk
+from manyways.spaces.places import Spot
 from manyways.writers.blocks import BLOCK_SIZE, heat_of, pair_texts, route_spans, spans, texts
+from manyways.writers.columns.measures import measures_in, measures_of, snaps_of
+from manyways.writers.columns.steps import along_edges, fractions_of, nodes_of
 
 
 def write(result: object, path: Path) -> None:
@@ -61,20 +65,25 @@ def to_record(result: object) -> Any:
 
 
 def _route(route: Route) -> dict[str, Any]:
-    record = {"cost": route.cost, "stretch": route.stretch, "expanded": route.expanded, "nodes": route.nodes}
+    space, nodes, visited, fractions = route.space, route.nodes, route.visited, None
+    if space.spots:
+        nodes, visited = (places and [at for at in places if not isinstance(at, Spot)] for places in (nodes, visited))
+        fractions = fractions_of(cast(GraphWalk, route.walk())).flat()
+    record = {"cost": route.cost, "stretch": route.stretch, **measures_of(route)}
+    record |= {"expanded": route.expanded, "nodes": nodes}
     optional = {
         "trip": route.trip,
         "score": route.score,
         "second_score": route.second_score,
+        "snap_distances": route.given_snap_distances,
         "edges": route.edges,
-        "visited": route.visited,
+        "fractions": fractions,
+        "visited": visited,
     }
     return record | {name: value for name, value in optional.items() if value is not None}
 
 
 def _routes(routes: Routes) -> dict[str, Any]:
-    heat = heat_of(routes)
-    used = {f"{routes.space.item_kind}s": routes.space.items_at(np.flatnonzero(heat))}
     front = {"proven": routes.proven, "score_names": list(routes.score_names) or None}
     return {
         "method": routes.method,
@@ -84,8 +93,17 @@ def _routes(routes: Routes) -> dict[str, Any]:
         "shortfall": routes.shortfall,
         "summary": routes.summary(),
         "routes": routes,
-        "heat": used | {"share": heat[heat > 0]},
+        "heat": _heat(routes),
     }
+
+
+def _heat(routes: Routes) -> dict[str, Any]:
+    space, heat = routes.space, heat_of(routes).ravel()
+    used = np.flatnonzero(heat)
+    if not (isinstance(space, Graph) and space.spots):
+        return {f"{space.item_kind}s": space.items_at(used), "share": heat[used]}
+    used = along_edges(space, used)
+    return {"edges": space.edges_of(used), "fractions": np.column_stack(space.spans_of(used)), "share": heat[used]}
 
 
 def _pieces(value: Any) -> Iterator[str]:
@@ -115,19 +133,31 @@ def _between(brackets: str, items: Iterable[Iterable[str]]) -> Iterator[str]:
 
 def _route_texts(routes: Routes) -> Iterator[str]:
     """What `_route` gives for each, from the flat arrays."""
-    walk, extras, on_graph = routes.walk(), routes.paths.extras, isinstance(routes.space, Graph)
-    nodes = Lists.of(walk.node_offsets, walk.nodes, routes.space.places_at)
-    labels = np.array(list(map(json_value, nodes.values)), object) if on_graph else pair_texts(nodes.values, "[{}, {}]")
+    walk, extras = routes.walk(), routes.paths.extras
+    if isinstance(walk, GraphWalk):
+        nodes = nodes_of(walk)
+        labels = np.array(list(map(json_value, routes.space.places_at(nodes.values))), object)
+    else:
+        nodes = Lists.of(walk.node_offsets, walk.nodes, routes.space.places_at)
+        labels = pair_texts(nodes.values, "[{}, {}]")
     columns: dict[str, Any] = {
         "cost": texts(routes.costs, json_value),
         "stretch": texts(routes.stretch, json_value),
+        **{name: texts(values, json_value) for name, values in measures_in(walk).items()},
         "expanded": texts(extras.get("expanded", np.full(len(routes), None)), json_value),
         "nodes": map("[{}]".format, nodes.joined(labels, ", ")),
     }
     columns |= {name: texts(extras[name], json_value) for name in ("trip", "score", "second_score") if name in extras}
-    if on_graph:
+    if (snaps := snaps_of(routes)) is not None:
+        columns["snap_distances"] = map(
+            "[{}]".format, map(", ".join, zip(*(texts(column, json_value) for column in snaps.T), strict=True))
+        )
+    if isinstance(walk, GraphWalk):
         edges = Lists.of(walk.item_offsets, walk.items)
         columns["edges"] = map("[{}]".format, edges.joined(texts(edges.values), ", "))
+        if routes.space.spots:
+            fractions = fractions_of(walk)
+            columns["fractions"] = map("[{}]".format, fractions.joined(pair_texts(fractions.values, "[{}, {}]"), ", "))
     record = "{" + ", ".join(f'"{name}": %s' for name in columns) + "}"
     return map(record.__mod__, zip(*columns.values(), strict=True))
 

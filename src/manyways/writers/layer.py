@@ -19,16 +19,20 @@ from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.graph.graph import Graph
+from manyways.spaces.graph.walk import GraphWalk
 from manyways.spaces.space import Space, check_same_map
 from manyways.spaces.walk import Walk
 from manyways.writers import blocks
 from manyways.writers.blocks import Block, heat_of, route_spans, spans
+from manyways.writers.columns.measures import SNAPS, measures_in, measures_known, snap_columns, snaps_of
+from manyways.writers.columns.steps import along_edges, fractions_of, nodes_of
 from manyways.writers.text import encodable, printable
 
 _STREETS_NAMED = 3
 _RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves
 _EDGES_SAMPLED = 256
 _WHERE_KNOWN = ("trip", "score", "second_score", "probability")
+FRACTIONS = ("from_fraction", "to_fraction")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +43,19 @@ class Layer:
     space: Space
     blocks: Callable[[], Iterator[Block]]
     geometry_type: str = "LineString"
+    has_spots: bool = False  # so that some edges are travelled in part
 
     def lists(self, block: Block) -> dict[str, Lists]:
         """Columns of lists, for formats that can hold them: the edges and nodes, or the cells, of each route."""
         if not isinstance(walk := block.items, Walk):
             return {}
-        if not isinstance(self.space, Graph):
+        if not isinstance(walk, GraphWalk):
             return {"cells": Lists.of(walk.item_offsets, walk.nodes, self.space.places_at)}
+        nodes = nodes_of(walk)
         return {
             "edges": Lists.of(walk.item_offsets, walk.items, lambda edges: edges.astype(np.int64)),
-            "nodes": Lists.of(walk.node_offsets, walk.nodes, self._labels),
+            **({"fractions": fractions_of(walk)} if self.has_spots else {}),
+            "nodes": nodes._replace(values=self._labels(nodes.values)),
         }
 
     @cached_property
@@ -100,9 +107,12 @@ def route_layer(space: Space, routes: Sequence[Route], names: Sequence[int | str
     figures = {
         name: np.array([getattr(route, name) for route in routes], float) for name in ("cost", "stretch", *_WHERE_KNOWN)
     }
-    return _routes(
-        space, {"route": np.array(names, object if names and isinstance(names[0], str) else int)} | figures, walks
-    )
+    snaps = np.full((len(routes), len(SNAPS)), np.nan)
+    for row, route in enumerate(routes):
+        if (distances := route.given_snap_distances) is not None:
+            snaps[row] = snap_columns(np.array([distances]), 1)
+    columns = {"route": np.array(names, object if names and isinstance(names[0], str) else int)} | figures
+    return _routes([space, *(route.space for route in routes)], columns, [snaps], walks)
 
 
 def _sets(sets: Sequence[Routes]) -> Layer:
@@ -124,10 +134,20 @@ def _sets(sets: Sequence[Routes]) -> Layer:
         "second_score": extra("second_score"),
         "probability": np.fromiter(map(math.exp, extra("log_probability")), float),
     }
-    return _routes(sets[0].space, columns, walks)
+    snaps = [snap_columns(snaps_of(routes), len(routes)) for routes in sets]
+    return _routes([routes.space for routes in sets], columns, snaps, walks)
 
 
-def _routes(space: Space, columns: dict[str, Array], walks: Callable[[], Iterator[Walk]]) -> Layer:
+def _routes(
+    spaces: Sequence[Space], columns: dict[str, Array], snaps: Sequence[Array], walks: Callable[[], Iterator[Walk]]
+) -> Layer:
+    space, measures = spaces[0], measures_known(spaces)
+    has_names = isinstance(space, Graph) and "name" in space.attrs
+    snapped = {
+        name: np.concatenate([rows[:, at] for rows in snaps])
+        for at, name in enumerate(SNAPS)
+        if not all(np.isnan(rows[:, at]).all() for rows in snaps)
+    }
     unknown = [name for name in _WHERE_KNOWN if np.isnan(columns[name]).all()]
     if not np.isnan(columns["trip"]).any():
         columns = columns | {"trip": columns["trip"].astype(np.int64)}
@@ -137,10 +157,12 @@ def _routes(space: Space, columns: dict[str, Array], walks: Callable[[], Iterato
         for walk in walks():
             span = slice(done, done := done + len(walk.paths))
             some = {name: column[span] for name, column in columns.items() if name not in unknown}
-            via = {"via": _main_streets(walk)} if isinstance(space, Graph) and "name" in space.attrs else {}
+            some |= dict.fromkeys(measures, np.full(len(walk.paths), np.nan)) | measures_in(walk)
+            some |= {name: column[span] for name, column in snapped.items()}
+            via = {"via": _main_streets(walk)} if has_names else {}
             yield Block(space, some | via, walk)
 
-    return Layer("routes", space, each_block)
+    return Layer("routes", space, each_block, has_spots=any(own.spots for own in spaces))
 
 
 def _points_per_edge(space: Space, edges: Ints | None) -> int:
@@ -181,10 +203,12 @@ def heat_layer(sets: Sequence[Routes]) -> Layer:
     used, shares = [], []
     for routes in sets:
         heat = heat_of(routes).ravel()
-        used.append(np.flatnonzero(heat))
+        rows = np.flatnonzero(heat)
+        used.append(along_edges(routes.space, rows) if isinstance(routes.space, Graph) else rows)
         shares.append(heat[used[-1]])
-    rows, values = np.concatenate(used), {"share": np.concatenate(shares)} | _which_set(sets, map(len, used))
-    return _values("heat", sets[0].space, rows, lambda span: {name: of[span] for name, of in values.items()}, True)
+    values = {"share": np.concatenate(shares)} | _which_set(sets, map(len, used))
+    parts = [(routes.space, rows) for routes, rows in zip(sets, used, strict=True)]
+    return _values("heat", parts, lambda span: {name: of[span] for name, of in values.items()}, True)
 
 
 def _field(given: Field) -> Layer:
@@ -199,13 +223,17 @@ def _field(given: Field) -> Layer:
         some = values[rows[span]]
         return {given.name: np.where(np.isfinite(some), some, np.nan)}
 
-    return _values(given.name, given.space, rows, values_in, bool(given.per_edge))
+    return _values(given.name, [(given.space.whole, rows)], values_in, bool(given.per_edge))
 
 
 def _values(
-    name: str, space: Space, rows: Array, values_in: Callable[[slice], dict[str, Array]], per_edge: bool
+    name: str, parts: Sequence[tuple[Space, Array]], values_in: Callable[[slice], dict[str, Array]], per_edge: bool
 ) -> Layer:
+    """`parts` has the rows' pieces of edges, nodes or cells, with the space that numbers them."""
+    space = parts[0][0]
+
     def places() -> Iterator[Block]:
+        rows = _end_to_end([rows for _, rows in parts])
         labels = _typed(space.labels) if isinstance(space, Graph) else None
         for span in spans(len(rows), 4):
             some = rows[span]
@@ -215,18 +243,37 @@ def _values(
             xy = dict(zip("xy", space.xy_at(some).T, strict=True)) if space.is_located else {}
             yield Block(space, _joined(where, values_in(span), xy), some)
 
-    def edges(graph: Graph) -> Iterator[Block]:
-        labels = _typed(graph.labels)
-        attrs = {str(attr): _typed(column, rows) for attr, column in graph.attrs.items()}
-        for span in spans(len(rows), 6 + len(attrs) + _points_per_edge(graph, rows)):
-            some = rows[span].astype(np.int64)
-            tails, heads = (labels(ends[some]) for ends in graph.edge_ends)
-            where, others = {"edge": some, "tail": tails, "head": heads}, {attr: at(some) for attr, at in attrs.items()}
-            yield Block(graph, _joined(where, values_in(span), {"cost": graph.costs[some]}, others), some, graph.lines)
-
     if isinstance(space, Graph) and per_edge:
-        return Layer(name, space, partial(edges, space))
+        return Layer(name, space, partial(_edge_blocks, cast(Sequence[tuple[Graph, Array]], parts), values_in))
     return Layer(name, space, places, "Point")
+
+
+def _edge_blocks(
+    parts: Sequence[tuple[Graph, Array]], values_in: Callable[[slice], dict[str, Array]]
+) -> Iterator[Block]:
+    graph, has_spots = parts[0][0], any(own.spots for own, _ in parts)
+    labels, all_edges = _typed(graph.labels), _end_to_end([own.edges_of(pieces) for own, pieces in parts])
+    attrs = {str(attr): _typed(column, all_edges) for attr, column in graph.attrs.items()}
+    amounts = [attr for attr in graph.attrs if isinstance(attr, str) and graph.is_amount(attr)]
+    size, done = 6 + len(attrs) + _points_per_edge(graph, all_edges), 0
+    for own, pieces in parts:
+        for span in spans(len(pieces), size):
+            some = pieces[span].astype(np.int64)
+            edges, values = own.edges_of(some), values_in(slice(done, done := done + len(some)))
+            tails, heads = (labels(ends[edges]) for ends in graph.edge_ends)
+            where, cost = {"edge": edges, "tail": tails, "head": heads}, graph.costs[edges]
+            others = {attr: at(edges) for attr, at in attrs.items()}
+            if has_spots:
+                begins, ends = own.spans_of(some)
+                where |= dict(zip(FRACTIONS, (begins, ends), strict=True))
+                cost = cost * (ends - begins)
+                others |= {attr: others[attr] * (ends - begins) for attr in amounts}
+            yield Block(graph, _joined(where, values, {"cost": cost}, others), some, own.piece_lines)
+
+
+def _end_to_end(arrays: Sequence[Array]) -> Array:
+    """Without a copy of the only one."""
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _joined(*groups: dict[str, Array]) -> dict[str, Array]:

@@ -5,11 +5,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from manyways.geo.projection import WGS84
 from manyways.writers.arrow import batches
 from manyways.writers.layer import Layer, layer_of
+
+_LEAST_GROUP = 1 << 20  # bytes: routes from separate queries come in a batch each
 
 
 def write(result: object, path: Path) -> None:
@@ -18,8 +21,14 @@ def write(result: object, path: Path) -> None:
     first = next(parts)
     schema = first.schema.with_metadata({"geo": json.dumps(_geo(layer))} if layer.space.is_located else {})
     with pq.ParquetWriter(path, schema) as file:
+        waiting, size = [], 0
         for batch in chain([first], parts):
-            file.write_batch(batch)
+            waiting.append(batch)
+            if (size := size + batch.nbytes) >= _LEAST_GROUP:
+                file.write_table(pa.Table.from_batches(waiting))
+                waiting, size = [], 0
+        if waiting:
+            file.write_table(pa.Table.from_batches(waiting))
 
 
 def _geo(layer: Layer) -> dict[str, Any]:

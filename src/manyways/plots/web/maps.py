@@ -5,7 +5,7 @@ return their renderer. That of a field has a `value` in its data, and perhaps a 
 """
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from bokeh.models import CustomJS, LinearColorMapper
@@ -77,8 +77,8 @@ class GraphMap:
             return self._figure.scatter("x", "y", source=data, size=size, fill_color=colour, line_color=None)
         data["width"] = (1.2 + 4.5 * stress_of(data["value"], scale.colours, scale.corridor)).astype(np.float32)
         if "name" in self._graph.attrs:
-            data["name"] = _texts(self._graph.attrs["name"][items].tolist())
-        offsets, xy = self._canvas.lines(items)
+            data["name"] = _texts(self._graph.attrs["name"][cast(Graph, field.space).edges_of(items)].tolist())
+        offsets, xy = self._canvas.lines(items, field.space)
         data = {name: column.repeat(np.diff(offsets) - 1) for name, column in data.items()}  # a row for each segment
         data["x0"], data["y0"] = np.delete(self.on_page(xy), offsets[1:] - 1, axis=0).T
         data["x1"], data["y1"] = np.delete(self.on_page(xy), offsets[:-1], axis=0).T

@@ -13,19 +13,23 @@ from manyways.core.arrays import Array
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
 from manyways.plots.charts import axis_names, marked_on, points_of
-from manyways.plots.pictures import always_in_view, canvas_of, caption_of, view_of, view_of_field
+from manyways.plots.pictures import canvas_of, caption_of, figures_of, view_of, view_of_field, view_of_heat
 from manyways.plots.scales import Scale, field_scale, heat_scale
+from manyways.plots.stops import Stops, stops_of
 from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.space import Space
+from manyways.writers.blocks import heat_of
+from manyways.writers.columns.measures import MEASURES, SNAPS, measure_text, place_text
 from manyways.writers.layer import route_layer, sets_in
 from manyways.writers.text import printable
 
 _ROUTES_SHOWN = 5
 _POINTS_ADDED = 500
+_MARKS = {"start": ("circle", 13), "waypoint": ("diamond", 17), "goal": ("star", 20)}
 _SHOW = """
 const chosen = slider.value
 for (const [box, renderers] of [heats, routes].entries())
@@ -33,6 +37,13 @@ for (const [box, renderers] of [heats, routes].entries())
         if (renderer) renderer.visible = number == chosen && boxes.active.includes(box)
 caption.text = captions[chosen]
 """
+
+
+class _Heat(Field):
+    """That of routes. Unlike a user's field, it has a value for each piece of an edge that is cut at spots."""
+
+    def __post_init__(self) -> None:
+        pass
 
 
 class _Pen(NamedTuple):
@@ -57,18 +68,19 @@ def page_of(result: object) -> Any:
     """The layout for a `Route`, `Routes`, a list of `Routes`, a `Choice` or a `Field`."""
     if isinstance(result, Field):
         space, canvas = result.space, canvas_of(result.space)
-        start, goal = (None if place is None else space.index(place) for place in (result.start, result.goal))
         page = _Page(space, canvas, view_of_field(canvas, result), field_scale(result))
-        return page.of([_Scene(printable(result.name), result, [])], [(start, goal)])
+        return page.of([_Scene(printable(result.name), result, [])], stops_of([result]))
     if isinstance(result, Route):
         canvas = canvas_of(result.space)
-        page = _Page(result.space, canvas, view_of(canvas, [result.indices], False), None)
-        scene = _Scene(repr(result).strip("<>"), None, [_Pen("route", [result], style.ROUTE, 4)])
-        return page.of([scene], [result.indices[[0, -1]]])
+        page = _Page(result.space, canvas, view_of(canvas, [canvas.extent_of_route(result)], False), None)
+        start, goal = (place_text(end, result.space) for end in result.ends)
+        scene = _Scene(
+            f"Route from {start} to {goal}: {figures_of(result)}", None, [_Pen("route", [result], style.ROUTE, 4)]
+        )
+        return page.of([scene], stops_of([result]))
     sets = sets_in(result)
-    heats = [Field(routes.space, routes.heat(), "heat", per_edge=True) for routes in sets]
+    heats = [_Heat(routes.space, heat_of(routes), "heat", per_edge=True) for routes in sets]
     canvas, scale = canvas_of(sets[0].space), heat_scale()
-    places = [canvas.used(heat.values) for heat in heats] + [always_in_view(routes) for routes in sets]
     faint, chart = replace(scale, colours=ScalarMappable(Normalize(0, 1), style.CANDIDATES), ticks=()), None
     if isinstance(result, Routes) and result.is_front:
         scale, marked, chart = faint, marked_on(result), _trade_off(result)
@@ -85,8 +97,8 @@ def page_of(result: object) -> Any:
         scenes = [_Scene(repr(result).strip("<>"), heats[0], pens)]
     else:
         scenes = [_with_leaders(*each, not canvas.heat_hides_routes) for each in zip(sets, heats, strict=True)]
-    page = _Page(sets[0].space, canvas, view_of(canvas, places, False), scale)
-    layout = page.of(scenes, [routes.end_indices for routes in sets])
+    page = _Page(sets[0].space, canvas, view_of_heat(canvas, sets, [heat.values for heat in heats]), scale)
+    layout = page.of(scenes, stops_of(sets))
     if chart is not None:
         layout.children.append(chart)
     return layout
@@ -149,13 +161,13 @@ class _Page:
         for extent in (figure.x_range, figure.y_range):
             extent.update(renderers=[frame], range_padding=0.02)
 
-    def of(self, scenes: list[_Scene], ends: list[Any]) -> Any:
+    def of(self, scenes: list[_Scene], stops: Stops) -> Any:
         scale, figure = self._scale, self._figure
         heats = [self._map.draw_field(scene.field, scale) for scene in scenes if scene.field and scale]
         routes = [self._draw_routes(scene) for scene in scenes]
         for renderer in filter(None, heats[1:] + routes[1:]):
             renderer.visible = False
-        self._mark_ends(ends)
+        self._mark_stops(stops)
         if scale is not None:
             self._explain(heats, scale)
         keys = [models.LegendItem(label=label, **key) for label, key in self._keys.items()]
@@ -188,7 +200,7 @@ class _Page:
             for block in route_layer(self._space, routes, [pen.label for pen in pens]).blocks()
             for row in block.rows()
         ]
-        data: dict[str, Any] = {name: [_shown(row[name]) for row in rows] for name in rows[0]}
+        data: dict[str, Any] = {name: [_shown(name, row[name], self._space) for row in rows] for name in rows[0]}
         data["cost"] = [f"{cost} {self._space.unit or ''}".rstrip() for cost in data["cost"]]
         tips = [(name, f"@{name}") for name in data]
         lines = [_dense(self._map.on_page(self._canvas.line_of(route))) for route in routes]
@@ -202,15 +214,12 @@ class _Page:
             self._keys.setdefault(pen.label, {"renderers": [renderer], "index": row})
         return renderer
 
-    def _mark_ends(self, ends: list[Any]) -> None:
-        for side, (label, marker, size) in enumerate((("start", "circle", 13), ("goal", "star", 20))):
-            if known := [pair[side] for pair in ends if pair[side] is not None]:
-                x, y = self._map.on_page(self._canvas.xy(np.unique(np.hstack(known)))).T
-                look = {"fill_color": style.PAPER, "line_color": style.INK, "line_width": 1.3}
-                marks = self._figure.scatter(
-                    x, y, marker=marker, size=size * style.mark_scale(len(x)), name=label, **look
-                )
-                self._keys[label] = {"renderers": [marks]}
+    def _mark_stops(self, stops: Stops) -> None:
+        look = {"fill_color": style.PAPER, "line_color": style.INK, "line_width": 1.3}
+        for role, xy in self._canvas.xy_of_stops(stops).items():
+            (x, y), (marker, size) = self._map.on_page(xy).T, _MARKS[role]
+            marks = self._figure.scatter(x, y, marker=marker, size=size * style.mark_scale(len(x)), name=role, **look)
+            self._keys[role] = {"renderers": [marks]}
 
     def _explain(self, heats: list[Any], scale: Scale) -> None:
         tips = [(printable(scale.label), "@value{%.5g}")] + [("name", "@name")] * ("name" in heats[0].data_source.data)
@@ -237,5 +246,7 @@ def _dense(line: Array) -> Array:
     return np.column_stack([np.interp(stops, along, axis) for axis in line.T]).astype(np.float32)
 
 
-def _shown(value: object) -> str:
+def _shown(name: str, value: Any, space: Space) -> str:
+    if name in (*MEASURES, *SNAPS):
+        return measure_text(name, value, space) or ""
     return style.short_number(value, 5) if isinstance(value, float) else "" if value is None else printable(value)

@@ -1,0 +1,119 @@
+"""The lengths, durations and snap distances of routes: which are known, and how a person reads them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from manyways.core.arrays import Floats
+from manyways.core.paths import Paths
+from manyways.results.route import Route
+from manyways.results.routes import Routes
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.places import Spot
+from manyways.spaces.space import Space
+from manyways.spaces.walk import Walk
+from manyways.writers.blocks import BLOCK_SIZE, route_spans
+from manyways.writers.text import printable
+
+MEASURES = ("length", "duration")
+SNAPS = ("start_snap", "waypoint_snap", "goal_snap")
+
+
+def measures_in(walk: Walk) -> dict[str, Floats]:
+    """For each route, those that its space knows. A length that is merely a sum of costs is left out."""
+    space = walk.space
+    has_length = not isinstance(space, Graph) or space.edge_lengths is not space.costs
+    measures = zip(MEASURES, (walk.lengths if has_length else None, walk.durations), strict=True)
+    return {name: values for name, values in measures if values is not None}
+
+
+def measures_known(spaces: Iterable[Space]) -> list[str]:
+    """In any of them."""
+    wholes = {id(space.whole): space.whole for space in spaces}.values()
+    known = {name for space in wholes for name in measures_in(space.walk(Paths.of([], []), 0))}
+    return [name for name in MEASURES if name in known]
+
+
+def measures_of(route: Route) -> dict[str, float]:
+    return {name: values.item() for name, values in measures_in(route.walk()).items()}
+
+
+def snaps_of(routes: Routes) -> Floats | None:
+    """Each route's `snap_distances`, as a row, if points were given."""
+    if routes.trips is not None:
+        by_trip = routes.trips.snap_distances
+        return None if by_trip is None else by_trip[routes.paths.extras["trip"]]
+    given = routes.shortest.given_snap_distances
+    return None if given is None else np.broadcast_to(given, (len(routes), len(given)))
+
+
+def snap_columns(distances: Floats | None, count: int) -> Floats:
+    """A row of `SNAPS` for each of so many routes. The farthest waypoint stands for all."""
+    if distances is None:
+        return np.broadcast_to(np.nan, (count, len(SNAPS)))
+    farthest = np.fmax.reduce(distances[:, 1:-1], axis=1, initial=np.nan)
+    return np.column_stack([distances[:, 0], farthest, distances[:, -1]])
+
+
+def readable_figures(result: Route | Routes) -> dict[str, str | None]:
+    """Its length, duration and snap distances as text, or `None`. Of `Routes`, the means and the farthest snaps."""
+    figures: dict[str, Any]
+    if isinstance(result, Route):
+        prefix, figures, snaps = "", measures_of(result), result.given_snap_distances
+    else:
+        parts = [measures_in(result[span].walk()) for span in route_spans(result.paths, BLOCK_SIZE)]
+        means = {name: sum(part[name].sum() for part in parts) / len(result) for name in parts[0] if len(result)}
+        rows = snaps_of(result)
+        prefix, figures, snaps = "mean ", means, None if rows is None or not len(rows) else rows.max(axis=0)
+    texts = {prefix + name: measure_text(name, figures.get(name), result.space) for name in MEASURES}
+    moved = None if snaps is None else ", ".join(_snap_text(distance, result.space) for distance in snaps)
+    return texts | {"snap distances": moved}
+
+
+def measure_text(name: str, value: float | None, space: Space) -> str | None:
+    """For one of `MEASURES` or `SNAPS`."""
+    if value is None:
+        return None
+    if name == "duration":
+        return _duration_text(value)
+    if name in SNAPS:
+        return _snap_text(value, space)
+    return _metres_text(value) if is_in_metres(space) else _number_text(value)
+
+
+def is_in_metres(space: Space) -> bool:
+    """Whether lengths surely are. A table's own column `length`, or a projection's unit, may be miles or feet."""
+    if space.crs is None or not isinstance(space, Graph):
+        return space.crs is not None
+    return space.is_streets and "ground_length" not in space.attrs and (space.geographic or "length" in space.attrs)
+
+
+def place_text(place: Any, space: Space) -> str:
+    if not isinstance(place, Spot):
+        return printable(place)
+    name = space.attrs["name"][place.edge] if "name" in space.attrs else None
+    where = f"{place.fraction:.0%} along edge {place.edge}"
+    return f"{printable(name)} ({where})" if name and isinstance(name, str) else where
+
+
+def _number_text(number: float) -> str:
+    return f"{number:,.0f}" if 1e4 <= number < 1e15 else f"{number:,.5g}"
+
+
+def _snap_text(distance: float, space: Space) -> str:
+    return f"{distance:.3g}" if space.crs is None and distance < 100 else f"{distance:,.1f}" + " m" * bool(space.crs)
+
+
+def _metres_text(metres: float) -> str:
+    if metres < 999.5:
+        return f"{metres:.{int(metres < 9.95)}f} m"
+    return f"{metres / 1000:,.{1 + (metres < 99_995)}f} km"
+
+
+def _duration_text(seconds: float) -> str:
+    if not 59.5 <= seconds < 1e15:
+        return f"{seconds:.2g} s"
+    if seconds < 3599.5:
+        return "{} min {} s".format(*divmod(round(seconds), 60))
+    return "{:,} h {} min".format(*divmod(round(seconds / 60), 60))
