@@ -12,7 +12,7 @@ LENGTHS = np.array([400.0, 250, 250, 250, 250, 500])
 
 
 def at(x, y):
-    return mw.XY(*(ORIGIN + (x, y)))
+    return mw.XY(*(np.add(ORIGIN, (x, y))))
 
 
 # East Road bends, and is stored against the direction of travel.
@@ -22,11 +22,11 @@ TOWN = mw.Graph(
     LENGTHS * (1, 1, 1, 1.1, 1.1, 2),
     directed=False,
     coords={node: ORIGIN + xy for node, xy in CORNERS.items()},
-    shapes=[None] * 5 + [[ORIGIN + (600, 150)]],
+    shapes=[None] * 5 + [[np.add(ORIGIN, (600, 150))]],
     attrs={"name": NAMES, "length": LENGTHS, "time": LENGTHS / 10, "lanes": [2] * 6},
     crs=UTM,
     streets=True,
 )
-HOME, DOOR = at(-100, 7), ORIGIN + (-100, 0)  # three quarters along West Road
-SHOP, TILL = at(97, -79), ORIGIN + (100, -75)  # halfway from a to c
-WORK, GATE = at(474, 68), ORIGIN + (480, 60)  # 100 m up East Road
+HOME, DOOR = at(-100, 7), np.add(ORIGIN, (-100, 0))  # three quarters along West Road
+SHOP, TILL = at(97, -79), np.add(ORIGIN, (100, -75))  # halfway from a to c
+WORK, GATE = at(474, 68), np.add(ORIGIN, (480, 60))  # 100 m up East Road

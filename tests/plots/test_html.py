@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
+from street_town import HOME, SHOP, TOWN, WORK
 
 import manyways as mw
 
@@ -159,3 +160,9 @@ def test_the_two_directions_of_a_difference_stay_side_by_side_at_any_zoom(opened
                 range.setv({{start: middle - half, end: middle + half}})
             }}
         }}""")
+
+
+def test_a_route_from_a_door_tells_its_length_and_duration(opened):
+    page = opened([mw.shortest(TOWN, HOME, WORK, through=[SHOP]), mw.shortest(TOWN, "a", "b")])
+    tips = tips_at(page, mark(page, "waypoint"))
+    assert [tips[name] for name in ("length", "duration", "start_snap")] == ["700 m", "1 min 10 s", "7.0 m"]

@@ -29,7 +29,9 @@ def marks(ax):
 def web_marks(result):
     """In the town's coordinates, given that the last start is at `DOOR` and the goal at `GATE`."""
     page = page_of(result)
-    sources = {name: mark.data_source.data for name in ("start", "waypoint", "goal") for mark in page.select(name=name)}
+    sources = {
+        name: mark.data_source.data for name in ("start", "waypoint", "goal") for mark in page.select({"name": name})
+    }
     xy = {name: np.column_stack([data["x"], data["y"]]).astype(float) for name, data in sources.items()}
     scale = (GATE - DOOR)[0] / (xy["goal"][0] - xy["start"][-1])[0]
     return {name: DOOR + scale * (points - xy["start"][-1]) for name, points in xy.items()}
@@ -59,9 +61,9 @@ def test_each_query_keeps_its_own_spots():
     starts, doors = [HOME, at(-300, 2)], [ORIGIN - (300, 0), DOOR]
     sets = [mw.sample(TOWN, start, WORK, 9, seed=1) for start in starts]
     each = mw.sample(TOWN, mw.Each(starts), WORK, 8, seed=1)
-    for result in (each, [routes[0] for routes in sets]):
+    for result in (each, singles := [routes[0] for routes in sets]):
         assert_at(marks(mw.plots.figure_of(result).axes[0]), start=doors, goal=[GATE])
-    for result in (each, sets):
+    for result in (each, singles, sets):
         assert_at(web_marks(result), start=doors, goal=[GATE])
     for ax, door in zip(mw.plots.figure_of(sets).axes, doors[::-1], strict=False):
         x = heat_points(ax)[:, 0]
@@ -84,5 +86,5 @@ def test_a_waypoint_is_marked_on_a_grid():
 
 def test_a_title_has_length_and_duration():
     assert (
-        mw.plots.figure_of(mw.shortest(TOWN, HOME, WORK)).axes[0].get_title() == "cost 800, 700 m, 1 min 10 s, 4 steps"
+        mw.plots.figure_of(mw.shortest(TOWN, HOME, WORK)).axes[0].get_title() == "cost 800, 700 m, 1 min 10 s\n4 steps"
     )

@@ -63,7 +63,8 @@ def test_a_saved_line_runs_from_door_to_door(saved, kind):
     assert list(table["duration"]) == pytest.approx([route.duration for route in routes])
     snaps = table[["start_snap", "waypoint_snap", "goal_snap"]].to_numpy()
     assert snaps == pytest.approx(np.array([route.snap_distances for route in routes]))
-    assert [*snaps[0], table["length"][0], table["duration"][0]] == pytest.approx([7, 5, 10, 700, 70])
+    assert snaps[0] == pytest.approx([7, 5, 10])
+    assert list(table["duration"]) == pytest.approx(list(table["length"] / 10))
 
 
 @pytest.mark.parametrize("kind", RESULTS)

@@ -35,7 +35,7 @@ from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_same_map
 from manyways.writers.blocks import heat_of
-from manyways.writers.columns.measures import is_in_metres, measure_text, measures_of
+from manyways.writers.columns.measures import measure_text, measures_of
 from manyways.writers.text import printable
 
 _SHORT_LABEL = 20  # characters: two fit side by side under the slimmest map
@@ -142,9 +142,11 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorba
     canvas, visited = canvas_of(route.space), route.visited_indices
     searched = [] if visited is None else [canvas.extent(visited, route.space)]
     view = view_of(canvas, [canvas.extent_of_route(route), *searched], whole_map)
-    canvas.open(page.axes_for(view, bar=colorbar and visited is not None, lines=2)[0], view)
+    figures = figures_of(route)
+    is_long = len(figures) > _SHORT_LABEL
+    canvas.open(page.axes_for(view, bar=colorbar and visited is not None, lines=2 + is_long)[0], view)
     canvas.draw_map()
-    caption = f"{figures_of(route)}, {style.counted(len(route.steps), 'step')}"
+    caption = figures + ("\n" if is_long else ", ") + style.counted(len(route.steps), "step")
     if visited is not None:
         order = np.full(route.space.shape, np.nan, np.float32)
         are_nodes = visited < order.size  # and no spots
@@ -315,7 +317,7 @@ def view_of(canvas: Canvas, extents: list[Array], whole_map: bool) -> View:
 def figures_of(route: Route) -> str:
     """Its cost, and any length and duration that have a unit."""
     space, measures = route.space, measures_of(route).items()
-    texts = [measure_text(name, value, space) for name, value in measures if name != "length" or is_in_metres(space)]
+    texts = [measure_text(name, value, space) for name, value in measures if name != "length" or space.has_metres]
     return ", ".join([f"cost {style.short_number(route.cost, 5)}", *filter(None, texts)])
 
 

@@ -335,6 +335,16 @@ class Space(ABC):
         return True
 
     @property
+    def has_lengths(self) -> bool:
+        """Whether a route's `length` is on the ground, and not merely a sum of costs."""
+        return True
+
+    @property
+    def has_metres(self) -> bool:
+        """Whether those lengths are sure to be in metres."""
+        return self._crs is not None
+
+    @property
     def longest_step(self) -> float:
         """The most by which a step multiplies the costs of its items."""
         return 1.0

@@ -1,5 +1,6 @@
 """A result as a Bokeh page: a map to pan and zoom, figures on hover, and a slider over several sets of routes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_hex
 
 from manyways.core.arrays import Array
+from manyways.core.errors import InputError
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
 from manyways.plots.charts import axis_names, marked_on, points_of
@@ -21,7 +23,7 @@ from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.spaces.space import Space
+from manyways.spaces.space import Space, check_same_map
 from manyways.writers.blocks import heat_of
 from manyways.writers.columns.measures import MEASURES, SNAPS, measure_text, place_text
 from manyways.writers.layer import route_layer, sets_in
@@ -65,7 +67,7 @@ class _Scene(NamedTuple):
 
 
 def page_of(result: object) -> Any:
-    """The layout for a `Route`, `Routes`, a list of `Routes`, a `Choice` or a `Field`."""
+    """The layout for a `Route`, `Routes`, a list of either, a `Choice` or a `Field`."""
     if isinstance(result, Field):
         space, canvas = result.space, canvas_of(result.space)
         page = _Page(space, canvas, view_of_field(canvas, result), field_scale(result))
@@ -78,6 +80,8 @@ def page_of(result: object) -> Any:
             f"Route from {start} to {goal}: {figures_of(result)}", None, [_Pen("route", [result], style.ROUTE, 4)]
         )
         return page.of([scene], stops_of([result]))
+    if isinstance(result, list | tuple) and result and all(isinstance(route, Route) for route in result):
+        return _page_of_few(result)
     sets = sets_in(result)
     heats = [_Heat(routes.space, heat_of(routes), "heat", per_edge=True) for routes in sets]
     canvas, scale = canvas_of(sets[0].space), heat_scale()
@@ -102,6 +106,16 @@ def page_of(result: object) -> Any:
     if chart is not None:
         layout.children.append(chart)
     return layout
+
+
+def _page_of_few(routes: Sequence[Route]) -> Any:
+    if len(routes) > len(style.FEW):
+        raise InputError(f"A page shows a list of up to {len(style.FEW)} of Route, not {len(routes):,}.")
+    check_same_map((route.space for route in routes), "The routes of one picture")
+    canvas, looks = canvas_of(routes[0].space), zip(routes, style.FEW, style.narrowing(len(routes)), strict=False)
+    pens = [_Pen(f"route {at}", [route], colour, 1.5 * width) for at, (route, colour, width) in enumerate(looks)]
+    page = _Page(routes[0].space, canvas, view_of(canvas, list(map(canvas.extent_of_route, routes)), False), None)
+    return page.of([_Scene(style.counted(len(routes), "route"), None, pens)], stops_of(routes))
 
 
 def _trade_off(front: Routes) -> Any:

@@ -460,6 +460,16 @@ class Graph(Space):
         return self._coordinates is not None
 
     @property
+    def has_lengths(self) -> bool:
+        return self.edge_lengths is not self._costs
+
+    @property
+    def has_metres(self) -> bool:
+        """A table's own column `length`, or a projection's unit, may be miles or feet."""
+        is_measured = "ground_length" not in self._attrs and (self.geographic or "length" in self._attrs)
+        return self._is_streets and self._crs is not None and is_measured
+
+    @property
     def field_shapes(self) -> dict[bool, tuple[int, ...]]:
         return {False: self.shape, True: self._costs.shape}
 

@@ -9,7 +9,6 @@ from manyways.core.arrays import Floats
 from manyways.core.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.spaces.graph.graph import Graph
 from manyways.spaces.places import Spot
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
@@ -22,9 +21,7 @@ SNAPS = ("start_snap", "waypoint_snap", "goal_snap")
 
 def measures_in(walk: Walk) -> dict[str, Floats]:
     """For each route, those that its space knows. A length that is merely a sum of costs is left out."""
-    space = walk.space
-    has_length = not isinstance(space, Graph) or space.edge_lengths is not space.costs
-    measures = zip(MEASURES, (walk.lengths if has_length else None, walk.durations), strict=True)
+    measures = zip(MEASURES, (walk.lengths if walk.space.has_lengths else None, walk.durations), strict=True)
     return {name: values for name, values in measures if values is not None}
 
 
@@ -79,14 +76,7 @@ def measure_text(name: str, value: float | None, space: Space) -> str | None:
         return _duration_text(value)
     if name in SNAPS:
         return _snap_text(value, space)
-    return _metres_text(value) if is_in_metres(space) else _number_text(value)
-
-
-def is_in_metres(space: Space) -> bool:
-    """Whether lengths surely are. A table's own column `length`, or a projection's unit, may be miles or feet."""
-    if space.crs is None or not isinstance(space, Graph):
-        return space.crs is not None
-    return space.is_streets and "ground_length" not in space.attrs and (space.geographic or "length" in space.attrs)
+    return _metres_text(value) if space.has_metres else _number_text(value)
 
 
 def place_text(place: Any, space: Space) -> str:
