@@ -69,7 +69,7 @@ def _route(route: Route) -> dict[str, Any]:
     if space.spots:
         nodes, visited = (places and [at for at in places if not isinstance(at, Spot)] for places in (nodes, visited))
         fractions = fractions_of(cast(GraphWalk, route.walk())).flat()
-    record = {"cost": route.cost, "stretch": route.stretch, **measures_of(route)}
+    record: dict[str, Any] = {"cost": route.cost, "stretch": route.stretch, **measures_of(route)}
     record |= {"expanded": route.expanded, "nodes": nodes}
     optional = {
         "trip": route.trip,
