@@ -55,6 +55,7 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
         {"metavar": "NAME|FORMULA", "multiple": True},
     ),
     "--profile": ("Who travels, on OpenStreetMap.  [default: drive]", {"type": choice("drive", "bike", "walk")}),
+    "--elevation": ("A raster of heights for a graph. May be repeated.", {"metavar": "FILE", "multiple": True}),
     "--coords": ("Node coordinates, if they do not lie beside the map.", {"metavar": "FILE"}),
     "--geographic/--planar": ("Whether the coordinates are degrees.", {}),
     "--crs": ("The reference system, if the file names none.", {"metavar": "EPSG:N"}),
@@ -77,6 +78,8 @@ def _read_map(values: dict[str, Any]) -> None:
 
     names = (flag.split("/")[0].removeprefix("--").replace("-", "_") for flag in _READING)
     reading = given({name: values.pop(name) for name in names})
+    if not reading["elevation"]:
+        del reading["elevation"]
     if "oneway" in reading:
         if "directed" in reading:
             raise mw.InputError("Give --oneway, or --directed or --undirected, not both.")

@@ -42,6 +42,11 @@ def is_geographic(crs: str) -> bool:
     return crs == WGS84 or bool(_parsed(crs).is_geographic)
 
 
+def metres_per_unit(crs: str) -> float | None:
+    """`None` for degrees."""
+    return None if is_geographic(crs) else float(_parsed(crs).axis_info[0].unit_conversion_factor)
+
+
 def transformed(xy: Floats, source: str, target: str) -> Floats:
     """`(x, y)` rows, which in degrees are `(longitude, latitude)`."""
     return xy if source == target else np.column_stack(_transformer(source, target).transform(*xy.T.tolist()))

@@ -1,5 +1,6 @@
 """`read`: a space from a file, by its extension, or advice on a file that cannot be read as it is."""
 
+import math
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -24,9 +25,10 @@ from manyways.spaces.grid.moves import MOVE_OPTIONS
 
 TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")  # of trips and nodes; a map in .txt is a maze
 GRID_OPTIONS = (*MOVE_OPTIONS, "cell_size")
-GRAPH_OPTIONS = ("cost", "coords", "geographic")
+GRAPH_OPTIONS = ("cost", "coords", "geographic", "elevation")
+OSM_OPTIONS = ("profile", "cost", "tags", "elevation")
 TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs", "tolerance")
-LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs", "geographic")
+LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs", "geographic", "elevation")
 RASTER_OPTIONS = (*MOVE_OPTIONS, "nodata", "band", "crs", "geographic")
 
 # For each extension: its reader, as "module:function" in this package, imported on first use; and its options.
@@ -38,9 +40,9 @@ FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
     ".npy": ("grids.npy:read_npy", (*GRID_OPTIONS, "nodata")),
     ".gr": ("graphs.dimacs:read_dimacs", GRAPH_OPTIONS),
     ".tntp": ("graphs.tntp:read_tntp", GRAPH_OPTIONS),
-    ".osm": ("osm.osm:read_osm", ("profile", "cost")),
-    ".pbf": ("osm.osm:read_osm", ("profile", "cost")),
-    ".graphml": ("graphs.graphml:read_graphml", ("cost", "crs")),
+    ".osm": ("osm.osm:read_osm", OSM_OPTIONS),
+    ".pbf": ("osm.osm:read_osm", OSM_OPTIONS),
+    ".graphml": ("graphs.graphml:read_graphml", ("cost", "crs", "elevation")),
     **dict.fromkeys((".csv", ".tsv", ".xlsx", ".parquet"), ("tables.edge_table:read_edge_table", TABLE_OPTIONS)),
     **dict.fromkeys((".geojson", ".json", ".gpkg", ".shp"), ("lines.line_layer:read_line_layer", LAYER_OPTIONS)),
     **dict.fromkeys((".tif", ".tiff", ".asc"), ("rasters.raster:read_raster", RASTER_OPTIONS)),
@@ -64,13 +66,15 @@ _ADVICE = {
     ".kml .kmz .gpx .fgb .dxf .mif .gdb .sqlite": "Convert its lines to a GeoPackage, in QGIS or with "
     "ogr2ogr lines.gpkg FILE.",
     ".dbf .shx .prj .cpg": "This is one part of a Shapefile. Read the .shp file of the same name.",
-    ".hgt .dem .img .vrt .nc .jp2 .bil .adf": "Convert the raster to a GeoTIFF: gdal_translate FILE costs.tif.",
+    ".hgt": "For heights along streets, give it as elevation=. For a grid, convert it: gdal_translate FILE grid.tif.",
+    ".dem .img .vrt .nc .jp2 .bil .adf": "Convert the raster to a GeoTIFF: gdal_translate FILE costs.tif.",
     ".zip .7z .rar .tar .tgz .zst": "Unpack the archive, and read the map in it.",
     ".feather .arrow": "Save the table as .parquet, or load it yourself for mw.Graph.from_frame.",
     ".o5m": "Convert it: osmium cat FILE -o streets.osm.pbf.",
     ".xml": "If it is OpenStreetMap, name it .osm, and if it is GraphML, .graphml.",
 }
 _ROW = re.compile(rb"[^,;|\s]+([,;|\s]+[^,;|\s]+)+[,;|\s]*")
+_FROM_HEIGHTS = ("climb", "descent", "gradient", "steepness", "elevation")
 _START = 4096  # bytes
 
 
@@ -85,10 +89,12 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
     | Image (.png, .pgm, .bmp, .gif, .jpg, .jpeg) | `Grid` | moves, cut_corners, cell_size |
     | ROS map (.yaml, .yml) | `Grid` | moves, cut_corners |
     | DIMACS (.gr), TNTP (.tntp) | `Graph` | cost, coords, geographic |
-    | OpenStreetMap (.osm, .osm.pbf) | `Graph` | profile, cost |
+    | OpenStreetMap (.osm, .osm.pbf) | `Graph` | profile, cost, tags |
     | GraphML (.graphml) | `Graph` | cost, crs |
     | Table (.csv, .tsv, .xlsx, .parquet) | `Graph` | tail, head, cost, directed, coords, tolerance, geographic, crs |
     | Line layer (.geojson, .json, .gpkg, .shp) | `Graph` | cost, directed, layer, tolerance, geographic, crs |
+
+    Every format that gives a `Graph` also takes `elevation`.
 
     Args:
         moves, cut_corners, nodata, cell_size: As for `Grid`.
@@ -98,6 +104,10 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
         coords: The file of node coordinates; by default the matching one in the same folder, if there is one.
         geographic: Whether the coordinates are longitude and latitude; by default judged from their values.
         profile: Whose rules apply: "drive" (the default; costs are seconds), "bike" or "walk" (metres).
+        tags: More of OpenStreetMap's tags to keep as attributes.
+        elevation: A raster of heights (.tif, .asc, .hgt, .hgt.zip), or a list of them. The edges gain `elevation`,
+            `climb` and `descent` in metres, and `gradient` (uphill) and `steepness` (either way) in percent.
+            Each direction gets an edge of its own, and the times of walkers and bikes follow the slope.
         tail, head: The columns of each edge's ends; by default those with the usual names.
         directed: Whether rows run one way only, or the column that says so for each.
         layer: The layer of a GeoPackage that has several.
@@ -121,8 +131,19 @@ def _read(file: Path, options: dict[str, Any]) -> Grid | Graph:
         raise file_error(file, f"A .txt file is read as a maze, but this looks like a table. {_TABLE}")
     reader, allowed = FORMATS[extension]
     check_options(file, options, allowed)
+    rasters, cost = options.pop("elevation", None), options.get("cost")
+    if costs_heights := rasters is not None and cost in _FROM_HEIGHTS:
+        options["cost"] = "steps"
     with needing_extras(f"Reading {extension} files"), naming_file(file):
-        return cast(Grid | Graph, resolve_name(f"{__package__}.{reader}")(file, **options))
+        space = resolve_name(f"{__package__}.{reader}")(file, **options)
+    if rasters is not None:
+        with needing_extras("elevation="), naming_file(file):
+            from manyways.readers.elevation.elevation import with_elevation
+
+            space = with_elevation(space, rasters, options.get("profile"))
+    if costs_heights:
+        space = space.without(edges=space.costs == math.inf).with_costs(cost)
+    return cast(Grid | Graph, space)
 
 
 def check_options(path: Path, given: Collection[str], allowed: Collection[str]) -> None:

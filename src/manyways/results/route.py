@@ -113,6 +113,12 @@ class Route(GeoInterface):
         return self.space.line_along(self.steps, self.indices)
 
     @property
+    def heights(self) -> Floats | None:
+        """In metres, at each point of `line`, if the map was read with `elevation=`."""
+        heights = self.walk().heights()
+        return None if heights is None else heights.flat()[: None if len(self.steps) else 1]
+
+    @property
     def step_costs(self) -> Floats:
         return self.walk().step_costs
 

@@ -45,7 +45,7 @@ def _score(node: ast.expr) -> Any:
     match node:
         case ast.Constant(value=int() | float() as number):
             return float(number)
-        case ast.Name(id=name) if name not in _MAKERS:
+        case ast.Name(id=name) if name not in _MAKERS or name == "climb":  # which is an attribute too
             return ready.NAMED.get(name.lower()) or ready.total(name)
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return -_score(operand)

@@ -218,15 +218,29 @@ class Peak(_OfAttribute):
         return walk.greatest(walk.item_routes, _numbers(walk, self.attribute))
 
 
+@dataclass(eq=False, repr=False)
 class Climb(_OfAttribute):
-    """The sum of the rises of an attribute, such as height, from each edge or cell to the next."""
+    """The sum of the rises of an attribute, such as height, from each edge or cell to the next.
+
+    For the heights that `read(..., elevation=)` gives, it is the climb along the edges' true shapes.
+    """
+
+    attribute: Attribute = "elevation"
+
+    def _along_shapes(self, space: Space) -> Total | None:
+        profile = space.height_profile
+        return Total(profile.climb) if profile and values_in(space, self.attribute) is profile.elevation else None
 
     def of_walk(self, walk: Walk) -> Floats:
+        if exact := self._along_shapes(walk.space):
+            return exact.of_walk(walk)
         heights = _numbers(walk, self.attribute)
         rising = np.flatnonzero((heights[1:] > heights[:-1]) & (np.diff(walk.item_routes) == 0))
         return walk.total(walk.item_routes[rising], heights[rising + 1] - heights[rising])
 
     def step_prices(self, space: Space) -> Prices:
+        if exact := self._along_shapes(space):
+            return exact.step_prices(space)
         heights = numbers_in(space, self.attribute)
         if (is_infinite := np.isinf(heights)).any():
             where = space.name_item(int(is_infinite.argmax()))

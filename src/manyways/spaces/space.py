@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,9 @@ from manyways.spaces.network import Network
 from manyways.spaces.places import POINTS, XY, AnyOf, LatLon, Place, Projected, Several, Snap, Spot
 from manyways.spaces.prices import Prices, Pricing
 from manyways.spaces.walk import Walk
+
+if TYPE_CHECKING:
+    from manyways.spaces.graph.streets.heights import HeightProfile
 
 _SPECIAL_PLACES = *POINTS, Several
 
@@ -37,6 +40,7 @@ class Space(ABC):
     place_type: ClassVar[type]  # of a place that is typed as figures
     _walk: ClassVar[type[Walk]]
 
+    height_profile: "HeightProfile | None" = None  # internal
     _crs: str | None = None
     _unit: str | None = None
     _left_out: tuple[tuple[str, int], ...] = ()

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 Comparer: TypeAlias = Callable[[Ints, int | None], Floats]
 """From pairs of routes, sorted by the second, and a radius: the share of each first that lies on the second."""
+
+
+class Cue(NamedTuple):
+    move: str  # "straight", "u-turn", "roundabout", or "keep", "slight", "turn" or "sharp" and a side
+    exit: int  # of a roundabout, from 1
+    street: str  # that it leads onto, or ""
+    is_same_street: bool
 
 
 class Walk(ABC):
@@ -96,6 +103,14 @@ class Walk(ABC):
     @abstractmethod
     def lines(self) -> Lists:
         """The points of each route. A line needs two, so a route that never leaves its start has that twice."""
+
+    def heights(self) -> Lists | None:
+        """Like `lines`, if the space has heights."""
+        return None
+
+    def cues(self) -> tuple[Ints, Lists] | None:
+        """On streets: which of all the points of `lines` have a `Cue`, and those by route."""
+        return None
 
     @abstractmethod
     def comparer(self, offsets: Ints, items: Ids, weights: Floats) -> Comparer:

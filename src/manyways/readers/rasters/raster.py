@@ -1,8 +1,8 @@
-"""Cost rasters: GeoTIFF and ESRI ASCII."""
+"""Rasters: a band of a GeoTIFF, an ESRI ASCII grid or an SRTM tile, and a grid of costs from one."""
 
 import secrets
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 import rasterio
 from rasterio.enums import ColorInterp
 from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
 
 from manyways.core.arrays import Array
 from manyways.core.checks import as_floats
@@ -18,21 +19,33 @@ from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
 from manyways.geo.projection import WGS84, is_geographic
 from manyways.readers.degrees import raster_looks_like_degrees
-from manyways.readers.files import file_error, find_beside, naming_file, plain_name, read_filled
+from manyways.readers.files import (
+    COMPRESSIONS,
+    file_error,
+    find_beside,
+    naming_file,
+    open_bytes,
+    plain_name,
+    read_filled,
+)
 from manyways.readers.rasters.esri_ascii import read_ascii_grid
+from manyways.readers.rasters.srtm import read_srtm
 from manyways.spaces.grid.grid import Grid, check_grid_shape
 
 _ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE = 1 << 26, 10_000
+_MOST_BYTES_AT_ONCE = 1 << 20
 _ONE_CELL = b"ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1\n"
 
 
-class _Band(NamedTuple):
-    stored: Array  # masked
+class Band(NamedTuple):
+    read: Callable[[tuple[slice, ...]], Array]  # the stored values in some rows and columns, masked
+    shape: tuple[int, ...]
     transform: Transform | None
     crs: str | None = None
     scale: float = 1.0
     offset: float = 0.0
     others: int = 0
+    unit: str = ""
 
 
 def read_raster(
@@ -48,18 +61,16 @@ def read_raster(
 
     `geographic` says whether coordinates without a reference system are degrees.
     """
-    if plain_name(path).suffix == ".asc":
-        _chosen_band(band, {1: None})
-        found = _Band(*read_ascii_grid(path))
-    else:
-        found = _read_geotiff(path, band)
+    with opened_band(path, band) as found:
+        check_grid_shape(found.shape)
+        stored = found.read((slice(None), slice(None)))
     if found.transform is None and (crs is not None or geographic):
         option = "geographic" if crs is None else "crs"
         raise InputError(f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw.")
     if crs is None and found.transform is not None:
-        crs = found.crs or _crs_beside(path) or (WGS84 if geographic else None)
+        crs = found.crs or crs_beside(path) or (WGS84 if geographic else None)
     with np.errstate(over="ignore"):
-        costs = _without_fill(found.stored)
+        costs = _without_fill(stored)
         if nodata is not None:
             costs = np.ma.masked_where(np.asarray(costs) == as_floats("nodata", nodata).item(), costs, copy=False)
             options["nodata"] = np.nan  # the user has said what is blocked, so zeros are costs
@@ -78,45 +89,66 @@ def read_raster(
     return grid.described(unit=f"cell value × {length}", left_out=left_out)
 
 
-def _read_geotiff(path: Path, band: int | str | None) -> _Band:
+@contextmanager
+def opened_band(path: Path, band: int | str | None) -> Iterator[Band]:
+    if (extension := plain_name(path).suffix) in (".tif", ".tiff"):
+        with ExitStack() as stack:
+            yield _geotiff_band(path, band, stack)
+    else:
+        _chosen_band(band, {1: None})
+        values, transform = read_ascii_grid(path) if extension == ".asc" else read_srtm(path)
+        yield Band(values.__getitem__, values.shape, transform, None if extension == ".asc" else WGS84)
+
+
+def _geotiff_band(path: Path, band: int | str | None, stack: ExitStack) -> Band:
     name = plain_name(path)
     beside = {
         "map.tfw": (f"{name.stem}.tfw", f"{name.name}w", f"{name.stem}.wld"),
         "map.tif.aux.xml": (f"{name}.aux.xml",),
     }
     files = {"map.tif": path} | {role: file for role, names in beside.items() if (file := find_beside(path, *names))}
-    with _opened_tiff(path, files) as tiff:
-        alphas = [index for index in tiff.indexes if tiff.colorinterp[index - 1] == ColorInterp.alpha]
-        names = {index: tiff.descriptions[index - 1] for index in tiff.indexes if index not in alphas}
-        index = _chosen_band(band, names)
-        if tiff.transform.is_identity and (tiff.gcps[0] or tiff.rpcs):
-            raise InputError("It is placed only by control points. Warp it to a regular grid first, with gdalwarp.")
-        stored = tiff.read(index, masked=True)
-        # GDAL heeds only one of a mask, nodata and alpha.
-        if tiff.nodatavals[index - 1] is not None:
-            stored[stored.data == tiff.nodatavals[index - 1]] = np.ma.masked
-        for alpha in alphas:
-            stored[tiff.read(alpha) == 0] = np.ma.masked
-        transform = None if tiff.transform.is_identity else tuple(tiff.transform)[:6]
-        found = _Band(
-            stored, transform, _text_of(tiff.crs), tiff.scales[index - 1], tiff.offsets[index - 1], len(names) - 1
-        )
+    tiff, mask = stack.enter_context(_opened_tiff(path, files)), None
+    alphas = [index for index in tiff.indexes if tiff.colorinterp[index - 1] == ColorInterp.alpha]
+    names = {index: tiff.descriptions[index - 1] for index in tiff.indexes if index not in alphas}
+    index = _chosen_band(band, names)
+    if tiff.transform.is_identity and (tiff.gcps[0] or tiff.rpcs):
+        raise InputError("It is placed only by control points. Warp it to a regular grid first, with gdalwarp.")
     if mask_file := find_beside(path, f"{name}.msk"):
-        with _opened_tiff(mask_file, {"map.tif": mask_file}) as mask:
-            if mask.shape != stored.shape:
-                raise file_error(mask_file, f"The mask has shape {mask.shape}, but the raster has {stored.shape}.")
-            stored[mask.read(min(index, mask.count)) == 0] = np.ma.masked
-    return found
+        mask = stack.enter_context(_opened_tiff(mask_file, {"map.tif": mask_file}))
+        if mask.shape != tiff.shape:
+            raise file_error(mask_file, f"The mask has shape {mask.shape}, but the raster has {tiff.shape}.")
+
+    def read(part: tuple[slice, ...]) -> Array:
+        window = Window.from_slices(*part, *tiff.shape)
+        with _blamed_on(path):
+            stored: Array = tiff.read(index, window=window, masked=True)
+            # GDAL heeds only one of a mask, nodata and alpha.
+            if tiff.nodatavals[index - 1] is not None:
+                stored[np.asarray(stored) == tiff.nodatavals[index - 1]] = np.ma.masked
+            for alpha in alphas:
+                stored[tiff.read(alpha, window=window) == 0] = np.ma.masked
+        if mask is not None:
+            with _blamed_on(mask_file or path):
+                stored[mask.read(min(index, mask.count), window=window) == 0] = np.ma.masked
+        return stored
+
+    transform = None if tiff.transform.is_identity else tuple(tiff.transform)[:6]
+    scale, offset, unit = (values[index - 1] for values in (tiff.scales, tiff.offsets, tiff.units))
+    return Band(read, tiff.shape, transform, _text_of(tiff.crs), scale, offset, len(names) - 1, unit or "")
 
 
 @contextmanager
 def _opened_tiff(path: Path, files: Mapping[str, Path]) -> Iterator[Any]:
-    contents = {role: read_filled(file) for role, file in files.items()}
-    with _opened(path, "GTiff", contents) as tiff:
-        with naming_file(path):
-            check_grid_shape(tiff.shape)
+    with open_bytes(path):
+        size = path.stat().st_size
+    contents = {}
+    if len(files) > 1 or path.suffix.lower() in COMPRESSIONS or size <= _MOST_BYTES_AT_ONCE:
+        contents = {role: read_filled(file) for role, file in files.items()}
         size = len(contents["map.tif"])
+    with _opened(path, "GTiff", contents) as tiff:
         if tiff.height * tiff.width > max(_ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE * size):
+            with naming_file(path):
+                check_grid_shape(tiff.shape)
             raise file_error(path, f"The header claims {tiff.height:,} × {tiff.width:,} cells, in only {size:,} bytes.")
         if tiff.get_tag_item("OVERVIEW_FILE", "OVERVIEWS"):  # GDAL would open it, wherever it is, to look for a mask
             raise file_error(path, "It links to another file, by OVERVIEW_FILE. Copy it without, by gdal_translate.")
@@ -125,18 +157,26 @@ def _opened_tiff(path: Path, files: Mapping[str, Path]) -> Iterator[Any]:
 
 @contextmanager
 def _opened(path: Path, driver: str, contents: Mapping[str, bytes]) -> Iterator[Any]:
-    """The first of some files. GDAL gets one driver, and a folder in memory with no other file for it to follow."""
-    folder = secrets.token_hex(8)
+    """The first of some files. GDAL gets one driver, and a folder in memory with no other file for it to follow.
+
+    Without `contents` it reads what it needs of `path` itself, and sees nothing beside that.
+    """
+    folder, alone = secrets.token_hex(8), {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR", "GDAL_PAM_ENABLED": "NO"}
+    with _blamed_on(path), ExitStack() as stack:
+        stack.enter_context(rasterio.Env(**({} if contents else alone)))
+        files = [
+            stack.enter_context(rasterio.MemoryFile(content, dirname=folder, filename=name))
+            for name, content in contents.items()
+        ]
+        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+            dataset = stack.enter_context(rasterio.open(files[0].name if files else path.resolve(), driver=driver))
+        yield dataset
+
+
+@contextmanager
+def _blamed_on(path: Path) -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            stack.enter_context(rasterio.Env())
-            files = [
-                stack.enter_context(rasterio.MemoryFile(content, dirname=folder, filename=name))
-                for name, content in contents.items()
-            ]
-            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-                dataset = stack.enter_context(rasterio.open(files[0].name, driver=driver))
-            yield dataset
+        yield
     except (RasterioError, CRSError, UnicodeDecodeError):
         raise file_error(path, "It is cut short, damaged, or not what its extension says.") from None
 
@@ -150,7 +190,7 @@ def _chosen_band(band: int | str | None, names: Mapping[int, str | None]) -> int
     return fitting[0]
 
 
-def _crs_beside(path: Path) -> str | None:
+def crs_beside(path: Path) -> str | None:
     prj = find_beside(path, f"{plain_name(path).stem}.prj")
     if prj is None:
         return None

@@ -23,6 +23,7 @@ from manyways.spaces.graph.labels import Labels, as_labels
 from manyways.spaces.graph.local_topology import topology_of
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.graph.snapping import NodeFinder
+from manyways.spaces.graph.streets.heights import HeightProfile
 from manyways.spaces.graph.streets.index import StreetIndex
 from manyways.spaces.graph.streets.spots import MAX_SNAP, snap_to_streets
 from manyways.spaces.graph.topology import Edges, checked_turns
@@ -239,7 +240,14 @@ class Graph(Space):
         if not self._is_streets:
             return self._costs
         lines = self.lines(np.arange(len(self._costs)))
-        return lines.travelled(self._located())[lines.offsets[1:] - 1]
+        return self.travelled(lines)[lines.offsets[1:] - 1]
+
+    def travelled(self, lines: Lines) -> Floats:
+        return lines.travelled(self._located())
+
+    def with_height_profile(self, profile: HeightProfile, bends: Lines) -> Self:
+        """`bends` are the same shapes, with any points that the profile adds. Internal."""
+        return self._changed(height_profile=profile, _bends=bends)
 
     @property
     def edge_times(self) -> Floats | None:

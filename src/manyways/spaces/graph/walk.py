@@ -1,5 +1,6 @@
 """Routes on a graph, as flat arrays: each step is an arc, and its item is that arc's edge."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,10 @@ import numpy as np
 from manyways.core.arrays import Flags, Floats, Ids, Ints, ranges
 from manyways.core.errors import InputError
 from manyways.core.lists import Lists
+from manyways.geo.shapes import Lines
 from manyways.spaces.graph.kernels import edge_overlaps
+from manyways.spaces.graph.streets.cues import cues_along
+from manyways.spaces.graph.streets.heights import along_lines
 from manyways.spaces.walk import Comparer, Walk
 
 if TYPE_CHECKING:
@@ -67,15 +71,44 @@ class GraphWalk(Walk):
         return np.asarray(item_costs * np.reshape(self.shares, (-1, 1)))
 
     def lines(self) -> Lists:
-        space, paths, firsts = self.space, self.paths, self.node_offsets
+        return self._by_point(self._arcs[2].xy, self.space.xy_at)
+
+    def heights(self) -> Lists | None:
+        if (profile := self.space.height_profile) is None:
+            return None
+        space, (arcs, _, lines) = self.space, self._arcs
+        arcs, shares = arcs.repeat(np.diff(lines.offsets)), along_lines(lines.offsets, space.travelled(lines)) % 2
+        begins, ends = space.spans_of(arcs // 2)
+        fractions = begins + (ends - begins) * np.where(arcs % 2, 1 - shares, shares)
+        along = profile.at(space.edges_of(arcs // 2), fractions)
+        return self._by_point(along, lambda nodes: profile.at_places(nodes, space.spots))
+
+    def cues(self) -> tuple[Ints, Lists] | None:
+        if not (self.space.is_streets and len(self.paths.steps)):
+            return None
+        steps, cues = cues_along(self)
+        return self._runs[0][self.step_tails[steps] + 1] - 1, cues
+
+    @cached_property
+    def _arcs(self) -> tuple[Ids, Ints, Lines]:
+        """Each piece that is taken, doubled, plus 1 if backward; which of them each step is; and their lines."""
         arcs, which = np.unique(2 * self.pieces + self.are_backward, return_inverse=True)
-        lines = space.piece_lines(arcs // 2, arcs % 2 == 1)
-        starts = Lists.of(firsts, self.nodes[firsts[:-1]], lambda nodes: space.xy_at(nodes).repeat(2, axis=0))
-        # Each node brings a run of points: the start itself, and any other the edge that leads to it, less its first.
-        begins = np.insert(lines.offsets[which] + 1, paths.offsets[:-1], len(lines.xy) + 2 * starts.which)
+        return arcs, which, self.space.piece_lines(arcs // 2, arcs % 2 == 1)
+
+    @cached_property
+    def _runs(self) -> tuple[Ints, Ints, Ids]:
+        """Each node brings a run of points: the start itself, and any other the edge up to it, less its first."""
+        paths, (_, which, lines) = self.paths, self._arcs
+        starts, start_of = np.unique(self.nodes[self.node_offsets[:-1]], return_inverse=True)
+        begins = np.insert(lines.offsets[which] + 1, paths.offsets[:-1], len(lines.xy) + 2 * start_of)
         counts = np.insert(np.diff(lines.offsets)[which] - 1, paths.offsets[:-1], 1 + (paths.lengths == 0))
-        offsets, points = ranges(begins, counts)
-        return Lists(offsets[firsts], points, np.vstack([lines.xy, starts.values]))
+        return *ranges(begins, counts), starts
+
+    def _by_point(self, along_arcs: Floats, at_nodes: Callable[[Ids], Floats]) -> Lists:
+        offsets, points, starts = self._runs
+        return Lists(
+            offsets[self.node_offsets], points, np.concatenate([along_arcs, at_nodes(starts).repeat(2, axis=0)])
+        )
 
     def comparer(self, offsets: Ints, items: Ids, weights: Floats) -> Comparer:
         def shares_of(pairs: Ints, radius: int | None) -> Floats:

@@ -70,6 +70,11 @@ class StreetIndex:
         edges = self._order[self._first.item(street) : self._first.item(street + 1)].tolist()
         return [(other, flipped(other) != flipped(edge)) for other in edges]
 
+    def streets(self) -> tuple[Ints, Ints, Flags]:
+        """Each street's first edge; each edge's street; and whether it runs against that first edge."""
+        edges = self._order[self._first[:-1]]
+        return edges, self._street, self._is_flipped != self._is_flipped[edges][self._street]
+
     def nearest(self, xy: Floats, roles: Sequence[str]) -> Floats:
         """As `snap_points` gives it. A fraction is just 0 or 1 at a node.
 

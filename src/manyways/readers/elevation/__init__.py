@@ -1,0 +1,1 @@
+"""Heights for a graph's edges, from rasters. `elevation` drives the others."""
