@@ -42,7 +42,7 @@ _MOVES = {  # the words, the symbol of a track's point, and that of a waypoint
 def write(result: object, path: Path) -> None:
     if isinstance(result, Layer | Field):
         raise InputError("GPX holds only routes. Save heat and other values as .geojson, .gpkg or .csv.")
-    tracks = chain.from_iterable(map(_tracks, layer_of(result).blocks()))
+    tracks: Iterator[_Track] = chain.from_iterable(map(_tracks, layer_of(result).blocks()))
     tracks = islice(tracks, 1) if isinstance(result, Choice) else tracks  # a device follows one track
     firsts = list(islice(tracks, 2))
     with path.open("w", encoding="utf-8") as file:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ints, offsets_of, ranges
+from manyways.core.arrays import Array, Floats, Ints, offsets_of, ranges
 from manyways.core.errors import InputError
 from manyways.geo.coordinates import Coordinates
 from manyways.geo.headings import angles_between
@@ -41,15 +41,15 @@ def with_elevation(graph: Graph, rasters: Any, profile: str | None) -> Graph:
     paths = [as_path("elevation", path) for path in ([rasters] if is_one else rasters)]
     if not paths:
         raise InputError("elevation= needs at least one raster, but the list is empty.")
-    if graph.crs is None or graph.coords is None or not len(graph.costs):
+    if (crs := graph.crs) is None or graph.coords is None or not len(graph.costs):
         raise InputError("elevation= needs edges that are placed on the Earth. Give the map coordinates, and crs=.")
     graph = graph if graph.directed else _both_ways(graph)
     streets = _Streets(graph)
-    with closing(opened_tiles(paths, graph.crs, streets.lines.xy[:1])) as tiles:
+    with closing(opened_tiles(paths, crs, streets.lines.xy[:1])) as tiles:
         first = next(tiles)
         streets.divide(float(np.clip(first.cell / 2, *_SPACING)))
         is_grounded = grounded(streets.segments, len(streets.xy))
-        ground = ground_at(chain([first], tiles), streets.xy[is_grounded], graph.crs)
+        ground = ground_at(chain([first], tiles), streets.xy[is_grounded], crs)
     if (is_missing := np.isnan(ground.heights)).any():
         raise _not_covered(paths, graph.to_lonlat(streets.xy[is_grounded][is_missing]), is_missing.mean())
     heights = smoothed(streets.segments, streets.onward(), is_grounded, ground)
@@ -66,7 +66,8 @@ class _Streets:
         self.graph = graph
         self.edges, self.of_edge, self.is_backward = graph.street_index.streets()
         self.lines = graph.lines(self.edges)
-        travelled = self.lines.travelled(Coordinates(graph.to_lonlat(self.lines.xy), True))
+        lonlat = graph.to_lonlat(self.lines.xy)
+        travelled = Lines(self.lines.offsets, lonlat).travelled(Coordinates(lonlat, geographic=True))
         self.lengths = np.maximum(travelled[self.lines.offsets[1:] - 1], _LEAST_LENGTH)
         self.line_places = along_lines(self.lines.offsets, travelled)
         self.is_ferry = has_tag(graph, "highway", ["ferry"], self.edges) | has_tag(
@@ -82,11 +83,13 @@ class _Streets:
         firsts, lasts = self.offsets[:-1], self.offsets[1:] - 1
         self.points = nodes + np.arange(len(steps)) - 1 - 2 * np.arange(len(edges)).repeat(self.counts + 1)
         self.points[firsts], self.points[lasts] = (ends[edges] for ends in graph.edge_ends)
-        self.xy = np.vstack([graph.xy_at(np.arange(nodes)), self._xy_at(self.places[self.points >= nodes])])
+        self.xy = np.vstack(
+            [graph.xy_at(np.arange(nodes, dtype=np.uint32)), self._xy_at(self.places[self.points >= nodes])]
+        )
         self.usual_slopes = np.where(self.is_ferry, np.inf, _OTHER_SLOPE)
         for slope, kinds in _USUAL_SLOPES.items():
             self.usual_slopes[has_tag(graph, "highway", kinds, edges)] = slope
-        own = (values.repeat(self.counts) for values in (self.lengths / self.counts, self.usual_slopes, is_span))
+        own: list[Array] = [of.repeat(self.counts) for of in (self.lengths / self.counts, self.usual_slopes, is_span)]
         self.segments = Segments(np.delete(self.points, lasts), np.delete(self.points, firsts), *own)
 
     def _xy_at(self, places: Floats) -> Floats:

@@ -15,8 +15,9 @@ from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.readers.elevation.terrain import Ground
 
 _ERROR_PER_NOISE, _LEAST_ERROR = 3.0, 0.01  # the second in metres
-_STEADY_RUN = 500.0  # metres, over which a street's slope changes by about its usual slope
-_SLOPE_RUN = 1000.0  # metres, for each of which a slope is held against the usual one
+_STEADY_RUN = 200.0  # metres, over which a street's slope changes by about its usual slope
+_SLOPE_RUN = 300.0  # metres, for each of which a slope is held against the usual one
+_UNUSUAL, _ROUNDS = 0.1, 3  # a slope this far over the usual one is held against it more firmly in the next round
 _FAINT = 1e-9
 
 
@@ -66,8 +67,12 @@ def smoothed(segments: Segments, onward: tuple[Ints, Ints, Floats], is_grounded:
 
     bends = slopes[first] - sparse.diags_array(sign) @ slopes[second]
     evenness = 2 * _STEADY_RUN / (lengths[first] + lengths[second]) / np.maximum(usual[first], usual[second]) ** 2
-    stiffness = _squared(bends, evenness) + _squared(slopes, lengths / _SLOPE_RUN / usual**2)
-    heights -= _solved(stiffness + sparse.diags_array(trust + _FAINT * ~is_grounded), stiffness @ heights)
+    bending, trusting = _squared(bends, evenness), sparse.diags_array(trust + _FAINT * ~is_grounded)
+    given, gentleness = heights, lengths / _SLOPE_RUN / usual**2
+    for _ in range(_ROUNDS):  # or a short link would take up all the error between two long streets
+        stiffness = bending + _squared(slopes, gentleness)
+        heights = given - _solved(stiffness + trusting, stiffness @ given)
+        gentleness = gentleness * np.clip(np.abs(slopes @ heights) / (usual + _UNUSUAL), 1, 3) ** 2
 
     # Between the portals, the least sum of squared slopes is a steady slope, however the spans branch.
     if len(aloft := np.flatnonzero(~is_grounded & (abs(slopes).sum(axis=0) > 0))):

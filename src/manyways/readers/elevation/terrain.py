@@ -11,6 +11,7 @@ from scipy import ndimage
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.geo.coordinates import Coordinates
+from manyways.geo.georeference import Transform
 from manyways.geo.projection import WGS84, metres_per_unit, transformed
 from manyways.readers.files import file_error, naming_file, open_bytes, plain_name
 from manyways.readers.rasters.raster import Band, crs_beside, opened_band
@@ -27,6 +28,7 @@ _FOURTH_DIFFERENCE = np.array([1, -4, 6, -4, 1]) / 70**0.5  # it keeps the varia
 
 class Tile(NamedTuple):
     band: Band
+    transform: Transform
     crs: str
     metres: float  # in one of its values
     cell: float  # metres
@@ -54,11 +56,12 @@ def opened_tiles(paths: Sequence[Path], map_crs: str, near: Floats) -> Generator
             crs = band.crs or crs_beside(path) or map_crs
             if not band.unit and metres_per_unit(crs) not in (None, 1):
                 warnings.warn(f"{path} is laid out in feet, but its heights are taken to be metres.", stacklevel=2)
-            yield Tile(band, crs, _UNITS.get(band.unit.lower(), 1.0), _cell_size(band, crs, near, map_crs))
+            metres = _UNITS.get(band.unit.lower(), 1.0)
+            yield Tile(band, band.transform, crs, metres, _cell_size(band.transform, crs, near, map_crs))
 
 
-def _cell_size(band: Band, crs: str, near: Floats, map_crs: str) -> float:
-    a, b, _, d, e, _ = band.transform or ()
+def _cell_size(transform: Transform, crs: str, near: Floats, map_crs: str) -> float:
+    a, b, _, d, e, _ = transform
     sides = np.array([(0, 0), (a, d), (b, e)])
     globe = Coordinates(transformed(transformed(near, map_crs, crs) + sides, crs, WGS84), True)
     with np.errstate(invalid="ignore"):  # the map may lie outside its reference system
@@ -84,7 +87,7 @@ def ground_at(tiles: Iterable[Tile], xy: Floats, crs: str) -> Ground:
 
 def _blocks(tile: Tile, xy: Floats) -> Iterator[tuple[Array, Array, Floats]]:
     """Some of the points; the window of heights round them; and their rows and columns in it, whole at the centres."""
-    (a, b, c, d, e, f), shape = tile.band.transform or (), np.array(tile.band.shape)[:, None]
+    (a, b, c, d, e, f), shape = tile.transform, np.array(tile.band.shape)[:, None]
     x, y = np.nan_to_num(xy, posinf=1e30, neginf=-1e30).T
     if metres_per_unit(tile.crs) is None:  # longitudes may run from -180 or from 0
         x = x - 360 * np.rint((x - c - a * shape[1] / 2) / 360)
@@ -98,7 +101,7 @@ def _blocks(tile: Tile, xy: Floats) -> Iterator[tuple[Array, Array, Floats]]:
         high = np.minimum(own.max(axis=1, keepdims=True).astype(int) + margin, shape)
         stored = tile.band.read(tuple(map(slice, low.ravel().tolist(), high.ravel().tolist())))
         with np.errstate(over="ignore"):
-            heights = (stored.astype(np.float64).filled(np.nan) * tile.band.scale + tile.band.offset) * tile.metres
+            heights = (np.ma.filled(stored.astype(float), np.nan) * tile.band.scale + tile.band.offset) * tile.metres
         heights[(heights < _LOWEST) | (heights > _HIGHEST)] = np.nan
         yield points, heights, own - low
 

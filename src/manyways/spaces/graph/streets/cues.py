@@ -93,7 +93,7 @@ def _arcs_near(graph: "Graph", taken: Ints) -> _Arcs:
     names = zip(tag_texts(graph, "name", edges), tag_texts(graph, "ref", edges), strict=True)
     streets = np.array([codes.setdefault(name or ref, len(codes)) for name, ref in names])
     kinds = ("highway", PATHS), ("highway", _MINOR), ("junction", ("roundabout", "circular"))
-    flags = graph.costs[edges] < np.inf, *(has_tag(graph, *kind, edges) for kind in kinds)
+    flags = graph.costs[edges] < np.inf, *(has_tag(graph, key, values, edges) for key, values in kinds)
     headings = _headings(graph, edges, ids % 2 == 1)
     return _Arcs(ids, ends[ids], ends[ids ^ 1], *headings, streets, np.array(list(codes), object), *flags)
 
