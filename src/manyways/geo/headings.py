@@ -4,6 +4,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Floats
 from manyways.geo.projection import is_geographic
+from manyways.geo.shapes import Lines
 
 
 def directions(starts: Floats, ends: Floats, crs: str | None) -> Array:
@@ -12,6 +13,17 @@ def directions(starts: Floats, ends: Floats, crs: str | None) -> Array:
     if crs is not None and is_geographic(crs):
         across = ((across + 180) % 360 - 180) * np.cos(np.radians(starts[:, 1] + up / 2))
     return np.asarray(across + 1j * up)
+
+
+def end_directions(lines: Lines, crs: str | None) -> tuple[Array, Array]:
+    """Those in which each line leaves and arrives."""
+    offsets, xy = lines
+    pieces = directions(xy[:-1], xy[1:], crs)
+    first, last = offsets[:-1].copy(), offsets[1:] - 2
+    for end, inward in ((first, 1), (last, -1)):
+        while (repeats := (pieces[end] == 0) & (first < last)).any():  # a shape may repeat its edge's ends
+            end[repeats] += inward
+    return pieces[first], pieces[last]
 
 
 def angles_between(arriving: Array, leaving: Array) -> Floats:

@@ -1,1 +1,4 @@
-"""OpenStreetMap. Read `osm`, then its steps: `file` (with the rules in `profiles` and `speeds`), `edges`, `turns`."""
+"""OpenStreetMap. Read `osm`, then its steps: `file`, `edges`, `turns`, `barriers`, `delays` and `local`.
+
+What the tags mean is in `profiles`, `access`, `ground`, `roads` and `speeds`.
+"""

@@ -7,9 +7,10 @@ import numpy as np
 from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.geo.coordinates import Coordinates
 from manyways.geo.shapes import Lines
+from manyways.readers.osm.access import CLOSED, OPEN
 from manyways.readers.osm.file import Streets
 
-# Points snap to nodes, so a long street keeps one of its shape points as a node about this often.
+# A long street keeps a shape point as a node about this often, so that heat, slopes and closures are told apart along it.
 NODE_SPACING = 100.0  # metres
 
 
@@ -19,10 +20,26 @@ class Edges(NamedTuple):
     way: Ints  # a position in `Streets.ways`
     backward: Flags
     piece: Ints  # the same for both directions of a stretch of street
-    tails: Ints  # OSM ids
+    tails: Ints  # positions in `Streets.node_ids`
     heads: Ints
     length: Floats
     shapes: Lines
+
+    def of_ways(self, streets: Streets, field: str) -> Array:
+        """A field of `Way`, by edge."""
+        values = np.array([getattr(way, field) for way in streets.ways])
+        by_edge: Array = values[self.way] if values.ndim == 1 else values[self.way, self.backward.astype(np.intp)]
+        return by_edge
+
+    @property
+    def whole_length(self) -> Floats:
+        """That of each edge's way."""
+        return np.asarray(np.bincount(self.way, self.length / np.bincount(self.piece)[self.piece])[self.way])
+
+    def arms(self, node_count: int) -> Ints:
+        """For each node, how many streets meet there, whichever ways they run."""
+        once = np.diff(self.piece, prepend=-1) > 0
+        return np.bincount(np.r_[self.tails[once], self.heads[once]], minlength=node_count)
 
 
 def cut_into_edges(streets: Streets) -> Edges:
@@ -33,7 +50,7 @@ def cut_into_edges(streets: Streets) -> Edges:
     globe = Coordinates(xy, geographic=True)
     steps = np.where(joined, globe.distance(globe.points[1:], globe.points[:-1]), 0)
 
-    is_node = (np.bincount(node) > 1)[node] | streets.is_barrier[node]
+    is_node = ((np.bincount(node) > 1) | (streets.access != OPEN) | streets.control.any(axis=1))[node]
     is_node |= np.isin(streets.node_ids[node], [via for turn in streets.restrictions for via in turn.via_nodes])
     is_node |= ~(np.r_[False, joined] & np.r_[joined, False])
     travelled = np.r_[0, steps.cumsum()]
@@ -44,12 +61,11 @@ def cut_into_edges(streets: Streets) -> Edges:
     is_street = joined[cuts[:-1]]
     starts, ends = cuts[:-1][is_street], cuts[1:][is_street]
     lengths = np.add.reduceat(steps, cuts[:-1])[is_street]
-    piece, side = np.nonzero(np.array([each.runs for each in streets.ways])[way[starts]])
+    piece, side = np.nonzero(np.array([each.access for each in streets.ways])[way[starts]] != CLOSED)
     backward = side == 1
     first, last = np.where(backward, ends[piece], starts[piece]), np.where(backward, starts[piece], ends[piece])
-    tails, heads = streets.node_ids[node[first]], streets.node_ids[node[last]]
     bends = Lines.slices(xy, starts[piece] + 1, ends[piece], backward)
-    return Edges(way[first], backward, piece, tails, heads, lengths[piece], bends)
+    return Edges(way[first], backward, piece, node[first], node[last], lengths[piece], bends)
 
 
 def _way_points(streets: Streets) -> tuple[Array, Array]:

@@ -3,27 +3,35 @@
 So the file's objects may come in any order, and nothing is kept of its buildings and borders.
 """
 
-import math
 import re
 import shutil
 import sys
 import tempfile
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.parsers.expat import ExpatError
 
 import numpy as np
 import osmium
 
-from manyways.core.arrays import Flags, Floats, Ints
+from manyways.core.arrays import Array, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.readers.files import COMPRESSIONS, file_error, open_bytes, plain_name
-from manyways.readers.osm.profiles import CYCLEWAY_KEYS, DIRECTIONS, ROAD_SPEEDS, Profile, Tags, way_kind
+from manyways.readers.osm.access import CLOSED, OPEN
+from manyways.readers.osm.josm import Deleted, deleted_objects
+from manyways.readers.osm.profiles import Profile
+from manyways.readers.osm.roads import CYCLEWAY_KEYS, DIRECTIONS, Tags, rank_of, way_kind
 from manyways.readers.osm.speeds import seconds, speed_limit
 
-_OTHER_SPEED = 15  # km/h: tracks, pedestrian streets and ferries
+NO_CONTROL, SIGNALS, CROSSING_SIGNALS, STOP, TURNING_PLACE = range(5)
+_CONTROLS = {
+    "traffic_signals": SIGNALS,
+    "stop": STOP,
+    **dict.fromkeys(("turning_circle", "turning_loop", "mini_roundabout"), TURNING_PLACE),
+}
 
 
 class Way(NamedTuple):
@@ -31,16 +39,20 @@ class Way(NamedTuple):
 
     id: int
     refs: "array[int]"
-    runs: tuple[bool, bool]
+    access: tuple[int, ...]
     maxspeed: tuple[float, ...]
     speed: tuple[float, ...]
-    local_only: tuple[bool, ...]
+    factor: tuple[float, ...]
+    is_pushed: bool
+    is_trail: bool
     duration: float  # seconds, for a ferry that states it; else 0
-    highway: str
-    name: str
-    surface: str
-    cycleway: str
-    lit: str
+    rank: int
+    texts: tuple[str, ...]  # for `Streets.keys`
+
+
+class ClosedWay(NamedTuple):
+    ends: tuple[int, ...]
+    rank: int
 
 
 class Restriction(NamedTuple):
@@ -53,24 +65,27 @@ class Restriction(NamedTuple):
 
 class Streets(NamedTuple):
     ways: list[Way]
+    keys: Sequence[str]
+    closed_ways: dict[int, ClosedWay]
     restrictions: list[Restriction]
     node_ids: Ints  # ascending
     xy: Floats  # NaN for a node that the file lacks
-    is_barrier: Flags
-    closed_ways: int
+    access: Array  # by node
+    control: Array  # by node, and then for traffic that goes forward and backward along its way
 
 
-def read_streets(path: Path, profile: Profile) -> Streets:
+def read_streets(path: Path, profile: Profile, keys: Sequence[str]) -> Streets:
     with _opened(path) as file:
-        if osmium.FileProcessor(file).header.has_multiple_object_versions:
+        if osmium.FileProcessor(file, osmium.osm.NOTHING).header.has_multiple_object_versions:
             raise file_error(path, "This is a history or change file. Make a snapshot with `osmium time-filter`.")
         places: dict[int, tuple[float, float]] = {}
-        ways, restrictions, closed = _read_ways(file, profile, places)
+        deleted = deleted_objects(path)
+        ways, closed, restrictions = _read_ways(file, profile, keys, deleted, places)
         node_ids = np.unique(np.frombuffer(b"".join(way.refs for way in ways), np.int64))
-        xy, is_barrier = _read_nodes(path, file, profile, node_ids)
+        xy, access, control = _read_nodes(path, file, profile, node_ids, deleted)
     if places:
         xy[node_ids.searchsorted(list(places))] = list(places.values())
-    return Streets(ways, restrictions, node_ids, xy, is_barrier, closed)
+    return Streets(ways, keys, closed, restrictions, node_ids, xy, access, control)
 
 
 @contextmanager
@@ -89,57 +104,74 @@ def _opened(path: Path) -> Iterator[Any]:
                 yield osmium.io.File(str(plain), kind)
     except InputError:
         raise
-    except (RuntimeError, ValueError, IndexError, osmium.InvalidLocationError) as error:
+    except (RuntimeError, ValueError, IndexError, ExpatError, osmium.InvalidLocationError) as error:
         problem = f"It is cut short, damaged or not OpenStreetMap data ({error}). Check its extension, or get it again."
-        line = re.search(r"at line (\d+)", str(error))
+        line = re.search(r"line (\d+)", str(error))
         raise file_error(path, problem, int(line[1]) if line else None) from None
 
 
 def _read_ways(
-    file: Any, profile: Profile, places: dict[int, tuple[float, float]]
-) -> tuple[list[Way], list[Restriction], int]:
+    file: Any, profile: Profile, keys: Sequence[str], deleted: Deleted, places: dict[int, tuple[float, float]]
+) -> tuple[list[Way], dict[int, ClosedWay], list[Restriction]]:
     """Also fills `places` from ways that carry their nodes' positions, as Overpass's `out geom` writes them."""
     ways: dict[int, Way] = {}
-    restrictions, closed = [], 0
-    way_filter, relation_filter = osmium.filter.KeyFilter("highway", "route"), osmium.filter.KeyFilter("type")
+    restrictions, closed = [], {}
+    way_filter = osmium.filter.KeyFilter("highway", "route", "man_made")
+    relation_filter = osmium.filter.KeyFilter("type")
     way_filter.enable_for(osmium.osm.WAY)
     relation_filter.enable_for(osmium.osm.RELATION)
     objects = osmium.FileProcessor(file, osmium.osm.WAY | osmium.osm.RELATION)
     for item in objects.with_filter(way_filter).with_filter(relation_filter):
-        if item.deleted:
+        is_relation = item.is_relation()
+        if item.deleted or item.id in deleted["relation" if is_relation else "way"]:
             continue
         tags = dict(iter(item.tags))
-        if item.is_relation():
+        if is_relation:
             if rule := profile.restriction(tags):
                 members = [(member.role, member.type, member.ref) for member in item.members]
                 roles = ("from", "w"), ("via", "n"), ("via", "w"), ("to", "w")
                 restrictions.append(Restriction(rule, *([m[2] for m in members if m[:2] == role] for role in roles)))
-        elif any(runs := profile.directions(tags)):
+        elif way := _way(item.id, tags, profile, keys):
             nodes = list(iter(item.nodes))
-            ways[item.id] = _way(item.id, array("q", [node.ref for node in nodes]), runs, tags, profile)
+            way.refs.extend([node.ref for node in nodes])
+            ways[way.id] = way
             if nodes and any(nodes[at].location.valid() for at in (0, len(nodes) // 2, -1)):
                 places.update((node.ref, (node.lon, node.lat)) for node in nodes if node.location.valid())
-        elif way_kind(tags):
-            closed += 1
-    return list(ways.values()), restrictions, closed
+        elif kind := way_kind(tags):
+            count = len(item.nodes)
+            closed[item.id] = ClosedWay(tuple(item.nodes[at].ref for at in (0, count - 1) if count), rank_of(kind))
+    return list(ways.values()), closed, restrictions
 
 
-def _way(way_id: int, refs: "array[int]", runs: tuple[bool, bool], tags: Tags, profile: Profile) -> Way:
-    kind = way_kind(tags)
+def _way(way_id: int, tags: dict[str, str], profile: Profile, keys: Sequence[str]) -> Way | None:
+    """As yet without its nodes; or `None` if it is closed."""
+    signed = profile.way_access(tags)
+    if min(signed) == CLOSED:
+        return None
+    kind, is_pushed = way_kind(tags), profile.is_pushed(tags)
     limits = tuple(speed_limit(tags, direction) for direction in DIRECTIONS)
-    usual = ROAD_SPEEDS.get(kind, _OTHER_SPEED)
-    speeds = tuple(profile.speed or (usual if math.isnan(limit) else limit) for limit in limits)
-    local = tuple(profile.is_local(tags, direction) for direction in DIRECTIONS)
+    goings = {limit: profile.going(tags, limit, is_pushed) for limit in set(limits)}
+    speeds, factors, by_ground, is_trail = zip(*(goings[limit] for limit in limits), strict=True)
+    if min(access := tuple(map(max, signed, by_ground))) == CLOSED:
+        return None
     duration = seconds(tags.get("duration", "")) if kind == "ferry" else 0
-    cycleway = next((tags[key] for key in CYCLEWAY_KEYS if tags.get(key, "no") != "no"), "")
-    texts = kind, tags.get("name", ""), tags.get("surface", ""), cycleway, tags.get("lit", "")
-    return Way(way_id, refs, runs, limits, speeds, local, duration, *map(sys.intern, texts))
+    shown = tags | {
+        "highway": kind,
+        "cycleway": next((tags[k] for k in CYCLEWAY_KEYS if tags.get(k, "no") != "no"), ""),
+    }
+    texts = tuple(sys.intern(shown.get(key, "")) for key in keys)
+    return Way(
+        way_id, array("q"), access, limits, speeds, factors, is_pushed, any(is_trail), duration, rank_of(kind), texts
+    )
 
 
-def _read_nodes(path: Path, file: Any, profile: Profile, node_ids: Ints) -> tuple[Floats, Flags]:
+def _read_nodes(
+    path: Path, file: Any, profile: Profile, node_ids: Ints, deleted: Deleted
+) -> tuple[Floats, Array, Array]:
     # Not osmium's IdFilter: it keeps a bit for every possible id, which is 500 MB for Monaco.
-    wanted = set(node_ids.tolist())
-    found, positions, barriers = array("q"), array("d"), array("q")
+    wanted = set(node_ids.tolist()) - deleted["node"]
+    found, positions = array("q"), array("d")
+    access, control = np.full(len(node_ids), OPEN, np.uint8), np.full((len(node_ids), 2), NO_CONTROL, np.uint8)
     for node in osmium.FileProcessor(file, osmium.osm.NODE):
         if (node_id := node.id) in wanted and not node.deleted:
             location = node.location
@@ -149,8 +181,22 @@ def _read_nodes(path: Path, file: Any, profile: Profile, node_ids: Ints) -> tupl
                 )
             found.append(node_id)
             positions.extend((location.lon, location.lat))
-            if "barrier" in node.tags and profile.is_stopped_by(dict(iter(node.tags))):
-                barriers.append(node_id)
+            if len(node.tags):
+                tags, at = dict(iter(node.tags)), node_ids.searchsorted(node_id)
+                access[at] = profile.node_access(tags)
+                if profile.is_motor:
+                    control[at] = _control(tags)
     xy = np.full((len(node_ids), 2), np.nan)
     xy[node_ids.searchsorted(found)] = np.reshape(positions, (-1, 2))
-    return xy, np.isin(node_ids, barriers)
+    return xy, access, control
+
+
+def _control(tags: Tags) -> tuple[int, int]:
+    """What a driver meets at a node, going forward and going backward."""
+    control = _CONTROLS.get(tags.get("highway", ""), NO_CONTROL)
+    if tags.get("crossing") == "traffic_signals" or (
+        control == SIGNALS and "crossing" in tags.get("traffic_signals", "")
+    ):
+        control = CROSSING_SIGNALS
+    facing = tags.get("traffic_signals:direction") or tags.get("stop:direction") or tags.get("direction")
+    return NO_CONTROL if facing == "backward" else control, NO_CONTROL if facing == "forward" else control

@@ -1,62 +1,39 @@
 """What OpenStreetMap's tags allow a driver, a cyclist or a walker to do."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
-Tags: TypeAlias = Mapping[str, str]
-
-DIRECTIONS = ("forward", "backward")
-
-# km/h, where a way states no limit
-ROAD_SPEEDS = {
-    "motorway": 110,
-    "motorway_link": 60,
-    "trunk": 80,
-    "trunk_link": 50,
-    "primary": 60,
-    "primary_link": 40,
-    "secondary": 50,
-    "secondary_link": 40,
-    "tertiary": 40,
-    "tertiary_link": 30,
-    "unclassified": 30,
-    "residential": 30,
-    "road": 30,
-    "service": 15,
-    "living_street": 10,
-}
-MAIN_ROADS = frozenset(
-    kind + link for kind in ("motorway", "trunk", "primary", "secondary", "tertiary") for link in ("", "_link")
+from manyways.readers.osm.access import CLOSED, FOR_LORRIES, OPEN, access
+from manyways.readers.osm.ground import Going, cycling, driving, walking
+from manyways.readers.osm.roads import (
+    CYCLEWAY_KEYS,
+    DIRECTIONS,
+    FOOTWAYS,
+    MOTORWAYS,
+    ROADS,
+    ROUNDABOUTS,
+    Tags,
+    way_kind,
 )
-_MOTORWAYS = frozenset(("motorway", "motorway_link"))
-_SHARED = frozenset(ROAD_SPEEDS) - _MOTORWAYS | {"track", "path"}
-_FOOTWAYS = frozenset(("footway", "pedestrian", "corridor", "platform", "elevator", "crossing"))
 
-_OPEN, _LOCAL, _CLOSED = range(3)
-_ACCESS = {
-    **dict.fromkeys(("yes", "designated", "permissive", "official", "discouraged", "optional_sidepath"), _OPEN),
-    **dict.fromkeys(("destination", "customers"), _LOCAL),
-    **dict.fromkeys(("no", "private", "permit", "restricted", "residents", "military", "emergency"), _CLOSED),
-    **dict.fromkeys(("agricultural", "forestry", "delivery", "service", "psv", "bus", "taxi"), _CLOSED),
-    **dict.fromkeys(("use_sidepath", "dismount"), _CLOSED),
-}
+_SHARED = ROADS - MOTORWAYS | {"track", "path", "ferry"}
+_ON_FOOT = FOOTWAYS | {"steps"}
 _ONEWAY = {
     **dict.fromkeys(("yes", "true", "1"), (True, False)),
     **dict.fromkeys(("-1", "reverse"), (False, True)),
     **dict.fromkeys(("no", "false", "0", "alternating"), (True, True)),
     "reversible": (False, False),  # for hours at a time, and we know no time
 }
-IMPLIED_ONE_WAY = {"junction": ("roundabout", "circular"), "highway": tuple(_MOTORWAYS)}  # unless tagged otherwise
+IMPLIED_ONE_WAY = {"junction": ROUNDABOUTS, "highway": tuple(MOTORWAYS)}  # unless tagged otherwise
 _ESCALATOR = {"forward": (True, False), "backward": (False, True)}
-CYCLEWAY_KEYS = ("cycleway", "cycleway:both", "cycleway:right", "cycleway:left")
 _WALLS = frozenset(("wall", "fence", "hedge", "retaining_wall", "city_wall", "ditch", "debris"))
 _FOOT_GATES = frozenset(("stile", "turnstile", "full-height_turnstile", "kissing_gate"))
 _NO_OBSTACLE = frozenset(
     ("no", "entrance", "gate", "lift_gate", "swing_gate", "sliding_gate", "toll_booth", "border_control")
 ) | {"cattle_grid", "height_restrictor", "sally_port", "arch", "kerb", "bump_gate", "coupure"}
-_FOR_LORRIES = re.compile(r"(weight|length|width|height|axleload)\w* *>")
+# On such a node, access tags are about the crossing, stop or place, and not about the way that runs through it.
+_OTHER_THINGS = ("highway", "crossing", "railway", "public_transport", "traffic_sign", "amenity", "leisure", "shop")
 
 
 @dataclass(frozen=True)
@@ -64,45 +41,50 @@ class Profile:
     modes: tuple[str, ...]  # its access keys, the most specific first
     usual: frozenset[str]  # the kinds of way that are open unless a tag closes them
     if_signed: frozenset[str]  # those that a tag for one of its modes can open
-    speed: float | None  # km/h; None for that of the road
+    going: Callable[[Tags, float, bool], Going]  # from the tags, the speed limit, and whether a bike is pushed
     cost: str
 
-    def directions(self, tags: Tags) -> tuple[bool, bool]:
-        """Whether a way may be used forward, and backward."""
+    @property
+    def is_motor(self) -> bool:
+        return "motor_vehicle" in self.modes
+
+    def way_access(self, tags: Tags) -> list[int]:
+        """The verdict of the signs, forward and backward."""
         kind = way_kind(tags)
-        if kind not in self.usual and kind not in self.if_signed:
-            return False, False
-        if tags.get("impassable") == "yes" or tags.get("smoothness") == "impassable":
-            return False, False
-        if self._is_motor and (tags.get("area") == "yes" or tags.get("service") == "emergency_access"):
-            return False, False
-        usual = kind in self.usual and (self._is_motor or tags.get("motorroad") != "yes")
-        keys = (*self.modes, "access") if usual else self.modes
-        forward, backward = (
-            runs and _access(tags, keys, direction, _OPEN if usual else _CLOSED) != _CLOSED
+        if (kind not in self.usual and kind not in self.if_signed) or tags.get("impassable") == "yes":
+            return [CLOSED, CLOSED]
+        if self.is_motor and (tags.get("area") == "yes" or tags.get("service") == "emergency_access"):
+            return [CLOSED, CLOSED]
+        keys, default = ((*self.modes, "access"), OPEN) if self._is_usual(kind, tags) else (self.modes, CLOSED)
+        if self.is_pushed(tags) and kind in _ON_FOOT:
+            if tags.get("conveying", "no") != "no":
+                return [CLOSED, CLOSED]
+            keys, default = (*self.modes, "foot", "access"), OPEN
+        return [
+            access(tags, keys, direction, default) if runs else CLOSED
             for runs, direction in zip(self._flow(tags), DIRECTIONS, strict=True)
-        )
-        return forward, backward
+        ]
 
-    def is_local(self, tags: Tags, direction: str) -> bool:
-        """Whether a way is signed for those who have business on it."""
-        return _access(tags, (*self.modes, "access"), direction, _OPEN) == _LOCAL
-
-    def is_stopped_by(self, tags: Tags) -> bool:
-        """Whether a node is a barrier that cannot be passed."""
-        barrier = tags.get("barrier", "no")
-        if barrier == "no":
+    def is_pushed(self, tags: Tags) -> bool:
+        if "bicycle" not in self.modes:
             return False
-        if self._is_motor:
+        kind = way_kind(tags)
+        is_for_walkers = kind in FOOTWAYS and access(tags, self.modes, "", CLOSED) == CLOSED
+        return is_for_walkers or kind == "steps" or tags.get("bicycle") == "dismount"
+
+    def node_access(self, tags: Tags) -> int:
+        """The verdict on passing a node."""
+        barrier = tags.get("barrier", "no")
+        if barrier in ("no", "kerb") and any(key in tags for key in _OTHER_THINGS):
+            return OPEN
+        if self.is_motor:
             stops = barrier not in _NO_OBSTACLE
         else:
             stops = barrier in _WALLS or (barrier in _FOOT_GATES and "bicycle" in self.modes)
         # `access=yes` gets no car past a bollard: only a tag for the mode does.
-        stops = stops or tags.get("locked") == "yes"
-        keys = self.modes if stops else (*self.modes, "access")
-        if "bicycle" in self.modes and tags.get("bicycle") == "dismount":
-            return False
-        return _access(tags, keys, "", _CLOSED if stops else _OPEN) == _CLOSED
+        if stops or tags.get("locked") == "yes":
+            return access(tags, self.modes, "", CLOSED)
+        return access(tags, (*self.modes, "access"), "", OPEN)
 
     def restriction(self, tags: Tags) -> str | None:
         """A relation's rule for this profile, such as `no_left_turn`. One that holds at times holds always."""
@@ -113,13 +95,18 @@ class Profile:
             return None
         for key in (*(f"restriction:{mode}" for mode in self.modes), "restriction"):
             rule, _, condition = tags.get(key, tags.get(f"{key}:conditional", "")).partition("@")
-            if rule and not _FOR_LORRIES.search(condition):
+            if rule and not FOR_LORRIES.search(condition):
                 return rule.strip() if rule.startswith(("no_", "only_")) and not rule.endswith("_on_red") else None
         return None
 
-    @property
-    def _is_motor(self) -> bool:
-        return self.speed is None
+    def _is_usual(self, kind: str, tags: Tags) -> bool:
+        if self.is_motor:
+            # A ferry that names only walkers or cyclists takes no cars.
+            is_for_people = "foot" in tags or "bicycle" in tags or tags.get("ferry") in _ON_FOOT
+            return kind in self.usual and not (kind == "ferry" and is_for_people)
+        if kind == "cycleway" and (tags.get("bicycle") == "dismount" or "segregated" in tags):
+            return True  # both tell of walkers
+        return kind in self.usual and tags.get("motorroad") != "yes"
 
     def _flow(self, tags: Tags) -> tuple[bool, bool]:
         for mode in self.modes:
@@ -132,7 +119,7 @@ class Profile:
         if forward == backward:
             return forward, backward
         against, contraflow = ("backward", "-1") if forward else ("forward", "yes")
-        excepted = any(_ACCESS.get(tags.get(f"{mode}:{against}", "")) == _OPEN for mode in self.modes)
+        excepted = any(access(tags, (f"{mode}:{against}",), "", CLOSED) == OPEN for mode in self.modes)
         if "bicycle" in self.modes:
             excepted |= any(
                 tags.get(key, "").startswith("opposite")
@@ -142,39 +129,26 @@ class Profile:
         return forward or excepted, backward or excepted
 
 
-def way_kind(tags: Tags) -> str:
-    return tags.get("highway") or ("ferry" if tags.get("route") == "ferry" else "")
-
-
-def _access(tags: Tags, keys: Iterable[str], direction: str, default: int) -> int:
-    """The verdict of the most specific key that gives one; of a list of values, the most open."""
-    for key in keys:
-        for listed in (tags.get(f"{key}:{direction}"), tags.get(key)):
-            if listed and (known := [_ACCESS[value] for value in re.split(" *; *", listed) if value in _ACCESS]):
-                return min(known)
-    return default
-
-
 PROFILES = {
     "drive": Profile(
         modes=("motorcar", "motor_vehicle", "vehicle"),
-        usual=frozenset(ROAD_SPEEDS),
-        if_signed=frozenset(("track", "pedestrian", "ferry")),
-        speed=None,
+        usual=ROADS | {"ferry"},
+        if_signed=frozenset(("track", "pedestrian", "pier")),
+        going=driving,
         cost="time",
     ),
     "bike": Profile(
         modes=("bicycle", "vehicle"),
         usual=_SHARED | {"cycleway"},
-        if_signed=_FOOTWAYS | _MOTORWAYS | {"bridleway", "busway", "ferry"},
-        speed=15,
-        cost="length",
+        if_signed=_ON_FOOT | MOTORWAYS | {"bridleway", "busway"},
+        going=cycling,
+        cost="perceived_length",
     ),
     "walk": Profile(
         modes=("foot",),
-        usual=_SHARED | _FOOTWAYS | {"steps"},
-        if_signed=_MOTORWAYS | {"cycleway", "bridleway", "busway", "ferry"},
-        speed=5,
-        cost="length",
+        usual=_SHARED | _ON_FOOT,
+        if_signed=MOTORWAYS | {"cycleway", "bridleway", "busway"},
+        going=walking,
+        cost="perceived_length",
     ),
 }

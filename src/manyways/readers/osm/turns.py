@@ -25,7 +25,7 @@ def banned_turns(streets: Streets, edges: Edges) -> tuple[set[Turn], int]:
     return bans.union(*map(junctions.turns_back_in_mid_street, restricted)), unused
 
 
-class _Index:
+class EdgeIndex:
     """The edges that have each key, in order."""
 
     def __init__(self, keys: Ints) -> None:
@@ -39,22 +39,26 @@ class _Index:
 
 class _Junctions:
     def __init__(self, streets: Streets, edges: Edges) -> None:
-        self._edges = edges
+        self._edges = edges = edges._replace(tails=streets.node_ids[edges.tails], heads=streets.node_ids[edges.heads])
+        self._closed = streets.closed_ways
         self._ways = {way.id: way for way in streets.ways}
         self._way_of = np.array(list(self._ways))[edges.way]
-        self._leaving, self._arriving, self._along = map(_Index, (edges.tails, edges.heads, self._way_of))
+        self._leaving, self._arriving, self._along = map(EdgeIndex, (edges.tails, edges.heads, self._way_of))
 
     def head(self, edge: int) -> int:
         return int(self._edges.heads[edge])
 
     def bans(self, restriction: Restriction) -> list[Turn] | None:
         """`None` if its members are missing, closed or do not meet."""
-        # A `to` way that is clipped off or closed cannot be checked, yet `only_` still bans the other turns.
+        # A sign that points only where this traveller may not go is meant for others.
+        if all(way in self._closed for way in restriction.to_ways):
+            return None
+        # A `to` way that is clipped off cannot be checked, yet `only_` still bans the other turns.
         known = [self._ways[way].refs for way in restriction.to_ways if way in self._ways]
         approaches = [
             approach
             for approach in self._approaches(restriction)
-            if restriction.to_ways and (not known or any(self.head(approach[-1]) in refs for refs in known))
+            if not known or any(self.head(approach[-1]) in refs for refs in known)
         ]
         bans: list[Turn] = []
         for approach in approaches:

@@ -9,7 +9,7 @@ from manyways.core.arrays import Array, Flags, Ids, frozen
 LARGEST_ISLAND = 64  # nodes
 
 
-def _adjacency(count: int, tails: Array, heads: Array) -> Any:
+def adjacency(count: int, tails: Array, heads: Array) -> Any:
     from scipy.sparse import csr_array
 
     return csr_array((np.ones(len(tails)), (tails.astype(np.int32), heads.astype(np.int32))), shape=(count, count))
@@ -21,10 +21,10 @@ class Reach:
     def __init__(self, count: int, tails: Ids, heads: Ids, directed: bool) -> None:
         from scipy.sparse.csgraph import connected_components
 
-        count, components = connected_components(_adjacency(count, tails, heads), directed, "strong")
+        count, components = connected_components(adjacency(count, tails, heads), directed, "strong")
         self.components: Array = frozen(components)
         crosses = components[tails] != components[heads]
-        self._between = _adjacency(count, components[tails[crosses]], components[heads[crosses]])
+        self._between = adjacency(count, components[tails[crosses]], components[heads[crosses]])
         self._weak = connected_components(self._between, connection="weak")[1]
 
     def joins(self, one: int, other: int) -> bool:
@@ -39,7 +39,7 @@ class Reach:
 
 
 def neighbor_counts(count: int, tails: Ids, heads: Ids) -> Array:
-    onward = _adjacency(count, tails[tails != heads], heads[tails != heads])
+    onward = adjacency(count, tails[tails != heads], heads[tails != heads])
     return np.asarray(np.diff((onward + onward.T).tocsr().indptr))
 
 
@@ -54,8 +54,8 @@ def main_network(count: int, tails: Ids, heads: Ids) -> tuple[Flags, Flags, Flag
     """
     from scipy.sparse.csgraph import connected_components, dijkstra
 
-    count, component = connected_components(_adjacency(count, tails, heads), connection="strong")
-    is_main, between = ~are_in_tiny_parts(component), _adjacency(count, component[tails], component[heads])
+    count, component = connected_components(adjacency(count, tails, heads), connection="strong")
+    is_main, between = ~are_in_tiny_parts(component), adjacency(count, component[tails], component[heads])
     after, before = (
         dijkstra(graph, indices=np.unique(component[is_main]), min_only=True)[component] < np.inf
         for graph in (between, between.T.tocsr())

@@ -13,7 +13,7 @@ from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import as_attrs, as_floats, check_costs
 from manyways.core.errors import InputError
 from manyways.geo.coordinates import Coordinates, is_on_earth
-from manyways.geo.headings import directions
+from manyways.geo.headings import end_directions
 from manyways.geo.projection import WGS84, as_crs, is_geographic
 from manyways.geo.shapes import Lines
 from manyways.spaces.graph import connectivity
@@ -473,13 +473,7 @@ class Graph(Space):
         return self.edge_directions(self.network.items_of(steps), self.network.run_backward(steps))
 
     def edge_directions(self, edges: Array, backward: Any = False) -> tuple[Array, Array]:
-        offsets, xy = self.lines(edges, backward)
-        pieces = directions(xy[:-1], xy[1:], self._crs)
-        first, last = offsets[:-1].copy(), offsets[1:] - 2
-        for end, inward in ((first, 1), (last, -1)):
-            while (repeats := (pieces[end] == 0) & (first < last)).any():  # a shape may repeat its edge's ends
-                end[repeats] += inward
-        return pieces[first], pieces[last]
+        return end_directions(self.lines(edges, backward), self._crs)
 
     def smoothed(self, indices: Ids) -> Ints:
         raise InputError("Only a route on a grid can be smoothed. On a graph it must keep to its edges.")

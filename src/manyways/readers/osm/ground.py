@@ -1,0 +1,171 @@
+"""How fast each traveller goes on a way, and how unwillingly."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from manyways.readers.osm.access import CLOSED, LOCAL, OPEN, access
+from manyways.readers.osm.roads import (
+    CYCLEWAY_KEYS,
+    FOOTWAYS,
+    ROUNDABOUTS,
+    TERTIARY,
+    TRUNK,
+    Tags,
+    rank_of,
+    way_kind,
+)
+
+_ANY = float("inf")
+_CAR, _BIKE, _FOOT = range(3)
+_RIDING, _PUSHING, _CARRYING, _WALKING, _ON_STEPS, _FERRY = 15, 4, 2, 5, 3, 15  # km/h
+_SHARE_OF_LIMIT = 0.8
+_FAST_TRAFFIC = 80  # km/h
+
+
+def _table(rows: Mapping[str, tuple[float, ...]]) -> dict[str, tuple[float, ...]]:
+    return {value: speeds for values, speeds in rows.items() for value in values.split()}
+
+
+# A car's km/h where no limit is stated, and at most.
+_ROAD_SPEEDS = _table(
+    {
+        "motorway": (95, _ANY),
+        "trunk": (75, _ANY),
+        "primary": (60, _ANY),
+        "secondary": (50, _ANY),
+        "tertiary": (40, 70),
+        "motorway_link trunk_link": (45, 70),
+        "primary_link secondary_link tertiary_link": (30, 50),
+        "unclassified road": (25, 60),
+        "residential": (25, 40),
+        "service track": (12, 25),
+    }
+)
+_CRAWLING = 8, 15  # living streets, pedestrian streets and car parks
+_CAR_PARKS = ("parking_aisle", "driveway", "drive-through")
+_ON_A_ROUNDABOUT = 30
+
+# The highest km/h by car, by bike and on foot. At 0 the way is closed.
+_GROUND = {
+    "surface": _table(
+        {
+            "asphalt paved concrete concrete:plates concrete:lanes chipseal": (_ANY, _ANY, _ANY),
+            "paving_stones bricks metal wood": (40, _ANY, _ANY),
+            "compacted fine_gravel": (40, 12, _ANY),
+            "sett cobblestone:flattened": (30, 10, _ANY),
+            "unpaved gravel": (30, 9, _ANY),
+            "cobblestone unhewn_cobblestone pebblestone grass_paver": (20, 7.5, _ANY),
+            "ground dirt earth": (20, 7.5, 4.5),
+            "grass woodchips": (15, 6, 4.5),
+            "sand mud rock stone scree snow ice": (10, 3, 3.5),
+        }
+    ),
+    "tracktype": _table(
+        {
+            "grade1": (40, _ANY, _ANY),
+            "grade2": (30, 11, _ANY),
+            "grade3": (20, 8, _ANY),
+            "grade4": (15, 6, 4.5),
+            "grade5": (10, 4, 4.5),
+        }
+    ),
+    "smoothness": _table(
+        {
+            "excellent good": (_ANY, _ANY, _ANY),
+            "intermediate": (60, 14, _ANY),
+            "bad": (30, 10, _ANY),
+            "very_bad": (15, 6, _ANY),
+            "horrible": (8, 4, 4.5),
+            "very_horrible": (0, 2, 4),
+            "impassable": (0, 0, 3.5),
+        }
+    ),
+    "mtb:scale": _table(
+        {"0": (_ANY, 12, _ANY), "1": (_ANY, 6, _ANY), "2": (_ANY, 3, 4.5), "3 4 5 6": (_ANY, 0, 4)},
+    ),
+    "sac_scale": _table(
+        {
+            "hiking": (_ANY, 6, 4.5),
+            "mountain_hiking": (_ANY, 0, 3),
+            "demanding_mountain_hiking": (0, 0, 2),
+            "alpine_hiking demanding_alpine_hiking difficult_alpine_hiking": (0, 0, 0),
+        }
+    ),
+}
+_UNKNOWN_GROUND = {"track": 9, "path": 7.5, "bridleway": 6}  # km/h by bike
+
+
+class Going(NamedTuple):
+    speed: float  # km/h
+    factor: float = 1.0  # the metres of good road that one metre here is worth
+    access: int = OPEN
+    is_trail: bool = False  # nothing says that it can be ridden
+
+
+_IMPASSABLE = Going(0, _ANY, CLOSED)
+
+
+def driving(tags: Tags, limit: float, is_pushed: bool) -> Going:
+    if (kind := way_kind(tags)) == "ferry":
+        return Going(_FERRY)
+    usual, most = _CRAWLING if tags.get("service") in _CAR_PARKS else _ROAD_SPEEDS.get(kind, _CRAWLING)
+    if tags.get("junction") in ROUNDABOUTS:
+        most = min(most, _ON_A_ROUNDABOUT)
+    speed = min(_SHARE_OF_LIMIT * limit if limit > 0 else usual, most, *_ground_speeds(tags, _CAR).values())
+    return Going(speed) if speed else _IMPASSABLE
+
+
+def cycling(tags: Tags, limit: float, is_pushed: bool) -> Going:
+    if (kind := way_kind(tags)) == "ferry":
+        return Going(_FERRY, 2)
+    speeds, is_signed = _ground_speeds(tags, _BIKE), access(tags, ("bicycle",), "", CLOSED) == OPEN
+    is_designated = tags.get("bicycle") in ("designated", "official")
+    speed, dislike = min([_RIDING, *speeds.values()]), 1.0
+    if not speeds and not is_designated:
+        speed = _UNKNOWN_GROUND.get(kind, speed)
+    if kind == "steps":
+        has_ramp = "yes" in (tags.get("ramp"), tags.get("ramp:bicycle"), tags.get("ramp:stroller"))
+        speed, dislike = min(speed, _CARRYING), 1 if has_ramp else 3
+    elif is_pushed:
+        speed, dislike = min(speed, _PUSHING), 4 / 3
+    elif kind in FOOTWAYS and not is_designated:
+        speed = min(speed, 12)  # among walkers
+    if not speed:
+        return _IMPASSABLE
+    if not any(tags.get(key, "").endswith(("lane", "track")) and "shared" not in tags[key] for key in CYCLEWAY_KEYS):
+        dislike *= _fear_of_traffic(tags, kind, limit)
+    is_rough = not speeds or speed <= _UNKNOWN_GROUND["path"]
+    is_trail = kind in ("path", "footway", "bridleway") and is_rough and (is_pushed or not is_signed)
+    return Going(speed, dislike * _RIDING / speed, OPEN, is_trail)
+
+
+def walking(tags: Tags, limit: float, is_pushed: bool) -> Going:
+    if (kind := way_kind(tags)) == "ferry":
+        return Going(_FERRY, 2)
+    speed = min([_ON_STEPS if kind == "steps" else _WALKING, *_ground_speeds(tags, _FOOT).values()])
+    if not speed or "via_ferrata_scale" in tags:
+        return _IMPASSABLE
+    has_pavement = tags.get("sidewalk") in ("both", "left", "right", "yes") or any(
+        tags.get(f"sidewalk:{side}") == "yes" for side in ("both", "left", "right")
+    )
+    dislike = 1 if has_pavement else _fear_of_traffic(tags, kind, limit)
+    is_exposed = tags.get("sac_scale") == "demanding_mountain_hiking"
+    return Going(speed, dislike * _WALKING / speed, LOCAL if is_exposed else OPEN)
+
+
+def _ground_speeds(tags: Tags, traveller: int) -> dict[str, float]:
+    """By each key that tells of the ground. Of a list of values, the worst counts."""
+    speeds: dict[str, float] = {}
+    for key, table in _GROUND.items():
+        for listed in tags[key].split(";") if key in tags else ():
+            if row := table.get(listed.strip("+- ")):
+                speeds[key] = min(row[traveller], speeds.get(key, _ANY))
+    return speeds
+
+
+def _fear_of_traffic(tags: Tags, kind: str, limit: float) -> float:
+    """For one who has no lane or pavement."""
+    rank = rank_of(kind)
+    is_expressway = limit >= _FAST_TRAFFIC or tags.get("expressway") == "yes" or kind.endswith("_link")
+    fear = 1 if rank < TRUNK else 5 if is_expressway else 2
+    return fear * (5 if rank >= TERTIARY and tags.get("tunnel") == "yes" else 1)
