@@ -22,7 +22,9 @@ def turn_price(arriving, leaving):
 
 
 def street_moves(graph):
-    """A state is a node, the last edges that a ban may need, the last edge with a heading, and a junction since."""
+    """A state is a node, the last edges that a ban may need, the last edge with a heading, a junction since, the last
+    edge if turns have a table, and the part of the trip.
+    """
     tails, heads = (ends.tolist() for ends in graph.edge_ends)
     costs, (offsets, xy) = graph.costs.tolist(), graph.lines(range(len(tails)))
     squeeze = np.cos(np.radians(xy[:-1, 1] + xy[1:, 1]) / 2) if graph.geographic else 1
@@ -36,15 +38,22 @@ def street_moves(graph):
     zones, banned = {graph.index(zone) for zone in graph.zones}, set(graph.banned_turns)
     begun = {ban[:length] for ban in banned for length in range(1, len(ban))}
 
-    def moves(node, recent=None, last=None, passed=False):
+    local, table = set(graph.local_edges.tolist()), graph.turn_costs
+
+    def moves(node, recent=None, last=None, passed=False, before=None, phase="beginning"):
         passed = passed or len(near[node]) > 3
         for edge in leaving[node] if recent is None or node not in zones else ():
+            if phase == "end" and edge not in local:
+                continue
             endings = [(*(recent or ())[skipped:], edge) for skipped in range(len(recent or ()) + 1)]
             if banned.isdisjoint(endings):
                 kept = next((ending for ending in endings if ending in begun), ())
                 turning = headings[edge] and last is not None and (passed or tails[last] == heads[edge])
                 price = costs[edge] + (turn_price(headings[last][-1], headings[edge][0]) if turning else 0)
-                yield (heads[edge], kept, *((edge, False) if headings[edge] else (last, passed))), price
+                price += table.get((before, edge), 0)
+                then = "middle" if edge not in local else "beginning" if phase == "beginning" else "end"
+                heading = (edge, False) if headings[edge] else (last, passed)
+                yield (heads[edge], kept, *heading, edge if table else None, then), price
 
     return moves
 

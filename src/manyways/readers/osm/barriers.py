@@ -13,8 +13,8 @@ from manyways.readers.osm.turns import EdgeIndex, Turn
 
 
 def barriers(streets: Streets, edges: Edges) -> tuple[Flags, set[Turn], Flags]:
-    """The nodes that cannot be passed, the turns that side streets' barriers ban, and the edges that lead on from a gate
-    for local traffic.
+    """The nodes that cannot be passed; the turns that side streets' barriers ban; and the edges that lead on from a
+    gate for local traffic.
     """
     access, ranks = streets.access.copy(), edges.of_ways(streets, "rank")
     is_past_gate, bans = np.zeros(len(ranks), np.bool_), set[Turn]()

@@ -17,7 +17,8 @@ from manyways.readers.osm.roads import ROUNDABOUTS, TERTIARY, TRUNK
 
 _SHARPEST_TURN = 8.0  # a right angle takes half of it
 _GIVING_WAY, _GIVING_WAY_TO_A_MAIN_ROAD = 2.0, 4.0
-_AT_SIGNALS, _AT_CROSSING_SIGNALS, _AT_A_STOP = 8.0, 3.0, 4.0
+_AT_SIGNALS, _AT_SIGNALS_ON_A_MAIN_ROAD, _AT_CROSSING_SIGNALS, _AT_A_STOP = 10.0, 5.0, 2.0, 4.0
+_ONE_JUNCTION = 40.0  # metres: signals this close turn green together
 # More than the manoeuvre takes, for they must outweigh a drive round the block.
 _U_AT_A_DEAD_END, _U_AT_A_JUNCTION, _U_IN_MID_STREET, _U_ON_A_MAIN_ROAD, _U_ON_A_TRUNK_ROAD = 20, 90, 120, 240, 600
 _DOUBLING_BACK = 145.0  # degrees
@@ -45,8 +46,11 @@ def turn_delays(streets: Streets, edges: Edges, is_barrier: Flags, attrs: Mappin
         + gives_way * np.where(highest[node] >= TERTIARY, _GIVING_WAY_TO_A_MAIN_ROAD, _GIVING_WAY)
     )
     stops = (control == STOP) & (gives_way | (lowest == highest)[node] | ~is_junction)
-    wait = (
-        _AT_SIGNALS * (control == SIGNALS) + _AT_CROSSING_SIGNALS * (control == CROSSING_SIGNALS) + _AT_A_STOP * stops
+    is_released = (streets.control == SIGNALS).any(axis=1)[edges.tails] & (edges.length < _ONE_JUNCTION)
+    has_more_green = (rank[edge] >= TERTIARY) & (rank[edge] == highest[node])
+    wait = ~is_released[edge] * np.select(
+        [(control == SIGNALS) & has_more_green, control == SIGNALS, control == CROSSING_SIGNALS, stops],
+        [_AT_SIGNALS_ON_A_MAIN_ROAD, _AT_SIGNALS, _AT_CROSSING_SIGNALS, _AT_A_STOP],
     )
     # On the approach to a junction, one that names no direction is for only one of the two.
     is_shared = ~is_junction & ~is_one_way[edge] & streets.control[node].all(axis=1) & (control != CROSSING_SIGNALS)

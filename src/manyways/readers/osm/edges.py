@@ -10,7 +10,7 @@ from manyways.geo.shapes import Lines
 from manyways.readers.osm.access import CLOSED, OPEN
 from manyways.readers.osm.file import Streets
 
-# A long street keeps a shape point as a node about this often, so that heat, slopes and closures are told apart along it.
+# A long street keeps a shape point as a node about this often, so that slopes and closures can differ along it.
 NODE_SPACING = 100.0  # metres
 
 

@@ -30,19 +30,19 @@ def _table(rows: Mapping[str, tuple[float, ...]]) -> dict[str, tuple[float, ...]
 _ROAD_SPEEDS = _table(
     {
         "motorway": (95, _ANY),
-        "trunk": (75, _ANY),
-        "primary": (60, _ANY),
-        "secondary": (50, _ANY),
+        "trunk": (80, _ANY),
+        "primary": (65, _ANY),
+        "secondary": (55, _ANY),
         "tertiary": (40, 70),
         "motorway_link trunk_link": (45, 70),
         "primary_link secondary_link tertiary_link": (30, 50),
         "unclassified road": (25, 60),
         "residential": (25, 40),
-        "service track": (12, 25),
+        "service track": (15, 25),
     }
 )
-_CRAWLING = 8, 15  # living streets, pedestrian streets and car parks
-_CAR_PARKS = ("parking_aisle", "driveway", "drive-through")
+_CRAWLING = 8, 15  # living streets, pedestrian streets and piers
+_FOR_ACCESS = ("parking_aisle", "driveway", "drive-through", "alley")  # values of `service`
 _ON_A_ROUNDABOUT = 30
 
 # The highest km/h by car, by bike and on foot. At 0 the way is closed.
@@ -108,11 +108,13 @@ _IMPASSABLE = Going(0, _ANY, CLOSED)
 def driving(tags: Tags, limit: float, is_pushed: bool) -> Going:
     if (kind := way_kind(tags)) == "ferry":
         return Going(_FERRY)
-    usual, most = _CRAWLING if tags.get("service") in _CAR_PARKS else _ROAD_SPEEDS.get(kind, _CRAWLING)
+    usual, most = _ROAD_SPEEDS.get(kind, _CRAWLING)
     if tags.get("junction") in ROUNDABOUTS:
         most = min(most, _ON_A_ROUNDABOUT)
     speed = min(_SHARE_OF_LIMIT * limit if limit > 0 else usual, most, *_ground_speeds(tags, _CAR).values())
-    return Going(speed) if speed else _IMPASSABLE
+    is_being_built = tags.get("construction", "no") not in ("no", "minor", "widening")
+    is_local = is_being_built or (kind == "service" and tags.get("service") in _FOR_ACCESS)
+    return Going(speed, access=LOCAL if is_local else OPEN) if speed else _IMPASSABLE
 
 
 def cycling(tags: Tags, limit: float, is_pushed: bool) -> Going:
@@ -134,8 +136,9 @@ def cycling(tags: Tags, limit: float, is_pushed: bool) -> Going:
         return _IMPASSABLE
     if not any(tags.get(key, "").endswith(("lane", "track")) and "shared" not in tags[key] for key in CYCLEWAY_KEYS):
         dislike *= _fear_of_traffic(tags, kind, limit)
-    is_rough = not speeds or speed <= _UNKNOWN_GROUND["path"]
+    is_rough = min(speeds.values(), default=0) <= _UNKNOWN_GROUND["path"]
     is_trail = kind in ("path", "footway", "bridleway") and is_rough and (is_pushed or not is_signed)
+    dislike *= 1.5 if is_trail and not is_pushed else 1
     return Going(speed, dislike * _RIDING / speed, OPEN, is_trail)
 
 

@@ -1,4 +1,4 @@
-"""The objects that the editor JOSM has marked `action="delete"`. It keeps them in the file, and osmium drops the mark."""
+"""The objects that JOSM has marked `action="delete"`. It keeps them in the file, and osmium drops the mark."""
 
 import re
 from pathlib import Path

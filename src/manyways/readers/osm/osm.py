@@ -44,7 +44,7 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None, tag
         advice = "Try another profile=." if streets.closed_ways else "Streets are ways with a highway tag."
         raise InputError(f"It has no street that the profile {profile!r} can use. {advice}")
 
-    bans, unused = banned_turns(streets, edges)
+    bans, unused = banned_turns(streets, edges, rules.is_motor)
     attrs = _attrs(streets, edges, rules)
     numeric = [name for name, values in attrs.items() if values.dtype != object]
     cost = checks.one_of("cost", rules.cost if cost is None else cost, [*numeric, "steps"])

@@ -12,13 +12,15 @@ from manyways.readers.osm.file import Restriction, Streets
 Turn = tuple[int, ...]
 
 
-def banned_turns(streets: Streets, edges: Edges) -> tuple[set[Turn], int]:
+def banned_turns(streets: Streets, edges: Edges, is_motor: bool) -> tuple[set[Turn], int]:
     """The bans, and how many relations describe no way through these streets."""
     junctions = _Junctions(streets, edges)
     bans: set[Turn] = set()
     unused = 0
     for restriction in streets.restrictions:
-        found = junctions.bans(restriction)
+        # A sign that points only where bikes may not go is meant for cars.
+        is_for_others = not is_motor and all(way in streets.closed_ways for way in restriction.to_ways)
+        found = None if is_for_others else junctions.bans(restriction)
         unused += found is None
         bans.update(found or ())
     restricted = {junctions.head(edge) for ban in bans for edge in ban[:-1]}
@@ -40,7 +42,6 @@ class EdgeIndex:
 class _Junctions:
     def __init__(self, streets: Streets, edges: Edges) -> None:
         self._edges = edges = edges._replace(tails=streets.node_ids[edges.tails], heads=streets.node_ids[edges.heads])
-        self._closed = streets.closed_ways
         self._ways = {way.id: way for way in streets.ways}
         self._way_of = np.array(list(self._ways))[edges.way]
         self._leaving, self._arriving, self._along = map(EdgeIndex, (edges.tails, edges.heads, self._way_of))
@@ -50,15 +51,12 @@ class _Junctions:
 
     def bans(self, restriction: Restriction) -> list[Turn] | None:
         """`None` if its members are missing, closed or do not meet."""
-        # A sign that points only where this traveller may not go is meant for others.
-        if all(way in self._closed for way in restriction.to_ways):
-            return None
-        # A `to` way that is clipped off cannot be checked, yet `only_` still bans the other turns.
+        # A `to` way that is clipped off or closed cannot be checked, yet `only_` still bans the other turns.
         known = [self._ways[way].refs for way in restriction.to_ways if way in self._ways]
         approaches = [
             approach
             for approach in self._approaches(restriction)
-            if not known or any(self.head(approach[-1]) in refs for refs in known)
+            if restriction.to_ways and (not known or any(self.head(approach[-1]) in refs for refs in known))
         ]
         bans: list[Turn] = []
         for approach in approaches:

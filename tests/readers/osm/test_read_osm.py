@@ -3,70 +3,20 @@
 import bz2
 import gzip
 import lzma
-import math
 import pickle
 from itertools import pairwise
-from xml.sax.saxutils import quoteattr
 
 import networkx as nx
 import numpy as np
 import osmium
 import osmnx as ox
 import pytest
+from osm_maps import METRES, STEP, TOWN, document, ends, node, relation, tagged, way
 
 import manyways as mw
 
 BOTH, FORWARD, BACKWARD, NEITHER = {(1, 2), (2, 1)}, {(1, 2)}, {(2, 1)}, set()
-STEP = 0.0005  # degrees
-METRES = math.radians(STEP) * 6_371_008.8
 PUBLIC = ["Helsinki.osm.pbf", "West-Oakland.osm.bz2", "andorra.osm.pbf", "krems.osm.gz", "monaco.osm.pbf"]
-
-
-def tagged(tags):
-    pairs = (tag.split("=", 1) for tag in tags.split(", ") if tag)
-    return "".join(f"<tag k={quoteattr(key)} v={quoteattr(value)}/>" for key, value in dict(pairs).items())
-
-
-def node(number, tags=""):
-    """The units of its id count steps east, and the tens steps north."""
-    north, east = divmod(abs(number), 10)
-    return f'<node id="{number}" lat="{north * STEP:.7f}" lon="{east * STEP:.7f}">{tagged(tags)}</node>'
-
-
-def way(number, refs, tags=""):
-    points = "".join(f'<nd ref="{ref}"/>' for ref in refs)
-    return f'<way id="{number}">{points}{tagged(f"highway=residential, {tags}")}</way>'
-
-
-def relation(tags, source, via, target):
-    middle = [("way", ref, "via") for ref in via] if isinstance(via, list) else [("node", via, "via")]
-    members = [("way", source, "from"), *middle, ("way", target, "to")]
-    listed = "".join(f'<member type="{kind}" ref="{ref}" role="{role}"/>' for kind, ref, role in members)
-    return f'<relation id="1">{listed}{tagged(f"type=restriction, {tags}")}</relation>'
-
-
-def document(*parts):
-    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', '<osm version="0.6">', *parts, "</osm>"])
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(*parts, **options):
-        path = tmp_path / "map.osm"
-        path.write_text(document(*parts), "utf-8")
-        return mw.read(path, **options)
-
-    return read
-
-
-@pytest.fixture
-def street(read):
-    """Way 1 joins nodes 1 and 2. Another, elsewhere, keeps the map from being empty."""
-    return lambda tags, **options: read(*map(node, (1, 2, 8, 9)), way(1, [1, 2], tags), way(2, [8, 9]), **options)
-
-
-def ends(graph):
-    return list(zip(*map(graph.places_at, graph.edge_ends), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -95,7 +45,21 @@ def ends(graph):
         ("motor_vehicle=agricultural;forestry", NEITHER, BOTH, BOTH),
         ("access=destination", BOTH, BOTH, BOTH),
         ("bicycle=use_sidepath, foot=no", BOTH, NEITHER, NEITHER),
-        ("highway=footway, access=yes", NEITHER, NEITHER, BOTH),
+        ("highway=footway, access=yes", NEITHER, BOTH, BOTH),
+        ("highway=footway, bicycle=no", NEITHER, NEITHER, BOTH),
+        ("highway=footway, access=private", NEITHER, NEITHER, NEITHER),
+        ("highway=footway, foot=no", NEITHER, NEITHER, NEITHER),
+        ("highway=cycleway, segregated=no", NEITHER, BOTH, BOTH),
+        ("access=foot", NEITHER, NEITHER, BOTH),
+        ("access=unknown", BOTH, BOTH, BOTH),
+        ("access=no, motor_vehicle=unknown", NEITHER, NEITHER, NEITHER),
+        ("highway=, route=ferry, foot=yes", NEITHER, BOTH, BOTH),
+        ("highway=, route=ferry, access=no", NEITHER, NEITHER, NEITHER),
+        ("highway=path, sac_scale=mountain_hiking", NEITHER, NEITHER, BOTH),
+        ("highway=path, sac_scale=alpine_hiking, foot=yes", NEITHER, NEITHER, NEITHER),
+        ("highway=path, mtb:scale=3+", NEITHER, NEITHER, BOTH),
+        ("smoothness=very_horrible", NEITHER, BOTH, BOTH),
+        ("smoothness=impassable", NEITHER, NEITHER, BOTH),
         ("highway=footway, bicycle=yes", NEITHER, BOTH, BOTH),
         ("highway=cycleway", NEITHER, BOTH, NEITHER),
         ("highway=track", NEITHER, BOTH, BOTH),
@@ -118,11 +82,11 @@ def test_who_may_go_which_way(street, tags, drive, bike, walk):
         ("maxspeed=DE:rural", (100, 100)),
         ("maxspeed=DE:zone:20", (20, 20)),
         ("maxspeed=70, maxspeed:backward=40", (70, 40)),
-        *((f"maxspeed={unusable}", (30, 30)) for unusable in ("signals", "0", "-5", "nan")),
+        *((f"maxspeed={unusable}", (np.nan, np.nan)) for unusable in ("signals", "0", "-5", "nan")),
     ],
 )
 def test_speed_limits(street, tags, speeds):
-    assert street(tags).costs[:2] == pytest.approx([3.6 * METRES / speed for speed in speeds])
+    assert street(tags).attrs["maxspeed"][:2] == pytest.approx(speeds, nan_ok=True)
 
 
 def test_a_ferry_takes_its_stated_time(street):
@@ -130,8 +94,8 @@ def test_a_ferry_takes_its_stated_time(street):
 
 
 def test_units_attributes_and_what_was_left_out(read):
-    parts = *map(node, (1, 2, 12, 13)), way(7, [1, 2, 12], "highway=primary, name=</script> ä, access=destination")
-    parts += way(8, [12, 13], "highway=steps"), relation("restriction=no_left_turn", 7, 12, 99)
+    parts = *map(node, (1, 2, 12, 13)), way(7, [1, 2, 12], "highway=primary, name=</script> ä, vehicle=destination")
+    parts += way(8, [12, 13], "highway=construction"), relation("restriction=no_left_turn", 7, 12, 99)
     drive, bike = read(*parts), read(*parts, profile="bike")
     assert (drive.unit, bike.unit, read(*parts, cost="length").unit) == ("seconds", "metres", "metres")
     assert drive.left_out == {"ways closed to the profile drive": 1}
@@ -151,6 +115,9 @@ def test_units_attributes_and_what_was_left_out(read):
         ("barrier=gate, locked=yes", ""),
         ("barrier=stile", "walk"),
         ("barrier=fence", ""),
+        ("access=no, foot=yes", "walk"),
+        ("highway=crossing, bicycle=no, foot=no", "drive bike walk"),
+        ("barrier=gate, access=destination", "drive bike walk"),
     ],
 )
 def test_barriers(read, tags, passing):
@@ -159,15 +126,6 @@ def test_barriers(read, tags, passing):
         reached = dict(zip(graph.nodes, mw.distances(graph, 1) < np.inf, strict=True))
         assert reached[3] == (profile in passing)
         assert reached.get(2, True)
-
-
-# 21 - 22 - 23
-#  |    |    |
-# 11 - 12 - 13      Each way is named for its ends: 1112 runs from 11 to 12.
-#  |    |    |
-#  1 -  2 -  3
-BLOCKS = [(a, a + 1) for a in (1, 2, 11, 12, 21, 22)] + [(a, a + 10) for a in (1, 2, 3, 11, 12, 13)]
-TOWN = [*map(node, (1, 2, 3, 11, 12, 13, 21, 22, 23)), *(way(100 * a + b, [a, b]) for a, b in BLOCKS)]
 
 
 def takes(graph, nodes):
@@ -244,6 +202,25 @@ def test_files_from_editors_and_overpass(read):
     assert graph.costs == pytest.approx([METRES, METRES])
 
 
+@pytest.mark.parametrize("name", ["map.osm", "map.osm.gz"])
+def test_what_josm_has_deleted_does_not_count(tmp_path, name):
+    def deleted(part):
+        return part.replace(" id=", " action='delete' id=", 1)
+
+    gone = way(1, [1, 12]), relation("restriction=no_left_turn", 212, 12, 1112), node(24)
+    text = document(*TOWN, way(2, [23, 24]), *map(deleted, gone)).encode()
+    (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith("gz") else text)
+    graph = mw.read(tmp_path / name)
+    assert (len(graph.nodes), len(graph.costs), graph.banned_turns) == (9, 24, [])
+
+
+def test_tags_are_kept_as_text(street):
+    attrs = street("lanes=2, ref=B 3, bridge=yes, maxspeed=50", tags=["lanes", "mtb:scale", "name", "maxspeed"]).attrs
+    names = "lanes", "mtb:scale", "ref", "bridge", "tunnel", "junction", "maxspeed"
+    assert [attrs[name][0] for name in names] == ["2", "", "B 3", "yes", "", "", 50]
+    assert "lanes" not in street("lanes=2").attrs
+
+
 def test_every_container_gives_the_same_graph(read, tmp_path):
     plain = read(*TOWN, relation("restriction=no_left_turn", 212, 12, 1112))
     with osmium.SimpleWriter(str(tmp_path / "map.osm.pbf")) as writer:
@@ -276,6 +253,9 @@ def test_every_container_gives_the_same_graph(read, tmp_path):
         ("a.osm", '<osmChange version="0.6"></osmChange>', {}, "change file"),
         ("a.osm", document(*TOWN), {"profile": "car"}, "drive.*bike.*walk"),
         ("a.osm", document(*TOWN), {"cost": "fuel"}, "time.*length"),
+        *(("a.osm", document(*TOWN), {"tags": tags}, "list of .* keys") for tags in ("lanes", [3], ["lit=yes"], 5)),
+        ("a.osm", document(*TOWN), {"tags": ["length"]}, "'length'.*computed"),
+        ("a.osm", document('<node id="1" action="delete"/>', *TOWN)[:-40], {}, "line 24: It is cut short"),
     ],
     ids=lambda value: str(value)[:16],
 )
