@@ -157,7 +157,7 @@ def test_a_public_street_behind_a_local_one_is_local_too(read):
     [
         ("drive", "", 25, None),
         ("drive", "highway=primary, maxspeed=100", 80, None),
-        ("drive", "maxspeed=100", 40, None),
+        ("drive", "maxspeed=100", 50, None),
         ("drive", "highway=primary, surface=gravel", 30, None),
         ("bike", "highway=primary, surface=asphalt", 15, 1),
         ("bike", "highway=path, bicycle=designated", 15, 1),
@@ -194,9 +194,9 @@ def delay(graph, *nodes):
 @pytest.mark.parametrize(
     ("tags", "seconds"),
     [
-        ("", [0, 4, 4, 8]),
-        ("highway=stop", [0, 4, 8, 12]),
-        ("highway=traffic_signals", [5, 9, 10, 14]),
+        ("", [0, 5, 6, 11]),
+        ("highway=stop", [0, 5, 10, 15]),
+        ("highway=traffic_signals", [5, 10, 10, 15]),
     ],
 )
 def test_delays_at_a_crossing_with_a_main_road(read, tags, seconds):
@@ -209,9 +209,13 @@ def test_delays_at_a_crossing_with_a_main_road(read, tags, seconds):
     assert route.duration == pytest.approx(route.cost) == pytest.approx(route["time"].sum() + seconds[-1], abs=1e-3)
 
 
-def test_a_stop_sign_binds_those_who_face_it(read):
-    graph = read(node(1), node(2, "highway=stop, direction=backward"), node(3), way(1, [1, 2, 3]))
-    assert (delay(graph, 1, 2, 3), delay(graph, 3, 2, 1)) == (0, 4)
+@pytest.mark.parametrize(
+    ("tags", "seconds"),
+    [("highway=stop, direction=backward", (0, 4)), ("highway=stop", (2, 2)), ("barrier=lift_gate", (30, 30))],
+)
+def test_delays_in_mid_street(read, tags, seconds):
+    graph = read(node(1), node(2, tags), node(3), way(1, [1, 2, 3]))
+    assert (delay(graph, 1, 2, 3), delay(graph, 3, 2, 1)) == seconds
 
 
 def test_u_turns_are_cheapest_at_a_dead_end_and_dearest_on_a_main_road(read):

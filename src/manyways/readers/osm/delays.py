@@ -12,11 +12,12 @@ from manyways.geo.headings import angles_between, end_directions
 from manyways.geo.projection import WGS84
 from manyways.geo.shapes import Lines
 from manyways.readers.osm.edges import Edges
-from manyways.readers.osm.file import CROSSING_SIGNALS, SIGNALS, STOP, TURNING_PLACE, Streets
+from manyways.readers.osm.file import CROSSING_SIGNALS, GATE, SIGNALS, STOP, TURNING_PLACE, Streets
 from manyways.readers.osm.roads import ROUNDABOUTS, TERTIARY, TRUNK
 
-_SHARPEST_TURN = 8.0  # a right angle takes half of it
-_GIVING_WAY, _GIVING_WAY_TO_A_MAIN_ROAD = 2.0, 4.0
+_SHARPEST_TURN = 10.0  # a right angle takes half of it
+_GIVING_WAY, _GIVING_WAY_TO_A_MAIN_ROAD = 3.0, 6.0
+_AT_A_GATE = 30.0
 _AT_SIGNALS, _AT_SIGNALS_ON_A_MAIN_ROAD, _AT_CROSSING_SIGNALS, _AT_A_STOP = 10.0, 5.0, 2.0, 4.0
 _ONE_JUNCTION = 40.0  # metres: signals this close turn green together
 # More than the manoeuvre takes, for they must outweigh a drive round the block.
@@ -54,7 +55,7 @@ def turn_delays(streets: Streets, edges: Edges, is_barrier: Flags, attrs: Mappin
     )
     # On the approach to a junction, one that names no direction is for only one of the two.
     is_shared = ~is_junction & ~is_one_way[edge] & streets.control[node].all(axis=1) & (control != CROSSING_SIGNALS)
-    delay += np.where(is_shared, wait / 2, wait)
+    delay += np.where(is_shared, wait / 2, wait) + _AT_A_GATE * (control == GATE) * ~is_junction
 
     turns_back = (edges.piece[edge] == edges.piece[onto]) & (edge != onto)
     # From one carriageway to the other, where the two meet.

@@ -26,10 +26,11 @@ from manyways.readers.osm.profiles import Profile
 from manyways.readers.osm.roads import CYCLEWAY_KEYS, DIRECTIONS, Tags, rank_of, way_kind
 from manyways.readers.osm.speeds import seconds, speed_limit
 
-NO_CONTROL, SIGNALS, CROSSING_SIGNALS, STOP, TURNING_PLACE = range(5)
+NO_CONTROL, SIGNALS, CROSSING_SIGNALS, STOP, GATE, TURNING_PLACE = range(6)
 _CONTROLS = {
     "traffic_signals": SIGNALS,
     "stop": STOP,
+    **dict.fromkeys(("gate", "lift_gate", "swing_gate", "sliding_gate"), GATE),
     **dict.fromkeys(("turning_circle", "turning_loop", "mini_roundabout"), TURNING_PLACE),
 }
 
@@ -193,7 +194,7 @@ def _read_nodes(
 
 def _control(tags: Tags) -> tuple[int, int]:
     """What a driver meets at a node, going forward and going backward."""
-    control = _CONTROLS.get(tags.get("highway", ""), NO_CONTROL)
+    control = _CONTROLS.get(tags.get("highway") or tags.get("barrier", ""), NO_CONTROL)
     if tags.get("crossing") == "traffic_signals" or (
         control == SIGNALS and "crossing" in tags.get("traffic_signals", "")
     ):

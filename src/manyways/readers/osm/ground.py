@@ -37,12 +37,12 @@ _ROAD_SPEEDS = _table(
         "motorway_link trunk_link": (45, 70),
         "primary_link secondary_link tertiary_link": (30, 50),
         "unclassified road": (25, 60),
-        "residential": (25, 40),
-        "service track": (15, 25),
+        "residential": (25, 50),
+        "service track": (12, 25),
     }
 )
-_CRAWLING = 8, 15  # living streets, pedestrian streets and piers
-_FOR_ACCESS = ("parking_aisle", "driveway", "drive-through", "alley")  # values of `service`
+_CRAWLING = 8, 15  # alleys, living streets, pedestrian streets and piers
+_FOR_ACCESS = ("parking_aisle", "driveway", "drive-through")  # values of `service`
 _ON_A_ROUNDABOUT = 30
 
 # The highest km/h by car, by bike and on foot. At 0 the way is closed.
@@ -108,7 +108,7 @@ _IMPASSABLE = Going(0, _ANY, CLOSED)
 def driving(tags: Tags, limit: float, is_pushed: bool) -> Going:
     if (kind := way_kind(tags)) == "ferry":
         return Going(_FERRY)
-    usual, most = _ROAD_SPEEDS.get(kind, _CRAWLING)
+    usual, most = _CRAWLING if tags.get("service") == "alley" else _ROAD_SPEEDS.get(kind, _CRAWLING)
     if tags.get("junction") in ROUNDABOUTS:
         most = min(most, _ON_A_ROUNDABOUT)
     speed = min(_SHARE_OF_LIMIT * limit if limit > 0 else usual, most, *_ground_speeds(tags, _CAR).values())
