@@ -99,9 +99,7 @@ def _snapping(town: str, graph: mw.Graph) -> Iterator[Row]:
             distances.append(np.inf)
     is_near = np.less_equal(distances, 2)
     beside = f"on any street, even one that is cut off: {is_near.mean():.1%}"
-    yield _share(
-        f"Starts within 2 m on the main network, {town}", is_near[on_main[:1000]].mean(), 0.97, beside
-    )
+    yield _share(f"Starts within 2 m on the main network, {town}", is_near[on_main[:1000]].mean(), 0.97, beside)
 
 
 def _from_the_door(town: str, graph: mw.Graph, trips: list) -> Row:

@@ -10,6 +10,7 @@ import tempfile
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.parsers.expat import ExpatError
@@ -26,6 +27,8 @@ from manyways.readers.osm.profiles import Profile
 from manyways.readers.osm.roads import CYCLEWAY_KEYS, DIRECTIONS, Tags, rank_of, way_kind
 from manyways.readers.osm.speeds import seconds, speed_limit
 
+_DESCRIPTIVE = re.compile(r"source|created_by|is_in|lit|(?i:fixme)|(\w+_)?(name|ref|note|tiger|wiki\w+)(:.*)?")
+
 NO_CONTROL, SIGNALS, CROSSING_SIGNALS, STOP, GATE, TURNING_PLACE = range(6)
 _CONTROLS = {
     "traffic_signals": SIGNALS,
@@ -40,6 +43,7 @@ class Way(NamedTuple):
 
     id: int
     refs: "array[int]"
+    texts: tuple[str, ...]  # for `Streets.keys`
     access: tuple[int, ...]
     maxspeed: tuple[float, ...]
     speed: tuple[float, ...]
@@ -48,7 +52,6 @@ class Way(NamedTuple):
     is_trail: bool
     duration: float  # seconds, for a ferry that states it; else 0
     rank: int
-    texts: tuple[str, ...]  # for `Streets.keys`
 
 
 class ClosedWay(NamedTuple):
@@ -77,11 +80,12 @@ class Streets(NamedTuple):
 
 def read_streets(path: Path, profile: Profile, keys: Sequence[str]) -> Streets:
     with _opened(path) as file:
-        if osmium.FileProcessor(file, osmium.osm.NOTHING).header.has_multiple_object_versions:
-            raise file_error(path, "This is a history or change file. Make a snapshot with `osmium time-filter`.")
         places: dict[int, tuple[float, float]] = {}
-        deleted = deleted_objects(path)
-        ways, closed, restrictions = _read_ways(file, profile, keys, deleted, places)
+        with osmium.io.Reader(file, osmium.osm.WAY | osmium.osm.RELATION) as reader:
+            if reader.header().has_multiple_object_versions:
+                raise file_error(path, "This is a history or change file. Make a snapshot with `osmium time-filter`.")
+            deleted = deleted_objects(path)
+            ways, closed, restrictions = _read_ways(reader, profile, keys, deleted, places)
         node_ids = np.unique(np.frombuffer(b"".join(way.refs for way in ways), np.int64))
         xy, access, control = _read_nodes(path, file, profile, node_ids, deleted)
     if places:
@@ -112,17 +116,17 @@ def _opened(path: Path) -> Iterator[Any]:
 
 
 def _read_ways(
-    file: Any, profile: Profile, keys: Sequence[str], deleted: Deleted, places: dict[int, tuple[float, float]]
+    reader: Any, profile: Profile, keys: Sequence[str], deleted: Deleted, places: dict[int, tuple[float, float]]
 ) -> tuple[list[Way], dict[int, ClosedWay], list[Restriction]]:
     """Also fills `places` from ways that carry their nodes' positions, as Overpass's `out geom` writes them."""
     ways: dict[int, Way] = {}
     restrictions, closed = [], {}
+    rules_of = lru_cache(maxsize=4096)(partial(_rules, profile))  # most ways share their rules with many others
     way_filter = osmium.filter.KeyFilter("highway", "route", "man_made")
     relation_filter = osmium.filter.KeyFilter("type")
     way_filter.enable_for(osmium.osm.WAY)
     relation_filter.enable_for(osmium.osm.RELATION)
-    objects = osmium.FileProcessor(file, osmium.osm.WAY | osmium.osm.RELATION)
-    for item in objects.with_filter(way_filter).with_filter(relation_filter):
+    for item in osmium.OsmFileIterator(reader, way_filter, relation_filter):
         is_relation = item.is_relation()
         if item.deleted or item.id in deleted["relation" if is_relation else "way"]:
             continue
@@ -132,10 +136,9 @@ def _read_ways(
                 members = [(member.role, member.type, member.ref) for member in item.members]
                 roles = ("from", "w"), ("via", "n"), ("via", "w"), ("to", "w")
                 restrictions.append(Restriction(rule, *([m[2] for m in members if m[:2] == role] for role in roles)))
-        elif way := _way(item.id, tags, profile, keys):
+        elif rules := rules_of(tuple([tag for tag in tags.items() if _bears_on_rules(tag[0])])):
             nodes = list(iter(item.nodes))
-            way.refs.extend([node.ref for node in nodes])
-            ways[way.id] = way
+            ways[item.id] = Way(item.id, array("q", [node.ref for node in nodes]), _texts(tags, keys), *rules)
             if nodes and any(nodes[at].location.valid() for at in (0, len(nodes) // 2, -1)):
                 places.update((node.ref, (node.lon, node.lat)) for node in nodes if node.location.valid())
         elif kind := way_kind(tags):
@@ -144,8 +147,14 @@ def _read_ways(
     return list(ways.values()), closed, restrictions
 
 
-def _way(way_id: int, tags: dict[str, str], profile: Profile, keys: Sequence[str]) -> Way | None:
-    """As yet without its nodes; or `None` if it is closed."""
+@lru_cache(maxsize=4096)
+def _bears_on_rules(key: str) -> bool:
+    return not _DESCRIPTIVE.fullmatch(key)
+
+
+def _rules(profile: Profile, listed: tuple[tuple[str, str], ...]) -> tuple[Any, ...] | None:
+    """The fields of `Way` from `access` on, or `None` if it is closed."""
+    tags = dict(listed)
     signed = profile.way_access(tags)
     if min(signed) == CLOSED:
         return None
@@ -156,14 +165,13 @@ def _way(way_id: int, tags: dict[str, str], profile: Profile, keys: Sequence[str
     if min(access := tuple(map(max, signed, by_ground))) == CLOSED:
         return None
     duration = seconds(tags.get("duration", "")) if kind == "ferry" else 0
-    shown = tags | {
-        "highway": kind,
-        "cycleway": next((tags[k] for k in CYCLEWAY_KEYS if tags.get(k, "no") != "no"), ""),
-    }
-    texts = tuple(sys.intern(shown.get(key, "")) for key in keys)
-    return Way(
-        way_id, array("q"), access, limits, speeds, factors, is_pushed, any(is_trail), duration, rank_of(kind), texts
-    )
+    return access, limits, speeds, factors, is_pushed, any(is_trail), duration, rank_of(kind)
+
+
+def _texts(tags: dict[str, str], keys: Sequence[str]) -> tuple[str, ...]:
+    cycleways = [tags[key] for key in CYCLEWAY_KEYS if tags.get(key, "no") != "no"]
+    shown = tags | {"highway": way_kind(tags), "cycleway": cycleways[0] if cycleways else ""}
+    return tuple([sys.intern(shown.get(key, "")) for key in keys])
 
 
 def _read_nodes(
@@ -187,6 +195,9 @@ def _read_nodes(
                 access[at] = profile.node_access(tags)
                 if profile.is_motor:
                     control[at] = _control(tags)
+            wanted.remove(node_id)
+            if not wanted:
+                break
     xy = np.full((len(node_ids), 2), np.nan)
     xy[node_ids.searchsorted(found)] = np.reshape(positions, (-1, 2))
     return xy, access, control
@@ -195,9 +206,8 @@ def _read_nodes(
 def _control(tags: Tags) -> tuple[int, int]:
     """What a driver meets at a node, going forward and going backward."""
     control = _CONTROLS.get(tags.get("highway") or tags.get("barrier", ""), NO_CONTROL)
-    if tags.get("crossing") == "traffic_signals" or (
-        control == SIGNALS and "crossing" in tags.get("traffic_signals", "")
-    ):
+    is_for_walkers = control == SIGNALS and "crossing" in tags.get("traffic_signals", "")
+    if is_for_walkers or tags.get("crossing") == "traffic_signals":
         control = CROSSING_SIGNALS
     facing = tags.get("traffic_signals:direction") or tags.get("stop:direction") or tags.get("direction")
     return NO_CONTROL if facing == "backward" else control, NO_CONTROL if facing == "forward" else control

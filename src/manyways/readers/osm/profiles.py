@@ -36,7 +36,7 @@ _NO_OBSTACLE = frozenset(
 _OTHER_THINGS = ("highway", "crossing", "railway", "public_transport", "traffic_sign", "amenity", "leisure", "shop")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Profile:
     modes: tuple[str, ...]  # its access keys, the most specific first
     usual: frozenset[str]  # the kinds of way that are open unless a tag closes them
