@@ -214,6 +214,11 @@ def test_what_josm_has_deleted_does_not_count(tmp_path, name):
     assert (len(graph.nodes), len(graph.costs), graph.banned_turns) == (9, 24, [])
 
 
+def test_what_is_not_visible_does_not_count(read):
+    hidden = (part.replace(" id=", ' visible="false" id=', 1) for part in (way(1, [1, 12]), node(24)))
+    assert len(read(*TOWN, way(2, [23, 24]), *hidden).costs) == 24
+
+
 def test_tags_are_kept_as_text(street):
     attrs = street("lanes=2, ref=B 3, bridge=yes, maxspeed=50", tags=["lanes", "mtb:scale", "name", "maxspeed"]).attrs
     names = "lanes", "mtb:scale", "ref", "bridge", "tunnel", "junction", "maxspeed"
@@ -250,6 +255,7 @@ def test_every_container_gives_the_same_graph(read, tmp_path):
         ("a.osm", document(way(1, [1, 2])), {}, "none of their nodes"),
         ("a.osm", document(node(1), node(2), way(1, [1, 2], "highway=path")), {}, "another profile"),
         ("a.osm", document('<node id="1" lat="95" lon="0"/>', node(2), way(1, [1, 2])), {}, "Node 1 has no"),
+        ("a.osm", document('<node id="1"/>', node(2), way(1, [1, 2])), {}, "Node 1 has no"),
         ("a.osm", '<osmChange version="0.6"></osmChange>', {}, "change file"),
         ("a.osm", document(*TOWN), {"profile": "car"}, "drive.*bike.*walk"),
         ("a.osm", document(*TOWN), {"cost": "fuel"}, "time.*length"),

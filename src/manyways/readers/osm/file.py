@@ -27,6 +27,8 @@ from manyways.readers.osm.profiles import Profile
 from manyways.readers.osm.roads import CYCLEWAY_KEYS, DIRECTIONS, Tags, rank_of, way_kind
 from manyways.readers.osm.speeds import seconds, speed_limit
 
+# As a history file, since only that keeps `visible="false"`.
+_PARSED = "osh.pbf,pbf_compression=none,add_metadata=version,locations_on_ways=true"
 _DESCRIPTIVE = re.compile(r"source|created_by|is_in|lit|(?i:fixme)|(\w+_)?(name|ref|note|tiger|wiki\w+)(:.*)?")
 
 NO_CONTROL, SIGNALS, CROSSING_SIGNALS, STOP, GATE, TURNING_PLACE = range(6)
@@ -81,11 +83,8 @@ class Streets(NamedTuple):
 def read_streets(path: Path, profile: Profile, keys: Sequence[str]) -> Streets:
     with _opened(path) as file:
         places: dict[int, tuple[float, float]] = {}
-        with osmium.io.Reader(file, osmium.osm.WAY | osmium.osm.RELATION) as reader:
-            if reader.header().has_multiple_object_versions:
-                raise file_error(path, "This is a history or change file. Make a snapshot with `osmium time-filter`.")
-            deleted = deleted_objects(path)
-            ways, closed, restrictions = _read_ways(reader, profile, keys, deleted, places)
+        deleted = deleted_objects(path)
+        ways, closed, restrictions = _read_ways(file, profile, keys, deleted, places)
         node_ids = np.unique(np.frombuffer(b"".join(way.refs for way in ways), np.int64))
         xy, access, control = _read_nodes(path, file, profile, node_ids, deleted)
     if places:
@@ -95,18 +94,19 @@ def read_streets(path: Path, profile: Profile, keys: Sequence[str]) -> Streets:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    kind, compression = plain_name(path).suffix[1:], path.suffix.lower()
+    """The file as PBF. Parsing XML is most of the work, so it is done once, and not in each pass."""
     try:
-        if compression not in COMPRESSIONS:
-            yield osmium.io.File(str(path.absolute()), kind)  # absolute, or osmium would download "http:..."
-        elif kind == "osm" and compression != ".xz":
-            yield osmium.io.File(str(path.absolute()), kind + compression)
-        else:
-            with tempfile.TemporaryDirectory() as folder:
-                plain = Path(folder, "streets")
-                with open_bytes(path) as packed, plain.open("wb") as unpacked:
-                    shutil.copyfileobj(packed, unpacked)
-                yield osmium.io.File(str(plain), kind)
+        with tempfile.TemporaryDirectory() as folder:
+            file, is_xml = _unpacked(path, folder), plain_name(path).suffix == ".osm"
+            with osmium.io.Reader(file, osmium.osm.ALL if is_xml else osmium.osm.NOTHING) as reader:
+                if reader.header().has_multiple_object_versions:
+                    problem = "This is a history or change file. Make a snapshot with `osmium time-filter`."
+                    raise file_error(path, problem)
+                if is_xml:
+                    file = osmium.io.File(str(Path(folder, "parsed")), _PARSED)
+                    with osmium.SimpleWriter(file) as writer:
+                        osmium.apply(reader, writer)
+            yield file
     except InputError:
         raise
     except (RuntimeError, ValueError, IndexError, ExpatError, osmium.InvalidLocationError) as error:
@@ -115,8 +115,20 @@ def _opened(path: Path) -> Iterator[Any]:
         raise file_error(path, problem, int(line[1]) if line else None) from None
 
 
+def _unpacked(path: Path, folder: str) -> Any:
+    kind, compression = plain_name(path).suffix[1:], path.suffix.lower()
+    if compression not in COMPRESSIONS:
+        return osmium.io.File(str(path.absolute()), kind)  # absolute, or osmium would download "http:..."
+    if kind == "osm" and compression != ".xz":
+        return osmium.io.File(str(path.absolute()), kind + compression)
+    plain = Path(folder, "unpacked")
+    with open_bytes(path) as packed, plain.open("wb") as unpacked:
+        shutil.copyfileobj(packed, unpacked)
+    return osmium.io.File(str(plain), kind)
+
+
 def _read_ways(
-    reader: Any, profile: Profile, keys: Sequence[str], deleted: Deleted, places: dict[int, tuple[float, float]]
+    file: Any, profile: Profile, keys: Sequence[str], deleted: Deleted, places: dict[int, tuple[float, float]]
 ) -> tuple[list[Way], dict[int, ClosedWay], list[Restriction]]:
     """Also fills `places` from ways that carry their nodes' positions, as Overpass's `out geom` writes them."""
     ways: dict[int, Way] = {}
@@ -126,7 +138,8 @@ def _read_ways(
     relation_filter = osmium.filter.KeyFilter("type")
     way_filter.enable_for(osmium.osm.WAY)
     relation_filter.enable_for(osmium.osm.RELATION)
-    for item in osmium.OsmFileIterator(reader, way_filter, relation_filter):
+    objects = osmium.FileProcessor(file, osmium.osm.WAY | osmium.osm.RELATION)
+    for item in objects.with_filter(way_filter).with_filter(relation_filter):
         is_relation = item.is_relation()
         if item.deleted or item.id in deleted["relation" if is_relation else "way"]:
             continue
@@ -195,9 +208,6 @@ def _read_nodes(
                 access[at] = profile.node_access(tags)
                 if profile.is_motor:
                     control[at] = _control(tags)
-            wanted.remove(node_id)
-            if not wanted:
-                break
     xy = np.full((len(node_ids), 2), np.nan)
     xy[node_ids.searchsorted(found)] = np.reshape(positions, (-1, 2))
     return xy, access, control
