@@ -76,8 +76,8 @@ def transformed_bounds(bounds: Floats, source: str, target: str) -> Floats:
 
 
 @lru_cache(maxsize=16)
-def metres_per_unit(crs: str, x: float, y: float) -> float:
-    """On the ground at a point of a flat map: 0.3 if it is in feet, and 0.5 at 60° north in Web Mercator."""
+def ground_scale(crs: str, x: float, y: float) -> float:
+    """Metres on the ground for a unit, at a point of a flat map: 0.3 in feet, and 0.5 at 60° in Web Mercator."""
     system = _parsed(crs)
     if system.is_projected:
         ends = transformed(np.array([(x, y), (x + 1, y)]), crs, WGS84)

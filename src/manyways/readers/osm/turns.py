@@ -12,20 +12,22 @@ from manyways.readers.osm.file import Restriction, Streets
 Turn = tuple[int, ...]
 
 
-def banned_turns(streets: Streets, edges: Edges) -> tuple[set[Turn], int]:
+def banned_turns(streets: Streets, edges: Edges, is_motor: bool) -> tuple[set[Turn], int]:
     """The bans, and how many relations describe no way through these streets."""
     junctions = _Junctions(streets, edges)
     bans: set[Turn] = set()
     unused = 0
     for restriction in streets.restrictions:
-        found = junctions.bans(restriction)
+        # A sign that points only where bikes may not go is meant for cars.
+        is_for_others = not is_motor and all(way in streets.closed_ways for way in restriction.to_ways)
+        found = None if is_for_others else junctions.bans(restriction)
         unused += found is None
         bans.update(found or ())
     restricted = {junctions.head(edge) for ban in bans for edge in ban[:-1]}
     return bans.union(*map(junctions.turns_back_in_mid_street, restricted)), unused
 
 
-class _Index:
+class EdgeIndex:
     """The edges that have each key, in order."""
 
     def __init__(self, keys: Ints) -> None:
@@ -39,10 +41,10 @@ class _Index:
 
 class _Junctions:
     def __init__(self, streets: Streets, edges: Edges) -> None:
-        self._edges = edges
+        self._edges = edges = edges._replace(tails=streets.node_ids[edges.tails], heads=streets.node_ids[edges.heads])
         self._ways = {way.id: way for way in streets.ways}
         self._way_of = np.array(list(self._ways))[edges.way]
-        self._leaving, self._arriving, self._along = map(_Index, (edges.tails, edges.heads, self._way_of))
+        self._leaving, self._arriving, self._along = map(EdgeIndex, (edges.tails, edges.heads, self._way_of))
 
     def head(self, edge: int) -> int:
         return int(self._edges.heads[edge])

@@ -13,7 +13,7 @@ from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import as_attrs, as_floats, check_costs
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.coordinates import Coordinates, is_on_earth
-from manyways.geo.headings import directions
+from manyways.geo.headings import end_directions
 from manyways.geo.projection import WGS84, as_crs, is_geographic
 from manyways.geo.shapes import Lines
 from manyways.spaces.graph import connectivity
@@ -235,8 +235,9 @@ class Graph(Space):
     @cached_property
     def edge_lengths(self) -> Floats:
         """See `Route.length`."""
-        if (lengths := self._numbers("length")) is not None:
-            return lengths
+        for name in ("ground_length", "length"):  # a layer has the first if its own `length` may be in any unit
+            if (lengths := self._numbers(name)) is not None:
+                return lengths
         if not self._is_streets:
             return self._costs
         lines = self.lines(np.arange(len(self._costs)))
@@ -486,8 +487,8 @@ class Graph(Space):
 
     @property
     def has_metres(self) -> bool:
-        """A table's own column `length`, or a projection's unit, may be miles or feet."""
-        is_measured = "ground_length" not in self._attrs and (self.geographic or "length" in self._attrs)
+        """A projection's unit may be feet."""
+        is_measured = self.geographic or "length" in self._attrs
         return self._is_streets and self._crs is not None and is_measured
 
     @property
@@ -504,13 +505,7 @@ class Graph(Space):
         return self.edge_directions(self.network.items_of(steps), self.network.run_backward(steps))
 
     def edge_directions(self, edges: Array, backward: Any = False) -> tuple[Array, Array]:
-        offsets, xy = self.lines(edges, backward)
-        pieces = directions(xy[:-1], xy[1:], self._crs)
-        first, last = offsets[:-1].copy(), offsets[1:] - 2
-        for end, inward in ((first, 1), (last, -1)):
-            while (repeats := (pieces[end] == 0) & (first < last)).any():  # a shape may repeat its edge's ends
-                end[repeats] += inward
-        return pieces[first], pieces[last]
+        return end_directions(self.lines(edges, backward), self._crs)
 
     def smoothed(self, indices: Ids) -> Ints:
         raise InputError("Only a route on a grid can be smoothed. On a graph it must keep to its edges.")

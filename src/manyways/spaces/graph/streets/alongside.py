@@ -9,7 +9,7 @@ import numpy as np
 from manyways.core import checks
 from manyways.core.arrays import Floats, Ints, offsets_of, ranges
 from manyways.geo.coordinates import EARTH_RADIUS, Coordinates
-from manyways.geo.projection import metres_per_unit
+from manyways.geo.projection import ground_scale
 from manyways.geo.shapes import Lines
 from manyways.spaces.graph.common_pieces import CommonPieces
 from manyways.spaces.graph.streets.alongside_kernels import (
@@ -74,7 +74,7 @@ class Alongside:
         self._chords = where.embed(goals) - where.embed(starts)
         scale = EARTH_RADIUS if graph.geographic else 1.0
         if graph.crs and not graph.geographic and len(starts):
-            scale = metres_per_unit(graph.crs, *starts[0].tolist())
+            scale = ground_scale(graph.crs, *starts[0].tolist())
         points = Lines(lines.offsets, where.embed(lines.xy) * scale)
         first, self._middles, self._headings, sizes = _segments(points, _SPACING * self._metre)
         line_of = np.arange(len(piece), dtype=np.uint32).repeat(np.diff(first))
