@@ -81,6 +81,45 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 
 
 @main.command()
+@click.option("--of", metavar="NAME", help="In place of the cost: each cheapest route's length, time, or other total.")
+@click.option(
+    "-o",
+    "--output",
+    "files",
+    metavar="FILE",
+    multiple=True,
+    help="Write .csv, .parquet, .json or .npy. May be repeated.",
+)
+@options.threads
+@options.printing
+@options.a_map
+@click.argument("places", metavar="PLACES")
+@click.argument("goals", metavar="[GOALS]", required=False)
+def matrix(
+    space: "mw.Space", places: str, goals: str | None, of: str | None, threads: int | None, output: Output
+) -> None:
+    """Find the least cost between all places in a list.
+
+    PLACES is a layer of points, or a table with a node, a row and col, a lat and lon, or an x and y, and perhaps a name
+    or an id. With GOALS, which is another, routes lead from each of PLACES to each of those.
+    """
+    from manyways.cli.matrix import Matrix, Side, checked_destination
+    from manyways.readers.files import noting_files
+
+    paths = list(map(checked_destination, output.files))
+    with noting_files() as inputs:
+        rows, columns = Side.read(places, space, "start"), Side.read(goals or places, space, "goal")
+    output.spare(inputs)
+    found = Matrix(rows, columns, of or "cost", mw.matrix(space, rows.places, columns.places, of=of, threads=threads))
+    output.show(found.record() if output.as_json else {}, [found.figures()])
+    for path in paths:
+        found.save(path)
+        terminal.note(f"Wrote {path}")
+    if not (paths or output.as_json):
+        terminal.note("For the matrix itself, give -o FILE or --json.")
+
+
+@main.command()
 @options.each_ends
 @options.through
 @click.option("-n", "n", type=int, help="How many routes to draw.  [default: 128, or one for each place if more]")

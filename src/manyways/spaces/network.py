@@ -173,8 +173,11 @@ class Network(ABC):
         """The least cost by way of each item, from those to and from each vertex."""
         return from_start + to_goal
 
-    def contracted(self, kept: Ids) -> "tuple[Network, Ids] | None":
-        """If there is one, a smaller network with the same costs among these vertices, and each vertex's new number."""
+    def contracted(self, kept: Ids, amounts: Floats | None) -> "tuple[Network, Ids, Floats | None] | None":
+        """If there is one, a smaller network with the same costs among these vertices, and each vertex's new number.
+
+        Any `amounts` by step become those of its own steps.
+        """
         return None
 
     def arrivals(self, node: int, *, is_start: bool) -> dict[int, Ids]:

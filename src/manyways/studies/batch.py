@@ -68,6 +68,7 @@ def batch(
             files; or it cannot be written.
     """
     check_space(space)
+    space = space.whole
     with needing_extras("A batch"):
         from manyways.studies.run import run_job
     if client is not None and threads is not None:

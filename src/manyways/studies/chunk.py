@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from manyways.core.arrays import Array, Floats, Ints, offsets_of
-from manyways.spaces.walk import Walk
+from manyways.core.paths import Paths
+from manyways.search.shared.located import place_at
+from manyways.spaces.space import Space
+from manyways.studies.assignment.sums import PARTS, Loads
 from manyways.studies.job import Job
-from manyways.studies.kernels import path_sizes
 from manyways.studies.pairs import Pairs
 from manyways.studies.solving import Solved, solve
-from manyways.studies.sums import Loads
 
 _OWN_PART_BYTES = 1 << 20  # rows that are worth a file are encoded where they are made, and so in parallel
 _REPETITIVE = ["start", "goal", "problem", "shortfall"]
@@ -47,24 +48,27 @@ class Executor(NamedTuple):
 
 def run_chunk(job: Job, pairs: Pairs) -> Chunk:
     began, solved = perf_counter(), solve(job, pairs)
-    paths, owners = solved.paths, solved.owners
-    walk, counts = job.space.walk(paths, pairs.goals[owners]), np.bincount(owners, minlength=len(pairs))
+    routes, owners = solved.routes, solved.routes.extras["pair"]
+    counts = np.bincount(owners, minlength=len(pairs))
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        stretch = np.fmax(paths.costs / solved.optima[owners], 1)
-    shares = _shares(job, walk, counts[counts > 0], stretch)
+        stretch = np.fmax(routes.costs / solved.optima[owners], 1)
+    shares = _shares(job, routes.extras["size"], counts[counts > 0], stretch)
+    parts = {name: routes.extras[name] for name in PARTS if getattr(job.space, "is_streets", False)}
     rows = {"pairs": _pair_table(job, pairs, solved)}
     if not job.flows_only:
         figures = {
             "pair": pairs.first + owners,
-            "route": np.arange(len(paths)) - offsets_of(counts)[owners],
-            "cost": paths.costs,
+            "route": np.arange(len(routes)) - offsets_of(counts)[owners],
+            "cost": routes.costs,
             "stretch": stretch,
             "share": shares,
         }
-        scores = {} if job.score is None else {"score": paths.extras.get("score", np.empty(0))}
-        rows["routes"] = pa.table(figures | scores | _items(walk))
-    amounts = job.grain.split(shares * pairs.demand[owners])
-    loads = Loads.of(job.space.costs.size, walk.item_offsets, walk.items, amounts, solved.sums)
+        scores = {} if job.score is None else {"score": routes.extras.get("score", np.empty(0))}
+        rows["routes"] = pa.table(figures | scores | parts | _items(job.space, routes))
+    amounts = shares * pairs.demand[owners]
+    loads = Loads.of(job.space.costs.size, routes.offsets, routes.steps, job.grain.split(amounts), solved.sums)
+    if parts:
+        loads = loads.less(job.grain.untravelled(routes.offsets, routes.steps, amounts, *parts.values()))
     row_bytes = sum(table.nbytes for table in rows.values())
     if is_encoded := row_bytes >= _OWN_PART_BYTES:
         rows = {kind: encoded([table]) for kind, table in rows.items()}
@@ -79,29 +83,26 @@ def encoded(tables: list[Any]) -> Any:
     return file.getvalue()
 
 
-def _shares(job: Job, walk: Walk, counts: Ints, stretch: Floats) -> Floats:
+def _shares(job: Job, sizes: Floats, counts: Ints, stretch: Floats) -> Floats:
     """Path-size logit: within a set, in proportion to size ** beta × exp(−theta × stretch)."""
     if counts.max(initial=1) == 1:
         return np.ones(len(counts))
-    costs, sets, sizes = job.space.costs, offsets_of(counts), np.empty(len(stretch))
-    weights = walk.shared_among_items(walk.step_costs)
-    scratch = np.zeros(costs.size, np.uint32), np.zeros(costs.size)
-    path_sizes(sets, walk.item_offsets, walk.items, weights, *scratch, sizes)
+    sets = offsets_of(counts)
     utility = job.beta * np.log(sizes) - job.theta * np.minimum(stretch, 1e100)
     odds = np.exp(utility - np.maximum.reduceat(utility, sets[:-1]).repeat(counts))
     return np.asarray(odds / np.add.reduceat(odds, sets[:-1]).repeat(counts))
 
 
-def _items(walk: Walk) -> dict[str, Any]:
-    items = walk.space.items_at(walk.items).astype(np.int32)
+def _items(space: Space, routes: Paths) -> dict[str, Any]:
+    items = space.items_at(routes.steps).astype(np.int32)
     values = items if items.ndim == 1 else pa.FixedSizeListArray.from_arrays(items.ravel(), items.shape[1])
-    return {f"{walk.space.item_kind}s": pa.LargeListArray.from_arrays(walk.item_offsets, values)}
+    return {f"{space.item_kind}s": pa.LargeListArray.from_arrays(routes.offsets, values)}
 
 
 def _pair_table(job: Job, pairs: Pairs, solved: Solved) -> Any:
     def names(ends: Array) -> Any:
         distinct, which = np.unique(ends, return_inverse=True)
-        texts = [None if index < 0 else str(job.space.place_at(index)) for index in distinct.tolist()]
+        texts = [None if index < 0 else str(place_at(job.space, pairs.terminals, index)) for index in distinct.tolist()]
         return pa.array(texts, pa.string()).take(which)
 
     def sparse(values: dict[int, Any], kind: Any) -> Any:
@@ -118,6 +119,8 @@ def _pair_table(job: Job, pairs: Pairs, solved: Solved) -> Any:
         "shortest_cost": pa.array(solved.optima, mask=solved.counts == 0),
         "problem": sparse(solved.problems, pa.string()),
         "shortfall": sparse(solved.shortfalls, pa.string()),
+        "start_snap_distance": pa.array(pairs.snap_distances[0], mask=pairs.starts < 0),
+        "goal_snap_distance": pa.array(pairs.snap_distances[1], mask=pairs.goals < 0),
     }
     if job.score is not None:
         columns["proven"] = sparse(solved.proven, pa.bool_())

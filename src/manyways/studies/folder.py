@@ -19,9 +19,9 @@ from filelock import FileLock, Timeout
 
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
+from manyways.studies.assignment.sums import Grain, flows_of
 from manyways.studies.chunk import Chunk, encoded
 from manyways.studies.manifest import ELSEWHERE, MANIFEST, Manifest, reporting
-from manyways.studies.sums import Grain, flows_of
 
 _FINE = "fine_part"  # a column of unfinished flows, from which their exact sums are restored
 _FLOWS, _LOCK, _DRAFTS = "flows.parquet", ".manyways-lock", ".manyways-drafts"

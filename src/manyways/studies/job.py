@@ -23,12 +23,15 @@ from manyways.sampling.sample import DEFAULT_TEMPERATURE, SAMPLERS, sample
 from manyways.sampling.simulation.metrics import Metrics
 from manyways.sampling.simulation.sampler import SetOptions, SetSampler
 from manyways.scores.tree import as_score
+from manyways.search.shared.located import place_at
 from manyways.search.shared.tree import SharedTree
 from manyways.search.shortest import shortest
 from manyways.spaces.graph.graph import Graph
+from manyways.spaces.graph.streets.terminals import TerminalNetwork, Terminals
+from manyways.spaces.places import Place
 from manyways.spaces.space import Space
+from manyways.studies.assignment.sums import Grain
 from manyways.studies.pairs import Pairs
-from manyways.studies.sums import Grain
 
 SIMULATION = "simulation"
 METHODS = (SIMULATION, *SAMPLERS, "alternatives", "shortest")
@@ -43,13 +46,16 @@ _OPTIONS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "optimize": (optimize, ("budget", "max_stretch")),
 }
 
+_Idle = list[tuple[SharedTree, SetSampler | None]]
+
 
 @dataclass
 class _Kept:
     """What the chunks of one process share. It is not sent to another."""
 
     metrics: Metrics | None = None
-    searchers: list[tuple[SharedTree, SetSampler | None]] = field(default_factory=list)
+    latest: TerminalNetwork | None = None
+    searchers: tuple[_Idle, _Idle] = field(default_factory=lambda: ([], []))  # between nodes, and between spots
     lock: Lock = field(default_factory=Lock)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -134,25 +140,34 @@ class Job:
         return self.method in (SIMULATION, "shortest") and self.space.network.lists_arcs
 
     @contextmanager
-    def searcher(self) -> Iterator[tuple[SharedTree, SetSampler | None]]:
+    def searcher(self, terminals: Terminals | None = None) -> Iterator[tuple[SharedTree, SetSampler | None]]:
         """A tree, and for a simulation its sampler, that no other thread holds. After a failure, they are dropped."""
         kept, graph = self._kept, cast(Graph, self.space)
+        network = graph.network if terminals is None else self._network_with(terminals)
         with kept.lock:
-            if not kept.searchers:
-                tree, sampler = SharedTree(graph.network), None
+            idle = kept.searchers[terminals is not None]
+            idle[:] = [searcher for searcher in idle if searcher[0].network is network]
+            if not idle:
+                tree, sampler = SharedTree(network), None
                 if self.method == SIMULATION:
                     options = SetOptions.of(self.n, **self.options)
                     kept.metrics = kept.metrics or Metrics(graph.network, options.temperature, self.seed)
                     sampler = SetSampler(tree, kept.metrics, options)
-                kept.searchers.append((tree, sampler))
-            searcher = kept.searchers.pop()
+                idle.append((tree, sampler))
+            searcher = idle.pop()
         yield searcher
         with kept.lock:
-            kept.searchers.append(searcher)
+            idle.append(searcher)
 
-    def solve(self, start: int, goal: int, pair: int) -> Routes:
+    def _network_with(self, terminals: Terminals) -> TerminalNetwork:
+        graph, network = cast(Graph, self.space), self._kept.latest
+        if network is None or not all(map(np.array_equal, network.terminals, terminals)):
+            network = self._kept.latest = TerminalNetwork(graph.network, graph.street_index, terminals)
+        return network
+
+    def solve(self, start: Place, goal: Place, pair: int) -> Routes:
         """One pair by itself. For a simulation, that is only its shortest route."""
-        trip, seed = (self.space, self.space.place_at(start), self.space.place_at(goal)), (self.seed << 32) + pair
+        trip, seed = (self.space, start, goal), (self.seed << 32) + pair
         if self.method in (SIMULATION, "shortest"):
             return Routes.alone(shortest(*trip), "shortest")
         if self.method == "alternatives":
@@ -177,13 +192,16 @@ def release() -> str:
 def identity_of(job: Job, pairs: Pairs) -> dict[str, Any]:
     """Plain values for the manifest, each under the name by which a message calls it."""
     ends = np.union1d(pairs.starts, pairs.goals)
-    names = [job.space.place_at(end) if end >= 0 else pairs.problems[-end].place for end in ends.tolist()]
+    names = [
+        place_at(job.space, pairs.terminals, end) if end >= 0 else pairs.problems[-end].place for end in ends.tolist()
+    ]
     options = dict(job.options)
     if options.get("temperature", 0) is None:
         options["temperature"] = DEFAULT_TEMPERATURE
     return {
         "map": job.space.fingerprint(scored=job.score is not None),
         "pairs": f"{len(pairs)} ({digest([pairs.starts, pairs.goals, pairs.demand, *names])})",
+        "snapping": digest([pairs.snap_distances]) if pairs.snap_distances.any() else None,
         "method": job.method,
         "n": job.n,
         **{name: None if value is None else np.asarray(value).item() for name, value in options.items()},

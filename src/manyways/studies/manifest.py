@@ -10,7 +10,7 @@ from typing import Any
 
 from manyways.core.errors import InputError
 
-FORMAT, VERSION = "manyways batch", 2
+FORMAT, VERSION = "manyways batch", 3
 MANIFEST = "manifest.json"
 ELSEWHERE = "Nothing was changed. Give a new or empty folder."
 
@@ -35,7 +35,7 @@ class Manifest:
                 return None
             try:
                 stored = json.loads((folder / MANIFEST).read_bytes())
-                if stored["format"] == FORMAT and stored["version"] in (1, VERSION):
+                if stored["format"] == FORMAT and stored["version"] in range(1, VERSION + 1):
                     stored = _from_format_1(stored) if stored["version"] == 1 else stored
                     manifest = cls(**{field.name: stored[field.name] for field in fields(cls)})
                     _ = manifest.pair_count, manifest.seed, manifest.method, manifest.kinds
@@ -79,6 +79,8 @@ class Manifest:
         if self.layout is None and ours and job["max_stretch"] is None:  # format 1 wrote down the default of its day
             job = job | {"max_stretch": _SCORED_STRETCH_IN_FORMAT_1}
         for name, value in job.items():
+            if name == "snapping" and name not in self.job:  # before format 3, no row held a snap distance
+                continue
             if self.job.get(name) != value and not (name == "score" and stored and ours):
                 differs = f"its {name} is {_shown(self.job.get(name))}, and this one's is {_shown(value)}"
                 raise InputError(f"{folder} holds a different job: {differs}. {advice}")

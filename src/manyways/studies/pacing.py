@@ -23,7 +23,7 @@ class Pace:
 
     def __init__(self, job: Job, pairs: Pairs, chunk_size: int | None) -> None:
         self._pairs, self._fixed, self._shares, self._size = pairs, chunk_size, job.shares_trees, 4
-        self._routes_are_dropped = job.flows_only and job.n > 1
+        self._routes_are_dropped = job.flows_only and (job.n > 1 or len(pairs.terminals.edges) > 0)
         self._pair_bytes = job.n * (48 + 4 * math.sqrt(job.space.network.vertex_count))  # a guess, until one is back
 
     def note(self, chunk: Chunk) -> None:

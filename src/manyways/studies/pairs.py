@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,24 +13,32 @@ from manyways.core.errors import InputError
 from manyways.readers.grids.movingai import Scenario
 from manyways.readers.tables.columns import column_names
 from manyways.readers.trips.trips import Trips, trips_in
+from manyways.search.shared.located import Located, Locator, Problem, as_list
+from manyways.search.shared.tree import SharedTree, grouped
+from manyways.spaces.graph.graph import Graph
+from manyways.spaces.graph.streets.terminals import TerminalNetwork, Terminals
 from manyways.spaces.space import Space
 
 MAX_PAIRS = 1 << 31
 
-
-class Problem(NamedTuple):
-    place: str
-    reason: str
+# With no more, one network serves all chunks. With more, each chunk builds its own, so that its trees stay small.
+_MOST_SPOTS_PER_NODE = 0.5
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """The pairs from `first` on. An end of -k is a bad place, which is `problems[k]`."""
+    """The pairs from `first` on. An end of -k is a bad place, which is `problems[k]`.
+
+    Ends from `node_count` on are the spots of `terminals`.
+    """
 
     starts: Ints
     goals: Ints
     demand: Floats
     problems: dict[int, Problem]
+    snap_distances: Floats  # a row for the starts, and one for the goals
+    terminals: Terminals
+    node_count: int
     first: int = 0
 
     @classmethod
@@ -38,17 +46,58 @@ class Pairs:
         trips = _as_trips(source, space)
         if not 0 < len(trips) <= MAX_PAIRS:
             raise InputError(f"A batch takes from 1 to {MAX_PAIRS:,} pairs, not {len(trips):,}.")
-        problems: dict[int, Problem] = {}
-        starts, goals = _located(space, trips.starts, "start", problems), _located(space, trips.goals, "goal", problems)
-        return cls(starts, goals, np.ascontiguousarray(trips.demand), problems)
+        locator = Locator(space)
+        sides = _located(locator, trips.starts, "start"), _located(locator, trips.goals, "goal")
+        ends = np.array([located.usual.indices[which] for located, which in sides])
+        distances = np.broadcast_to(0.0, ends.shape)
+        if any(positions.distances.any() for located, _ in sides for positions in located):
+            distances = np.array([located.usual.distances[which] for located, which in sides])
+        terminals, nodes = locator.terminals, locator.node_count
+        if any(located.nearest is not located.usual for located, _ in sides):
+            nearest = np.array([located.nearest.indices[which] for located, which in sides])
+            stay = _can_stay(cast(Graph, space), terminals, ends, nearest)
+            ends[:, stay] = nearest[:, stay]
+            distances[:, stay] = [located.nearest.distances[which[stay]] for located, which in sides]
+        if len(terminals.edges):
+            terminals = terminals.for_trips(*(ends - nodes))
+        return cls(ends[0], ends[1], np.ascontiguousarray(trips.demand), locator.problems, distances, terminals, nodes)
 
     def __len__(self) -> int:
         return len(self.demand)
 
     def between(self, begin: int, end: int) -> "Pairs":
-        starts, goals = self.starts[begin:end], self.goals[begin:end]
-        bad = {-code: self.problems[-code] for ends in (starts, goals) for code in ends[ends < 0].tolist()}
-        return Pairs(starts, goals, self.demand[begin:end], bad, begin)
+        ends, terminals, nodes = (
+            np.array([self.starts[begin:end], self.goals[begin:end]]),
+            self.terminals,
+            self.node_count,
+        )
+        bad = {-code: self.problems[-code] for code in ends[ends < 0].tolist()}
+        if len(terminals.edges) > _MOST_SPOTS_PER_NODE * nodes:
+            ends, terminals = _with_own_spots(ends, terminals, nodes)
+        distances = self.snap_distances[:, begin:end]
+        return Pairs(ends[0], ends[1], self.demand[begin:end], bad, distances, terminals, nodes, begin)
+
+
+def _with_own_spots(ends: Ints, terminals: Terminals, nodes: int) -> tuple[Ints, Terminals]:
+    """The same starts and goals, among just the spots that they use."""
+    ends, is_spot = ends.copy(), ends >= nodes
+    used, numbers = np.unique(ends[is_spot] - nodes, return_inverse=True)
+    ends[is_spot] = nodes + numbers
+    own = terminals._replace(edges=terminals.edges[used], fractions=terminals.fractions[used])
+    return ends, own.for_trips(*(ends - nodes))
+
+
+def _can_stay(graph: Graph, terminals: Terminals, usual: Ints, nearest: Ints) -> Ints:
+    """The pairs with an end on a street that is cut off, which have a route from there all the same."""
+    pairs = np.flatnonzero((usual != nearest).any(axis=0) & (usual >= 0).all(axis=0))
+    ends, terminals = _with_own_spots(nearest[:, pairs], terminals, graph.shape[0])
+    tree = SharedTree(TerminalNetwork(graph.network, graph.street_index, terminals))
+    has_route = np.zeros(len(pairs), np.bool_)
+    # A tree from the end that is cut off is a small one.
+    for group in grouped(ends[0], ends[1], np.arange(len(pairs)), usual[0, pairs] == nearest[0, pairs]):
+        tree.grow(group)
+        has_route[group.trips] = tree.has_route
+    return pairs[has_route]
 
 
 def _as_trips(source: Any, space: Space) -> Trips:
@@ -80,32 +129,26 @@ def _as_trips(source: Any, space: Space) -> Trips:
     return Trips(starts, goals, demands)
 
 
-def _located(space: Space, places: Array | list[Any], role: str, problems: dict[int, Problem]) -> Ints:
-    """Each distinct place is looked up once."""
-    known: dict[Any, int] = {}
-
-    def look_up(place: Any) -> int:
-        try:
-            return space.index(place, role)
-        except InputError as error:
-            problems[len(problems) + 1] = Problem(ascii(place), str(error))
-            return -len(problems)
-
-    def locate(place: Any) -> int:
-        try:
-            return known[place] if place in known else known.setdefault(place, look_up(place))
-        except TypeError:  # a list or an array, which cannot be a key
-            return look_up(place)
-
+def _located(locator: Locator, places: Array | list[Any], role: str) -> tuple[Located, Ints]:
+    """The distinct places, in the order in which they come, and which of them each is."""
     if isinstance(places, np.ndarray) and places.ndim == 1 and places.dtype.kind in "iu":
-        distinct, firsts, which = np.unique(places, return_index=True, return_inverse=True)
-        indices, order = np.empty(len(distinct), np.int64), firsts.argsort()  # problems are numbered as they come
-        indices[order] = list(map(look_up, distinct[order].tolist()))
-        return indices[which]
-    found = np.empty(len(places), np.int64)
+        labels, firsts, which = np.unique(places, return_index=True, return_inverse=True)
+        order = firsts.argsort()
+        return locator.locate(labels[order].tolist(), role), order.argsort()[which]
+    known: dict[Any, int] = {}
+    distinct: list[Any] = []
+
+    def number(place: Any) -> int:
+        try:
+            own = known.setdefault(place, len(distinct))
+        except TypeError:  # a list or an array, which cannot be a key
+            own = len(distinct)
+        if own == len(distinct):
+            distinct.append(place)
+        return own
+
+    which = np.empty(len(places), np.int64)
     for begin in range(0, len(places), 1 << 14):  # in pieces, so that no array becomes a million objects
-        some = places[begin : begin + (1 << 14)]
-        if isinstance(some, np.ndarray):
-            some = list(map(tuple, some.tolist())) if some.ndim == 2 else some.tolist()
-        found[begin : begin + len(some)] = list(map(locate, some))
-    return found
+        some = as_list(places[begin : begin + (1 << 14)])
+        which[begin : begin + len(some)] = list(map(number, some))
+    return locator.locate(distinct, role), which

@@ -15,13 +15,13 @@ from manyways.core.arrays import digest
 from manyways.core.errors import needing_extras
 from manyways.core.threads import thread_pool
 from manyways.sampling.collect import Progress
+from manyways.studies.assignment.sums import Grain
 from manyways.studies.chunk import Chunk, Executor, run_chunk
 from manyways.studies.folder import Folder, WritableFolder
 from manyways.studies.job import Job, identity_of, release
 from manyways.studies.manifest import Manifest
 from manyways.studies.pacing import Pace
 from manyways.studies.pairs import Pairs
-from manyways.studies.sums import Grain
 
 # A part is stored at this size, or after a share of the time so far: a kill costs little, and the files stay few.
 _PART_BYTES = 16 << 20

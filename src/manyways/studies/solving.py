@@ -1,8 +1,8 @@
 """Find the routes of some pairs: one at a time, or on a graph by trees that those with an end in common share."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -10,14 +10,20 @@ from manyways.core.arrays import Array, Floats, Ints, offsets_of
 from manyways.core.errors import NoRouteError
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
+from manyways.results.routes import Routes
 from manyways.sampling.simulation.sampler import SetSampler
+from manyways.search.shared.located import place_at
 from manyways.search.shared.tree import Group, SharedTree, groups_of
+from manyways.spaces.graph.streets.terminals import TerminalNetwork
+from manyways.studies.assignment.travel import travel_between_terminals, travel_of
 from manyways.studies.job import SIMULATION, Job
 from manyways.studies.pairs import Pairs
 
 _WORTH_A_TREE = 4  # pairs with an end in common. Fewer are each searched toward their other end
 
 _NO_PATHS = Paths.of([], [])
+
+_Found = list[tuple[Paths, Ints]]  # some paths, and each one's pair
 
 
 @dataclass
@@ -26,8 +32,7 @@ class Solved:
 
     counts: Ints  # of routes
     optima: Floats
-    paths: Paths = _NO_PATHS  # by pair, less those that are in `sums`
-    owners: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # for each path, its pair
+    routes: Paths = _NO_PATHS  # as `travel` describes them, by pair, less those that are in `sums`
     sums: Array | None = None  # the flows of routes that were loaded up a tree, and never traced
     problems: dict[int, str] = field(default_factory=dict)
     shortfalls: dict[int, str] = field(default_factory=dict)
@@ -42,93 +47,157 @@ class _Solver:
     def __init__(self, job: Job, pairs: Pairs) -> None:
         self._job, self._pairs = job, pairs
         self._result = Solved(np.zeros(len(pairs), np.int64), np.full(len(pairs), np.nan))
-        self._found: list[tuple[Paths, Ints]] = []
+        self._found: _Found = []  # on the map's own network
+        self._travel: list[Paths] = []
 
     def solved(self) -> Solved:
         job, pairs, result = self._job, self._pairs, self._result
         worst = np.where(pairs.starts < 0, pairs.starts, pairs.goals)
         for pair in np.flatnonzero(worst < 0).tolist():
             result.problems[pair] = pairs.problems[-int(worst[pair])].reason
-        good = np.flatnonzero(worst >= 0)
         if job.shares_trees:
-            self._by_trees(groups_of(pairs.starts, pairs.goals, good))
+            has_spot = np.maximum(pairs.starts, pairs.goals) >= pairs.node_count
+            self._between_nodes(np.flatnonzero((worst >= 0) & ~has_spot))
+            self._between_spots(np.flatnonzero((worst >= 0) & has_spot))
         else:
-            self._one_by_one(good)
-        if self._found:
-            owners = np.concatenate([owners for _, owners in self._found])
-            result.paths, result.owners = Paths.joined([paths for paths, _ in self._found]), owners
-            self._found.clear()
-            result.counts += np.bincount(owners, minlength=len(pairs))
-            if np.any(owners[1:] < owners[:-1]):
-                order = np.argsort(owners, kind="stable")
-                result.paths, result.owners = result.paths.take(order), owners[order]
+            self._one_by_one(np.flatnonzero(worst >= 0))
+        if self._found or not self._travel:
+            paths, owners = _by_pair(self._found)
+            self._travel.append(travel_of(job.space.walk(paths, pairs.goals[owners]), owners))
+        routes = Paths.joined(self._travel)
+        result.routes, owners = _by_pair([(routes, routes.extras["pair"])])
+        result.counts += np.bincount(owners, minlength=len(pairs))
         return result
 
     @cached_property
     def _loads(self) -> Array:
         return self._job.grain.split(self._pairs.demand)
 
+    def _alone(self, pair: int) -> Routes | None:
+        """By the pair's own search. Without a route, it records why."""
+        job, pairs = self._job, self._pairs
+        check_stop()
+        start, goal = (place_at(job.space, pairs.terminals, ends.item(pair)) for ends in (pairs.starts, pairs.goals))
+        try:
+            return job.solve(start, goal, pairs.first + pair)
+        except NoRouteError as error:
+            self._result.problems[pair] = str(error)
+            return None
+
     def _one_by_one(self, chosen: Ints) -> None:
-        pairs, result = self._pairs, self._result
+        result = self._result
         for pair in chosen.tolist():
-            check_stop()
-            try:
-                routes = self._job.solve(pairs.starts.item(pair), pairs.goals.item(pair), pairs.first + pair)
-            except NoRouteError as error:
-                result.problems[pair] = str(error)
+            if (routes := self._alone(pair)) is None:
                 continue
-            result.optima[pair] = routes.shortest.cost
-            paths = routes.paths if self._job.score is not None else replace(routes.paths, extras={})
-            self._found.append((paths, np.full(len(routes), pair)))
+            result.optima[pair], owners = routes.shortest.cost, np.full(len(routes), pair)
+            if routes.space.spots:
+                self._travel.append(travel_of(routes.walk(), owners))
+            else:
+                self._found.append(
+                    (replace(routes.paths, extras={}) if self._job.score is None else routes.paths, owners)
+                )
             if routes.shortfall is not None:
                 result.shortfalls[pair] = routes.shortfall
             if routes.proven is not None:
                 result.proven[pair] = routes.proven
 
-    def _by_trees(self, groups: Iterator[Group]) -> None:
-        job = self._job
-        with job.searcher() as (tree, sampler):
+    def _groups(self, chosen: Ints) -> list[Group]:
+        """Those that need a tree. The other pairs are solved here."""
+        groups = []
+        for group in groups_of(self._pairs.starts, self._pairs.goals, chosen):
+            if len(group.trips) >= _WORTH_A_TREE:
+                groups.append(group)
+            elif self._job.method == SIMULATION:
+                groups += group.singles()
+            else:
+                self._one_by_one(group.trips)
+        return groups
+
+    def _between_nodes(self, chosen: Ints) -> None:
+        if not (groups := self._groups(chosen)):
+            return
+        with self._job.searcher() as (tree, sampler):
             for group in groups:
                 check_stop()
-                is_shared = len(group.trips) >= _WORTH_A_TREE
-                if job.method == SIMULATION and sampler is not None:
-                    for some in [group] if is_shared else group.singles():
-                        self._draw(tree, sampler, some)
-                elif is_shared:
-                    self._all_or_nothing(tree, group)
+                tree.grow(group)
+                if sampler is not None:
+                    self._draw(sampler, group, self._completed(tree), self._found)
+                    continue
+                if self._job.flows_only:
+                    self._load(tree)
                 else:
-                    self._one_by_one(group.trips)
+                    self._trace(tree, self._found)
+                self._one_by_one(group.trips[~tree.is_read])
 
-    def _all_or_nothing(self, tree: SharedTree, group: Group) -> None:
-        job, result = self._job, self._result
-        tree.grow(group)
-        read = group.trips[tree.is_read]
-        if job.flows_only:
-            if result.sums is None:
-                result.sums = np.zeros(job.space.costs.size, np.complex128)
-            result.optima[read] = tree.load(self._loads[read], result.sums)
-            result.counts[read] = 1
-        else:
-            paths = tree.paths()
-            result.optima[read] = paths.costs
-            self._found.append((paths, read))
-        self._one_by_one(group.trips[~tree.is_read])
+    def _between_spots(self, chosen: Ints) -> None:
+        if not (groups := self._groups(chosen)):
+            return
+        found: _Found = []
+        with self._job.searcher(self._pairs.terminals) as (tree, sampler):
+            for group in groups:
+                check_stop()
+                if sampler is not None:
+                    self._draw_between_spots(tree, sampler, group, found)
+                    continue
+                tree.grow(group, breaks_ties=False)
+                self._trace(tree, found)
+                self._one_by_one(group.trips[~tree.is_read])
+            self._travel.append(travel_between_terminals(cast(TerminalNetwork, tree.network), *_by_pair(found)))
 
-    def _draw(self, tree: SharedTree, sampler: SetSampler, group: Group) -> None:
-        tree.grow(group)
-        shortest = tree.paths() if tree.is_read.all() else self._completed(tree, group)
+    def _load(self, tree: SharedTree) -> None:
+        result, read = self._result, tree.group.trips[tree.is_read]
+        if result.sums is None:
+            result.sums = np.zeros(self._job.space.costs.size, np.complex128)
+        result.optima[read] = tree.load(self._loads[read], result.sums)
+        result.counts[read] = 1
+
+    def _trace(self, tree: SharedTree, found: _Found) -> None:
+        paths, read = tree.paths(), tree.group.trips[tree.is_read]
+        self._result.optima[read] = paths.costs
+        found.append((paths, read))
+
+    def _draw(self, sampler: SetSampler, group: Group, shortest: Paths, found: _Found) -> None:
         drawn = sampler.draw(shortest)
         self._result.optima[group.trips] = shortest.costs
         self._result.shortfalls |= {group.trips.item(trip): why for trip, why in drawn.shortfalls.items()}
-        self._found.append((drawn.paths, group.trips[drawn.owners]))
+        found.append((drawn.paths, group.trips[drawn.owners]))
 
-    def _completed(self, tree: SharedTree, group: Group) -> Paths:
-        """A shortest route for each trip, which has no steps and costs `inf` if there is none."""
-        before, unread = len(self._found), group.trips[~tree.is_read]
-        self._one_by_one(unread)
-        own, self._found = self._found[before:], self._found[:before]
-        failed = np.array([pair for pair in unread.tolist() if pair in self._result.problems], np.int64)
-        none = Paths(offsets_of(0 * failed), _NO_PATHS.steps, np.full(len(failed), np.inf))
-        parts = [(tree.paths(), group.trips[tree.is_read]), *own, (none, failed)]
-        order = np.argsort(np.concatenate([owners for _, owners in parts]))
-        return Paths.joined([paths for paths, _ in parts]).take(order)
+    def _draw_between_spots(self, tree: SharedTree, sampler: SetSampler, group: Group, found: _Found) -> None:
+        """Only a tree from the start breaks ties, so a tree from the goal leaves tied trips to such trees."""
+        tree.grow(group, breaks_ties=True)
+        self._draw(sampler, group, _for_each_trip(tree, []), found)
+        for pair in group.trips[~tree.has_route].tolist():
+            self._alone(pair)
+        is_tied = tree.has_route & ~tree.is_read
+        for single in group._replace(trips=group.trips[is_tied], others=group.others[is_tied]).singles():
+            self._draw_between_spots(tree, sampler, single, found)
+
+    def _completed(self, tree: SharedTree) -> Paths:
+        before = len(self._found)
+        self._one_by_one(tree.group.trips[~tree.is_read])
+        own = self._found[before:]
+        del self._found[before:]
+        return _for_each_trip(tree, own)
+
+
+def _for_each_trip(tree: SharedTree, others: _Found) -> Paths:
+    """The shortest route that the tree or `others` have, or else one with no steps that costs `inf`."""
+    trips = tree.group.trips
+    if tree.is_read.all():
+        return tree.paths()
+    found = [(tree.paths(), trips[tree.is_read]), *others]
+    lacking = np.setdiff1d(trips, np.concatenate([owners for _, owners in found]))
+    none = Paths(offsets_of(0 * lacking), _NO_PATHS.steps, np.full(len(lacking), np.inf))
+    return _by_pair([*found, (none, lacking)])[0]
+
+
+def _by_pair(found: _Found) -> tuple[Paths, Ints]:
+    """It empties the list."""
+    if not found:
+        return _NO_PATHS, np.empty(0, np.int64)
+    paths, owners = Paths.joined([paths for paths, _ in found]), np.concatenate([owners for _, owners in found])
+    found.clear()
+    if np.all(owners[1:] >= owners[:-1]):
+        return paths, owners
+    order = np.argsort(owners, kind="stable")
+    return paths.take(order), owners[order]

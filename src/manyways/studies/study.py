@@ -71,7 +71,7 @@ class Study:
         Raises:
             InputError: The folder holds no routes, or the edges are not its map's.
         """
-        from manyways.studies.select_link import flows_using, selection
+        from manyways.studies.assignment.select_link import flows_using, selection
 
         self._check_has_routes()
         shape = self.flows.shape

@@ -75,12 +75,16 @@ def check_destination(path: str | PathLike[str], *, new_folder: Path | None = No
     path = as_path("path", path)
     if path.suffix.lower() not in WRITERS:
         raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(WRITERS)}.")
+    check_folder(path, new_folder)
+    _writer_for(path)
+    return path
+
+
+def check_folder(path: Path, new_folder: Path | None = None) -> None:
     if path.parent != new_folder and not os.path.isdir(path.parent):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if os.path.isdir(path):  # noqa: PTH112
         raise InputError(f"Cannot write {path}: it is a folder.")
-    _writer_for(path)
-    return path
 
 
 def _as_heat(result: object, extension: str) -> object:

@@ -25,6 +25,7 @@ _TRIP_ENDS = {
     "goal": "(d|dest|destination|to|goal|end|target|dst|dropoff)",
 }
 _TRAVELLERS = "(passenger|person|people|travell?er|commuter|rider|worker|vehicle|veh|car|truck|journey|tonne|ton|pax)s?"
+_PLACE = "(place|site|stop|station|store|shop|depot|customer|location|address)"
 _PERIOD = "(hour|hr|h|day|weekday|week|month|year)"
 _AXES = {
     "x": "x(coord|coordinate)?|easting",
@@ -47,6 +48,8 @@ _USUAL_NAMES = {
     "geometry": "geometry|(the)?geom|wkt",
     "node": "node(id|no)?|id|osmid|n|vertex(id)?",
     "name": "name|label",
+    "place": "(node|vertex)(id|no)?",
+    "place name": f"{_PLACE}(name|id|no|code)?|code",
     "demand": "demand.*|.*(demand|trips)|(total|od|trip|traffic)?(flow|volume|count)s?",
     "travellers": f"(n|num|numberof|total|daily)?{_TRAVELLERS}(count)?|ridership|quantity|qty|amount",
     "rate": f"trips(per)?{_PERIOD}|({_TRAVELLERS}|flow|volume)per{_PERIOD}|(peak)?{_PERIOD}(ly)?(flow|volume)",
@@ -99,8 +102,8 @@ def usual_columns(names: Iterable[Any], *roles: str) -> list[Any]:
 
 
 def known_names(names: list[Any]) -> set[Any]:
-    """Those that are usual for any role."""
-    return {name for role in _USUAL_NAMES for name in usual_columns(names, role)}
+    """Those that are usual for any role in a map or a table of trips."""
+    return {name for role in _USUAL_NAMES if role != "place name" for name in usual_columns(names, role)}
 
 
 def find_column(names: list[Any], role: str, given: str | None) -> Any:

@@ -18,7 +18,7 @@ import pyarrow.csv
 from bs4 import UnicodeDammit
 
 from manyways.readers.files import file_error, read_filled
-from manyways.readers.tables.columns import known_names
+from manyways.readers.tables.columns import known_names, usual_columns
 
 _DELIMITERS = ",;\t|"
 _ENCODINGS = ["utf-8", "windows-1252"]
@@ -112,7 +112,7 @@ def find_header(path: Path, records: list[Record]) -> Record:
     if not records:
         raise file_error(path, "The file is empty.")
     line, names = _header(records[:_SAMPLE])
-    if _filled(names) < 2:
+    if _filled(names) < 2 and not usual_columns(names, "node"):  # a list of nodes needs no other column
         raise file_error(path, "Expected column names with commas, semicolons or tabs between them.", line)
     below = [cells for number, cells in records[:_SAMPLE] if number > line][:2]
     if len(below) == 2 and [cells[0] for cells in below] == names[1:3] and not _is_number(names[0]):

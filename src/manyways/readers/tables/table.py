@@ -164,7 +164,7 @@ class Table:
 def read_table(path: Path, *, holding: str = "edges") -> Table:
     """Parquet and Excel by their extensions, and anything else as delimited text; any may be compressed.
 
-    `holding` is "edges", "nodes" or "trips", and chooses among the sheets of a workbook.
+    `holding` is "edges", "nodes", "trips" or "places", and chooses among the sheets of a workbook.
     """
     extension = plain_name(path).suffix
     if extension == ".parquet":

@@ -17,11 +17,16 @@ from manyways.readers.tables.columns import known_names, quoted
 from manyways.readers.tables.delimited import Record, find_header
 
 _UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')
-_SHEET_NAMES = {"edges": "edges?|links?|arcs?", "nodes": "nodes?|vertices", "trips": "trips?|demand|od|pairs"}
+_SHEET_NAMES = {
+    "edges": "edges?|links?|arcs?",
+    "nodes": "nodes?|vertices",
+    "trips": "trips?|demand|od|pairs",
+    "places": "places?|points?|stops|addresses",
+}
 
 
 def read_sheet(path: Path, holding: str) -> tuple[str, list[str], list[Record]]:
-    """The sheet's name, its header, and the rows below. `holding` is "edges", "nodes" or "trips"."""
+    """The sheet's name, its header, and the rows below. `holding` is "edges", "nodes", "trips" or "places"."""
     sheets = _visible_sheets(path)
     if not sheets:
         raise file_error(path, "The workbook is empty.")

@@ -19,7 +19,7 @@ from manyways.spaces.graph.labels import composed
 from manyways.spaces.places import XY, LatLon, place_in
 
 # The ways to give a place, by what follows "start" or "goal" in the role of each column.
-_FORMS = {"name": ("",), "cell": (" row", " column"), "latlon": (" latitude", " longitude"), "xy": (" x", " y")}
+FORMS = {"name": ("",), "cell": (" row", " column"), "latlon": (" latitude", " longitude"), "xy": (" x", " y")}
 _LARGEST_INDEX = 1 << 53
 _EXAMPLES = "origin and destination, or start_row, start_col, goal_row and goal_col, or likewise lat and lon or x and y"
 # Names of numbers that describe a trip, or number the rows, and so cannot be its demand.
@@ -36,11 +36,15 @@ def ends_in(
 ) -> tuple[Array | list[Any], Array | list[Any]]:
     """The starts and the goals, on a map with these node labels and these nodes in each zone, if it has any."""
     columns = {end: _end_columns(table, is_located, end) for end in ("start", "goal")}
-    start, goal = (
-        _named(table, names[0], labels, zones) if form == "name" else _located(table, form, names)
-        for form, names in columns.values()
-    )
+    start, goal = (places_in(table, form, names, labels, zones) for form, names in columns.values())
     return start, goal
+
+
+def places_in(
+    table: Table, form: str, names: list[str], labels: Collection[Any], zones: Mapping[str, list[str]]
+) -> Array | list[Any]:
+    """From the columns `names`, which give places in one of the `FORMS`."""
+    return _named(table, names[0], labels, zones) if form == "name" else _located(table, form, names)
 
 
 def demand_in(table: Table) -> Floats:
@@ -80,7 +84,7 @@ def _is_mostly_numbers(text: Any) -> bool:
 def _end_columns(table: Table, is_located: bool, end: str) -> tuple[str, list[str]]:
     """The one form in which the table gives this end, and its columns."""
     given = {}
-    for form, parts in _FORMS.items():
+    for form, parts in FORMS.items():
         if all(usual_columns(table.names, end + part) for part in parts):
             given[form] = [str(table.column_for(end + part)) for part in parts]
     if "name" in given and not is_located:  # points could not be found on it

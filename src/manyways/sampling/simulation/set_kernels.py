@@ -234,8 +234,8 @@ def _enqueue(ties: Ties, vertex: Any, count: int) -> int:
 
 
 @helper
-def _tag(block: Block, step: Any, lane: int) -> Any:
-    return scramble(~block.salt + np.uint64(step) * np.uint64(LANES) + np.uint64(lane))
+def _tag(block: Block, key: Any, lane: int) -> Any:
+    return scramble(~block.salt + np.uint64(key) * np.uint64(LANES) + np.uint64(lane))
 
 
 @helper
@@ -269,7 +269,7 @@ def _choose_entries(
                 count = _enqueue(ties, inward.head[arc], count)
                 entered = inward.head[arc] if is_backward else vertex
                 rival = ties.entry[entered]
-                if rival == _NONE or _tag(block, inward.step[arc], lane) < _tag(block, inward.step[rival], lane):
+                if rival == _NONE or _tag(block, inward.key[arc], lane) < _tag(block, inward.key[rival], lane):
                     ties.entry[entered] = arc
     for vertex in ties.queue[:count]:
         ties.is_queued[vertex] = False

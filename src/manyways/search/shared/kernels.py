@@ -21,6 +21,7 @@ class Links(NamedTuple):
     cost: Floats
     edge: Ids
     step: Ids  # the arc as a route takes it
+    key: Ids  # that step's number, whichever other trips the network serves
 
 
 class Ends(NamedTuple):

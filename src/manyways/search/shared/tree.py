@@ -41,10 +41,14 @@ def groups_of(starts: Ints, goals: Ints, trips: Ints) -> Iterator[Group]:
         _, which, counts = np.unique(ends[trips], return_inverse=True, return_counts=True)
         return counts[which]
 
+    # A tree from the start is a little cheaper to read, and a table that is nearly square is best left whole.
+    return grouped(starts, goals, trips, company(goals) > 2 * company(starts))
+
+
+def grouped(starts: Ints, goals: Ints, trips: Ints, by_goal: Flags) -> Iterator[Group]:
     if not len(trips):
         return
-    # A tree from the start is a little cheaper to read, and a table that is nearly square is best left whole.
-    keys = np.where(company(goals) > 2 * company(starts), ~goals[trips], starts[trips])
+    keys = np.where(by_goal, ~goals[trips], starts[trips])
     order = np.argsort(keys, kind="stable")
     for positions in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
         key, own = int(keys[positions[0]]), trips[positions]
@@ -57,18 +61,19 @@ def links_of(network: GraphNetwork, *, is_backward: bool) -> Links:
 
 def _forward_links(network: GraphNetwork) -> Links:
     arcs, steps = network.topology.forward, np.arange(network.step_count, dtype=np.uint32)
-    return Links(arcs.first, arcs.tail, arcs.head, network.forward.cost, arcs.edge, frozen(steps))
+    return Links(arcs.first, arcs.tail, arcs.head, network.forward.cost, arcs.edge, frozen(steps), network.step_keys)
 
 
 def _backward_links(network: GraphNetwork) -> Links:
-    arcs = network.topology.backward
-    return Links(arcs.first, arcs.tail, arcs.head, network.backward.cost, arcs.edge, arcs.source)
+    arcs, keys = network.topology.backward, network.step_keys
+    return Links(arcs.first, arcs.tail, arcs.head, network.backward.cost, arcs.edge, arcs.source, keys[arcs.source])
 
 
 class SharedTree:
     """It serves one thread, and one group at a time. Its routes are those that `find_shortest` gives.
 
     Attributes:
+        has_route: For each trip of the group.
         is_read: For each trip of the group, whether the tree has its route. If not, there is none, or there are ties
             that only the trip's own search can break as it always does.
     """
@@ -79,7 +84,8 @@ class SharedTree:
         arc, order = np.empty((2, count), np.uint32)
         self._parents = Parents(arc, np.full(count, UNSEEN, np.uint32), np.empty(count, np.bool_), order)
 
-    def grow(self, group: Group) -> None:
+    def grow(self, group: Group, *, breaks_ties: bool | None = None) -> None:
+        """A tree from the start `breaks_ties` by default where it does so as `find_shortest` would on this network."""
         network, cost, parents = self.network, self._frontier.cost, self._parents
         self.group, self.links = group, links_of(network, is_backward=group.is_backward)
         self.roots = network.vertices_of(group.root) if group.is_backward else np.array([group.root], np.uint32)
@@ -90,8 +96,9 @@ class SharedTree:
         self._size = kernels.choose_parents(self.links, cost, self.roots, limit, parents, self._size)
         chosen = np.empty(len(group.trips), np.uint32)
         kernels.choose_ends(cost, parents, ends, chosen)
-        self.is_read: Flags = cost[chosen] < math.inf
-        if group.is_backward or is_small(network):
+        self.has_route: Flags = cost[chosen] < math.inf
+        self.is_read = self.has_route.copy()
+        if group.is_backward or (is_small(network) if breaks_ties is None else not breaks_ties):
             slack = SLACK * cost[chosen].max(where=self.is_read, initial=0.0)
             kernels.mark_ties(self.links, cost, slack, parents, self._size)
             self.is_read &= ~parents.is_tied[chosen]

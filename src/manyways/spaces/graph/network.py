@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from manyways.core.arrays import Flags, Floats, Ids, Ints, frozen
+from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import typical_low_cost
 from manyways.core.paths import Paths
 from manyways.geo.coordinates import Coordinates
@@ -168,10 +168,25 @@ class GraphNetwork(Network):
         np.minimum.at(by_edge, edges, from_start[arcs.tail] + arcs.cost + to_goal[arcs.head])
         return by_edge
 
-    def contracted(self, kept: Ids) -> tuple[Network, Ids]:
-        (tails, heads, costs), position = contract(self.forward, kept)
+    def contracted(self, kept: Ids, amounts: Floats | None) -> tuple[Network, Ids, Floats | None]:
+        arcs = self.forward
+        if amounts is not None:  # as imaginary parts, which are added up with the costs and only break their ties
+            both: Array = np.column_stack([arcs.cost, np.where(arcs.cost < np.inf, amounts, 0)]).view(np.complex128)
+            arcs = arcs._replace(cost=both.ravel())
+        (tails, heads, costs), position = contract(arcs, kept)
         topology = Topology(int(position[-1]) + 1, position[tails], position[heads], True, kept[:0], frozenset())
-        return GraphNetwork(topology, costs, None), position
+        totals = None if amounts is None else costs.imag[topology.forward.edge]
+        return GraphNetwork(topology, costs.real.copy(), None), position, totals
+
+    def step_amounts(self, by_edge: Floats, by_turn: Floats | None) -> Floats:
+        """For each step, that of its edge and of the turn onto it. `by_turn` is by the map's own arcs."""
+        amounts = by_edge.take(self.topology.forward.edge)
+        return amounts if by_turn is None else amounts + by_turn
+
+    @property
+    def step_keys(self) -> Ids:
+        """By step, a number that depends on the map alone."""
+        return np.arange(self.step_count, dtype=np.uint32)
 
     @cached_property
     def noise_keys(self) -> Ids:

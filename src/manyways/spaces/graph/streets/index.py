@@ -70,6 +70,13 @@ class StreetIndex:
         edges = self._order[self._first.item(street) : self._first.item(street + 1)].tolist()
         return [(other, flipped(other) != flipped(edge)) for other in edges]
 
+    def all_alike(self, edges: Ints) -> tuple[Ints, Ints, Flags]:
+        """`alike` for each in turn, after the position in `edges` that each answer belongs to."""
+        streets = self._street[edges]
+        counts = self._first[streets + 1] - self._first[streets]
+        owners, others = np.arange(len(edges)).repeat(counts), self._order[ranges(self._first[streets], counts)[1]]
+        return owners, others, self._is_flipped[others] != self._is_flipped[edges[owners]]
+
     def nearest(self, xy: Floats, roles: Sequence[str]) -> Floats:
         """As `snap_points` gives it. A fraction is just 0 or 1 at a node.
 

@@ -50,14 +50,15 @@ class _Passage(NamedTuple):
     origin: int  # the node that it leaves
 
 
-def _arcs_by_edge(topology: Topology) -> tuple[Ids, Ids]:
-    if _arcs_by_edge not in topology.derived:
+def arcs_by_edge(topology: Topology) -> tuple[Ids, Ids]:
+    """Where each edge's rows begin, and the rows: an arc, its tail, its head, and the node that it leaves."""
+    if arcs_by_edge not in topology.derived:
         arcs = topology.forward
         first, order = np.zeros(len(topology.tails) + 1, np.uint32), np.empty(len(arcs.edge), np.uint32)
         group_by_key(arcs.edge, first, order)
         rows = np.column_stack([order, arcs.tail[order], arcs.head[order], topology.owner[arcs.tail[order]]])
-        topology.derived[_arcs_by_edge] = first, rows
-    first, rows = topology.derived[_arcs_by_edge]
+        topology.derived[arcs_by_edge] = first, rows
+    first, rows = topology.derived[arcs_by_edge]
     return first, rows
 
 
@@ -77,7 +78,7 @@ class _Builder:
                 self._add_stops(passage, passages)
 
     def _passages(self, cut: CutEdge) -> list[_Passage]:
-        (first, rows), topology = _arcs_by_edge(self._topology), self._topology
+        (first, rows), topology = arcs_by_edge(self._topology), self._topology
         origin = topology.tails.item(cut.edge)
         passages = [_Passage(cut.spots, cut.pieces, False, {}, {}, origin)]
         if not topology.directed:

@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ids, Ints
-from manyways.studies.kernels import add_routes
+from manyways.studies.assignment.kernels import add_routes
+
+PARTS = "first_part", "last_part"  # the columns of routes on a street map
 
 _BITS = 48  # of a float's 53. The others are for routes that use an edge more than once
 _LEAST_EXPONENT = -1074
@@ -29,6 +31,12 @@ class Grain(NamedTuple):
     def split(self, loads: Floats) -> Array:
         coarse = _rounded(loads, self.coarse)
         return np.asarray(coarse + 1j * _rounded(loads - coarse, self.fine))
+
+    def untravelled(self, offsets: Ints, items: Ids, loads: Floats, first: Floats, last: Floats) -> tuple[Ids, Array]:
+        """The first and last edges that routes travel only a part of, and by how much a whole load is too great."""
+        firsts, lasts = np.flatnonzero(first < 1), np.flatnonzero((last < 1) & (np.diff(offsets) > 1))
+        whole, parts = loads[np.append(firsts, lasts)], np.append(first[firsts], last[lasts])
+        return items[np.append(offsets[firsts], offsets[lasts + 1] - 1)], self.split(whole) - self.split(whole * parts)
 
     def restored(self, flows: Floats, fine: Floats) -> Array:
         """The sums that gave these flows."""
@@ -57,6 +65,13 @@ class Loads(NamedTuple):
         sums = np.zeros(size, np.complex128) if sums is None else sums
         add_routes(offsets, items, loads, sums)
         return cls(None, sums)
+
+    def less(self, excess: tuple[Ids, Array]) -> "Loads":
+        items, amounts = excess
+        if self.items is not None:
+            return Loads(np.append(self.items, items), np.append(self.amounts, -amounts))
+        np.subtract.at(self.amounts, items, amounts)
+        return self
 
     def add_to(self, sums: Array) -> None:
         flat = sums.reshape(-1)

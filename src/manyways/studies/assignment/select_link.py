@@ -7,8 +7,8 @@ import numpy as np
 from manyways.core.arrays import Flags, Floats
 from manyways.core.errors import InputError
 from manyways.spaces.graph.graph import FINDING_EDGE_IDS, check_is_not_node_pair
-from manyways.studies.kernels import add_routes
-from manyways.studies.sums import Grain, flows_of
+from manyways.studies.assignment.kernels import add_routes
+from manyways.studies.assignment.sums import PARTS, Grain, flows_of
 
 
 def selection(chosen: Any, shape: tuple[int, ...]) -> Flags:
@@ -36,9 +36,10 @@ def selection(chosen: Any, shape: tuple[int, ...]) -> Flags:
 def flows_using(selected: Flags, routes: Any, demand: Floats, n: int, shape: tuple[int, ...]) -> Floats:
     """`routes` is a PyArrow dataset, which is read a piece at a time."""
     grain, sums = Grain.of(demand, n), np.zeros(len(selected), np.complex128)
-    columns = ["pair", "share", routes.schema.names[-1]]
+    names = routes.schema.names
+    columns = ["pair", "share", names[-1], *(name for name in PARTS if name in names)]
     for piece in routes.to_batches(columns=columns, batch_size=1 << 15, batch_readahead=1, fragment_readahead=1):
-        pairs, shares, lists = piece.columns
+        pairs, shares, lists, *parts = piece.columns
         offsets, items = lists.offsets.to_numpy().astype(np.int64), lists.flatten()
         offsets -= offsets[0]
         if len(shape) == 2:
@@ -48,4 +49,6 @@ def flows_using(selected: Flags, routes: Any, demand: Floats, n: int, shape: tup
         loads = np.zeros(len(piece))
         loads[owners] = shares.to_numpy()[owners] * demand[pairs.to_numpy()[owners]]
         add_routes(offsets, items, grain.split(loads), sums)
+        if parts:
+            np.subtract.at(sums, *grain.untravelled(offsets, items, loads, *map(np.asarray, parts)))
     return flows_of(sums).reshape(shape)
