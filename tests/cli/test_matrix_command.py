@@ -87,7 +87,7 @@ def test_cells():
     ("text", "output", "words"),
     [
         ("name,lat,lon\nA,50,10.001\nB,51,10\n", "out.csv", "line 3: Place 'B'"),
-        ("name,lat,lon\nA,50,10.001\nB,,10\n", "out.csv", "line 3: Place 'B'"),
+        ("name,lat,lon\nA,50,10.001\nB,,10\n", "out.csv", "line 3: There is no place with lat ''"),
         ("id,lat\n1,50\n", "out.csv", "No column looks like the place"),
         ("node,lat,lon\n1,50,10\n", "out.csv", "could be given by"),
         ("lat,lon\n50,10.001\n", "own.csv", "one of the inputs"),

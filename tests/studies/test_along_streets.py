@@ -6,6 +6,7 @@ from itertools import pairwise, product
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import Client
 from street_oracles import KINDS, Town, city, each_town
 
 import manyways as mw
@@ -187,3 +188,13 @@ def test_a_pair_does_not_depend_on_the_others(tmp_path, monkeypatch, kind, metho
         study = mw.batch(graph, some, tmp_path / name, chunk_size=len(some), **options)
         assert rows_by_ends(study, some).items() <= expected.items()
     assert max(Counter(whole.routes().pair).values()) > 1 or method == "shortest"
+
+
+def test_few_spots_on_a_large_map_share_one_network_also_on_a_cluster(tmp_path):
+    graph, points = city(12), [mw.XY(*xy) for xy in np.random.default_rng(0).uniform(0, 1100, (6, 2))]
+    pairs = list(product(points, points))
+    with Client(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
+        whole = mw.batch(graph, pairs, tmp_path / "whole", seed=1, client=client, chunk_size=7)
+    one = mw.batch(graph, pairs[8:9], tmp_path / "one", seed=1)
+    assert rows_by_ends(one, pairs[8:9]).items() <= rows_by_ends(whole, pairs).items()
+    assert whole.pairs().shortest_cost.tolist() == alone(graph, points, points).ravel().tolist()

@@ -19,7 +19,7 @@ from manyways.spaces.space import Space
 
 class PlaceList(NamedTuple):
     names: list[str]  # failing any in the file, a node's own label, or else the place's number from 1
-    places: list[Any]  # one that could not be understood is its text
+    places: list[Any]
     table: Table  # whose errors name a place's line
 
 
@@ -37,6 +37,10 @@ def read_places(path: Path, space: Space) -> PlaceList:
         found = places_in(table, form, own, getattr(space, "nodes", ()), {})
         is_cells = isinstance(found, np.ndarray) and found.ndim == 2
         places = list(map(tuple, np.asarray(found).tolist())) if is_cells else np.fromiter(found, object).tolist()
+        for row, place in enumerate(places if form != "name" else ()):
+            if isinstance(place, str):
+                cells = " and ".join(f"{name} {table.text(name)[row].as_py()!r}" for name in own)
+                raise table.error(row, f"There is no place with {cells}. Mend or delete the row.")
     else:
         known = ", ".join([*TABLE_EXTENSIONS, *LAYER_EXTENSIONS])
         raise file_error(path, f"Places are read from {known}. Save or rename it as one of these.")

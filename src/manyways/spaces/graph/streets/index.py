@@ -70,13 +70,6 @@ class StreetIndex:
         edges = self._order[self._first.item(street) : self._first.item(street + 1)].tolist()
         return [(other, flipped(other) != flipped(edge)) for other in edges]
 
-    def all_alike(self, edges: Ints) -> tuple[Ints, Ints, Flags]:
-        """`alike` for each in turn, after the position in `edges` that each answer belongs to."""
-        streets = self._street[edges]
-        counts = self._first[streets + 1] - self._first[streets]
-        owners, others = np.arange(len(edges)).repeat(counts), self._order[ranges(self._first[streets], counts)[1]]
-        return owners, others, self._is_flipped[others] != self._is_flipped[edges[owners]]
-
     def nearest(self, xy: Floats, roles: Sequence[str]) -> Floats:
         """As `snap_points` gives it. A fraction is just 0 or 1 at a node.
 
@@ -86,6 +79,13 @@ class StreetIndex:
         points = self._where.embed(np.minimum(np.maximum(xy, -_FARTHEST), _FARTHEST))
         snap_points(self._tree, points, wanted, self._tolerances, np.empty(_DEEPEST, np.uint32), found)
         return found
+
+    def all_alike(self, edges: Ints) -> tuple[Ints, Ints, Flags]:
+        """`alike` for each in turn, after the position in `edges` that each answer belongs to."""
+        streets = self._street[edges]
+        counts = self._first[streets + 1] - self._first[streets]
+        owners, others = np.arange(len(edges)).repeat(counts), self._order[ranges(self._first[streets], counts)[1]]
+        return owners, others, self._is_flipped[others] != self._is_flipped[edges[owners]]
 
 
 def _grouped(topology: Topology, lines: Lines) -> tuple[Ints, Ints, Flags]:
