@@ -85,6 +85,13 @@ class StreetIndex:
         snap_points(self._tree, points, wanted, self._tolerances, np.empty(_DEEPEST, np.uint32), found)
         return found
 
+    def all_alike(self, edges: Ints) -> tuple[Ints, Ints, Flags]:
+        """`alike` for each in turn, after the position in `edges` that each answer belongs to."""
+        streets = self._street[edges]
+        counts = self._first[streets + 1] - self._first[streets]
+        owners, others = np.arange(len(edges)).repeat(counts), self._order[ranges(self._first[streets], counts)[1]]
+        return owners, others, self._is_flipped[others] != self._is_flipped[edges[owners]]
+
 
 def _grouped(topology: Topology, lines: Lines) -> tuple[Ints, Ints, Flags]:
     """The edges by street; each one's street; and whether its shape runs against the street's."""
