@@ -13,7 +13,7 @@ from manyways.core.arrays import Floats
 from manyways.core.errors import needing_extras
 from manyways.readers.files import as_path
 from manyways.search.shared.located import Locator, place_at
-from manyways.writers.csv_file import _cell
+from manyways.writers.csv_file import cell_text
 from manyways.writers.save import check_folder, replacing
 
 
@@ -79,9 +79,9 @@ class Matrix:
 
 def _write_csv(matrix: Matrix, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(map(_cell, ["start", *matrix.goals.names])) + "\r\n")
+        file.write(",".join(map(cell_text, ["start", *matrix.goals.names])) + "\r\n")
         for name, row in zip(matrix.starts.names, matrix.values, strict=True):
-            file.write(",".join([_cell(name), *map(repr, row.tolist())]) + "\r\n")
+            file.write(",".join([cell_text(name), *map(repr, row.tolist())]) + "\r\n")
 
 
 def _write_parquet(matrix: Matrix, path: Path) -> None:

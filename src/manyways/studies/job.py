@@ -27,7 +27,7 @@ from manyways.search.shared.located import place_at
 from manyways.search.shared.tree import SharedTree
 from manyways.search.shortest import shortest
 from manyways.spaces.graph.graph import Graph
-from manyways.spaces.graph.streets.terminals import TerminalNetwork, Terminals
+from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork, Terminals
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space
 from manyways.studies.assignment.sums import Grain

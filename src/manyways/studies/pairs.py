@@ -16,7 +16,7 @@ from manyways.readers.trips.trips import Trips, trips_in
 from manyways.search.shared.located import Located, Locator, Problem, as_list
 from manyways.search.shared.tree import SharedTree, grouped
 from manyways.spaces.graph.graph import Graph
-from manyways.spaces.graph.streets.terminals import TerminalNetwork, Terminals
+from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork, Terminals
 from manyways.spaces.space import Space
 
 MAX_PAIRS = 1 << 31

@@ -14,7 +14,7 @@ from manyways.results.routes import Routes
 from manyways.sampling.simulation.sampler import SetSampler
 from manyways.search.shared.located import place_at
 from manyways.search.shared.tree import Group, SharedTree, groups_of
-from manyways.spaces.graph.streets.terminals import TerminalNetwork
+from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork
 from manyways.studies.assignment.travel import travel_between_terminals, travel_of
 from manyways.studies.job import SIMULATION, Job
 from manyways.studies.pairs import Pairs

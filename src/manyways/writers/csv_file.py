@@ -19,13 +19,13 @@ def write(result: object, path: Path) -> None:
     layer = layer_of(result)
     with path.open("w", encoding="utf-8", newline="") as file:
         for number, block in enumerate(layer.blocks()):
-            cells = {name: texts(column, _cell).tolist() for name, column in block.columns.items()}
+            cells = {name: texts(column, cell_text).tolist() for name, column in block.columns.items()}
             cells |= {name: _json(lists) for name, lists in layer.lists(block).items()}
             if layer.space.is_located and not block.are_points:  # points have the columns x and y
                 lines = block.shapes()
                 points = lines.joined(pair_texts(lines.values, "{} {}"), ", ")
                 cells["geometry"] = [f'"LINESTRING ({line})"' for line in points]
-            header = [map(_cell, cells)] if number == 0 else []
+            header = [map(cell_text, cells)] if number == 0 else []
             file.write("\r\n".join([*map(",".join, chain(header, zip(*cells.values(), strict=True))), ""]))
 
 
@@ -39,7 +39,7 @@ def _json(lists: Lists) -> list[str]:
     return [_quoted(f"[{row}]") for row in lists.joined(items, ",")]
 
 
-def _cell(value: Any) -> str:
+def cell_text(value: Any) -> str:
     """Text that a spreadsheet would run as a formula gains an apostrophe. Many readers stop at a NUL."""
     if not isinstance(value, str):
         return "" if value is None or value != value else repr(value)

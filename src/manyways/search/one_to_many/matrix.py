@@ -16,7 +16,7 @@ from manyways.search.one_to_many.totals import Measure, arc_measure, cell_measur
 from manyways.search.shared.located import Locator
 from manyways.search.trees import tree_within
 from manyways.spaces.graph.graph import Graph
-from manyways.spaces.graph.streets.terminals import TerminalNetwork, Terminals
+from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork, Terminals
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.network import Network
 from manyways.spaces.places import POINTS, Place

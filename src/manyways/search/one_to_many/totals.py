@@ -13,7 +13,7 @@ from manyways.search.one_to_many.kernels import add_down, list_branches
 from manyways.search.tree_kernels import Tree
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.network import GraphNetwork
-from manyways.spaces.graph.turn_topology import TurnTopology
+from manyways.spaces.graph.rules.turn_topology import TurnTopology
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.grid.network import step_lengths
 from manyways.spaces.space import Space

@@ -7,7 +7,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ints
 from manyways.core.errors import InputError
-from manyways.spaces.graph.streets.terminals import Terminals
+from manyways.spaces.graph.streets.cutting.terminals import Terminals
 from manyways.spaces.places import POINTS, Snap, Spot
 from manyways.spaces.space import Space
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from manyways.core.arrays import Flags, Floats
 from manyways.core.errors import InputError
-from manyways.spaces.graph.graph import FINDING_EDGE_IDS, check_is_not_node_pair
+from manyways.spaces.graph.graph import check_is_not_node_pair
+from manyways.spaces.graph.located import FINDING_EDGE_IDS
 from manyways.studies.assignment.kernels import add_routes
 from manyways.studies.assignment.sums import PARTS, Grain, flows_of
 

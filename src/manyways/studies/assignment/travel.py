@@ -8,7 +8,7 @@ import numpy as np
 
 from manyways.core.arrays import Floats, Ids, Ints, offsets_of
 from manyways.core.paths import Paths
-from manyways.spaces.graph.streets.terminals import TerminalNetwork
+from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork
 from manyways.spaces.walk import Walk
 from manyways.studies.assignment.kernels import path_sizes
 

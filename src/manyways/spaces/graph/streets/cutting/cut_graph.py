@@ -12,10 +12,10 @@ from manyways.geo.shapes import Lines
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.kernels import GraphAmounts
 from manyways.spaces.graph.network import GraphNetwork
-from manyways.spaces.graph.streets.cuts import Cuts
-from manyways.spaces.graph.streets.layout import Layout, lay_out
-from manyways.spaces.graph.streets.network import CutNetwork
-from manyways.spaces.graph.streets.walk import CutWalk
+from manyways.spaces.graph.streets.cutting.cuts import Cuts
+from manyways.spaces.graph.streets.cutting.layout import Layout, lay_out
+from manyways.spaces.graph.streets.cutting.network import CutNetwork
+from manyways.spaces.graph.streets.cutting.walk import CutWalk
 from manyways.spaces.graph.topology import Topology
 from manyways.spaces.graph.walk import GraphWalk
 from manyways.spaces.places import Place, Spot

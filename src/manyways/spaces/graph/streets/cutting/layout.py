@@ -12,7 +12,7 @@ import numpy as np
 
 from manyways.core.arrays import Flags, Floats, Ids, Ints
 from manyways.spaces.graph.kernels import group_by_key
-from manyways.spaces.graph.streets.cuts import CutEdge, Cuts
+from manyways.spaces.graph.streets.cutting.cuts import CutEdge, Cuts
 from manyways.spaces.graph.topology import Topology
 
 USUAL_ROOM = 64  # vertices. There is room for ARCS_PER_VERTEX times as many arcs, and as many arrivals

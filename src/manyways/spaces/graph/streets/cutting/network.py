@@ -10,9 +10,9 @@ from manyways.core.arrays import Array, Flags, Floats, Ids
 from manyways.spaces.graph.connectivity import Reach
 from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities
 from manyways.spaces.graph.network import GraphNetwork
-from manyways.spaces.graph.streets.cuts import Cuts
-from manyways.spaces.graph.streets.layout import ARCS_PER_VERTEX, NO_TURN, USUAL_ROOM, Layout
-from manyways.spaces.graph.streets.tables import Tables, pushed_up
+from manyways.spaces.graph.streets.cutting.cuts import Cuts
+from manyways.spaces.graph.streets.cutting.layout import ARCS_PER_VERTEX, NO_TURN, USUAL_ROOM, Layout
+from manyways.spaces.graph.streets.cutting.tables import Tables, pushed_up
 from manyways.spaces.network import Network, Workspaces
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from manyways.core.arrays import Array, Floats, Ids, Ints, frozen, offsets_of, ranges
 from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities
 from manyways.spaces.graph.network import GraphNetwork
+from manyways.spaces.graph.streets.cutting.layout import arcs_by_edge
+from manyways.spaces.graph.streets.cutting.tables import pushed_up
 from manyways.spaces.graph.streets.index import StreetIndex
-from manyways.spaces.graph.streets.layout import arcs_by_edge
-from manyways.spaces.graph.streets.tables import pushed_up
 from manyways.spaces.graph.topology import Topology
 from manyways.spaces.network import Workspaces
 

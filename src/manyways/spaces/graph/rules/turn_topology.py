@@ -6,8 +6,8 @@ import numpy as np
 
 from manyways.core.arrays import Array, Flags, Floats, Ints, frozen, ranges
 from manyways.geo.headings import angles_between
+from manyways.spaces.graph.rules.turn_table import TurnTable
 from manyways.spaces.graph.topology import Topology
-from manyways.spaces.graph.turn_table import TurnTable
 from manyways.spaces.network import Workspaces
 from manyways.spaces.prices import Prices, TurnKind
 

@@ -5,8 +5,8 @@ import numpy as np
 from manyways.core.arrays import Array, Floats, Ids, frozen
 from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities
 from manyways.spaces.graph.network import GraphNetwork
-from manyways.spaces.graph.streets.layout import ARCS_PER_VERTEX, Layout
-from manyways.spaces.graph.streets.table_kernels import Patch, Rows, list_arrivals, swap_arcs
+from manyways.spaces.graph.streets.cutting.layout import ARCS_PER_VERTEX, Layout
+from manyways.spaces.graph.streets.cutting.table_kernels import Patch, Rows, list_arrivals, swap_arcs
 
 
 def pushed_up(vertices: Ids, nodes: int, room: int) -> Ids:
