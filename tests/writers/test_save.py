@@ -309,12 +309,12 @@ def test_a_picture_of_a_few_routes_shows_heat_when_asked(tmp_path):
         assert ("share of routes" in (tmp_path / "out.svg").read_text()) == heat
 
 
-def test_a_ride_through_a_real_city_is_as_long_as_it_costs(data, tmp_path):
+def test_a_ride_through_a_real_city_is_as_long_as_it_says(data, tmp_path):
     city = mw.read(data / "osm" / "Helsinki.osm.pbf", profile="bike")
     routes = mw.sample(city, mw.LatLon(60.166, 24.937), mw.LatLon(60.176, 24.950), 8, seed=1)
     routes.save(tmp_path / "rides.geojson")
     lengths = map(pyproj.Geod(ellps="WGS84").geometry_length, geopandas.read_file(tmp_path / "rides.geojson").geometry)
-    assert list(lengths) == pytest.approx(routes.costs, rel=0.005)
+    assert list(lengths) == pytest.approx(routes.lengths, rel=0.005)
 
 
 def test_a_front_keeps_both_scores(saved, tmp_path):
