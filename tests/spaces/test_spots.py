@@ -134,3 +134,54 @@ def test_routes_hold_no_copy_of_the_map():
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert held < 3 * graph.costs.nbytes
+
+
+DOOR, SHOP, WORK = mw.XY(130, 105), mw.XY(150, 607), mw.XY(590, 530)
+
+
+def stops_of(route):
+    return route.waypoints, route.snap_distances
+
+
+@pytest.mark.parametrize(("start", "goal", "calls"), [(DOOR, WORK, [SHOP, mw.XY(602, 150)]), (9, 45, [14, 49])])
+def test_gathered_routes_keep_their_own_stops(start, goal, calls):
+    graph = city(8)
+    given = [mw.shortest(graph, start, goal, through=through) for through in (calls[:1], None, calls[1:])]
+    for some in (given, given[::2]):
+        routes = mw.Choice.among(some, cost).routes
+        assert {route: stops_of(route) for route in routes} == {route: stops_of(route) for route in some}
+
+
+def test_gathered_routes_keep_their_shortest():
+    graph = city(8)
+    given = [mw.k_shortest(graph, DOOR, WORK, 9)[at] for at in (4, 8)]
+    choice = mw.Choice.among(given, cost)
+    assert list(choice.routes) == [mw.shortest(graph, DOOR, WORK), *given]
+    assert choice.routes.stretch[1:] == pytest.approx([route.stretch for route in given])
+
+
+def test_a_shortest_route_that_is_found_later_has_the_same_stops():
+    graph = city(8)
+    route = mw.shortest(graph, DOOR, WORK, through=[SHOP], method="bfs")
+    assert stops_of(route.shortest) == ((graph.snap(SHOP).place,), (5, 7, 10))
+    assert mw.sample(graph, mw.Each([DOOR, SHOP]), WORK, 2)[1].shortest.snap_distances == (7, 10)
+
+
+def test_a_partial_result_has_its_stops():
+    graph, answers = city(8), [3.0, 2.0, 1.0]
+    with pytest.raises(IndexError) as caught:
+        mw.optimize(graph, DOOR, WORK, lambda _: answers.pop(), through=[SHOP], seed=1)
+    assert stops_of(caught.value.partial.route) == ((graph.snap(SHOP).place,), (5, 7, 10))
+
+
+def test_a_trip_between_nodes_passes_no_spot_of_an_earlier_one():
+    space = mw.shortest(city(8), DOOR, WORK).space
+    assert mw.shortest(space, 9, 17).nodes == mw.k_shortest(space, 9, 17, 2)[0].nodes == [9, 17]
+
+
+def test_a_stop_on_a_ring_is_no_turn():
+    times, shapes, delays = [10, 100, 10], [None, [(0, 30), (20, 30)], None], {(1, 1): 7}
+    options = {"attrs": {"time": times}, "turn_costs": delays, "turn_times": delays, "streets": True}
+    graph = mw.Graph([0, 1, 1], [1, 1, 2], times, coords=[(0, 0), (10, 0), (20, 0)], shapes=shapes, **options)
+    route = mw.shortest(graph, 0, 2, through=[mw.Spot(1, 0.5)])
+    assert route.duration == route.cost == 120

@@ -29,10 +29,17 @@ def gathered(given: Iterable[Route]) -> Routes:
         space = space.cut_at(spots, spots)
     with space.network:
         moved = [_in_space(space, route, number) for number, route in enumerate(routes)]
-    # Waypoints or `AnyOf` may have given some another shortest route.
-    baselines = [route.shortest for route in moved if _share_ends(route.shortest, first)]
-    shortest = min(baselines or moved, key=lambda route: route.cost)
-    return Routes(shortest, Paths.of([route.steps for route in moved], [route.cost for route in moved]), "given")
+        # Waypoints or `AnyOf` may have given some another shortest route.
+        baselines = [
+            route.shortest if route.space.whole is space.whole else own
+            for route, own in zip(routes, moved, strict=True)
+        ]
+        baselines = [route for route in baselines if _share_ends(route, first)]
+        shortest = _in_space(space, min(baselines or moved, key=lambda route: route.cost), 0)
+    paths = Paths.of([route.steps for route in moved], [route.cost for route in moved])
+    are_alike = len({(route.waypoints, route.snap_distances) for route in (shortest, *moved)}) == 1
+    by_steps = None if are_alike else {route.steps.tobytes(): route for route in reversed(moved)}
+    return Routes(shortest, paths, "given", given=by_steps)
 
 
 def _share_ends(one: Route, other: Route) -> bool:

@@ -42,7 +42,7 @@ class Route(GeoInterface):
     score: float | None = None
     second_score: float | None = None
     _snap_distances: tuple[float, ...] | None = None
-    _waypoints: tuple[Any, ...] = ()
+    _waypoints: tuple[Any, ...] | None = None
 
     def __init__(
         self,
@@ -156,7 +156,9 @@ class Route(GeoInterface):
 
     @property
     def waypoints(self) -> tuple[Any, ...]:
-        return self._waypoints or (self._shortest._waypoints if isinstance(self._shortest, Route) else ())
+        if self._waypoints is None and isinstance(self._shortest, Route):
+            return self._shortest.waypoints
+        return self._waypoints or ()
 
     @waypoints.setter
     def waypoints(self, places: tuple[Any, ...]) -> None:
@@ -169,7 +171,11 @@ class Route(GeoInterface):
     def shortest(self) -> "Route":
         """What `stretch` is measured against. After BFS or the user's own heuristic, the first look takes a search."""
         if callable(self._shortest):
-            self._shortest = self._shortest()
+            found = self._shortest()
+            found.waypoints = self.waypoints
+            if found.ends == self.ends:  # with `AnyOf` they may differ
+                found.snap_distances = self.given_snap_distances
+            self._shortest = found
         return self._shortest or self
 
     @property

@@ -1,7 +1,7 @@
 """`Routes`: many ways between the same two places, or from `Each`, for several trips."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, cast, overload
@@ -77,6 +77,7 @@ class Routes(GeoInterface, Sequence[Route]):
     score_names: tuple[str, ...] = ()
     groups: tuple[Group, ...] = ()
     trips: Trips | None = None
+    given: Mapping[bytes, Route] | None = None  # by their steps, if each has its own waypoints and snap distances
 
     @classmethod
     def alone(cls, route: Route, method: str) -> "Routes":
@@ -340,6 +341,8 @@ class Routes(GeoInterface, Sequence[Route]):
             route = Route(space, paths.steps[begin:end], cast(int, goal), cost, shortest)
             for name, values in extras:
                 setattr(route, name, next(values))
+            if self.given and (own := self.given.get(route.steps.tobytes())):
+                route.waypoints, route.snap_distances = own.waypoints, own.snap_distances
             if trips is not None and route.trip is not None:
                 route.measure_later(partial(trips.shortest, route.trip), trips.optima.item(route.trip))
                 route.waypoints = shortest.waypoints

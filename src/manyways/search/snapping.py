@@ -89,9 +89,9 @@ def snapping(function: _Function) -> _Function:
     @wraps(function)
     def call(space: Space, start: Any, goal: Any, *arguments: Any, **options: Any) -> Any:
         through = options.get("through")
-        if through is None and not (isinstance(start, _MAY_MOVE) or isinstance(goal, _MAY_MOVE)):
-            return function(space, start, goal, *arguments, **options)
         check_space(space)
+        if through is None and not (isinstance(start, _MAY_MOVE) or isinstance(goal, _MAY_MOVE)):
+            return function(space.whole, start, goal, *arguments, **options)
         waypoints = [] if through is None else listed_waypoints(space, through)
         stops = [start, *waypoints, goal]
         has_points = any(isinstance(place, POINTS) for stop in stops for place in _places_of(stop))
@@ -99,8 +99,13 @@ def snapping(function: _Function) -> _Function:
         start, *waypoints, goal = snapped.places
         if through is not None:
             options["through"] = waypoints
-        with snapped.space.network:
-            result = function(snapped.space, start, goal, *arguments, **options)
+        try:
+            with snapped.space.network:
+                result = function(snapped.space, start, goal, *arguments, **options)
+        except BaseException as error:
+            if isinstance(so_far := vars(error).get("partial"), Routes | Choice):
+                vars(error)["partial"] = snapped.noted(so_far, has_points)
+            raise
         return result if isinstance(result, np.ndarray) else snapped.noted(result, has_points)
 
     return cast(_Function, call)

@@ -59,7 +59,9 @@ class GraphWalk(Walk):
         durations = times.take(items) * self.shares
         if space.turn_times is not None:
             delays = space.turn_times.between(items[:-1], items[1:], len(space.costs))
-            durations[1:] += np.where(np.diff(self.step_routes) == 0, delays, 0)
+            is_at_spot = self.nodes[self.step_tails[1:]] >= space.shape[0]
+            goes_on = is_at_spot & (items[:-1] == items[1:])  # which on a ring is not the turn onto itself
+            durations[1:] += np.where((np.diff(self.step_routes) == 0) & ~goes_on, delays, 0)
         return durations
 
     @property
