@@ -378,3 +378,10 @@ def test_a_table_by_nodes_covers_parallel_edges():
     assert graph.turn_costs == {}
     numbered = mw.Graph([7, 8], [8, 390000001], [1, 1], turn_costs=np.array([[7, 8, 390000001, 0.5]]))
     assert numbered.turn_costs == {(0, 1): 0.5}
+
+
+@pytest.mark.parametrize(("name", "least"), [("length", 4), ("busy_length", 4), ("time", 2.5), ("toll", 2)])
+def test_a_named_cost_brings_its_own_turn_costs(name, least):
+    tables = {"turn_times": {(0, 1): 0.5}, "turn_lengths": {(0, 1): 5}}
+    graph = mw.Graph(list("aba"), list("bcc"), [1, 1, 1], attrs={name: [1, 1, 4]}, **tables)
+    assert mw.shortest(graph.with_costs(name), "a", "c").cost == least

@@ -47,6 +47,7 @@ class Graph(PricedGraph):
         banned_turns: Sequences of two or more edge ids that no route may take in a row.
         turn_costs: As for `with_turn_costs`.
         turn_times: In the same form, the seconds that turns add to the attribute `time`, whatever the costs.
+        turn_lengths: Likewise, what turns add to the cost after `with_costs("length")`, though not to `route.length`.
         local_edges: Edge ids, or a mask, that a route may take at its beginning and its end, but never in between.
         streets: The edges are real streets, so a point snaps to the nearest spot along one, and not to a node.
 
@@ -75,6 +76,7 @@ class Graph(PricedGraph):
         banned_turns: Iterable[Iterable[int]] = (),
         turn_costs: TurnCosts = (),
         turn_times: TurnCosts = (),
+        turn_lengths: TurnCosts = (),
         local_edges: Iterable[int] = (),
         streets: bool = False,
     ) -> None:
@@ -114,8 +116,9 @@ class Graph(PricedGraph):
             ordered = nodes is not None or np.array_equal(labels.values, np.arange(len(labels)))
             self._coordinates = _checked_coordinates(coords, labels, geographic, ordered=ordered)
         vars(self).update(self._turn_fields(turn_costs))
-        self._turn_times = (
-            self._table if turn_times is turn_costs else checked_table(turn_times, self._topology, labels)[0]
+        self._turn_times, self._turn_lengths = (
+            self._table if given is turn_costs else checked_table(given, self._topology, labels)[0]
+            for given in (turn_times, turn_lengths)
         )
 
     @classmethod

@@ -29,6 +29,7 @@ class PricedGraph(LocatedGraph):
     _closed_edges: Array
     _table: TurnTable | None = None
     _turn_times: TurnTable | None = None
+    _turn_lengths: TurnTable | None = None
     _table_bans: frozenset[Edges] = frozenset()  # those that the table alone makes
 
     @property
@@ -40,16 +41,16 @@ class PricedGraph(LocatedGraph):
 
         An array replaces only the edges' costs: a table of turn costs, and a formula's turns and climb, stay. A name or
         a formula is the whole new cost, and keeps those only as part of `cost`, which holds any earlier formula.
-        The name "time" brings any `turn_times` with it. Banned turns, local-only edges, and what `without` closed,
-        always stay.
+        The name "time" brings any `turn_times` with it, and "length" or "..._length" any `turn_lengths`. Banned turns,
+        local-only edges, and what `without` closed, always stay.
         """
         if callable(costs):
             return self._with_formula(costs)
         if isinstance(costs, str):
             named = self._checked_costs(self._named_costs(costs))
-            return self._changed(
-                _costs=named, _extras=None, _table=self._turn_times if costs == "time" else None, _unit=None
-            )
+            is_length = costs.rpartition("_")[2] == "length"
+            table = self._turn_times if costs == "time" else self._turn_lengths if is_length else None
+            return self._changed(_costs=named, _extras=None, _table=table, _unit=None)
         given = self._checked_costs(costs)
         return self._changed(_costs=given, _extras=self._extras_beside(given), _unit=None)
 
