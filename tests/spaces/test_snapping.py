@@ -122,6 +122,10 @@ def test_a_trip_within_an_island_stays_there():
     graph = street_map([("a", "b"), ("b", "a")], {"a": (500_300, 20), "b": (500_400, 20)})
     assert mw.shortest(graph, mw.XY(500_310, 19), mw.XY(500_390, 19)).snap_distances == (1, 1)
     assert mw.shortest(graph, mw.XY(500_310, 19), 0).snap_distances == (19, 0)
+    for changed, problem in ((graph.without(edges=[3, 12]), "is closed"), (graph.with_max_snap(5), "over the limit")):
+        assert mw.shortest(changed, mw.XY(500_310, 19), mw.XY(500_390, 19)).snap_distances == (1, 1)
+        with pytest.raises(mw.InputError, match=problem):
+            mw.shortest(changed, mw.XY(500_310, 19), 0)
 
 
 @pytest.mark.parametrize("tag", [("highway", "motorway"), ("highway", "ferry"), ("tunnel", "yes")])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from manyways.core.errors import NoRouteError
+from manyways.core.errors import InputError, NoRouteError
 from manyways.results.choice import Choice
 from manyways.results.route import Route
 from manyways.results.routes import Routes
@@ -33,15 +33,25 @@ class Snapped(NamedTuple):
         groups = [_places_of(stop) for stop in stops]
         places = [place for group in groups for place in group]
         own_roles = [role for role, group in zip(roles, groups, strict=True) for _ in group]
-        found, is_moved = space.locate(places, own_roles, may_move=may_move)
+        may_stay = may_move and len(stops) > 1 and not any(isinstance(stop, Several) for stop in stops)
+        try:
+            found, is_moved = space.locate(places, own_roles, may_move=may_move)
+        except InputError:  # perhaps only the street that a point would move to is closed, or too far
+            if may_stay and (unmoved := cls._unmoved(space, stops, roles)):
+                return unmoved
+            raise
+        if is_moved and may_stay and (unmoved := cls._unmoved(space, stops, roles)):
+            return unmoved
         each = iter(found)
         snaps = [list(islice(each, len(group))) for group in groups]
         waypoints = [snap.place for snap, role in zip(found, own_roles, strict=True) if role == "waypoint"]
-        snapped = cls(space.cut_at([snap.place for snap in found], waypoints), list(map(_moved, stops, snaps)), snaps)
-        if is_moved and len(stops) > 1 and not any(isinstance(stop, Several) for stop in stops):
-            unmoved = cls.of(space, stops, roles, may_move=False)
-            return unmoved if unmoved._is_possible() else snapped
-        return snapped
+        return cls(space.cut_at([snap.place for snap in found], waypoints), list(map(_moved, stops, snaps)), snaps)
+
+    @classmethod
+    def _unmoved(cls, space: Space, stops: Sequence[Any], roles: Sequence[str]) -> "Snapped | None":
+        """On the nearest streets, even those that are cut off, if the trip is possible there."""
+        unmoved = cls.of(space, stops, roles, may_move=False)
+        return unmoved if unmoved._is_possible() else None
 
     def _is_possible(self) -> bool:
         start, *waypoints, goal = self.places
