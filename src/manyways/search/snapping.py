@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from manyways.core.errors import NoRouteError
+from manyways.core.errors import InputError, NoRouteError
 from manyways.results.choice import Choice
 from manyways.results.route import Route
 from manyways.results.routes import Routes
@@ -33,15 +33,25 @@ class Snapped(NamedTuple):
         groups = [_places_of(stop) for stop in stops]
         places = [place for group in groups for place in group]
         own_roles = [role for role, group in zip(roles, groups, strict=True) for _ in group]
-        found, is_moved = space.locate(places, own_roles, may_move=may_move)
+        may_stay = may_move and len(stops) > 1 and not any(isinstance(stop, Several) for stop in stops)
+        try:
+            found, is_moved = space.locate(places, own_roles, may_move=may_move)
+        except InputError:  # perhaps only the street that a point would move to is closed, or too far
+            if may_stay and (unmoved := cls._unmoved(space, stops, roles)):
+                return unmoved
+            raise
+        if is_moved and may_stay and (unmoved := cls._unmoved(space, stops, roles)):
+            return unmoved
         each = iter(found)
         snaps = [list(islice(each, len(group))) for group in groups]
         waypoints = [snap.place for snap, role in zip(found, own_roles, strict=True) if role == "waypoint"]
-        snapped = cls(space.cut_at([snap.place for snap in found], waypoints), list(map(_moved, stops, snaps)), snaps)
-        if is_moved and len(stops) > 1 and not any(isinstance(stop, Several) for stop in stops):
-            unmoved = cls.of(space, stops, roles, may_move=False)
-            return unmoved if unmoved._is_possible() else snapped
-        return snapped
+        return cls(space.cut_at([snap.place for snap in found], waypoints), list(map(_moved, stops, snaps)), snaps)
+
+    @classmethod
+    def _unmoved(cls, space: Space, stops: Sequence[Any], roles: Sequence[str]) -> "Snapped | None":
+        """On the nearest streets, even those that are cut off, if the trip is possible there."""
+        unmoved = cls.of(space, stops, roles, may_move=False)
+        return unmoved if unmoved._is_possible() else None
 
     def _is_possible(self) -> bool:
         start, *waypoints, goal = self.places
@@ -89,9 +99,9 @@ def snapping(function: _Function) -> _Function:
     @wraps(function)
     def call(space: Space, start: Any, goal: Any, *arguments: Any, **options: Any) -> Any:
         through = options.get("through")
-        if through is None and not (isinstance(start, _MAY_MOVE) or isinstance(goal, _MAY_MOVE)):
-            return function(space, start, goal, *arguments, **options)
         check_space(space)
+        if through is None and not (isinstance(start, _MAY_MOVE) or isinstance(goal, _MAY_MOVE)):
+            return function(space.whole, start, goal, *arguments, **options)
         waypoints = [] if through is None else listed_waypoints(space, through)
         stops = [start, *waypoints, goal]
         has_points = any(isinstance(place, POINTS) for stop in stops for place in _places_of(stop))
@@ -99,8 +109,13 @@ def snapping(function: _Function) -> _Function:
         start, *waypoints, goal = snapped.places
         if through is not None:
             options["through"] = waypoints
-        with snapped.space.network:
-            result = function(snapped.space, start, goal, *arguments, **options)
+        try:
+            with snapped.space.network:
+                result = function(snapped.space, start, goal, *arguments, **options)
+        except BaseException as error:
+            if isinstance(so_far := vars(error).get("partial"), Routes | Choice):
+                vars(error)["partial"] = snapped.noted(so_far, has_points)
+            raise
         return result if isinstance(result, np.ndarray) else snapped.noted(result, has_points)
 
     return cast(_Function, call)
