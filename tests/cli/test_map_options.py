@@ -119,3 +119,14 @@ def test_overlap_radius(run):
     assert [len(own["routes"]) for own in found] == [2, 3, 3]
     assert run("alternatives maze.txt --overlap-radius 0").exit_code == 0
     assert "whole number" in run("alternatives maze.txt --overlap-radius 0.5").stderr
+
+
+def test_overlap_radius_in_a_batch(run):
+    Path("t.csv").write_text("origin,destination\n0,1\n")
+    batch = "batch town.geojson t.csv --method alternatives --json -o"
+    assert record(run(f"{batch} near"))["routes"] == 2
+    assert record(run(f"{batch} apart --overlap-radius 0"))["routes"] == 3
+    assert "its radius is 0" in run(f"{batch} apart").stderr
+    assert "radius must be" in run(f"{batch} wrong --overlap-radius -1").stderr
+    assert "radius does not apply" in run("batch town.geojson t.csv --overlap-radius 5 -o wrong").stderr
+    assert not Path("wrong").exists()

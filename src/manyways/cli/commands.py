@@ -225,6 +225,7 @@ def best(space: "mw.Space", start: Any, goal: Any, scores: list[Any], output: Ou
 @options.drawing
 @click.option("--unique/--repeats", default=None, help="Whether to discard repeated draws.  [default: unique]")
 @click.option("--max-overlap", type=float, help="The most that any two alternatives may share.")
+@options.overlap_radius
 @options.scores(required=False, most=1)
 @click.option("--budget", type=int, help="With a score, the most routes to score for each pair.  [default: 256]")
 @click.option("--theta", type=float, help="How fast a route's share falls with its stretch.  [default: 10]")

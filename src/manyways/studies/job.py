@@ -16,6 +16,7 @@ from manyways.choosing.optimize import optimize
 from manyways.core import checks
 from manyways.core.arrays import digest
 from manyways.core.errors import InputError
+from manyways.core.paths import Paths
 from manyways.results.evaluation import ScoreFunction, check_score
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.sampling.alternatives import alternatives
@@ -41,7 +42,7 @@ THETA, BETA = 10.0, 1.0
 _OPTIONS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     **dict.fromkeys(SAMPLERS, (sample, ("temperature", "mean_stretch", "max_stretch", "unique"))),
     SIMULATION: (sample, ("temperature", "max_stretch", "unique")),
-    "alternatives": (alternatives, ("max_stretch", "max_overlap")),
+    "alternatives": (alternatives, ("max_stretch", "max_overlap", "radius")),
     "shortest": (shortest, ()),
     "optimize": (optimize, ("budget", "max_stretch")),
 }
@@ -130,9 +131,11 @@ class Job:
             checks.number("beta", BETA if beta is None else beta, least=0, most=100),
             bool(flows_only),
         )
-        # A trip that goes nowhere finds a wrong option before any file is made.
+        # A trip that goes nowhere finds a wrong option before any file is made. A radius depends on the map.
+        space.walk(Paths.of([], []), 0).checked_radius(options.get("radius"))
         trial = "corridor" if method == SIMULATION else method
-        replace(job, space=Graph([0], [0], [1]), method=trial, score=lambda _: 0).solve(0, 0, 0)
+        others = {name: value for name, value in options.items() if name != "radius"}
+        replace(job, space=Graph([0], [0], [1]), method=trial, options=others, score=lambda _: 0).solve(0, 0, 0)
         return job
 
     @property
