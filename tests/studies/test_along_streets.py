@@ -198,3 +198,14 @@ def test_few_spots_on_a_large_map_share_one_network_also_on_a_cluster(tmp_path):
     one = mw.batch(graph, pairs[8:9], tmp_path / "one", seed=1)
     assert rows_by_ends(one, pairs[8:9]).items() <= rows_by_ends(whole, pairs).items()
     assert whole.pairs().shortest_cost.tolist() == alone(graph, points, points).ravel().tolist()
+
+
+@pytest.mark.parametrize("in_formula", [False, True])
+def test_a_score_sees_its_pairs_snap_distances(tmp_path, in_formula):
+    def walked(route):
+        return 1000 * route.snap_distances[0] + 100 * route.snap_distances[1]
+
+    pairs = [(mw.XY(130, 2), mw.XY(250, 301)), (0, mw.XY(130, 3)), (0, 5)]
+    study = mw.batch(city(4), pairs, tmp_path, score=cost + walked if in_formula else walked, budget=4, chunk_size=2)
+    routes = study.routes()
+    assert (routes.score - in_formula * routes.cost).tolist() == pytest.approx([2100, 300, 0])

@@ -79,7 +79,7 @@ class _Solver:
         check_stop()
         start, goal = (place_at(job.space, pairs.terminals, ends.item(pair)) for ends in (pairs.starts, pairs.goals))
         try:
-            return job.solve(start, goal, pairs.first + pair)
+            return job.solve(start, goal, pairs.first + pair, tuple(pairs.snap_distances[:, pair].tolist()))
         except NoRouteError as error:
             self._result.problems[pair] = str(error)
             return None
