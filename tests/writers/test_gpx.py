@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import street_town
 
 import manyways as mw
 from manyways.writers import blocks
@@ -97,3 +98,9 @@ def test_heights_and_cues_keep_the_schemas_order(data, tmp_path):
     assert [float(point.findtext("{*}ele")) for point in points] == pytest.approx(route.heights, abs=0.051)
     assert {tuple(tags(point)) for point in points} == {("ele",), ("ele", "name", "sym")}
     assert {tuple(tags(point)) for point in root.findall("{*}wpt")} == {("ele", "name", "desc", "sym", "type")}
+
+
+def test_a_description_gives_measures_with_their_units(tmp_path):
+    root = saved(mw.shortest(street_town.TOWN, street_town.HOME, "d"), tmp_path)
+    expected = "cost 600, stretch 1, length 600 m, duration 1 min 0 s, start_snap 7.0 m, goal_snap 0.0 m"
+    assert root.findtext("{*}trk/{*}desc") == expected

@@ -16,8 +16,10 @@ from manyways.core.errors import InputError
 from manyways.core.lists import Lists
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.spaces.space import Space
 from manyways.spaces.walk import Cue, Walk
 from manyways.writers.blocks import Block, pair_texts, texts
+from manyways.writers.columns.measures import MEASURES, SNAPS, measure_text
 from manyways.writers.layer import Layer, layer_of
 from manyways.writers.text import printable
 
@@ -75,8 +77,8 @@ def _tracks(block: Block) -> Iterator[_Track]:
     which[cued] = len(points) + pair_of
     segments = lines._replace(which=which).joined(np.concatenate([points, marked]), "")
     for row, segment, (begin, end) in zip(block.rows(), segments, pairwise(cues.offsets.tolist()), strict=True):
-        name = escape(printable(_name(row)))
-        text = f"<trk>\n<name>{name}</name>\n<desc>{_figures(row)}</desc>\n<trkseg>\n{segment}</trkseg>\n</trk>\n"
+        name, figures = escape(printable(_name(row))), _figures(row, block.space)
+        text = f"<trk>\n<name>{name}</name>\n<desc>{figures}</desc>\n<trkseg>\n{segment}</trkseg>\n</trk>\n"
         yield _Track(text, (_waypoint(opened[at[n]], cues.values[cues.which[n]]) for n in range(begin, end)))
 
 
@@ -104,5 +106,10 @@ def _name(row: dict[str, Any]) -> str:
     return name + (f" via {row['via']}" if row.get("via") else "")
 
 
-def _figures(row: dict[str, Any]) -> str:
-    return ", ".join(f"{name} {value:.7g}" for name, value in row.items() if isinstance(value, float))
+def _figures(row: dict[str, Any], space: Space) -> str:
+    """A device shows them to a person, so measures have their units."""
+    return ", ".join(
+        f"{name} {measure_text(name, value, space) if name in (*MEASURES, *SNAPS) else format(value, '.7g')}"
+        for name, value in row.items()
+        if isinstance(value, float)
+    )

@@ -9,6 +9,7 @@ from manyways.core.arrays import Floats
 from manyways.core.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import Routes
+from manyways.spaces.graph.streets.spots import street_name
 from manyways.spaces.places import Spot
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
@@ -82,9 +83,8 @@ def measure_text(name: str, value: float | None, space: Space) -> str | None:
 def place_text(place: Any, space: Space) -> str:
     if not isinstance(place, Spot):
         return printable(place)
-    name = space.attrs["name"][place.edge] if "name" in space.attrs else None
-    where = f"{place.fraction:.0%} along edge {place.edge}"
-    return f"{printable(name)} ({where})" if name and isinstance(name, str) else where
+    name, where = street_name(space, place.edge), f"{place.fraction:.0%} along edge {place.edge}"
+    return f"{printable(name)} ({where})" if name else where
 
 
 def _number_text(number: float) -> str:
