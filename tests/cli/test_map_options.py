@@ -7,6 +7,7 @@ import geopandas as gpd
 import pytest
 import shapely
 from click.testing import CliRunner
+from osm_maps import STEP, document, node, way
 
 import manyways as mw
 from manyways.cli import main
@@ -107,11 +108,18 @@ def test_a_note_is_true_for_the_points_role(run, monkeypatch):
     assert "The start is on Stub" in run("route map --from xy:50,-2 --to 4").stderr
 
 
-def test_tags_and_elevation_reach_the_reader(run, monkeypatch):
-    asked = []
-    monkeypatch.setattr(mw, "read", lambda path, **options: asked.append(options) or mw.Graph([0], [1], [1]))
-    record(run("info map --json --tags lit,width --tags shade --elevation a.hgt --elevation b.hgt"))
-    assert asked == [{"tags": ["lit", "width", "shade"], "elevation": ["a.hgt", "b.hgt"]}]
+def test_tags_and_elevation(run):
+    """The street crosses from one raster to the other, and rises by 2 m in each step east."""
+    Path("map.osm").write_text(document(*map(node, (11, 15, 19)), way(1, [11, 15, 19], "width=3, lanes=1, shade=no")))
+    for name, first in (("west", -6), ("east", 5)):
+        header = f"ncols 11\nnrows 9\nxllcenter {first * STEP}\nyllcenter {-3 * STEP}\ncellsize {STEP}\n"
+        Path(f"{name}.asc").write_text(header + (" ".join(str(100 + 2 * (first + at)) for at in range(11)) + "\n") * 9)
+    trip = "map.osm --from 11 --to 19 --tags width,lanes --tags shade --elevation west.asc --elevation east.asc --json"
+    assert record(run(f"route {trip} --cost climb"))["cost"] == pytest.approx(16, abs=0.1)
+    record(run(f"sample {trip} --heat heat.geojson"))
+    heat = gpd.read_file("heat.geojson")
+    assert heat[["width", "lanes", "shade"]].to_numpy().tolist() == [["3", "1", "no"]] * 2
+    assert heat.elevation.tolist() == pytest.approx([106, 114], abs=0.1)
 
 
 def test_overlap_radius(run):
@@ -130,3 +138,8 @@ def test_overlap_radius_in_a_batch(run):
     assert "radius must be" in run(f"{batch} wrong --overlap-radius -1").stderr
     assert "radius does not apply" in run("batch town.geojson t.csv --overlap-radius 5 -o wrong").stderr
     assert not Path("wrong").exists()
+
+
+def test_a_note_prints_no_control_characters_of_a_name(run):
+    Path("town.geojson").write_text(Path("town.geojson").read_text().replace("High Street", r"High\u0007\rStreet"))
+    assert "is on High??Street (edge 0)" in run("route town.geojson --from latlon:60,25.005 --to 1").stderr

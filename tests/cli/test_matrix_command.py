@@ -67,6 +67,7 @@ def test_a_layer_and_a_european_table_give_the_same_places():
     [
         ("node\n1\n5\n", ["1", "5"]),
         ("id,name\n1,A\n5,B\n", ["A", "B"]),
+        ("name,node\n,1\n,5\n", ["1", "5"]),
         ("id,node\n8,1\n9,5\n", ["8", "9"]),
         ("stop_name,node_id\nA,1\nA,5\n", ["A (1)", "A (2)"]),
     ],

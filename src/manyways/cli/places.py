@@ -67,5 +67,5 @@ def note_snaps(space: "mw.Space", stops: list[Any], roles: list[str]) -> None:
             where = f"{space.place_kind} {place!r}"
             if isinstance(place, mw.Spot):
                 name = street_name(space, place.edge)
-                where = f"on {name} (edge {place.edge})" if name else f"on edge {place.edge}"
+                where = f"on {terminal.without_controls(name)} (edge {place.edge})" if name else f"on edge {place.edge}"
             terminal.note(f"The {role} is {where}, {distance:,.1f}{' m' if space.crs else ''} from the point given.")

@@ -54,7 +54,12 @@ def _as_text(value: Any, digits: int = 5) -> str:
         return "; ".join(f"{count:,} {what}" for what, count in value.items()) or "nothing"
     if isinstance(value, list):
         return ", ".join(_as_text(item, digits=8) for item in value) or "none"
-    return "-" if value is None else "".join(char if char.isprintable() else "?" for char in str(value))
+    return "-" if value is None else without_controls(str(value))
+
+
+def without_controls(text: str) -> str:
+    """A terminal would obey those in a file's text."""
+    return "".join(char if char.isprintable() else "?" for char in text)
 
 
 @contextmanager

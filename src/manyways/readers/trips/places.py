@@ -75,7 +75,7 @@ def _names(table: Table, own: list[str], count: int) -> list[str]:
     """The first column of names or ids that tells all the places apart. `own` are the columns that give the places."""
     columns = [name for role in ("name", "place name", "node") for name in usual_columns(table.names, role)]
     columns = [name for name in columns if name not in own]
-    texts = [table.ids(name).to_pylist() for name in columns]
+    texts = list(filter(any, (table.ids(name).to_pylist() for name in columns)))
     for names in texts:
         if all(names) and len(set(names)) == count:
             return list(names)
