@@ -67,6 +67,7 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None, tag
         banned_turns=bans,
         turn_costs=delays if cost == "time" else u_turns if _UNITS.get(cost) == "metres" else (),
         turn_times=delays,
+        turn_lengths=u_turns,
         local_edges=with_streets_behind(is_local, edges, is_barrier, bans),
         streets=True,
     )
