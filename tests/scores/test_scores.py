@@ -489,3 +489,24 @@ def test_a_misspelt_text_warns_once(use, recwarn):
     assert [str(warning.message) for warning in recwarn if warning.category is UserWarning] == [
         "The attribute kind is nowhere 'sandd' on this map. Did you mean 'sand'?"
     ]
+
+
+def test_the_total_time_includes_turn_times():
+    scores = mw.scores
+    town = mw.Graph(list("aba"), list("bcc"), [1, 1, 4], attrs={"time": [10, 10, 30]}, turn_times={(0, 1): 15})
+    assert scores.total("time")(mw.shortest(town, "a", "c")) == 35
+    assert mw.optimize(town, "a", "c", scores.total("time")).score == 30
+    assert mw.shortest(town.with_costs(scores.total("time") + 4 * scores.cost), "a", "c").cost == 43
+
+
+def test_a_limit_on_a_peak_closes_ways_in_a_cost():
+    scores, steep = mw.scores, np.array([[0, 9, 0], [0, 8, 0]])
+    gentle = scores.cost + scores.limit(scores.peak("slope"), 8)
+    town = mw.Graph(list("aba"), list("bcc"), [1, 1, 4], attrs={"slope": [9, 0, 8]})
+    assert mw.shortest(town.with_costs(gentle), "a", "c").cost == 4
+    assert (
+        mw.shortest(mw.Grid(np.ones((2, 3)), moves=4, attrs={"slope": steep}).with_costs(gentle), (0, 0), (0, 2)).cost
+        == 4
+    )
+    with pytest.raises(mw.InputError, match="limit"):
+        town.with_costs(scores.limit(scores.total("slope"), 8))

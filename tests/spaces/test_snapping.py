@@ -178,3 +178,10 @@ def test_added_attributes_and_lengths():
     assert mw.shortest(mw.Grid(np.full((3, 3), 7), cell_size=2), (0, 0), (1, 2)).length == 2 + 2 * math.sqrt(2)
     with pytest.raises(mw.InputError, match="lit"):
         graph.with_attrs(lit=[True])
+
+
+def test_a_point_that_leaves_an_island_does_not_stop_in_a_tunnel():
+    coords = {"a": (500_300, 90), "b": (500_400, 90), "c": (500_300, 60), "d": (500_400, 60)}
+    edges = [("a", "b"), ("b", "a"), (3, "c"), ("c", "d"), ("d", 4)]
+    graph = street_map(edges, coords, attrs={"tunnel": [""] * 20 + ["yes"] * 3})
+    assert mw.shortest(graph, 0, mw.XY(500_350, 90)).snap_distances == (0, 90)

@@ -202,13 +202,19 @@ class _OfAttribute(Measure):
 
 
 class Total(_OfAttribute):
-    """The sum of an attribute over the route's edges or cells. A part of an edge counts for that part."""
+    """The sum of an attribute over the route's edges or cells. A part of an edge counts for that part.
+
+    That of "time" includes a graph's turn times.
+    """
 
     def of_walk(self, walk: Walk) -> Floats:
-        return walk.total(walk.item_routes, _amounts(walk, self.attribute))
+        totals = walk.total(walk.item_routes, _amounts(walk, self.attribute))
+        is_time = isinstance(self.attribute, str) and self.attribute == "time"
+        return totals + walk.total(walk.step_routes, walk.turn_times) if is_time else totals
 
     def step_prices(self, space: Space) -> Prices:
-        return Prices(items=numbers_in(space, self.attribute, least=0))
+        name = self.attribute if isinstance(self.attribute, str) else None
+        return space.prices_of(name, numbers_in(space, self.attribute, least=0))
 
 
 class Peak(_OfAttribute):
@@ -444,6 +450,12 @@ class Limit(Compound):
         slack = np.nan_to_num(rounding(value, self.parts[0].offset), posinf=0.0)
         is_within = (self.at_least <= value + slack) & (value - slack <= self.at_most) & (value < math.inf)
         return np.where(is_within, 0.0, math.inf)
+
+    def step_prices(self, space: Space) -> Prices | None:
+        """An upper limit on a peak closes the edges or cells above it."""
+        if not isinstance(self.score, Peak) or self.at_least > -math.inf:
+            return None
+        return Prices(items=self.formula(numbers_in(space, self.score.attribute)))
 
 
 turns_over, total, peak, climb, longest_run = Turns, Total, Peak, Climb, LongestRun

@@ -98,7 +98,8 @@ class Score(ABC):
                     name_of(weight) if isinstance(term, Constant) else term if weight >= 0 else f"{weight:g} * {term}"
                 )
                 raise InputError(
-                    f"Costs can be a positive mix of cost, total(), climb() and counts of turns, but not {shown}. "
+                    "Costs can be a positive mix of cost, total(), climb(), counts of turns and limit(peak()), "
+                    f"but not {shown}. "
                     "mw.optimize takes any score."
                 )
             total += prices * weight

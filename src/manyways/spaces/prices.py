@@ -35,7 +35,7 @@ class Prices:
         items: A price for each edge or cell on the route, the cell that it starts in too.
         rises: Weights, each with the heights whose rises it prices.
         turns: Weights, each with the turns that it prices.
-        table: The weight of a graph's own table of turn costs.
+        table, turn_times: The weights of a graph's own table of turn costs, and of its table of turn times.
     """
 
     costs: Floats | None = None
@@ -44,6 +44,7 @@ class Prices:
     rises: tuple[tuple[float, Floats], ...] = ()
     turns: tuple[tuple[float, TurnKind], ...] = ()
     table: float = 0.0
+    turn_times: float = 0.0
 
     def __add__(self, other: "Prices") -> "Prices":
         """If both have `costs`, they are the same ones."""
@@ -56,6 +57,7 @@ class Prices:
             self.rises + other.rises,
             self.turns + other.turns,
             self.table + other.table,
+            self.turn_times + other.turn_times,
         )
 
     def __mul__(self, weight: float) -> "Prices":
@@ -66,21 +68,29 @@ class Prices:
             rises=tuple((weight * own, heights) for own, heights in self.rises),
             turns=tuple((weight * own, kind) for own, kind in self.turns),
             table=weight * self.table,
+            turn_times=weight * self.turn_times,
         )
 
     @property
     def is_nothing(self) -> bool:
-        return self.costs is None and self.items is None and not (self.rises or self.turns or self.table)
+        return (
+            self.costs is None
+            and self.items is None
+            and not (self.rises or self.turns or self.table or self.turn_times)
+        )
 
     def is_multiple_of(self, other: "Prices") -> bool:
         """As far as is plain to see. If so, `scale` is the factor."""
         if self.costs is not other.costs or self.table != self.scale * other.table or not self.scale:
             return False
-        return not any(prices.items is not None or prices.rises or prices.turns for prices in (self, other))
+        return not any(
+            prices.items is not None or prices.rises or prices.turns or prices.turn_times for prices in (self, other)
+        )
 
     def facts(self) -> list[Any]:
         """What `costs` and `scale` leave unsaid, for a fingerprint."""
         items = [] if self.items is None else [self.items]
+        items += [np.array([self.turn_times])] if self.turn_times else []
         return [*items, *(fact for term in (*self.rises, *self.turns) for fact in term)]
 
 

@@ -298,6 +298,10 @@ class Space(ABC):
     @abstractmethod
     def pricing(self, rows: Sequence[Prices]) -> Pricing: ...
 
+    def prices_of(self, name: str | None, values: Floats) -> Prices:
+        """Of an attribute's total."""
+        return Prices(items=values)
+
     def _with_formula(self, formula: Any) -> Self:
         if not hasattr(formula, "prices_in"):
             raise InputError(

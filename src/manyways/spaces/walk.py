@@ -80,6 +80,11 @@ class Walk(ABC):
         """Of each route: see `Route.length`."""
 
     @property
+    def turn_times(self) -> Floats:
+        """Of the turn onto each step."""
+        return np.zeros(len(self.paths.steps))
+
+    @property
     def durations(self) -> Floats | None:
         """Of each route: see `Route.duration`."""
         return self.paths.costs if self.space.unit == "seconds" else None

@@ -36,6 +36,9 @@ class PricedGraph(LocatedGraph):
     def turn_times(self) -> TurnTable | None:
         return self._turn_times
 
+    def prices_of(self, name: str | None, values: Floats) -> Prices:
+        return Prices(items=values, turn_times=float(name == "time" and self._turn_times is not None))
+
     def with_costs(self, costs: ArrayLike | str | Formula) -> Self:
         """A copy with other costs: one for each edge, an attribute's name, or a formula.
 
@@ -97,7 +100,9 @@ class PricedGraph(LocatedGraph):
 
     def _networks(self, rows: Sequence[Prices]) -> list[GraphNetwork]:
         has_headings = any(prices.turns for prices in rows)
-        if not (has_headings or any(prices.rises or (prices.table and self._table) for prices in rows)):
+        if not (
+            has_headings or any(prices.rises or prices.turn_times or (prices.table and self._table) for prices in rows)
+        ):
             return [GraphNetwork(self._topology, self._edge_prices(prices), self._coordinates) for prices in rows]
         derived, key = self._topology.derived, (TurnTopology, has_headings)
         if key not in derived:
@@ -105,7 +110,10 @@ class PricedGraph(LocatedGraph):
         topology = derived[key]
         return [
             GraphNetwork(
-                topology, self._edge_prices(prices), self._coordinates, topology.turn_costs(prices, self._table)
+                topology,
+                self._edge_prices(prices),
+                self._coordinates,
+                topology.turn_costs(prices, self._table, self._turn_times),
             )
             for prices in rows
         ]

@@ -53,16 +53,19 @@ class GraphWalk(Walk):
     @property
     def step_durations(self) -> Floats | None:
         """Each with the turn onto it."""
-        space, items = self.space, self.items
-        if (times := space.edge_times) is None:
-            return self.step_costs if space.unit == "seconds" else None
-        durations = times.take(items) * self.shares
+        if (times := self.space.edge_times) is None:
+            return self.step_costs if self.space.unit == "seconds" else None
+        return times.take(self.items) * self.shares + self.turn_times
+
+    @property
+    def turn_times(self) -> Floats:
+        space, items, times = self.space, self.items, np.zeros(len(self.items))
         if space.turn_times is not None:
             delays = space.turn_times.between(items[:-1], items[1:], len(space.costs))
             is_at_spot = self.nodes[self.step_tails[1:]] >= space.shape[0]
             goes_on = is_at_spot & (items[:-1] == items[1:])  # which on a ring is not the turn onto itself
-            durations[1:] += np.where((np.diff(self.step_routes) == 0) & ~goes_on, delays, 0)
-        return durations
+            times[1:] = np.where((np.diff(self.step_routes) == 0) & ~goes_on, delays, 0)
+        return times
 
     @property
     def durations(self) -> Floats | None:

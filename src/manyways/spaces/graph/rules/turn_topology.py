@@ -84,7 +84,7 @@ class TurnTopology(Topology):
                 headings.arriving[heading[counts] - 1], headings.leaving[directed[arc[counts]]]
             )
 
-    def turn_costs(self, prices: Prices, table: TurnTable | None) -> Floats:
+    def turn_costs(self, prices: Prices, table: TurnTable | None, times: TurnTable | None) -> Floats:
         """For each arc, the part of its cost that depends on the edge before."""
         edges, costs, has_previous = self.forward.edge, np.zeros(len(self.previous)), self.previous >= 0
         for weight, kind in prices.turns:
@@ -94,6 +94,7 @@ class TurnTopology(Topology):
         for weight, heights in prices.rises:
             rising = np.flatnonzero((heights[edges] > heights[self.previous]) & has_previous)
             costs[rising] += weight * (heights[edges[rising]] - heights[self.previous[rising]])
-        if table is not None and prices.table:
-            costs += prices.table * table.between(self.previous, edges, len(self.tails))
+        for weight, own in ((prices.table, table), (prices.turn_times, times)):
+            if own is not None and weight:
+                costs += weight * own.between(self.previous, edges, len(self.tails))
         return costs

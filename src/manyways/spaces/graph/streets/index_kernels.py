@@ -75,18 +75,22 @@ def _nearest(tree: Segments, point: Floats, wanted: int, reach: float, stack: Id
 
 
 @helper
+def _in_place_of(tree: Segments, point: Floats, segment: int, wanted: int, tolerance: Any, stack: Ids) -> int:
+    """The nearest with the flags `wanted` if it is nearly as close; else the segment itself."""
+    reach = tolerance[0] * math.sqrt(_to_segment(tree.ends, segment, point)[0]) + tolerance[1]
+    better = _nearest(tree, point, wanted, reach, stack)
+    return segment if better < 0 else better
+
+
+@helper
 def _suitable(tree: Segments, point: Floats, wanted: int, tolerances: Tolerances, stack: Ids) -> int:
-    nearest = _nearest(tree, point, 0, math.inf, stack)
-    flags, distance = tree.flags[nearest], math.sqrt(_to_segment(tree.ends, nearest, point)[0])
-    factor, more = tolerances.than_a_stub if flags & IS_JOINED else tolerances.than_an_island
-    for_a_link = 0.0 if flags & wanted == wanted else factor * distance + more
-    factor, more = tolerances.than_a_tunnel
-    for_a_door = 0.0 if flags & IS_ORDINARY else factor * distance + more
-    for flag, reach in ((IS_ORDINARY, max(for_a_link, for_a_door)), (0, for_a_link)):
-        better = _nearest(tree, point, wanted | flag, reach, stack) if reach else -1
-        if better >= 0:
-            return better
-    return nearest
+    segment = _nearest(tree, point, 0, math.inf, stack)
+    if tree.flags[segment] & wanted != wanted:
+        tolerance = tolerances.than_a_stub if tree.flags[segment] & IS_JOINED else tolerances.than_an_island
+        segment = _in_place_of(tree, point, segment, wanted, tolerance, stack)
+    if not tree.flags[segment] & IS_ORDINARY:
+        segment = _in_place_of(tree, point, segment, wanted | IS_ORDINARY, tolerances.than_a_tunnel, stack)
+    return segment
 
 
 @brief_quick_kernel
