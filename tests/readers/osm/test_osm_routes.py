@@ -170,6 +170,8 @@ def test_a_public_street_behind_a_local_one_is_local_too(read):
         ("bike", "highway=footway", 4, 5),
         ("bike", "highway=steps", 2, 22.5),
         ("bike", "highway=primary, tunnel=yes", 15, 5),
+        ("bike", "highway=tertiary, tunnel=building_passage, layer=-1", 15, 5),
+        ("bike", "highway=residential, tunnel=yes", 15, 1),
         ("bike", "highway=primary, tunnel=yes, cycleway=track", 15, 1),
         ("bike", "highway=trunk, maxspeed=100", 15, 5),
         ("walk", "highway=path", 5, 1),

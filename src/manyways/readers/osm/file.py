@@ -52,6 +52,7 @@ class Way(NamedTuple):
     factor: tuple[float, ...]
     is_pushed: bool
     is_trail: bool
+    cover: int  # as in `Going`
     duration: float  # seconds, for a ferry that states it; else 0
     rank: int
 
@@ -174,11 +175,11 @@ def _rules(profile: Profile, listed: tuple[tuple[str, str], ...]) -> tuple[Any, 
     kind, is_pushed = way_kind(tags), profile.is_pushed(tags)
     limits = tuple(speed_limit(tags, direction) for direction in DIRECTIONS)
     goings = {limit: profile.going(tags, limit, is_pushed) for limit in set(limits)}
-    speeds, factors, by_ground, is_trail = zip(*(goings[limit] for limit in limits), strict=True)
+    speeds, factors, by_ground, is_trail, covers = zip(*(goings[limit] for limit in limits), strict=True)
     if min(access := tuple(map(max, signed, by_ground))) == CLOSED:
         return None
     duration = seconds(tags.get("duration", "")) if kind == "ferry" else 0
-    return access, limits, speeds, factors, is_pushed, any(is_trail), duration, rank_of(kind)
+    return access, limits, speeds, factors, is_pushed, any(is_trail), max(covers), duration, rank_of(kind)
 
 
 def _texts(tags: dict[str, str], keys: Sequence[str]) -> tuple[str, ...]:

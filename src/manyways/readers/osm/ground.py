@@ -7,10 +7,12 @@ from manyways.readers.osm.access import CLOSED, LOCAL, OPEN, access
 from manyways.readers.osm.roads import (
     CYCLEWAY_KEYS,
     FOOTWAYS,
+    OPEN_AIR,
     ROUNDABOUTS,
     TERTIARY,
     TRUNK,
     Tags,
+    cover_of,
     rank_of,
     way_kind,
 )
@@ -100,6 +102,7 @@ class Going(NamedTuple):
     factor: float = 1.0  # the metres of good road that one metre here is worth
     access: int = OPEN
     is_trail: bool = False  # nothing says that it can be ridden
+    cover: int = OPEN_AIR  # only of a main road with no lane or pavement. It adds to `factor` by its length
 
 
 _IMPASSABLE = Going(0, _ANY, CLOSED)
@@ -134,12 +137,12 @@ def cycling(tags: Tags, limit: float, is_pushed: bool) -> Going:
         speed = min(speed, 12)  # among walkers
     if not speed:
         return _IMPASSABLE
-    if not any(tags.get(key, "").endswith(("lane", "track")) and "shared" not in tags[key] for key in CYCLEWAY_KEYS):
-        dislike *= _fear_of_traffic(tags, kind, limit)
+    has_lane = any(tags.get(key, "").endswith(("lane", "track")) and "shared" not in tags[key] for key in CYCLEWAY_KEYS)
+    fear, cover = (1, OPEN_AIR) if has_lane else _among_traffic(tags, kind, limit)
     is_rough = min(speeds.values(), default=0) <= _UNKNOWN_GROUND["path"]
     is_trail = kind in ("path", "footway", "bridleway") and is_rough and (is_pushed or not is_signed)
     dislike *= 1.5 if is_trail and not is_pushed else 1
-    return Going(speed, dislike * _RIDING / speed, OPEN, is_trail)
+    return Going(speed, fear * dislike * _RIDING / speed, OPEN, is_trail, cover)
 
 
 def walking(tags: Tags, limit: float, is_pushed: bool) -> Going:
@@ -151,9 +154,9 @@ def walking(tags: Tags, limit: float, is_pushed: bool) -> Going:
     has_pavement = tags.get("sidewalk") in ("both", "left", "right", "yes") or any(
         tags.get(f"sidewalk:{side}") == "yes" for side in ("both", "left", "right")
     )
-    dislike = 1 if has_pavement else _fear_of_traffic(tags, kind, limit)
+    fear, cover = (1, OPEN_AIR) if has_pavement else _among_traffic(tags, kind, limit)
     is_exposed = tags.get("sac_scale") == "demanding_mountain_hiking"
-    return Going(speed, dislike * _WALKING / speed, LOCAL if is_exposed else OPEN)
+    return Going(speed, fear * _WALKING / speed, LOCAL if is_exposed else OPEN, cover=cover)
 
 
 def _ground_speeds(tags: Tags, traveller: int) -> dict[str, float]:
@@ -166,9 +169,9 @@ def _ground_speeds(tags: Tags, traveller: int) -> dict[str, float]:
     return speeds
 
 
-def _fear_of_traffic(tags: Tags, kind: str, limit: float) -> float:
-    """For one who has no lane or pavement."""
+def _among_traffic(tags: Tags, kind: str, limit: float) -> tuple[float, int]:
+    """The factor and the cover, for one who has no lane or pavement."""
     rank = rank_of(kind)
     is_expressway = limit >= _FAST_TRAFFIC or tags.get("expressway") == "yes" or kind.endswith("_link")
     fear = 1 if rank < TRUNK else 5 if is_expressway else 2
-    return fear * (5 if rank >= TERTIARY and tags.get("tunnel") == "yes" else 1)
+    return fear, cover_of(tags) if rank >= TERTIARY else OPEN_AIR

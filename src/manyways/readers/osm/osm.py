@@ -17,6 +17,7 @@ from manyways.readers.osm.file import Streets, read_streets
 from manyways.readers.osm.local import with_streets_behind
 from manyways.readers.osm.profiles import PROFILES, Profile
 from manyways.readers.osm.roads import TERTIARY
+from manyways.readers.osm.tunnels import tunnel_factors
 from manyways.readers.osm.turns import banned_turns
 from manyways.spaces.graph.graph import Graph
 
@@ -97,11 +98,12 @@ def _attrs(streets: Streets, edges: Edges, profile: Profile) -> dict[str, Array]
     time = 3.6 * edges.length / column("speed")
     duration, whole = column("duration"), edges.whole_length  # a ferry's is shared out by length
     np.divide(duration * edges.length, whole, out=time, where=(duration > 0) & (whole > 0))
+    factors = column("factor") * tunnel_factors(edges, column("cover"))
     texts = np.array([way.texts for way in streets.ways], object)
     return {
         "length": edges.length,
         "time": time,
-        **({} if profile.is_motor else {"perceived_length": edges.length * column("factor")}),
+        **({} if profile.is_motor else {"perceived_length": edges.length * factors}),
         "busy_length": edges.length * (column("rank") >= TERTIARY),
         "way_id": column("id"),
         **{key: values[edges.way] for key, values in zip(streets.keys, texts.T, strict=True)},

@@ -10,6 +10,7 @@ CYCLEWAY_KEYS = ("cycleway", "cycleway:both", "cycleway:right", "cycleway:left")
 ROUNDABOUTS = ("roundabout", "circular")
 
 PATH, SERVICE, STREET, TERTIARY, SECONDARY, PRIMARY, TRUNK, MOTORWAY = range(8)
+OPEN_AIR, ROOFED, UNDERGROUND = range(3)
 _MAIN = {"tertiary": TERTIARY, "secondary": SECONDARY, "primary": PRIMARY, "trunk": TRUNK, "motorway": MOTORWAY}
 _RANKS = {
     **dict.fromkeys(("service", "track", "living_street"), SERVICE),
@@ -25,6 +26,15 @@ def way_kind(tags: Tags) -> str:
     if kind := tags.get("highway"):
         return kind
     return "ferry" if tags.get("route") == "ferry" else "pier" if tags.get("man_made") == "pier" else ""
+
+
+def cover_of(tags: Tags) -> int:
+    tunnel = tags.get("tunnel", "no")
+    if tunnel == "no" and tags.get("covered", "no") == "no":
+        return OPEN_AIR
+    is_below = tags.get("layer", "").startswith("-") or tags.get("location") == "underground"
+    # A road that merely passes under a bridge or a building is often on a layer below it, so its length decides.
+    return UNDERGROUND if tunnel != "no" and (tunnel != "building_passage" or is_below) else ROOFED
 
 
 def rank_of(kind: str) -> int:
