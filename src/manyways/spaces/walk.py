@@ -20,10 +20,12 @@ Comparer: TypeAlias = Callable[[Ints], Floats]
 
 
 class Cue(NamedTuple):
-    move: str  # "straight", "u-turn", "roundabout", or "keep", "slight", "turn" or "sharp" and a side
+    move: str  # "straight", "u-turn", "roundabout", "keep", "slight", "turn" or "sharp" and a side, or ""
     exit: int  # of a roundabout, from 1
     street: str  # that it leads onto, or ""
     is_same_street: bool
+    highway: str  # of a way without a name that it leads onto, or ""
+    mount: str  # "dismount", "remount" or ""
 
 
 class Walk(ABC):

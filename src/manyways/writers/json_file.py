@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, cast
 
@@ -149,9 +149,9 @@ def _route_texts(routes: Routes) -> Iterator[str]:
     }
     columns |= {name: texts(extras[name], json_value) for name in ("trip", "score", "second_score") if name in extras}
     if (snaps := snaps_of(routes)) is not None:
-        columns["snap_distances"] = map(
-            "[{}]".format, map(", ".join, zip(*(texts(column, json_value) for column in snaps.T), strict=True))
-        )
+        rows = zip(*(texts(column, json_value) for column in snaps.T), strict=True)
+        known = map(compress, rows, (~np.isnan(snaps)).tolist())
+        columns["snap_distances"] = (f"[{listed}]" if listed else "null" for listed in map(", ".join, known))
     if isinstance(walk, GraphWalk):
         edges = Lists.of(walk.item_offsets, walk.items)
         columns["edges"] = map("[{}]".format, edges.joined(texts(edges.values), ", "))

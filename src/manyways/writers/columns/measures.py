@@ -38,10 +38,17 @@ def measures_of(route: Route) -> dict[str, float]:
 
 
 def snaps_of(routes: Routes) -> Floats | None:
-    """Each route's `snap_distances`, as a row, if points were given."""
+    """Each route's `snap_distances`, as a row, if points were given. What only other routes have is NaN."""
     if routes.trips is not None:
         by_trip = routes.trips.snap_distances
         return None if by_trip is None else by_trip[routes.paths.extras["trip"]]
+    if routes.given:
+        rows = [route.given_snap_distances or () for route in routes]
+        padded = np.full((len(rows), max(map(len, rows), default=0)), np.nan)
+        for into, row in zip(padded, rows, strict=True):
+            if row:
+                into[: len(row) - 1], into[-1] = row[:-1], row[-1]
+        return padded if padded.size else None
     given = routes.shortest.given_snap_distances
     return None if given is None else np.broadcast_to(given, (len(routes), len(given)))
 
@@ -63,7 +70,7 @@ def readable_figures(result: Route | Routes) -> dict[str, str | None]:
         parts = [measures_in(result[span].walk()) for span in route_spans(result.paths, BLOCK_SIZE)]
         means = {name: sum(part[name].sum() for part in parts) / len(result) for name in parts[0] if len(result)}
         rows = snaps_of(result)
-        prefix, figures, snaps = "mean ", means, None if rows is None or not len(rows) else rows.max(axis=0)
+        prefix, figures, snaps = "mean ", means, None if rows is None or not len(rows) else np.fmax.reduce(rows)
     texts = {prefix + name: measure_text(name, figures.get(name), result.space) for name in MEASURES}
     moved = None if snaps is None else ", ".join(_snap_text(distance, result.space) for distance in snaps)
     return texts | {"snap distances": moved}
@@ -85,6 +92,11 @@ def place_text(place: Any, space: Space) -> str:
         return printable(place)
     name, where = street_name(space, place.edge), f"{place.fraction:.0%} along edge {place.edge}"
     return f"{printable(name)} ({where})" if name else where
+
+
+def place_name(place: Any, space: Space) -> str:
+    """For a table, in which a label stays just as it is."""
+    return place_text(place, space) if isinstance(place, Spot) else str(place)
 
 
 def _number_text(number: float) -> str:

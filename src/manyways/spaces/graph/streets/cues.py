@@ -8,7 +8,7 @@ from manyways.core.arrays import Array, Flags, Floats, Ints, ranges
 from manyways.core.lists import Lists
 from manyways.geo.headings import angles_between, directions
 from manyways.spaces.graph.streets.heights import along_lines
-from manyways.spaces.graph.streets.tags import PATHS, has_tag, tag_texts
+from manyways.spaces.graph.streets.tags import PATHS, has_tag, is_tagged, tag_texts
 from manyways.spaces.walk import Cue
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ _SIGHT = 15.0  # metres of a street that give its heading
 _MINOR = PATHS | {"service", "track"}
 _SIDED = ("keep", "slight", "turn", "sharp")
 _MOVES = ("", "straight", "u-turn", "roundabout", *(f"{move} {side}" for move in _SIDED for side in ("left", "right")))
+_MOUNTS = ("", "dismount", "remount")
 _NOTHING, _STRAIGHT, _U_TURN, _ROUNDABOUT, _KEEP = range(5)
 
 
@@ -34,6 +35,9 @@ class _Arcs(NamedTuple):
     arriving: Array
     streets: Ints  # a position in `names`
     names: Array  # the first is ""
+    kinds: Ints  # a position in `highways`, whose entry is "" for a way that has a name
+    highways: Array
+    is_pushed: Flags
     is_open: Flags
     is_path: Flags
     is_minor: Flags
@@ -54,30 +58,33 @@ def cues_along(walk: "GraphWalk") -> tuple[Ints, Lists]:
     moves[steps], if_renamed[steps], has_exit[steps] = np.array(_moves(arcs, *np.divmod(pairs, len(order))))[:, which]
 
     # A street is not new again after a crossing or a bridge that has no name.
-    streets, is_round = arcs.streets[taken], arcs.is_round[taken]
+    streets, kinds, is_round = arcs.streets[taken], arcs.kinds[taken], arcs.is_round[taken]
     last_named = np.roll(streets[np.maximum.accumulate(np.arange(count) * ((streets > 0) | is_first))], 1)
     moves = np.where((moves == _NOTHING) & (streets > 0) & (streets != last_named), if_renamed, moves)
 
     was_round, exits = np.roll(is_round, 1) & ~is_first, np.zeros(count, np.int64)
     entries = np.flatnonzero(is_round & ~was_round)
     lasts = np.flatnonzero(is_round & ~np.roll(is_round & was_round, -1))
-    is_crossed = ~is_first[entries] & np.roll(was_round, -1)[lasts]  # else a trip begins or ends on it
+    is_crossed = np.roll(was_round, -1)[lasts]  # else a trip ends on it
     entries, lasts, passed = entries[is_crossed], lasts[is_crossed], has_exit.cumsum()
     moves[is_round & was_round & (moves != _U_TURN)] = moves[lasts + 1] = _NOTHING
-    moves[entries], exits[entries], streets[entries] = (
-        _ROUNDABOUT,
-        passed[lasts] - passed[entries] + 1,
-        streets[lasts + 1],
-    )
+    moves[entries], exits[entries] = _ROUNDABOUT, passed[lasts] - passed[entries] + 1
+    streets[entries], kinds[entries] = streets[lasts + 1], kinds[lasts + 1]
 
-    steps = np.flatnonzero(moves)
-    sizes = len(_MOVES), int(exits.max()) + 1, len(arcs.names), 2
-    is_same = (streets == last_named) & (streets > 0)
-    keys = np.ravel_multi_index((moves[steps], exits[steps], streets[steps], is_same[steps]), sizes)
+    is_pushed = arcs.is_pushed[taken]
+    mounts = (is_pushed != (np.roll(is_pushed, 1) & ~is_first)) * (2 - is_pushed)
+    steps = np.flatnonzero(moves | mounts)
+    sizes = len(_MOVES), int(exits.max()) + 1, len(arcs.names), 2, len(arcs.highways), len(_MOUNTS)
+    is_same = (streets == last_named) & (streets > 0) & ~is_first
+    keys = np.ravel_multi_index([part[steps] for part in (moves, exits, streets, is_same, kinds, mounts)], sizes)
 
     def cues_of(distinct: Ints) -> Array:
         rows = zip(*(part.tolist() for part in np.unravel_index(distinct, sizes)), strict=True)
-        return np.fromiter((Cue(_MOVES[move], n, arcs.names[at], bool(same)) for move, n, at, same in rows), object)
+        cues = (
+            Cue(_MOVES[move], n, arcs.names[street], bool(same), arcs.highways[kind], _MOUNTS[mount])
+            for move, n, street, same, kind, mount in rows
+        )
+        return np.fromiter(cues, object)
 
     return steps, Lists.of(steps.searchsorted(walk.paths.offsets), keys, cues_of)
 
@@ -92,10 +99,12 @@ def _arcs_near(graph: "Graph", taken: Ints) -> _Arcs:
     edges, codes = ids // 2, {"": 0}
     names = zip(tag_texts(graph, "name", edges), tag_texts(graph, "ref", edges), strict=True)
     streets = np.array([codes.setdefault(name or ref, len(codes)) for name, ref in names])
-    kinds = ("highway", PATHS), ("highway", _MINOR), ("junction", ("roundabout", "circular"))
-    flags = graph.costs[edges] < np.inf, *(has_tag(graph, key, values, edges) for key, values in kinds)
+    highways, kinds = np.unique(np.where(streets > 0, "", tag_texts(graph, "highway", edges)), return_inverse=True)
+    texts = streets, np.array(list(codes), object), kinds, highways
+    tags = ("highway", PATHS), ("highway", _MINOR), ("junction", ("roundabout", "circular"))
+    flags = graph.costs[edges] < np.inf, *(has_tag(graph, key, values, edges) for key, values in tags)
     headings = _headings(graph, edges, ids % 2 == 1)
-    return _Arcs(ids, ends[ids], ends[ids ^ 1], *headings, streets, np.array(list(codes), object), *flags)
+    return _Arcs(ids, ends[ids], ends[ids ^ 1], *headings, *texts, is_tagged(graph, "pushed", edges), *flags)
 
 
 def _headings(graph: "Graph", edges: Array, backward: Flags) -> tuple[Array, Array]:
