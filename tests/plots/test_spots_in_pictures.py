@@ -85,6 +85,18 @@ def test_a_waypoint_is_marked_on_a_grid():
 
 
 def test_a_title_has_length_and_duration():
-    assert (
-        mw.plots.figure_of(mw.shortest(TOWN, HOME, WORK)).axes[0].get_title() == "cost 800, 700 m, 1 min 10 s\n4 steps"
+    assert mw.plots.figure_of(mw.shortest(TOWN, HOME, WORK)).axes[0].get_title() == "cost 800, 700 m, 1 min 10 s"
+
+
+def test_the_key_of_a_choice_has_length_and_duration():
+    ax = mw.plots.figure_of(mw.optimize(TOWN, HOME, WORK, cost)).axes[0]
+    assert "best: cost 800, 700 m, 1 min 10 s, score 800" in ax.get_legend_handles_labels()[1]
+
+
+def test_waypoints_are_numbered_in_their_order():
+    route = mw.shortest(TOWN, HOME, WORK, through=[SHOP, "a", SHOP])
+    texts = mw.plots.figure_of(route).axes[0].texts
+    assert_at(
+        {text.get_text(): text.xy for text in texts if text.get_text()[0].isdigit()}, **{"1, 3": TILL, "2": ORIGIN}
     )
+    assert page_of(route).select_one({"name": "numbers"}).data_source.data["text"] == ["1, 3", "2"]

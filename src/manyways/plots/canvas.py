@@ -149,7 +149,28 @@ class Canvas(ABC):
             for role, places in stops.items()
         }
 
+    def waypoint_numbers(self, stops: Stops) -> dict[tuple[float, ...], str]:
+        """By point, from 1. One that is called at twice has both its numbers."""
+        numbers: dict[tuple[float, ...], set[int]] = {}
+        for space, indices in stops.get("waypoint", ()):
+            for number, xy in enumerate(self.xy(indices, space).tolist(), 1):
+                numbers.setdefault(tuple(xy), set()).add(number)
+        return {xy: ", ".join(map(str, sorted(own))) for xy, own in numbers.items()}
+
     def mark_stops(self, stops: Stops) -> None:
+        for point, text in self.waypoint_numbers(stops).items():
+            self.ax.annotate(
+                text,
+                tuple(point + self._mark_offset),
+                xytext=(5 * self.pen, 5 * self.pen),
+                textcoords="offset points",
+                color=style.INK,
+                fontsize=style.SMALL_TYPE,
+                fontweight="bold",
+                path_effects=[withStroke(linewidth=2.5, foreground=style.PAPER)],
+                zorder=MARK_LAYER,
+                in_layout=False,
+            )
         for role, xy in self.xy_of_stops(stops).items():
             (shape, size), pen = _MARKS[role], self.pen * style.mark_scale(len(xy))
             self.ax.plot(

@@ -143,10 +143,12 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorba
     searched = [] if visited is None else [canvas.extent(visited, route.space)]
     view = view_of(canvas, [canvas.extent_of_route(route), *searched], whole_map)
     figures = figures_of(route)
-    is_long = len(figures) > _SHORT_LABEL
+    counts = [] if _measure_texts(route) else [style.counted(len(route.steps), "step")]
+    counts += [] if visited is None else [f"{len(visited):,} expanded"]
+    is_long = bool(counts) and len(figures) > _SHORT_LABEL
     canvas.open(page.axes_for(view, bar=colorbar and visited is not None, lines=2 + is_long)[0], view)
     canvas.draw_map()
-    caption = figures + ("\n" if is_long else ", ") + style.counted(len(route.steps), "step")
+    caption = "\n".join([figures, ", ".join(counts)]) if is_long else ", ".join([figures, *counts])
     if visited is not None:
         order = np.full(route.space.shape, np.nan, np.float32)
         are_nodes = visited < order.size  # and no spots
@@ -156,7 +158,6 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorba
         if colorbar:
             bar = add_colour_bar([canvas.ax], view, scale, "order of expansion")
             bar.set_ticks(MaxNLocator("auto", steps=(1, 2, 5, 10), integer=True))
-        caption += f", {len(visited):,} expanded"
     canvas.draw_route(route, style.ROUTE, 2.6, "route")
     return _finish(canvas, [route], title, caption)
 
@@ -274,11 +275,11 @@ def _front(front: Routes, page: Page, title: str | None, whole_map: bool) -> Axe
 
 
 def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> Axes:
-    routes = choice.routes
-    canvas = _over_candidates(routes, page, whole_map, choice.has_history, 4)
+    routes, is_measured = choice.routes, bool(_measure_texts(choice.routes.shortest))
+    canvas = _over_candidates(routes, page, whole_map, choice.has_history, 4 + 2 * is_measured)
     for name, route in choice.best_and_shortest().items():
-        cost, score = (style.short_number(number, 5) for number in (route.cost, cast(float, route.score)))
-        label = f"{name}: cost {cost}, {'rejected' if route.score == np.inf else f'score {score}'}"
+        score = style.short_number(cast(float, route.score), 5)
+        label = f"{name}: {figures_of(route)}, {'rejected' if route.score == np.inf else f'score {score}'}"
         canvas.draw_route(route, *style.BEST_AND_SHORTEST[name], label, halo=name == "best")
     if choice.has_history:
         canvas.add_key("candidates", **_FAINT)
@@ -287,7 +288,7 @@ def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> A
         caption = choice.verdict
     elif choice.lower_bound > -np.inf:
         caption = f"{choice.verdict}; lower bound {style.short_number(choice.lower_bound, 5)}"
-    return _finish(canvas, [routes.shortest], title, caption, columns=2)
+    return _finish(canvas, [routes.shortest], title, caption, columns=1 if is_measured else 2)
 
 
 def _finish(canvas: Canvas, routes: Sequence[Route], title: str | None, caption: str, columns: int = 4) -> Axes:
@@ -316,9 +317,13 @@ def view_of(canvas: Canvas, extents: list[Array], whole_map: bool) -> View:
 
 def figures_of(route: Route) -> str:
     """Its cost, and any length and duration that have a unit."""
+    return ", ".join([f"cost {style.short_number(route.cost, 5)}", *_measure_texts(route)])
+
+
+def _measure_texts(route: Route) -> list[str]:
     space, measures = route.space, measures_of(route).items()
     texts = [measure_text(name, value, space) for name, value in measures if name != "length" or space.has_metres]
-    return ", ".join([f"cost {style.short_number(route.cost, 5)}", *filter(None, texts)])
+    return list(filter(None, texts))
 
 
 def _add_scale(axes: Sequence[Axes], view: View, scale: Scale) -> None:

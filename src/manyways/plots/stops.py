@@ -12,14 +12,17 @@ from manyways.search.snapping import Snapped
 from manyways.spaces.space import Space
 
 Stops = dict[str, list[tuple[Space, Array]]]
-"""By role: some positions, each with the space that knows them, since every query numbers its own spots."""
+"""By role: some positions, each with the space that knows them, since every query numbers its own spots.
+
+Waypoints are in the order of their trip.
+"""
 
 
 def stops_of(results: Iterable[Route | Routes | Field]) -> Stops:
     stops: Stops = {"start": [], "waypoint": [], "goal": []}
     for space, by_role in map(_positions, results):
         for role, indices in by_role.items():
-            stops[role] += [(space, np.unique(indices))] if len(indices) else []
+            stops[role] += [(space, indices if role == "waypoint" else np.unique(indices))] if len(indices) else []
     return {role: places for role, places in stops.items() if places}
 
 

@@ -234,6 +234,11 @@ class _Page:
             (x, y), (marker, size) = self._map.on_page(xy).T, _MARKS[role]
             marks = self._figure.scatter(x, y, marker=marker, size=size * style.mark_scale(len(x)), name=role, **look)
             self._keys[role] = {"renderers": [marks]}
+        if numbers := self._canvas.waypoint_numbers(stops):
+            x, y = self._map.on_page(np.array(list(numbers))).T
+            type_ = {"text_color": style.INK, "text_font_size": "12px", "text_font_style": "bold"}
+            texts = self._figure.text(x, y, list(numbers.values()), x_offset=6, y_offset=-6, name="numbers", **type_)
+            self._keys["waypoint"]["renderers"].append(texts)
 
     def _explain(self, heats: list[Any], scale: Scale) -> None:
         tips = [(printable(scale.label), "@value{%.5g}")] + [("name", "@name")] * ("name" in heats[0].data_source.data)
