@@ -88,6 +88,7 @@ def test_cells():
     ("text", "output", "words"),
     [
         ("name,lat,lon\nA,50,10.001\nB,51,10\n", "out.csv", "line 3: Place 'B'"),
+        ("name,lat,lon\nA,51,10\nB,51,10\nC,52,10\n", "out.csv", "be used: 'B', 'C'."),
         ("name,lat,lon\nA,50,10.001\nB,,10\n", "out.csv", "line 3: There is no place with lat ''"),
         ("id,lat\n1,50\n", "out.csv", "No column looks like the place"),
         ("node,lat,lon\n1,50,10\n", "out.csv", "could be given by"),
@@ -101,3 +102,22 @@ def test_what_is_refused_changes_no_file(text, output, words):
     before = sorted(Path().iterdir())
     assert words in run("map.geojson", "own.csv", "-o", output, status=2).stderr
     assert Path("own.csv").read_text() == text and sorted(Path().iterdir()) == before
+
+
+def test_several_totals():
+    both = "map.geojson", "places.csv", "--of", "toll", "--of", "length"
+    expected = [json.loads(run(*both[:2], "--of", of, "--json").stdout)["values"] for of in ("toll", "length")]
+    record = json.loads(run(*both, "--json", "-o", "out.parquet", "-o", "out.npy").stdout)
+    assert record["of"] == ["toll", "length"] and record["values"] == np.load("out.npy").tolist() == expected
+    assert pd.read_parquet("out.parquet")[["toll", "length"]].T.to_numpy().reshape(2, 3, 3).tolist() == expected
+    assert "holds one matrix" in run(*both, "-o", "out.csv", status=2).stderr
+
+
+def test_places_on_a_closed_street_are_named_and_have_no_routes():
+    ring = [[10.001, 50.0005], [10.003, 50.0005], [10.003, 50.0007], [10.001, 50.0007], [10.001, 50.0005]]
+    Path("works.geojson").write_text(layer([{"type": "Polygon", "coordinates": [ring]}], [{}]))
+    result = run("map.geojson", "places.csv", "--avoid", "works.geojson", "--json")
+    record = json.loads(result.stdout)
+    assert record["values"][1] == [row[1] for row in record["values"]] == [None, 0, None] and record["values"][0][2] > 0
+    assert result.stderr.count("closed street") == 1 and "route: 'Café, Nord'." in result.stderr
+    assert record["starts"][1]["snap_distance"] == pytest.approx(0.71, abs=0.01)

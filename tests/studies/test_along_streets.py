@@ -45,7 +45,7 @@ def test_a_matrix_equals_the_oracle_and_each_route(kind, seed, every_search):
 
 
 @pytest.mark.parametrize("costs", [None, "time", cost + 30 * turns], ids=str)
-def test_times_include_turns_whatever_the_costs(costs, every_search):
+def test_times_include_turns_whatever_the_costs(costs, tmp_path, every_search):
     town = Town("everything", 1)
     tails, heads, bends, *_ = zip(*town.edges, strict=True)
     rules = {"turn_times": town.turn_costs, "banned_turns": town.bans, "local_edges": town.is_local}
@@ -56,6 +56,12 @@ def test_times_include_turns_whatever_the_costs(costs, every_search):
     expected = alone(graph, places, places, lambda route: route.duration)
     assert mw.matrix(graph, places, of="time") == pytest.approx(expected)
     assert mw.matrix(graph, places, places[:3], of="time") == pytest.approx(expected[:, :3])
+    lengths = alone(graph, places, places, lambda route: route.length)
+    for size in (1, 100):  # each pair alone, and by shared trees
+        pairs = list(product(places, places))
+        rows = mw.batch(graph, pairs, tmp_path / str(size), method="shortest", chunk_size=size).routes()
+        assert rows.duration.tolist() == pytest.approx(expected[expected < np.inf])
+        assert rows.length.tolist() == pytest.approx(lengths[expected < np.inf])
 
 
 @pytest.mark.parametrize("formula", [cost, cost + 3 * turns], ids=str)
@@ -92,11 +98,34 @@ def test_a_point_leaves_a_street_that_is_cut_off_only_if_its_trip_needs_it(tmp_p
     assert distances == pytest.approx(alone(graph, points, points, lambda route: route.snap_distances).reshape(-1, 2))
 
 
+@pytest.mark.parametrize("words", ["is closed", "over the limit"])
+def test_a_trip_within_an_island_needs_no_main_street(tmp_path, words):
+    graph, points = with_an_island(), [mw.XY(120, -9), mw.XY(170, -8), mw.XY(850, 103)]
+    main = graph.edges_between(2, 4) + graph.edges_between(4, 2)
+    graph = graph.without(edges=main) if words == "is closed" else graph.with_max_snap(5)
+    expected = np.where(np.eye(3), 0, np.inf)
+    expected[:2, :2] = alone(graph, points[:2], points[:2])
+    assert mw.matrix(graph, points) == pytest.approx(expected)
+    rows = mw.batch(graph, [*product(points, points), (points[0], "home")], tmp_path).pairs()
+    assert rows.shortest_cost.fillna(np.inf).tolist()[:9] == pytest.approx(expected.ravel())
+    assert words in rows.problem[2] and "'home'" in rows.problem[9]
+    assert rows.goal[1] == "75% along edge 58"
+
+
 def test_a_bad_place_stops_a_matrix_but_only_its_own_pairs(tmp_path):
     graph, good, closed, far = city(4), mw.XY(130, 2), mw.XY(250, 301), mw.XY(150, 160)
     graph = graph.without(edges=graph.edges_between(11, 15) + graph.edges_between(15, 11)).with_max_snap(20)
-    with pytest.raises(mw.InputError, match=r"goals\[1\]: The goal XY\(x=250.0, y=301.0\) is on .* closed"):
-        mw.matrix(graph, [good], [good, closed])
+    with pytest.raises(mw.InputError, match=r"goals\[2\]: .* 40.0 from .* used: goals\[3\], goals\[4\]\.$"):
+        mw.matrix(graph, [good], [good, closed, far, "home", far])
+    with pytest.raises(mw.InputError, match=r"starts\[1\]: .* used: starts\[2\]\.$"):
+        mw.matrix(graph, [0, "home", "work"])
+    with pytest.warns(UserWarning, match=r"closed street.*: starts\[0\], starts\[2\]\.$"):
+        found = mw.matrix(graph, [closed, good, mw.XY(260, 301), 5])
+    expected = np.where(np.eye(4), 0, np.inf)
+    expected[1::2, 1::2] = alone(graph, [good, 5], [good, 5])
+    assert found == pytest.approx(expected)
+    with pytest.warns(UserWarning, match=r"starts\[0\], goals\[1\]"):
+        assert mw.matrix(graph, [closed], [good, closed]).tolist() == [[np.inf, 0]]
     pairs = [(good, 5), (closed, good), (good, far), (mw.Spot(999, 0.5), good), (good, "home"), (good, good)]
     rows = mw.batch(graph, pairs, tmp_path, method="shortest").pairs()
     assert rows.routes.tolist() == [1, 0, 0, 0, 0, 1]

@@ -81,7 +81,12 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 
 
 @main.command()
-@click.option("--of", metavar="NAME", help="In place of the cost: each cheapest route's length, time, or other total.")
+@click.option(
+    "--of",
+    metavar="NAME",
+    multiple=True,
+    help="In place of the cost: each cheapest route's length, time, or other total. May be repeated.",
+)
 @click.option(
     "-o",
     "--output",
@@ -96,7 +101,7 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 @click.argument("places", metavar="PLACES")
 @click.argument("goals", metavar="[GOALS]", required=False)
 def matrix(
-    space: "mw.Space", places: str, goals: str | None, of: str | None, threads: int | None, output: Output
+    space: "mw.Space", places: str, goals: str | None, of: tuple[str, ...], threads: int | None, output: Output
 ) -> None:
     """Find the least cost between all places in a list.
 
@@ -106,11 +111,11 @@ def matrix(
     from manyways.cli.matrix import Matrix, Side, checked_destination
     from manyways.readers.files import noting_files
 
-    paths = list(map(checked_destination, output.files))
+    paths = [checked_destination(name, of) for name in output.files]
     with noting_files() as inputs:
         rows, columns = Side.read(places, space, "start"), Side.read(goals or places, space, "goal")
     output.spare(inputs)
-    found = Matrix(rows, columns, of or "cost", mw.matrix(space, rows.places, columns.places, of=of, threads=threads))
+    found = Matrix.between(space, rows, columns, of, threads)
     output.show(found.record() if output.as_json else {}, [found.figures()])
     for path in paths:
         found.save(path)

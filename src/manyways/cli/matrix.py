@@ -1,7 +1,8 @@
 """The result of `manyways matrix`: the values, with the names of the places and how far each was snapped."""
 
 import json
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,10 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import manyways as mw
+from manyways.cli import terminal
 from manyways.core.arrays import Floats
 from manyways.core.errors import needing_extras
 from manyways.readers.files import as_path
-from manyways.search.shared.located import Locator, place_at
+from manyways.search.one_to_many.matrix import ON_CLOSED_STREETS
+from manyways.search.shared.located import Locator, first_few, place_at
+from manyways.writers.columns.measures import place_name
 from manyways.writers.csv_file import cell_text
 from manyways.writers.save import check_folder, replacing
 
@@ -24,6 +28,7 @@ class Side(NamedTuple):
     places: list[Any]
     snapped: list[str]
     snap_distances: Floats
+    closed: list[str]  # the names of those on closed streets
 
     @classmethod
     def read(cls, path: str, space: "mw.Space", role: str) -> "Side":
@@ -31,13 +36,19 @@ class Side(NamedTuple):
             from manyways.readers.trips.places import read_places
 
         (names, places, table), locator = read_places(as_path(f"{role}s", path), space), Locator(space)
-        indices, distances = locator.locate(places, role).usual
-        if len(bad := np.flatnonzero(indices < 0).tolist()):
-            reason = locator.problems[-indices.item(bad[0])].reason
-            others = f" In all, {len(bad):,} places cannot be used." * (len(bad) > 1)
-            raise table.error(bad[0], f"Place {names[bad[0]]!r}: {reason}{others}")
-        terminals = locator.terminals
-        return cls(names, places, [str(place_at(space, terminals, index)) for index in indices.tolist()], distances)
+        usual, nearest = located = locator.locate(places, role)
+        bad, closed = locator.unusable(located)
+        if bad:
+            first, *others = bad
+            more = f" Nor can these be used: {first_few([repr(names[at]) for at in others])}." * bool(others)
+            raise table.error(first, f"Place {names[first]!r}: {bad[first]}{more}")
+        indices, distances = (np.where(usual.indices < 0, *both) for both in zip(nearest, usual, strict=True))
+        distances[list(closed)], terminals = [snap.distance for snap in closed.values()], locator.terminals
+        snapped = [
+            place_name(closed[row].place if row in closed else place_at(space, terminals, index), space)
+            for row, index in enumerate(indices.tolist())
+        ]
+        return cls(names, places, snapped, distances, [names[row] for row in closed])
 
     def records(self) -> list[dict[str, Any]]:
         rows = zip(self.names, self.snapped, self.snap_distances.tolist(), strict=True)
@@ -48,17 +59,36 @@ class Side(NamedTuple):
 class Matrix:
     starts: Side
     goals: Side
-    of: str
-    values: Floats
+    totals: dict[str, Floats]  # by what they are of
+
+    @classmethod
+    def between(cls, space: "mw.Space", starts: Side, goals: Side, of: Sequence[str], threads: int | None) -> "Matrix":
+        names: Sequence[str | None] = list(dict.fromkeys(of)) or [None]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ON_CLOSED_STREETS)  # the note has their names
+            totals = {
+                name or "cost": mw.matrix(space, starts.places, goals.places, of=name, threads=threads)
+                for name in names
+            }
+        if closed := list(dict.fromkeys(starts.closed + goals.closed)):
+            terminal.note(f"{ON_CLOSED_STREETS}: {first_few(list(map(repr, closed)))}.")
+        return cls(starts, goals, totals)
+
+    @property
+    def values(self) -> Floats:
+        """Several totals lie along a first axis."""
+        first, *others = self.totals.values()
+        return np.stack([first, *others]) if others else first
 
     def figures(self) -> dict[str, Any]:
-        found, names = self.values[self.values < np.inf], [*self.starts.names, *self.goals.names]
+        found = {of: values[values < np.inf] for of, values in self.totals.items()}
+        names = [*self.starts.names, *self.goals.names]
         distances = np.append(self.starts.snap_distances, self.goals.snap_distances)
         return {
             "starts": len(self.starts.names),
             "goals": len(self.goals.names),
-            "pairs_without_a_route": self.values.size - found.size,
-            f"greatest_{self.of}": float(found.max()) if found.size else None,
+            "pairs_without_a_route": len(self.starts.names) * len(self.goals.names) - max(map(len, found.values())),
+            **{f"greatest_{of}": float(values.max()) if values.size else None for of, values in found.items()},
             "median_snap_distance": float(np.median(distances)),
             "greatest_snap_distance": float(distances.max()),
             "snapped_farthest": names[distances.argmax()] if distances.any() else None,
@@ -67,7 +97,8 @@ class Matrix:
     def record(self) -> dict[str, Any]:
         """JSON has no `inf`."""
         values = np.where(np.isfinite(self.values), self.values.astype(object), np.array(None)).tolist()
-        return {"of": self.of, "starts": self.starts.records(), "goals": self.goals.records(), "values": values}
+        of = list(self.totals) if len(self.totals) > 1 else next(iter(self.totals))
+        return {"of": of, "starts": self.starts.records(), "goals": self.goals.records(), "values": values}
 
     def save(self, path: Path) -> None:
         try:
@@ -88,12 +119,12 @@ def _write_parquet(matrix: Matrix, path: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    rows, columns = np.indices(matrix.values.shape, np.int32).reshape(2, -1)
+    rows, columns = np.indices((len(matrix.starts.names), len(matrix.goals.names)), np.int32).reshape(2, -1)
     sides = {"start": (matrix.starts, rows), "goal": (matrix.goals, columns)}
     names = {role: pa.array(side.names).take(which) for role, (side, which) in sides.items()}
     distances = {f"{role}_snap_distance": side.snap_distances[which] for role, (side, which) in sides.items()}
-    of = f"total_{matrix.of}" if matrix.of in names | distances else matrix.of
-    pq.write_table(pa.table(names | {of: matrix.values.ravel()} | distances), path)
+    totals = {f"total_{of}" if of in names | distances else of: values.ravel() for of, values in matrix.totals.items()}
+    pq.write_table(pa.table(names | totals | distances), path)
 
 
 _WRITERS: dict[str, Callable[[Matrix, Path], object]] = {
@@ -104,9 +135,11 @@ _WRITERS: dict[str, Callable[[Matrix, Path], object]] = {
 }
 
 
-def checked_destination(name: str) -> Path:
+def checked_destination(name: str, of: Sequence[str]) -> Path:
     path = as_path("output", name)
     if path.suffix.lower() not in _WRITERS:
         raise mw.InputError(f"Cannot write {path}: a matrix's name must end in one of {', '.join(_WRITERS)}.")
+    if path.suffix.lower() == ".csv" and len(set(of)) > 1:
+        raise mw.InputError(f"Cannot write {path}: a .csv holds one matrix. Give one --of, or write .parquet or .json.")
     check_folder(path)
     return path

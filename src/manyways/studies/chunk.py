@@ -17,6 +17,7 @@ from manyways.studies.assignment.sums import PARTS, Loads
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs
 from manyways.studies.solving import Solved, solve
+from manyways.writers.columns.measures import MEASURES, place_name
 
 _OWN_PART_BYTES = 1 << 20  # rows that are worth a file are encoded where they are made, and so in parallel
 _REPETITIVE = ["start", "goal", "problem", "shortfall"]
@@ -64,7 +65,8 @@ def run_chunk(job: Job, pairs: Pairs) -> Chunk:
             "share": shares,
         }
         scores = {} if job.score is None else {"score": routes.extras.get("score", np.empty(0))}
-        rows["routes"] = pa.table(figures | scores | parts | _items(job.space, routes))
+        measures = {name: routes.extras[name] for name in MEASURES if name in routes.extras}
+        rows["routes"] = pa.table(figures | scores | measures | parts | _items(job.space, routes))
     amounts = shares * pairs.demand[owners]
     loads = Loads.of(job.space.costs.size, routes.offsets, routes.steps, job.grain.split(amounts), solved.sums)
     if parts:
@@ -102,7 +104,10 @@ def _items(space: Space, routes: Paths) -> dict[str, Any]:
 def _pair_table(job: Job, pairs: Pairs, solved: Solved) -> Any:
     def names(ends: Array) -> Any:
         distinct, which = np.unique(ends, return_inverse=True)
-        texts = [None if index < 0 else str(place_at(job.space, pairs.terminals, index)) for index in distinct.tolist()]
+        texts = [
+            None if index < 0 else place_name(place_at(job.space, pairs.terminals, index), job.space)
+            for index in distinct.tolist()
+        ]
         return pa.array(texts, pa.string()).take(which)
 
     def sparse(values: dict[int, Any], kind: Any) -> Any:

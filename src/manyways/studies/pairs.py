@@ -56,6 +56,9 @@ class Pairs:
         if any(located.nearest is not located.usual for located, _ in sides):
             nearest = np.array([located.nearest.indices[which] for located, which in sides])
             stay = _can_stay(cast(Graph, space), terminals, ends, nearest)
+            # A pair that fails anyway is not blamed on an end that might have stayed.
+            is_misblamed = (nearest < 0).any(axis=0) & ((ends < 0) & (nearest >= 0)).any(axis=0)
+            stay = np.union1d(stay, np.flatnonzero(is_misblamed))
             ends[:, stay] = nearest[:, stay]
             distances[:, stay] = [located.nearest.distances[which[stay]] for located, which in sides]
         if len(terminals.edges):
@@ -89,7 +92,7 @@ def _with_own_spots(ends: Ints, terminals: Terminals, nodes: int) -> tuple[Ints,
 
 def _can_stay(graph: Graph, terminals: Terminals, usual: Ints, nearest: Ints) -> Ints:
     """The pairs with an end on a street that is cut off, which have a route from there all the same."""
-    pairs = np.flatnonzero((usual != nearest).any(axis=0) & (usual >= 0).all(axis=0))
+    pairs = np.flatnonzero((usual != nearest).any(axis=0) & (nearest >= 0).all(axis=0))
     ends, terminals = _with_own_spots(nearest[:, pairs], terminals, graph.shape[0])
     tree = SharedTree(TerminalNetwork(graph.network, graph.street_index, terminals))
     has_route = np.zeros(len(pairs), np.bool_)

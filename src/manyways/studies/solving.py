@@ -14,6 +14,7 @@ from manyways.results.routes import Routes
 from manyways.sampling.simulation.sampler import SetSampler
 from manyways.search.shared.located import place_at
 from manyways.search.shared.tree import Group, SharedTree, groups_of
+from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork
 from manyways.studies.assignment.travel import travel_between_terminals, travel_of
 from manyways.studies.job import SIMULATION, Job
@@ -63,7 +64,9 @@ class _Solver:
             self._one_by_one(np.flatnonzero(worst >= 0))
         if self._found or not self._travel:
             paths, owners = _by_pair(self._found)
-            self._travel.append(travel_of(job.space.walk(paths, pairs.goals[owners]), owners))
+            self._travel.append(
+                travel_of(job.space.walk(paths, pairs.goals[owners]), owners, measured=not job.flows_only)
+            )
         routes = Paths.joined(self._travel)
         result.routes, owners = _by_pair([(routes, routes.extras["pair"])])
         result.counts += np.bincount(owners, minlength=len(pairs))
@@ -91,7 +94,7 @@ class _Solver:
                 continue
             result.optima[pair], owners = routes.shortest.cost, np.full(len(routes), pair)
             if routes.space.spots:
-                self._travel.append(travel_of(routes.walk(), owners))
+                self._travel.append(travel_of(routes.walk(), owners, measured=not self._job.flows_only))
             else:
                 self._found.append(
                     (replace(routes.paths, extras={}) if self._job.score is None else routes.paths, owners)
@@ -142,7 +145,10 @@ class _Solver:
                 tree.grow(group, breaks_ties=False)
                 self._trace(tree, found)
                 self._one_by_one(group.trips[~tree.is_read])
-            self._travel.append(travel_between_terminals(cast(TerminalNetwork, tree.network), *_by_pair(found)))
+            job, network = self._job, cast(TerminalNetwork, tree.network)
+            self._travel.append(
+                travel_between_terminals(cast(Graph, job.space), network, *_by_pair(found), measured=not job.flows_only)
+            )
 
     def _load(self, tree: SharedTree) -> None:
         result, read = self._result, tree.group.trips[tree.is_read]

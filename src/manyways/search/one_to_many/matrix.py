@@ -1,6 +1,8 @@
 """`matrix`: least costs between many places, or totals along the routes that have them."""
 
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -13,31 +15,31 @@ from manyways.core.frontier import REACHED
 from manyways.core.threads import check_stop, thread_pool
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.one_to_many.totals import Measure, arc_measure, cell_measure, edge_amounts, is_the_cost, totals_at
-from manyways.search.shared.located import Locator
+from manyways.search.shared.located import Locator, as_list, first_few
 from manyways.search.trees import tree_within
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork, Terminals
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.network import Network
-from manyways.spaces.places import POINTS, Place
+from manyways.spaces.places import POINTS, Place, Snap
 from manyways.spaces.space import Space, check_space
 
 MAX_ENTRIES = 1 << 31
+ON_CLOSED_STREETS = "On a closed street, and so without any route"
 
 _WORTH_CONTRACTING = 128  # trees
 _FIRST_REACH, _GROWTH = 64.0, 3.0  # in cheap steps
 
 
 class _Ends(NamedTuple):
-    indices: Ints  # of each place, and then of the nearest spot to each that is `moved`
-    moved: Ints  # the places that passed over a street which is cut off
+    indices: Ints
+    usual: Ints  # for each place, a position in `indices`, or -1. See `Located`
+    nearest: Ints
+    closed: dict[int, Snap]
 
     @property
-    def nearest(self) -> Ints:
-        """For each place, a position in `indices`."""
-        positions = np.arange(len(self.indices) - len(self.moved))
-        positions[self.moved] = np.arange(len(positions), len(self.indices))
-        return positions
+    def are_plain(self) -> bool:
+        return len(self.indices) == len(self.usual) and bool(np.all(self.usual == np.arange(len(self.usual))))
 
 
 class _Measured(NamedTuple):
@@ -64,8 +66,10 @@ def matrix(
             any attribute or array (as `scores.total`). Of equally cheap routes, any one may be measured.
         threads: At most this many; by default one for each core.
 
+    A place on a closed street has no route but to itself. A warning names it.
+
     Raises:
-        InputError: A place is unknown, too far from the map, or closed. The message says which.
+        InputError: A place is unknown, too far from the map, or a closed node or cell. The message says which.
 
     >>> from manyways import Graph
     >>> matrix(Graph([0, 1], [1, 2], [1, 2]), [0, 2], [1, 2])
@@ -80,20 +84,30 @@ def matrix(
     shape = len(rows.nearest), len(columns.nearest)
     if shape[0] * shape[1] > MAX_ENTRIES:
         raise InputError(f"A matrix of {shape[0]:,} × {shape[1]:,} is over the limit of {MAX_ENTRIES:,} entries.")
+    sides = {"starts": rows} if goals is None else {"starts": rows, "goals": columns}
+    if closed := [f"{name}[{at}]" for name, ends in sides.items() for at in ends.closed]:
+        warnings.warn(f"{ON_CLOSED_STREETS}: {first_few(closed)}.", stacklevel=2)
     terminals, first = locator.terminals, locator.node_count
     if len(terminals.edges):
         terminals = terminals.for_trips(rows.indices[:, None] - first, columns.indices - first)
     measured, values = _measured(space, terminals, of), np.empty((len(rows.indices), len(columns.indices)))
-    if not values.size:
-        return np.empty(shape)
-    if len(np.unique(rows.indices)) <= len(np.unique(columns.indices)):
+    if values.size and len(np.unique(rows.indices)) <= len(np.unique(columns.indices)):
         _fill(measured, values, rows.indices, columns.indices, threads, backward=False)
-    else:
+    elif values.size:
         _fill(measured, values.T, columns.indices, rows.indices, threads, backward=True)
-    if values.shape == shape:
-        return values
-    nearest = values[np.ix_(rows.nearest, columns.nearest)]
-    return np.where(nearest < np.inf, nearest, values[: shape[0], : shape[1]])
+    return values if rows.are_plain and columns.are_plain else _by_place(values, rows, columns)
+
+
+def _by_place(values: Floats, rows: _Ends, columns: _Ends) -> Floats:
+    values = np.pad(values, (0, 1), constant_values=np.inf)
+    found = values[np.ix_(rows.nearest, columns.nearest)]
+    np.copyto(found, values[np.ix_(rows.usual, columns.usual)], where=~(found < np.inf))
+    goals_at: dict[Place, list[int]] = {}
+    for column, snap in columns.closed.items():
+        goals_at.setdefault(snap.place, []).append(column)
+    for row, snap in rows.closed.items():
+        found[row, goals_at.get(snap.place, [])] = 0
+    return found
 
 
 def _listed(places: Any, role: str) -> Any:
@@ -104,13 +118,19 @@ def _listed(places: Any, role: str) -> Any:
 
 def _located(space: Space, locator: Locator, places: Any, role: str) -> _Ends:
     if isinstance(places, np.ndarray) or not any(isinstance(place, POINTS) for place in places):
-        return _Ends(space.index_each(places, role).astype(np.int64), np.empty(0, np.int64))
-    usual, nearest = (positions.indices for positions in locator.locate(places, role))
-    if len(bad := np.flatnonzero(usual < 0)):
-        others = f" Of the {role}s, {len(bad):,} cannot be used." * (len(bad) > 1)
-        raise InputError(f"{role}s[{bad[0]}]: {locator.problems[-usual.item(bad[0])].reason}{others}")
-    moved = np.flatnonzero(usual != nearest)
-    return _Ends(np.append(usual, nearest[moved]), moved)
+        with suppress(InputError):  # else each is looked at, to name all that are bad
+            indices = space.index_each(places, role).astype(np.int64)
+            return _Ends(indices, np.arange(len(indices)), np.arange(len(indices)), {})
+    located = locator.locate(as_list(places), role)
+    bad, closed = locator.unusable(located)
+    if bad:
+        first, *others = (f"{role}s[{at}]" for at in bad)
+        raise InputError(f"{first}: {bad[min(bad)]}" + f" Nor can these be used: {first_few(others)}." * bool(others))
+    usual, nearest = (positions.indices for positions in located)
+    has_usual, is_apart = usual >= 0, usual != nearest
+    at_usual = np.where(has_usual, has_usual.cumsum() - 1, -1)
+    at_nearest = np.where(is_apart, has_usual.sum() + is_apart.cumsum() - 1, at_usual)
+    return _Ends(np.append(usual[has_usual], nearest[is_apart]), at_usual, at_nearest, closed)
 
 
 def _measured(space: Space, terminals: Terminals, of: Any) -> _Measured:

@@ -11,10 +11,13 @@ from manyways.spaces.graph.streets.cutting.terminals import Terminals
 from manyways.spaces.places import POINTS, Snap, Spot
 from manyways.spaces.space import Space
 
+_MOST_NAMED = 20
+
 
 class Problem(NamedTuple):
     place: str
     reason: str
+    closed_at: Snap | None = None  # where it lies, if all that is wrong is that its street is closed
 
 
 class Positions(NamedTuple):
@@ -25,7 +28,10 @@ class Positions(NamedTuple):
 
 
 class Located(NamedTuple):
-    """They differ for a point by a street that is cut off. As in `shortest`, a trip uses `nearest` if it can."""
+    """They differ for a point by a street that is cut off. As in `shortest`, a trip uses `nearest` if it can.
+
+    A place that is bad in `nearest` is bad in `usual` too. One that is bad only in `usual` serves just such trips.
+    """
 
     usual: Positions
     nearest: Positions
@@ -45,39 +51,50 @@ class Locator:
 
     def locate(self, places: Sequence[Any], role: str) -> Located:
         rows = [row for row, place in enumerate(places) if isinstance(place, POINTS)]
-        snapped = dict(zip(rows, self._snapped([places[row] for row in rows], role), strict=True))
-        indices, distances = np.empty((2, len(places)), np.int64), np.zeros((2, len(places)))
-        usual, others = [], {}
+        points = [places[row] for row in rows]
+        usual, may_differ = self._snapped(points, role, may_move=True)
+        nearest = self._snapped(points, role, may_move=False)[0] if may_differ else usual
+        snapped, indices, distances = dict(zip(rows, nearest, strict=True)), [], np.zeros(len(places))
         for row, place in enumerate(places):
-            snaps = snapped.get(row)
-            if snaps is None:
-                usual.append(self._index(place, place, role))
-            elif isinstance(snaps, InputError):
-                usual.append(self._refused(place, snaps))
+            if (snap := snapped.get(row)) is None:
+                indices.append(self._index(place, place, role))
+            elif isinstance(snap, InputError):
+                indices.append(self._refused(place, snap, self._on_closed_street(place)))
             else:
-                usual.append(self._index(place, snaps[0].place, role))
-                distances[:, row] = snaps[0].distance
-                if snaps[1] != snaps[0] and usual[-1] >= 0:
-                    others[row] = snaps[1]
-        indices[:] = usual
-        for row, snap in others.items():
-            indices[1, row], distances[1, row] = self._index(places[row], snap.place, role), snap.distance
-        is_bad = indices[1] < 0
-        indices[0, is_bad] = indices[1, is_bad]
-        own = Positions(indices[0], distances[0])
-        return Located(own, Positions(indices[1], distances[1]) if others else own)
+                indices.append(self._index(place, snap.place, role))
+                distances[row] = snap.distance
+        own = Positions(np.array(indices, np.int64), distances)
+        moves = {row: snap for row, snap in zip(rows, usual, strict=True) if indices[row] >= 0 and snap != snapped[row]}
+        moved = Positions(own.indices.copy(), distances.copy()) if moves else own
+        for row, snap in moves.items():
+            if isinstance(snap, InputError):
+                moved.indices[row] = self._refused(places[row], snap)
+            else:
+                moved.indices[row], moved.distances[row] = self._index(places[row], snap.place, role), snap.distance
+        return Located(moved, own)
 
-    def _snapped(self, points: list[Any], role: str) -> list[tuple[Snap, Snap] | InputError]:
-        """All at once, or if one is refused, by halves."""
+    def unusable(self, located: Located) -> tuple[dict[int, str], dict[int, Snap]]:
+        """By position: why each bad place is so, but apart from them, where those on closed streets lie."""
+        indices = located.nearest.indices
+        problems = {row: self.problems[-indices.item(row)] for row in np.flatnonzero(indices < 0).tolist()}
+        closed = {row: problem.closed_at for row, problem in problems.items() if problem.closed_at}
+        return {row: problem.reason for row, problem in problems.items() if row not in closed}, closed
+
+    def _snapped(self, points: list[Any], role: str, *, may_move: bool) -> tuple[list[Snap | InputError], bool]:
+        """All at once, or if one is refused, by halves. Also whether any has moved or was refused."""
         try:
-            usual, is_moved = self._space.locate(points, [role] * len(points))
-            nearest = self._space.locate(points, [role] * len(points), may_move=False)[0] if is_moved else usual
+            snaps, is_moved = self._space.locate(points, [role] * len(points), may_move=may_move)
         except InputError as error:
             if len(points) == 1:
-                return [error.with_traceback(None)]
-            half = len(points) // 2
-            return self._snapped(points[:half], role) + self._snapped(points[half:], role)
-        return list(zip(usual, nearest, strict=True))
+                return [error.with_traceback(None)], True
+            halves = points[: len(points) // 2], points[len(points) // 2 :]
+            return [snap for half in halves for snap in self._snapped(half, role, may_move=may_move)[0]], True
+        return list(snaps), is_moved
+
+    def _on_closed_street(self, refused: Any) -> Snap | None:
+        """As a mere point, it has a place even there."""
+        (snap,), _ = self._snapped([refused], "point", may_move=False)
+        return snap if isinstance(snap, Snap) and isinstance(snap.place, Spot) else None
 
     def _index(self, given: Any, snapped: Any, role: str) -> int:
         if isinstance(snapped, Spot):
@@ -87,9 +104,14 @@ class Locator:
         except InputError as error:
             return self._refused(given, error)
 
-    def _refused(self, place: Any, error: InputError) -> int:
-        self.problems[len(self.problems) + 1] = Problem(ascii(place), str(error))
+    def _refused(self, place: Any, error: InputError, closed_at: Snap | None = None) -> int:
+        self.problems[len(self.problems) + 1] = Problem(ascii(place), str(error), closed_at)
         return -len(self.problems)
+
+
+def first_few(names: Sequence[str]) -> str:
+    others = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {others:,} more" * (others > 0)
 
 
 def as_list(places: Array | Sequence[Any]) -> list[Any]:

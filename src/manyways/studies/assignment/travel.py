@@ -1,19 +1,22 @@
 """Routes as a study stores them, whichever network they were found on.
 
 They are `Paths` whose steps are the map's edges or cells. Their extras are `pair`, the path `size`, any `score`, and
-`first_part` and `last_part`: how much of the first and of the last edge is travelled.
+`first_part` and `last_part`: how much of the first and of the last edge is travelled. If they are `measured`, they
+also have the `length` and `duration` that the map knows.
 """
 
 import numpy as np
 
 from manyways.core.arrays import Floats, Ids, Ints, offsets_of
 from manyways.core.paths import Paths
+from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork
 from manyways.spaces.walk import Walk
 from manyways.studies.assignment.kernels import path_sizes
+from manyways.writers.columns.measures import measures_in
 
 
-def travel_of(walk: Walk, owners: Ints) -> Paths:
+def travel_of(walk: Walk, owners: Ints, *, measured: bool) -> Paths:
     """`owners` are the routes' pairs, in order."""
     space, offsets, items = walk.space, walk.item_offsets, walk.items
     sizes = np.ones(len(owners))
@@ -26,21 +29,40 @@ def travel_of(walk: Walk, owners: Ints) -> Paths:
         firsts = np.flatnonzero(begins_edge)
         offsets, items = firsts.searchsorted(offsets), items[firsts]
         parts = _at_ends(offsets, np.add.reduceat(np.asarray(walk.shares), firsts).clip(max=1), None)
-    return _stored(walk.paths, offsets, items, owners, sizes, parts)
+    return _stored(walk.paths, offsets, items, owners, sizes, parts, measures_in(walk) if measured else {})
 
 
-def travel_between_terminals(network: TerminalNetwork, paths: Paths, owners: Ints) -> Paths:
+def travel_between_terminals(
+    graph: Graph, network: TerminalNetwork, paths: Paths, owners: Ints, *, measured: bool
+) -> Paths:
     steps, sizes = paths.steps, np.ones(len(owners))
     if _has_sets(owners):
         sizes = _sizes(owners, paths.offsets, network.pieces_of(steps), network.piece_count, network.step_costs(steps))
     parts = _at_ends(paths.offsets, network.shares, steps)
-    return _stored(paths, paths.offsets, network.items_of(steps), owners, sizes, parts)
+    measures = _measures(graph, network, paths) if measured else {}
+    return _stored(paths, paths.offsets, network.items_of(steps), owners, sizes, parts, measures)
 
 
-def _stored(paths: Paths, offsets: Ints, items: Ids, owners: Ints, sizes: Floats, parts: Floats) -> Paths:
+def _measures(graph: Graph, network: TerminalNetwork, paths: Paths) -> dict[str, Floats]:
+    """As `measures_in`. These steps have no walk, since they belong to no space."""
+    edges, shares = network.items_of(paths.steps), network.shares.take(paths.steps)
+    routes = np.arange(len(paths)).repeat(paths.lengths)
+    by_step = {"length": graph.edge_lengths.take(edges) * shares}
+    if graph.edge_times is not None:
+        times = by_step["duration"] = graph.edge_times.take(edges) * shares
+        if graph.turn_times is not None:
+            delays = graph.turn_times.between(edges[:-1], edges[1:], len(graph.costs))
+            times[1:] += np.where(np.diff(routes) == 0, delays, 0)
+    totals = {name: np.bincount(routes, amounts, len(paths)).astype(np.float64) for name, amounts in by_step.items()}
+    return ({"duration": paths.costs} if graph.unit == "seconds" else {}) | totals
+
+
+def _stored(
+    paths: Paths, offsets: Ints, items: Ids, owners: Ints, sizes: Floats, parts: Floats, measures: dict[str, Floats]
+) -> Paths:
     scores = {"score": paths.extras["score"]} if "score" in paths.extras else {}
     extras = {"pair": owners, "size": sizes, "first_part": parts[0], "last_part": parts[1]}
-    return Paths(offsets, items, paths.costs, extras | scores)
+    return Paths(offsets, items, paths.costs, extras | scores | measures)
 
 
 def _at_ends(offsets: Ints, shares: Floats, steps: Ids | None) -> Floats:
