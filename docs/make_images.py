@@ -1,4 +1,4 @@
-"""Remake the pictures of the README, start.md, methods.md, games.md and ecology.md.
+"""Remake the pictures of the README, start.md, methods.md, loops.md, games.md and ecology.md.
 
     python docs/make_images.py FOLDER
 
@@ -99,6 +99,13 @@ def methods(folder: Path) -> Figure:
     return figure
 
 
+def loops(folder: Path) -> Figure:
+    city = mw.read(folder / "Helsinki.osm.pbf", profile="walk")
+    figure = mw.plots.figure_of(mw.loops(city, mw.LatLon(60.17, 24.944), 3000, n=4, seed=1))
+    figure.supxlabel(CREDIT, size=9, color="dimgrey")
+    return figure
+
+
 def first_heat() -> Figure:
     costs = np.ones((40, 60))
     costs[10:30, 25:30] = np.inf
@@ -148,6 +155,7 @@ if __name__ == "__main__":
     write(banner(extracts), "monaco.png")
     write(Demo.run().result_for("demo.png"), "demo.png")
     write(methods(extracts), "methods.png")
+    write(loops(extracts), "loops.png")
     write(first_heat(), "start.png", dpi=200)
     write(smoothing(), "smoothed.png")
     write(squad(), "squad.png")

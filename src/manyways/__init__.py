@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from manyways import plots as plots
     from manyways import scores as scores
+    from manyways.choosing.loops.loops import loops as loops
     from manyways.choosing.optimize import optimize as optimize
     from manyways.choosing.pareto import pareto as pareto
     from manyways.core.errors import InputError as InputError
@@ -63,6 +64,7 @@ _HOMES = {
     "alternatives": "sampling.alternatives",
     "Choice": "results.choice",
     "batched": "scores.tree",
+    "loops": "choosing.loops.loops",
     "optimize": "choosing.optimize",
     "pareto": "choosing.pareto",
     "corridor": "search.one_to_many.distances",

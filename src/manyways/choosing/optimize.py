@@ -10,11 +10,13 @@ from manyways.choosing.history import History
 from manyways.choosing.learned.search import learn
 from manyways.choosing.query import Query
 from manyways.core import checks
+from manyways.core.errors import InputError
 from manyways.core.threads import TimeIsUp, now, until
 from manyways.core.tolerances import rounding
 from manyways.results.choice import Choice
 from manyways.results.evaluation import ScoreFunction, position_of_best
 from manyways.sampling.collect import Progress
+from manyways.scores.ready import Miss
 from manyways.scores.tree import as_score
 from manyways.search.snapping import snapping
 from manyways.spaces.places import Place
@@ -67,6 +69,11 @@ def optimize(
     """
     budget, max_stretch, deadline = checked_options(budget, max_stretch, time_limit, progress)
     tree, query = as_score(score), Query.of(space, start, goal, through)
+    if not len(query.shortest.steps) and any(isinstance(part, Miss) for part in tree.walk()):
+        raise InputError(
+            "The start is the goal, so the only route has no steps. For a round trip of a given length, use "
+            "mw.loops(space, start, length, score=...), or the command loops."
+        )
     history = History(query, score, Problem.of(tree, space), checks.seed(seed), budget, deadline, progress)
     if resume is not None:
         history.resume(resume, max_stretch or math.inf)

@@ -1,5 +1,6 @@
 """One thin function for each command. Each imports the library only when it runs."""
 
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -7,6 +8,7 @@ import click
 import manyways as mw
 from manyways.cli import figures, options, terminal
 from manyways.cli.app import main
+from manyways.cli.lengths import Share, parse_length
 from manyways.cli.options import choice, given
 from manyways.cli.output import Output
 from manyways.cli.places import parse_item
@@ -171,6 +173,31 @@ def alternatives(output: Output, **request: Any) -> None:
     """Find a few routes that really differ."""
     routes = mw.alternatives(**request)
     output.deliver(routes, figures.of_alternatives(routes, request["radius"]))
+
+
+@main.command()
+@options.start
+@click.option("--length", required=True, help="Such as 10km, 800m or 3mi. A bare number is in the map's own unit.")
+@click.option("-n", "n", default=8, show_default=True, help="How many.")
+@options.goal_of_a_loop
+@options.through
+@click.option("--heading", help="Roughly where it lies from the start: degrees from north, or ne and the like.")
+@click.option(
+    "--tolerance", "share", type=Share(), default="2%", show_default=True, help="How far the length may be off."
+)
+@options.scores(required=False, most=1)
+@options.seed
+@options.heat
+@options.results
+@options.map_options(tolerance="--join-tolerance")
+def loops(length: str, heading: Any, share: float, scores: list[Any], output: Output, **request: Any) -> None:
+    """Find round trips of a given length, best first."""
+    with suppress(TypeError, ValueError):
+        heading = float(heading)
+    request |= {"length": parse_length(request["space"], length), "heading": heading, "tolerance": share}
+    with terminal.stdout_reserved():
+        found = mw.loops(score=next(iter(scores), None), **given(request))
+    output.deliver(found, figures.of_loops(found))
 
 
 @main.command()

@@ -56,6 +56,16 @@ def of_alternatives(routes: "mw.Routes", radius: float | None = None) -> list[Fi
     ]
 
 
+def of_loops(loops: "mw.Routes") -> Listing:
+    def row(number: int, loop: "mw.Route") -> Figures:
+        lengths = _readable(loop, snaps=False)
+        figures = {"route": number, "score": loop.score} | lengths | {"length": lengths["length"] or loop.length}
+        shares = {"error": f"{loop.length_error:+.1%}", "repeated": f"{loop.repeated:.1%}"}
+        return figures | shares | {"roundness": loop.roundness and round(loop.roundness, 2), "cost": loop.cost}
+
+    return Listing(f"Best first, with seed {loops.seed}", [row(*each) for each in enumerate(loops)])
+
+
 def of_choice(choice: "mw.Choice") -> list[Figures]:
     calls = ((choice.verdict, int(choice.scores.argmin())), ("shortest", 0))
     return [

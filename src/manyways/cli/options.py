@@ -142,6 +142,11 @@ def _parse_places(space: "mw.Space", values: dict[str, Any]) -> None:
     if "through" in values:
         values["through"] = [parse_place(space, text, "waypoint") for text in values["through"]] or None
         stops += [(place, "waypoint") for place in values["through"] or ()]
+    if "length" in values and values["goal"] is None:  # a loop
+        values["goal"] = values["start"]
+        places = [place for place, _ in stops]
+        note_snaps(space, [*places, places[0]])
+        return
     if "goal" in values:
         values["goal"] = parse_end(space, values["goal"], "goal")
         stops.append((values["goal"], "goal"))
@@ -186,12 +191,18 @@ def scores(*, required: bool, most: int, more: str = "") -> Decorator:
     )
 
 
-a_map = _together(
-    click.argument("path", metavar="MAP"),
-    *(click.option(flag, default=None, help=purpose, **kind) for flag, (purpose, kind) in _READING.items()),
-    _CHANGING,
-    _converting(_read_map),
-)
+def map_options(**flags: str) -> Decorator:
+    """`flags` gives another name to a reading option whose own the command needs."""
+    reading = (
+        click.option(
+            *([flags[flag[2:]], flag[2:]] if flag[2:] in flags else [flag]), default=None, help=purpose, **kind
+        )
+        for flag, (purpose, kind) in _READING.items()
+    )
+    return _together(click.argument("path", metavar="MAP"), *reading, _CHANGING, _converting(_read_map))
+
+
+a_map = map_options()
 """Gives the command `space`, and turns its `start`, `goal` and `through` into places."""
 
 
@@ -207,6 +218,7 @@ def _one_end(flag: str, role: str, purpose: str) -> Decorator:
 
 
 start = _one_end("--from", "start", f"The start: {FORMS}.")
+goal_of_a_loop = _one_end("--to", "goal", "End here, and not at the start.")
 ends = _together(start, _one_end("--to", "goal", "The goal. Text mazes mark both ends."))
 each_ends = _together(
     click.option("--from", "start", metavar="PLACE", multiple=True, help=f"The start: {FORMS}. Repeat it for several."),

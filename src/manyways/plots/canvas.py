@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.patches import FancyArrowPatch
 from matplotlib.patheffects import withStroke
 
 from manyways.core.arrays import Array, Floats
@@ -141,6 +142,16 @@ class Canvas(ABC):
             zorder=ROUTE_LAYER,
             label=label,
         )
+
+    def draw_arrows(self, route: Route, colour: str, shares: Floats) -> None:
+        """Which way it goes, at these shares of its line."""
+        line = self.line_of(route)
+        travelled = np.r_[0, np.hypot(*np.diff(line, axis=0).T).cumsum()]
+        look: dict[str, Any] = {"arrowstyle": "-|>", "facecolor": colour, "edgecolor": style.PAPER, "linewidth": 0.6}
+        look |= {"mutation_scale": 22 * self.pen, "shrinkA": 0, "shrinkB": 0, "zorder": ROUTE_LAYER + 0.1}
+        for share in shares.tolist():
+            x, y = (np.interp(np.array([share - 2e-3, share]) * travelled[-1], travelled, axis) for axis in line.T)
+            self.ax.add_artist(FancyArrowPatch((x[0], y[0]), (x[1], y[1]), **look))
 
     def xy_of_stops(self, stops: Stops) -> dict[str, Floats]:
         """By role, the distinct points."""

@@ -17,6 +17,7 @@ from manyways.writers.text import printable
 
 _MAP_INCHES = 6.0  # the longer side of a single map
 _PANEL_INCHES = 4.2
+_SMALL_MAP_INCHES, _LEAST_TITLE_INCHES = 3.2, 2.0
 _CHART_INCHES = (5.0, 3.8)
 _BAR_INCHES = 0.9
 _LINE_INCHES = 0.22
@@ -55,6 +56,15 @@ class Page:
         figure = self._new_figure((sum(widths) + bar * _BAR_INCHES, height + lines * _LINE_INCHES + 3 * _PAD_INCHES))
         figure.set_layout_engine("compressed", w_pad=_PAD_INCHES, h_pad=_PAD_INCHES, wspace=0)
         return list(figure.subplots(1, len(widths), squeeze=False, width_ratios=widths, gridspec_kw=_FIRST_GUESS)[0])
+
+    def small_maps(self, view: View, count: int) -> Sequence[Axes]:
+        """On a new figure, in rows, each with two lines of title."""
+        width, height = view.size / view.size.max() * _SMALL_MAP_INCHES
+        columns = min(count, 4 if width < 1.5 * height else 3) if count != 4 else 2
+        rows, side = -(-count // columns), max(width, _LEAST_TITLE_INCHES) + 2 * _PAD_INCHES
+        figure = self._new_figure((columns * side, rows * (height + 3 * _LINE_INCHES) + 2 * _LINE_INCHES))
+        figure.set_layout_engine("constrained", w_pad=_PAD_INCHES, h_pad=_PAD_INCHES)
+        return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
     def chart(self) -> Axes:
         if self.axes is not None:

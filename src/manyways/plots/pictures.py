@@ -118,6 +118,8 @@ def _draw(
             return _route(result, page, title, whole_map, bar)
         case Routes(is_front=True) if not colorbar:
             return _front(result, page, title, whole_map)
+        case Routes(method="loops") if 0 < len(result) <= len(style.LOOPS) and not colorbar:
+            return _loops(result, page, title, whole_map)
         case Routes(temperature=None) if 0 < len(result) <= len(style.FEW) and not colorbar:
             return _few(result, page, title, whole_map)
         case Routes():
@@ -249,6 +251,36 @@ def _few(routes: Sequence[Route], page: Page, title: str | None, whole_map: bool
     return _finish(canvas, routes, title, style.counted(len(routes), "route"), columns)
 
 
+def _loops(loops: Routes, page: Page, title: str | None, whole_map: bool) -> Axes:
+    """On a new figure each has a small map of its own, since they cross too often to follow on one."""
+    if page.axes is not None or len(loops) == 1:
+        canvas = _over_candidates(loops, page, whole_map, False, 4)
+        for number, (loop, width) in enumerate(zip(loops, np.geomspace(4.5, 1.2, len(loops)), strict=True)):
+            canvas.draw_route(loop, style.LOOPS[number], width, f"{number}: {figures_of_loop(loop)}", halo=number == 0)
+            canvas.draw_arrows(loop, style.LOOPS[number], (np.arange(3) + (number + 2) / (len(loops) + 3)) / 3)
+        return _finish(canvas, [loops.shortest], title, caption_of(loops, True), columns=1)
+    canvas = canvas_of(loops.space)
+    view = view_of(canvas, list(map(canvas.extent_of_route, loops)), whole_map)
+    axes = page.small_maps(view, len(loops))
+    for number, (loop, ax) in enumerate(zip(loops, axes, strict=True)):
+        canvas.open(ax, view)
+        canvas.draw_map()
+        canvas.draw_route(loop, style.ROUTE, 2.8, "")
+        canvas.draw_arrows(loop, style.ROUTE, np.arange(0.125, 1, 0.25))
+        canvas.mark_stops(stops_of([loop]))
+        add_title(ax, None, f"{number}: " + figures_of_loop(loop, "\n"))
+    _figure(axes[0]).suptitle(printable(caption_of(loops, True) if title is None else title), **style.LITERAL)
+    return axes[0]
+
+
+def figures_of_loop(loop: Route, between: str = "; ") -> str:
+    """Its length and duration, and then its score and what it repeats."""
+    measures = filter(None, (measure_text(name, value, loop.space) for name, value in measures_of(loop).items()))
+    more = [] if loop.score is None else [f"score {style.short_number(loop.score, 4)}"]
+    more += [f"{loop.repeated:.0%} repeated"] * (cast(float, loop.repeated) >= 0.005)
+    return between.join(filter(None, [", ".join(measures) or style.short_number(loop.length, 5), ", ".join(more)]))
+
+
 def _over_candidates(routes: Routes, page: Page, whole_map: bool, shown: bool, lines: int) -> Canvas:
     """The map, and if they are to be `shown`, all the routes faintly."""
     canvas, heat = canvas_of(routes.space), heat_of(routes)
@@ -333,6 +365,9 @@ def _add_scale(axes: Sequence[Axes], view: View, scale: Scale) -> None:
 
 
 def caption_of(routes: Routes, name_method: bool) -> str:
+    if routes.method == "loops" and len(routes):
+        start, goal = routes.shortest.ends
+        return f"{style.counted(len(routes), 'loop' if start == goal else 'route')}, best first"
     how = [routes.method] if name_method or routes.temperature is None else []
     how += [] if routes.temperature is None else [f"temperature {routes.temperature:g}"]
     if not len(routes):

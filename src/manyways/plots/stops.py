@@ -34,4 +34,5 @@ def _positions(result: Route | Routes | Field) -> tuple[Space, dict[str, Array]]
     route = result if isinstance(result, Route) else result.shortest
     starts, goals = result.indices[[0, -1], None] if isinstance(result, Route) else result.end_indices
     waypoints = result.space.index_each(route.waypoints, "waypoint")
-    return result.space, {"start": starts, "waypoint": waypoints, "goal": goals}
+    is_round_trip = len(route.steps) > 0 and np.array_equal(starts, goals)
+    return result.space, {"start": starts, "waypoint": waypoints, "goal": goals[: 0 if is_round_trip else None]}

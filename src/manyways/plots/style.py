@@ -22,6 +22,7 @@ BEST_AND_SHORTEST = {
     "shortest": (SHORTEST, 1.4),
 }  # colours and widths: both show where they meet
 FEW = ("#56b4e9", "#e69f00", "#14357a", "#009e73", "#d55e00", "#cc79a7")  # after Okabe and Ito
+LOOPS = (*FEW, "#7a5195", "#1b1f2a")
 LEADER = "#4cc3f5"  # beside heat
 RUNNER_UP = "#c4e7f7"
 HOVERED = "#12b886"

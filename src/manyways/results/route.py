@@ -15,6 +15,8 @@ from manyways.results.output import GeoInterface
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
+OF_LOOPS = "length_error", "repeated", "roundness"
+
 
 class Route(GeoInterface):
     """One route. Two are equal, and hash alike, when their nodes and edges are.
@@ -29,6 +31,8 @@ class Route(GeoInterface):
         trip: From `sample` with `Each`, which of the places it is for.
         score: What it scored, if it comes from `best`, `scored` or `optimize`.
         second_score: From `pareto`, its value of the second score; `score` has the first.
+        length_error, repeated, roundness: From `loops`: its length over that asked for, less 1; the share of its length
+            on which it goes where it has been; and 4π × area ÷ length².
         snap_distances: How far the start, any waypoints and the goal are from the points that were given.
         waypoints: The nodes, spots or cells that it was asked to call at, in order.
         visited_indices: `visited`, as positions.
@@ -41,6 +45,9 @@ class Route(GeoInterface):
     trip: int | None = None
     score: float | None = None
     second_score: float | None = None
+    length_error: float | None = None
+    repeated: float | None = None
+    roundness: float | None = None
     _snap_distances: tuple[float, ...] | None = None
     _waypoints: tuple[Any, ...] | None = None
 
@@ -187,8 +194,8 @@ class Route(GeoInterface):
         """For a new route, whose shortest is yet to be found, though its cost is known."""
         self._shortest, self._optimum = shortest, optimum
 
-    def measured_against(self, shortest: "Callable[[], Route]") -> "Route":
-        """For a route that may not be the cheapest: how to find that one, should it be wanted."""
+    def measured_against(self, shortest: "Callable[[], Route] | None") -> "Route":
+        """A copy that knows how to find the route which its stretch is against; `None` if that is itself."""
         return Route(self.space, self.steps, self.goal_index, self.cost, shortest, self.expanded, self.visited_indices)
 
     @property

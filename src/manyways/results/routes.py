@@ -278,7 +278,17 @@ class Routes(GeoInterface, Sequence[Route]):
             "mean_overlap": Overlaps(walk, radius=radius).mean(),
             "heat_error": self._heat_error(),
             **walk.figures(),
+            **self._loop_figures(),
         }
+
+    def _loop_figures(self) -> dict[str, float]:
+        known = self.paths.extras
+        if "length_error" not in known or not len(self):
+            return {}
+        figures = {"worst_length_error": np.abs(known["length_error"]).max(), "worst_repeated": known["repeated"].max()}
+        figures |= {"mean_repeated": known["repeated"].mean()}
+        figures |= {"median_roundness": np.median(known["roundness"])} if "roundness" in known else {}
+        return {name: float(figure) for name, figure in figures.items()}
 
     def to_frame(self) -> Any:
         """A pandas table with a row for each route."""

@@ -14,7 +14,7 @@ from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg, listed_waypoints, plan_trip
-from manyways.spaces.places import POINTS, AnyOf, Place, Several, Snap
+from manyways.spaces.places import POINTS, ROUND_TRIP, AnyOf, Place, Several, Snap
 from manyways.spaces.space import Space, check_space
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -34,6 +34,7 @@ class Snapped(NamedTuple):
         places = [place for group in groups for place in group]
         own_roles = [role for role, group in zip(roles, groups, strict=True) for _ in group]
         may_stay = may_move and len(stops) > 1 and not any(isinstance(stop, Several) for stop in stops)
+        may_stay &= list(roles) != [ROUND_TRIP] * 2  # going nowhere is always possible, and shows nothing
         try:
             found, is_moved = space.locate(places, own_roles, may_move=may_move)
         except InputError:  # perhaps only the street that a point would move to is closed, or too far
@@ -81,6 +82,13 @@ class Snapped(NamedTuple):
         return replace(result, trips=result.trips._replace(snap_distances=distances))
 
 
+def roles_of(stops: Sequence[Any]) -> list[str]:
+    """A round trip must end on the street where it begins."""
+    is_round = isinstance(stops[0], POINTS) and isinstance(stops[-1], POINTS) and stops[0] == stops[-1]
+    start, goal = (ROUND_TRIP, ROUND_TRIP) if is_round else ("start", "goal")
+    return [start, *["waypoint"] * (len(stops) - 2), goal]
+
+
 def _places_of(stop: Any) -> list[Place]:
     """None of an array, which holds no points."""
     if not isinstance(stop, Several):
@@ -105,7 +113,7 @@ def snapping(function: _Function) -> _Function:
         waypoints = [] if through is None else listed_waypoints(space, through)
         stops = [start, *waypoints, goal]
         has_points = any(isinstance(place, POINTS) for stop in stops for place in _places_of(stop))
-        snapped = Snapped.of(space, stops, ["start", *["waypoint"] * len(waypoints), "goal"])
+        snapped = Snapped.of(space, stops, roles_of(stops))
         start, *waypoints, goal = snapped.places
         if through is not None:
             options["through"] = waypoints

@@ -87,9 +87,17 @@ def trees_between(leg: Leg, forward: SpaceArrays, backward: SpaceArrays, limit: 
             tree_within(network, backward, leg.goals, table_heuristic(frozen(from_start.cost[:])), limit) as to_goal,
         ):
             yield from_start, to_goal
-        return
-    # On a graph, straight distance says little. So the goal's tree grows halfway, guides the start's, and then goes on.
-    half = limit / 2
+    else:  # on a graph, straight distance says little
+        with trees_from_both_ends(leg, forward, backward, limit) as trees:
+            yield trees
+
+
+@contextmanager
+def trees_from_both_ends(
+    leg: Leg, forward: SpaceArrays, backward: SpaceArrays, limit: float
+) -> Iterator[tuple[Tree, Tree]]:
+    """`trees_between`, for any costs: the goal's tree grows halfway, guides the start's, and then goes on."""
+    network, half = leg.space.network, limit / 2
     with (
         tree_within(network, backward, leg.goals, NO_HEURISTIC, half) as to_goal,
         tree_within(network, forward, leg.starts, Capped(to_goal.cost, half), limit) as from_start,

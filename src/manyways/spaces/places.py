@@ -83,6 +83,7 @@ class Spot:
 
 
 POINTS = LatLon, XY, Spot
+ROUND_TRIP = "start and goal"  # a place's role, like "start", "goal" and "waypoint"
 
 
 class Several:

@@ -20,6 +20,7 @@ from manyways.geo.projection import WGS84, is_geographic, transformed
 from manyways.spaces.network import Network
 from manyways.spaces.places import POINTS, XY, AnyOf, LatLon, Place, Projected, Several, Snap, Spot
 from manyways.spaces.prices import Prices, Pricing
+from manyways.spaces.ruler import Ruler
 from manyways.spaces.walk import Walk
 
 if TYPE_CHECKING:
@@ -117,6 +118,11 @@ class Space(ABC):
     def network(self) -> Network:
         """The vertices and arcs that searches run over. Internal: it may change in any release."""
         return self._make_network()
+
+    @cached_property
+    def ruler(self) -> Ruler:
+        """Internal."""
+        return self._make_ruler()
 
     def index(self, place: Place, role: str = "place") -> int:
         """A place's position in `graph.nodes` or in the flattened grid. It must be open.
@@ -432,6 +438,9 @@ class Space(ABC):
     @abstractmethod
     def why_no_route(self, start: int, goal: int) -> str:
         """A sentence on what separates two positions."""
+
+    @abstractmethod
+    def _make_ruler(self) -> Ruler: ...
 
     @abstractmethod
     def _make_network(self) -> Network: ...

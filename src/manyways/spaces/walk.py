@@ -1,5 +1,6 @@
 """`Walk`: the nodes and steps of many routes, as flat arrays."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.lists import Lists
 from manyways.core.paths import Paths
-from manyways.geo.headings import angles_between
+from manyways.geo.headings import angles_between, directions
 
 if TYPE_CHECKING:
     from manyways.spaces.space import Space
@@ -77,9 +78,9 @@ class Walk(ABC):
         return 1.0
 
     @property
-    @abstractmethod
     def lengths(self) -> Floats:
         """Of each route: see `Route.length`."""
+        return self.total(self.step_routes, self.step_lengths)
 
     @property
     def turn_times(self) -> Floats:
@@ -126,6 +127,27 @@ class Walk(ABC):
     @abstractmethod
     def checked_radius(self, radius: float | None) -> float | None:
         """See `overlap`."""
+
+    @property
+    @abstractmethod
+    def step_lengths(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def repeated(self) -> Floats:
+        """For each route, the share of its length on which it goes where it has been already, in either direction."""
+
+    @property
+    def roundness(self) -> Floats:
+        """Of each route, closed if need be: 4π × area ÷ length², which is 1 for a circle."""
+        lines = self.lines()
+        xy, firsts = lines.values[lines.which], lines.offsets[:-1]
+        points = directions(xy[firsts].repeat(np.diff(lines.offsets), axis=0), xy, self.space.crs)
+        following = np.roll(points, -1)  # after a route's last comes a first, which is 0 as its own is
+        swept, around = (
+            np.add.reduceat(own, firsts) for own in ((points.conj() * following).imag, abs(following - points))
+        )
+        return np.asarray(math.tau * np.abs(swept) / np.where(around > 0, around, 1) ** 2)
 
     def figures(self) -> dict[str, float | None]:
         """What a summary says of routes on this kind of space alone."""

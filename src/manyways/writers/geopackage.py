@@ -18,6 +18,7 @@ from typing import Any
 from pyogrio import errors, get_gdal_config_option, raw, set_gdal_config_options
 
 from manyways.core.errors import InputError
+from manyways.results.route import OF_LOOPS
 from manyways.writers.arrow import batches, stream_without_nul
 from manyways.writers.columns.measures import MEASURES, SNAPS
 from manyways.writers.layer import FRACTIONS, Layer, layer_of
@@ -30,7 +31,17 @@ _PAGES_AT_ONCE = 4096
 _GDAL_OPTIONS = {"OGR_GPKG_MAX_RAM_USAGE_RTREE": 125_000_000, "OGR_GPKG_ALLOW_THREADED_RTREE": False}
 _RESERVED = ("gpkg", "sqlite_", "rtree_", "layer_styles")
 _NOT_A_GEOPACKAGE = "it exists, and is not a GeoPackage. Choose another name, or delete it."
-_OPTIONAL = {"fid", "geometry", "set", "temperature", "score", "second_score", "probability", "via"}  # of our layers
+_OPTIONAL = {
+    *OF_LOOPS,
+    "fid",
+    "geometry",
+    "set",
+    "temperature",
+    "score",
+    "second_score",
+    "probability",
+    "via",
+}  # of our layers
 _OPTIONAL_IN = {"routes": {*MEASURES, *SNAPS}, "heat": set(FRACTIONS)}
 
 

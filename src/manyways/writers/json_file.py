@@ -13,7 +13,7 @@ from manyways.core.errors import InputError
 from manyways.core.lists import Lists
 from manyways.results.choice import Choice
 from manyways.results.field import Field
-from manyways.results.route import Route
+from manyways.results.route import OF_LOOPS, Route
 from manyways.results.routes import Routes
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.walk import GraphWalk
@@ -75,6 +75,7 @@ def _route(route: Route) -> dict[str, Any]:
         "trip": route.trip,
         "score": route.score,
         "second_score": route.second_score,
+        **{name: getattr(route, name) for name in OF_LOOPS},
         "snap_distances": route.given_snap_distances,
         "edges": route.edges,
         "fractions": fractions,
@@ -147,7 +148,9 @@ def _route_texts(routes: Routes) -> Iterator[str]:
         "expanded": texts(extras.get("expanded", np.full(len(routes), None)), json_value),
         "nodes": map("[{}]".format, nodes.joined(labels, ", ")),
     }
-    columns |= {name: texts(extras[name], json_value) for name in ("trip", "score", "second_score") if name in extras}
+    columns |= {
+        name: texts(extras[name], json_value) for name in ("trip", "score", "second_score", *OF_LOOPS) if name in extras
+    }
     if (snaps := snaps_of(routes)) is not None:
         rows = zip(*(texts(column, json_value) for column in snaps.T), strict=True)
         known = map(compress, rows, (~np.isnan(snaps)).tolist())

@@ -16,7 +16,7 @@ from manyways.core.lists import Lists
 from manyways.core.paths import Paths
 from manyways.results.choice import Choice
 from manyways.results.field import Field
-from manyways.results.route import Route
+from manyways.results.route import OF_LOOPS, Route
 from manyways.results.routes import Routes
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.walk import GraphWalk
@@ -31,7 +31,7 @@ from manyways.writers.text import encodable, printable
 _STREETS_NAMED = 3
 _RESERVED = ("geometry", "fid")  # GIS formats make these columns themselves
 _EDGES_SAMPLED = 256
-_WHERE_KNOWN = ("trip", "score", "second_score", "probability")
+_WHERE_KNOWN = ("trip", "score", "second_score", "probability", *OF_LOOPS)
 FRACTIONS = ("from_fraction", "to_fraction")
 
 
@@ -132,6 +132,7 @@ def _sets(sets: Sequence[Routes]) -> Layer:
         "trip": extra("trip"),
         "score": extra("score"),
         "second_score": extra("second_score"),
+        **{name: extra(name) for name in OF_LOOPS},
         "probability": np.fromiter(map(math.exp, extra("log_probability")), float),
     }
     snaps = [snap_columns(snaps_of(routes), len(routes)) for routes in sets]

@@ -15,7 +15,15 @@ from manyways.core.errors import InputError
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
 from manyways.plots.charts import axis_names, marked_on, points_of
-from manyways.plots.pictures import canvas_of, caption_of, figures_of, view_of, view_of_field, view_of_heat
+from manyways.plots.pictures import (
+    canvas_of,
+    caption_of,
+    figures_of,
+    figures_of_loop,
+    view_of,
+    view_of_field,
+    view_of_heat,
+)
 from manyways.plots.scales import Scale, field_scale, heat_scale
 from manyways.plots.stops import Stops, stops_of
 from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
@@ -93,6 +101,11 @@ def page_of(result: object) -> Any:
             for (number, colour), width in zip(marked.items(), style.narrowing(len(marked)), strict=True)
         ]
         scenes = [_Scene(result.front_verdict, heats[0], pens)]
+    elif isinstance(result, Routes) and result.method == "loops":
+        scale, widths = faint, np.geomspace(9, 2, len(style.LOOPS)).tolist()
+        looks = enumerate(zip(result, style.LOOPS, widths, strict=False))
+        pens = [_Pen(f"{at}: {figures_of_loop(loop)}", [loop], colour, width) for at, (loop, colour, width) in looks]
+        scenes = [_Scene(caption_of(result, True), heats[0], pens)]
     elif isinstance(result, Choice):
         scale = faint
         pens = [

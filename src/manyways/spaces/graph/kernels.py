@@ -81,6 +81,16 @@ class GraphIdentities(NamedTuple):
         return self.onward[vertex]
 
 
+class GraphLengths(NamedTuple):
+    piece: Ids  # by arc
+    of_edges: Floats
+    of_pieces: Floats  # of edges that are cut
+
+    def step_length(self, step: int, head: int) -> Any:
+        piece = np.int64(self.piece[step])
+        return self.of_edges[piece] if piece < len(self.of_edges) else self.of_pieces[piece - len(self.of_edges)]
+
+
 class GraphAmounts(NamedTuple):
     by_arc: Floats  # a row for each of some prices
 

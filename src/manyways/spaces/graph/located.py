@@ -15,6 +15,7 @@ from manyways.geo.shapes import Lines
 from manyways.spaces.graph import connectivity
 from manyways.spaces.graph.labels import as_labels
 from manyways.spaces.graph.network import GraphNetwork
+from manyways.spaces.graph.ruler import GraphRuler
 from manyways.spaces.graph.snapping import NodeFinder
 from manyways.spaces.graph.streets.heights import HeightProfile
 from manyways.spaces.graph.streets.index import StreetIndex
@@ -219,6 +220,9 @@ class LocatedGraph(Space):
         is_open = np.ones(self.shape, np.bool_)
         is_open[list(self._closed_nodes)] = False
         return NodeFinder(self._located(), self._topology, self.components, is_open)
+
+    def _make_ruler(self) -> GraphRuler:
+        return GraphRuler(cast("Graph", self))
 
     def _located(self) -> Coordinates:
         if self._coordinates is None:

@@ -47,10 +47,6 @@ class GraphWalk(Walk):
         return self.space.edge_lengths.take(self.items) * self.shares
 
     @property
-    def lengths(self) -> Floats:
-        return self.total(self.step_routes, self.step_lengths)
-
-    @property
     def step_durations(self) -> Floats | None:
         """Each with the turn onto it."""
         if (times := self.space.edge_times) is None:
@@ -116,6 +112,19 @@ class GraphWalk(Walk):
         return Lists(
             offsets[self.node_offsets], points, np.concatenate([along_arcs, at_nodes(starts).repeat(2, axis=0)])
         )
+
+    @property
+    def repeated(self) -> Floats:
+        if self.space.is_streets:
+            return Alongside([self]).own_shares() / 2
+        ends, count = (
+            np.sort([self.nodes[self.step_tails], self.nodes[self.step_tails + 1]], axis=0),
+            self.space.shape[0],
+        )
+        ways = np.unique(ends[0].astype(np.int64) * count + ends[1], return_inverse=True)[1]
+        again = self.step_lengths.copy()
+        again[np.unique(ways * len(self.paths) + self.step_routes, return_index=True)[1]] = 0
+        return self.total(self.step_routes, again) / np.maximum(self.lengths, np.finfo(float).tiny)
 
     def checked_radius(self, radius: float | None) -> float:
         if self.space.is_streets:

@@ -23,6 +23,7 @@ from manyways.spaces.grid.moves import MOVE_COUNTS
 from manyways.spaces.grid.network import DIRECTIONS, GridNetwork, Moves
 from manyways.spaces.grid.priced_network import PricedGridNetwork, pricing_of
 from manyways.spaces.grid.route_kernels import pull_tight
+from manyways.spaces.grid.ruler import GridRuler
 from manyways.spaces.grid.snapping import CellFinder
 from manyways.spaces.grid.walk import GridWalk
 from manyways.spaces.network import Network
@@ -201,6 +202,9 @@ class Grid(Space):
     def longest_step(self) -> float:
         return float(self.georeference.lengths[:, : 2 + (self.moves > 4)].max())
 
+    def _make_ruler(self) -> GridRuler:
+        return GridRuler(self, self._plain.forward)
+
     def pricing(self, rows: Sequence[Prices]) -> Pricing:
         return pricing_of(self._plain, rows, self._turn_angles)
 
@@ -237,7 +241,7 @@ class Grid(Space):
         return (slice(None),)
 
     def step_directions(self, steps: Ids, heads: Array) -> tuple[Array, Array]:
-        straight = self._directions(self.places_at(self.network.nodes_left(steps)), self.places_at(heads))
+        straight = self.directions_between(self.places_at(self.network.nodes_left(steps)), self.places_at(heads))
         return straight, straight
 
     def smoothed(self, indices: Ids) -> Ints:
@@ -280,7 +284,7 @@ class Grid(Space):
     def _make_network(self) -> Network:
         return self._plain if self._extras is None else self.pricing([self.prices]).networks[0]
 
-    def _directions(self, cells: Array, others: Array) -> Array:
+    def directions_between(self, cells: Array, others: Array) -> Array:
         where = self._georeference
         found = directions(where.xy_of(cells), where.xy_of(others), self._crs)
         return found if where.transform else found.conj()  # y counts rows, and the first is drawn on top
@@ -290,7 +294,7 @@ class Grid(Space):
         steps, rows = DIRECTIONS[: self.moves], self.shape[0] if self._georeference.turn else 1
         cells = np.column_stack([np.arange(rows), np.zeros(rows)]).repeat(len(steps), axis=0)
         steps = np.tile(steps, (rows, 1))
-        arriving, leaving = self._directions(cells - steps, cells), self._directions(cells, cells + steps)
+        arriving, leaving = self.directions_between(cells - steps, cells), self.directions_between(cells, cells + steps)
         return angles_between(arriving.reshape(rows, -1, 1), leaving.reshape(rows, 1, -1))
 
     def _index(self, place: Place, role: str) -> int:

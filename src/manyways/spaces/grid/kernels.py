@@ -89,6 +89,19 @@ class GridIdentities(NamedTuple):
         return vertex
 
 
+class GridLengths(NamedTuple):
+    grid: GridArrays
+    identities: GridIdentities
+
+    def step_length(self, step: int, head: int) -> Any:
+        one, other = node_of(self.identities, step), node_of(self.identities, head)
+        return (
+            straight_distance(self.grid, one, other)
+            if self.grid.rows_alike
+            else 2 * half_length_by_row(self.grid, one, other)
+        )
+
+
 @helper
 def half_length_by_row(grid: GridArrays, one: int, other: int) -> Any:
     """Looked up from the earlier cell, so that a step and its reverse agree to the last bit."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _STEPS_PER_RADIUS = 100
 _STATIONS = 32
+_BEND = 3  # steps
 
 
 class GridWalk(Walk):
@@ -43,10 +44,6 @@ class GridWalk(Walk):
     def step_lengths(self) -> Floats:
         """On the ground."""
         return step_lengths(self.space.georeference.lengths, self.space.places_at(self.nodes))[self.step_tails]
-
-    @property
-    def lengths(self) -> Floats:
-        return self.total(self.step_routes, self.step_lengths)
 
     def shared_among_items(self, by_step: Floats) -> Floats:
         by_cell = np.zeros(len(self.nodes))
@@ -76,6 +73,21 @@ class GridWalk(Walk):
             return shares
 
         return shares_of
+
+    @property
+    def repeated(self) -> Floats:
+        """A step counts if both its cells are in or beside those of an earlier part, further back than a bend."""
+        (rows, cols), width = self.space.places_at(self.nodes).T, self.space.shape[1] + 2
+        keys = (self.item_routes * (self.space.shape[0] + 2) + rows) * width + cols
+        visited, firsts = np.unique(keys, return_index=True)
+        places, sizes = np.arange(len(keys)), np.diff(self.node_offsets)[self.item_routes]
+        is_again = np.zeros(len(keys), np.bool_)
+        for beside in (-width, -1, 0, 1, width):
+            at = visited.searchsorted(keys + beside).clip(max=len(visited) - 1)
+            since = places - firsts[at]
+            is_again |= (visited[at] == keys + beside) & (since > _BEND) & (since < sizes - 1 - _BEND)
+        again = self.step_lengths * (is_again[self.step_tails] & is_again[self.step_tails + 1])
+        return self.total(self.step_routes, again) / np.maximum(self.lengths, np.finfo(float).tiny)
 
     def figures(self) -> dict[str, float | None]:
         return {"spread": self._spread() if len(self.paths) else None}

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # In metres.
 RADIUS, MAX_RADIUS = 30.0, 1000.0  # the first spans a wide street, and no block
-APART = 100.0
+APART = 60.0
 _SPACING, _ROUNDING = 10.0, 0.01
 
 _PARALLEL = math.cos(math.radians(35))
@@ -106,7 +106,7 @@ class Alongside:
     def own_shares(self, apart: float | None = None) -> Floats:
         """For each route, the share of its length that lies alongside a far part of itself, in either direction.
 
-        Far is more than `apart` along the route, by default 100 m. Both passes count: out and back gives nearly 1.
+        Far is more than `apart` along the route, by default 60 m. Both passes count: out and back gives nearly 1.
         """
         apart = max(APART * self._metre if apart is None else apart, _ROUNDING * self._metre)
         count, shares = len(self._middles), np.empty(len(self._chords))

@@ -20,12 +20,13 @@ from manyways.spaces.graph.streets.index_kernels import (
     snap_points,
 )
 from manyways.spaces.graph.topology import Topology
+from manyways.spaces.places import ROUND_TRIP
 
 _NEARLY_AS_CLOSE_TO_A_TUNNEL = 2.0, 100.0  # times the distance, plus metres
 _AT_A_NODE = 0.02  # metres: degrees are mostly given to about a centimetre
 _USUAL_EDGE = 50.0  # metres, taken for the median where the map's unit is not known
 _WITHOUT_DOORS = {"highway": ("motorway", "motorway_link", "ferry"), "tunnel": ("yes", "avalanche_protector", True)}
-_WANTED = {"start": CAN_START, "goal": CAN_END, "waypoint": CAN_START | CAN_END}
+_WANTED = {"start": CAN_START, "goal": CAN_END, "waypoint": CAN_START | CAN_END, ROUND_TRIP: CAN_START | CAN_END}
 _DEEPEST, _FARTHEST = 64, 1e150
 
 

@@ -34,7 +34,8 @@ class CutGraph(Graph):
 
     def __init__(self, whole: Graph, spots: Collection[Spot], stops: Collection[Spot]) -> None:
         vars(self).update(vars(whole))
-        vars(self).pop("network", None)
+        for own in ("network", "ruler"):
+            vars(self).pop(own, None)
         self._whole, self._stops = whole, stops
         self.cuts = Cuts(whole.street_index, len(whole.costs), spots, stops)
         self._layouts: dict[tuple[Topology, bool], Layout] = {}
