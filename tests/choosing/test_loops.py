@@ -11,7 +11,10 @@ from oracles import triangulation
 from street_oracles import KINDS, Town, city
 
 import manyways as mw
+from manyways.choosing.loops.drawing import Drawer, Request
+from manyways.choosing.loops.region import Region
 from manyways.scores import climb, cost, limit, longest_run, miss, peak, total, turns
+from manyways.search.trip import Leg
 
 CITY, DOOR = city(30), mw.XY(1450, 1400)
 HILLS = 40 + 40 * np.sin(np.arange(70) / 6)[:, None] * np.cos(np.arange(70) / 8)
@@ -245,3 +248,64 @@ def test_no_spur_makes_up_the_length(score):
     nx.set_node_attributes(town, xy, "pos")
     found = mw.loops(mw.Graph.from_networkx(town, streets=True), (7, 7), 3000, tolerance=0.03, score=score, seed=1)
     assert len(found) == 8 and all(isinstance(node[0], int) for loop in found for node in loop.nodes)
+
+
+def lattice(costs=1.0, **attrs):
+    tails, heads = np.array(nx.convert_node_labels_to_integers(nx.grid_2d_graph(12, 12)).edges).T
+    attrs = {name: np.resize(values, len(tails)) for name, values in {"length": 1.0, **attrs}.items()}
+    xy = np.column_stack(np.divmod(np.arange(144.0), 12))
+    return mw.Graph(tails, heads, np.resize(costs, len(tails)), directed=False, coords=xy, attrs=attrs)
+
+
+@pytest.mark.parametrize("score", [None, turns], ids=str)
+@pytest.mark.parametrize(
+    "request_",
+    [
+        (lattice(0.0), 66, 20),
+        (lattice([0.0, 0.0, 1.0]), 66, 20),
+        (CITY.with_costs(turns), DOOR, 3000),
+        (FIELD.with_costs(climb("height")), (35, 35), 60),
+    ],
+    ids=["all free", "most free", "only turns", "only climb"],
+)
+def test_ways_that_cost_nothing_are_not_repeated(request_, score):
+    found = mw.loops(*request_, score=score, seed=1)
+    check(found, request_[2])
+    assert len(found) == 8 and max(loop.repeated for loop in found) <= 0.03
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("toll", [np.inf, 1e200])
+def test_a_total_that_is_huge_steers(toll):
+    town = lattice(toll=[toll, *[1.0] * 16])
+    assert mw.loops(town, 66, 20, score=total("toll"), seed=1)[0].score == 20
+    assert len(mw.loops(town, 66, 20, score=limit(-total("toll"), 0) - total("toll"), seed=1)) == 8
+
+
+def test_advice_names_the_cause():
+    with pytest.raises(mw.NoRouteError, match="limit on a peak"):
+        mw.loops(lattice(height=5.0), 66, 20, score=limit(peak("height"), 1), seed=1)
+    with pytest.raises(mw.NoRouteError, match="One of 4 can be had"):
+        mw.loops(lattice(), 66, 1e-9, seed=1)
+    with pytest.raises(mw.NoRouteError, match=r"One of 2[02] can be had"):
+        mw.loops(lattice(), 66, 21, seed=1)
+
+
+def test_a_failure_does_not_search_the_whole_map():
+    with pytest.raises(mw.NoRouteError, match=r"up to 160 was found either: try another heading"):
+        mw.loops(mw.Grid(np.ones((400, 400))), (0, 200), 40, heading="north", seed=1)
+
+
+def test_a_limit_on_a_peak_on_a_grid():
+    found = mw.loops(FIELD, (35, 35), 60, score=limit(peak("height"), 60), seed=1)
+    check(found, 60)
+    assert len(found) == 8 and found.scores(peak("height")).max() <= 60
+
+
+@pytest.mark.parametrize("name", ["streets", "graph", "grid"])
+def test_loops_are_drawn_on_a_guide_with_more_vertices_than_the_map(name):
+    space, start, length = REQUESTS[name]
+    node = 465 if name == "streets" else start
+    request = Request(length, 0.02, [], None)
+    region = Region(Leg.between(space, node, node), 1.02 * length)
+    assert len(Drawer(region, space.with_costs(cost + 0.01 * turns), request, np.random.default_rng(1)).anew(8, 3)) >= 8

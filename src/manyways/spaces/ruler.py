@@ -29,6 +29,11 @@ class Ruler(ABC):
 
     @property
     @abstractmethod
+    def has_free_ways(self) -> bool:
+        """Whether any edge or cell has a length and no cost of its own."""
+
+    @property
+    @abstractmethod
     def street_width(self) -> float:
         """Places this near are as good as one."""
 

@@ -77,6 +77,7 @@ class Drawer:
     def __init__(self, region: Region, guide: Space, request: Request, random: np.random.Generator) -> None:
         self._region, self._request, self._random, self._network = region, request, random, guide.network
         self._arcs, count = region.arcs_in(guide.network), guide.network.vertex_count
+        self._goals = guide.network.vertices_of(region.leg.goal)  # prices may give it more than the map's own
         self._sums, self._scratch = np.empty((2, count, 3)), np.empty(count + 1, np.uint32)
         self.noise, self.weight_of_shape, self.is_picky, self.legs = 0.0, 1.5, True, 3
 
@@ -84,7 +85,7 @@ class Drawer:
         """Up to `each` loops for each of so many first corners."""
         leg = self._region.leg
         if not self._request.waypoints:
-            return self._filled(Gap(_NO_STEPS, _NO_STEPS, leg.start, leg.goals, 0.0), corners, each)
+            return self._filled(Gap(_NO_STEPS, _NO_STEPS, leg.start, self._goals, 0.0), corners, each)
         gaps = (self._between_waypoints() for _ in range(-(-corners // 3)))
         return [loop for gap in gaps if gap is not None for loop in self._filled(gap, 3, each)]
 
@@ -114,9 +115,9 @@ class Drawer:
         return self._network.moves_of(Paths.single(steps, 0.0), self._region.leg.goal)
 
     def _gap_in(self, steps: Ids, begin: int, end: int) -> Gap:
-        leg, network, travelled = self._region.leg, self._network, self._travelled(steps)
+        network, travelled = self._network, self._travelled(steps)
         vertices = network.vertices_left(steps)
-        goals = leg.goals if end == len(steps) else vertices[end : end + 1].copy()
+        goals = self._goals if end == len(steps) else vertices[end : end + 1].copy()
         if end < len(steps) and (node := network.node_of(goals.item())) in self._request.waypoints:
             goals = network.arrivals(node, is_start=False).get(goals.item(), goals)
         is_stop = network.node_of(vertices.item(begin)) in self._request.waypoints

@@ -31,6 +31,7 @@ _COMPASS = (
 )
 _ROUGHLY, _RUNG, _RUNGS = 0.35, 2.0, 24  # in looking for another length: the tolerance, and the factor between tries
 _FEW, _FEW_ROUNDS, _SPARE_RUNGS = 4, 2, 4
+_MOST_NODES = 10_000  # in a region, after which no longer loop is looked for: a failure must not search the whole map
 
 
 def loops(
@@ -161,27 +162,40 @@ def _asked(leg: Leg, request: Request) -> str:
 def _advice(
     search: Search, request: Request, steering: Steering | None, random: np.random.Generator, found: int = 0, n: int = 1
 ) -> str:
-    """Of other lengths, the nearest at which a short search finds more."""
-    leg = search.region.leg
-    if steering is not None and np.count_nonzero(steering.scores < math.inf) < len(search.pool) > found:
-        rejected = np.count_nonzero(steering.scores == math.inf)
+    leg, wanted = search.region.leg, min(n, found + _FEW)
+    if steering is None:
+        return _other_length(leg, request, random, found, wanted)
+    if (rejected := np.count_nonzero(steering.scores == math.inf)) and len(search.pool) > found:
         return f"The score rejected {rejected:,} of the {len(search.pool):,} that were drawn: try looser limits."
+    if steering.limits_a_peak and len(Search(leg, request, random).unsteered(wanted)) > found:
+        return "The limit on a peak closes too many ways: try a looser one."
+    return f"{_other_length(leg, request, random, found, wanted)} The score was left out in looking for other lengths."
+
+
+def _other_length(leg: Leg, request: Request, random: np.random.Generator, found: int, wanted: int) -> str:
+    """Of other lengths, the nearest at which a short search finds more."""
     ruler, sizes = leg.space.ruler, [-1] * _SPARE_RUNGS  # of the regions of ever longer loops
+    longest = first = request.length
+    if not found:
+        first = max(first, ruler.usual_length, trip_by(leg, list(request.waypoints), find_shortest).route.length)
     for rung in sorted(range(-_RUNGS, _RUNGS + 1), key=abs)[: None if not found else 3]:
-        length = request.length * _RUNG**rung
-        has_outgrown = rung > 0 and sizes[-1] == sizes[-_SPARE_RUNGS] > _SPARE_RUNGS
-        if has_outgrown or not ruler.usual_length <= length <= 2 * ruler.total_length / (1 - _ROUGHLY):
+        length = first * _RUNG**rung
+        has_outgrown = sizes[-1] > _MOST_NODES or sizes[-1] == sizes[-_SPARE_RUNGS] > _SPARE_RUNGS
+        if (rung > 0 and has_outgrown) or not ruler.usual_length <= length <= 2 * ruler.total_length / (1 - _ROUGHLY):
             continue
-        other = Search(leg, request._replace(length=length, tolerance=_ROUGHLY), random)
+        other, longest = Search(leg, request._replace(length=length, tolerance=_ROUGHLY), random), max(longest, length)
         sizes += [len(other.region.nodes)] * (rung > 0)
-        rows = other.unsteered(min(n, found + _FEW), _FEW_ROUNDS)
+        rows = other.unsteered(wanted, _FEW_ROUNDS)
         if len(rows) > found:
-            lengths = np.sort(length * (1 + other.pool.paths.extras["length_error"][rows]))
-            low, high = (_spelled(leg.space, own) for own in lengths[[0, -1]])
+            lengths = length * (1 + other.pool.paths.extras["length_error"])
             if not found:
-                nearest = lengths[np.abs(lengths - request.length).argmin()]
+                nearest = min(lengths[other.pool.are_good()], key=lambda own: abs(own - request.length))
                 return f"One of {_spelled(leg.space, nearest)} can be had: ask for that length, or a wider tolerance."
+            low, high = (_spelled(leg.space, own) for own in (lengths[rows].min(), lengths[rows].max()))
             return f"{len(rows)} can be had from {low} to {high}: ask for a length between, with a wider tolerance."
     if found:
         return "No more were found from half the length to twice it."
-    return "None of any other length was found either, as where all ways from the start are dead ends."
+    none = f"None of any other length up to {_spelled(leg.space, longest)} was found either"
+    if request.heading is not None:
+        return f"{none}: try another heading, or none."
+    return f"{none}, as where all ways from the start are dead ends."

@@ -7,7 +7,7 @@ import numpy as np
 from manyways.choosing.loops.drawing import Drawer, Request
 from manyways.choosing.loops.pool import Pool
 from manyways.choosing.loops.region import Region
-from manyways.choosing.loops.steering import Steering
+from manyways.choosing.loops.steering import Steering, plain_guide
 from manyways.core.arrays import Ints
 from manyways.core.threads import check_stop
 from manyways.search.trip import Leg
@@ -32,7 +32,7 @@ class Search:
     def unsteered(self, count: int, rounds: int = _ROUNDS, steering: Steering | None = None) -> Ints:
         """The rows in the pool of the best loops that differ."""
         pool, chosen = self.pool, np.empty(0, np.int64)
-        space = self.region.leg.space if steering is None else steering.first_guide
+        space = plain_guide(self.region.leg.space) if steering is None else steering.first_guide
         drawer = Drawer(self.region, space, self._request, self._random)
         for done in range(rounds if self.region.least < math.inf else 0):
             check_stop()

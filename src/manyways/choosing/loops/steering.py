@@ -27,6 +27,7 @@ _MOST_ATTRIBUTES, _MOST_KINDS = 12, 5
 _RIDGE = 0.1
 _WEAKEST = 0.15  # of the strongest effect: weaker ones are taken for noise
 _USUAL_PEAK = 0.95  # the quantile of an attribute's rate, beyond which more of it earns no discount
+_SURCHARGE = 0.25  # of a usual cost
 
 
 class _Sum(NamedTuple):
@@ -34,12 +35,28 @@ class _Sum(NamedTuple):
     prices: Prices
 
 
+def plain_guide(space: Space) -> Space:
+    """What loops are drawn on when no score steers."""
+    return space.priced(_plain_prices(space)) if space.ruler.has_free_ways else space
+
+
+def _plain_prices(space: Space) -> Prices:
+    rate = _surcharge(space)
+    return space.prices + Prices(items=rate * space.ruler.item_lengths) if rate else space.prices
+
+
+def _surcharge(space: Space) -> float:
+    """For a unit of length. A used way is shunned by a factor on its cost, which does nothing if it is free."""
+    return _SURCHARGE * space.network.bucket_width / space.ruler.usual_length if space.ruler.has_free_ways else 0.0
+
+
 class Steering:
     """`scores` has that of each loop in the pool, once it has been judged."""
 
     def __init__(self, score: ScoreFunction, space: Space) -> None:
         self._score, self._space, self._problem = score, space, Problem.of(as_score(score), space)
-        self._closed = with_peaks_closed(space, Criterion(space.prices), self._problem.constraints)[0].prices
+        closed, others = with_peaks_closed(space, Criterion(_plain_prices(space)), self._problem.constraints)
+        self._closed, self.limits_a_peak = closed.prices, len(others) < len(self._problem.constraints)
         self._sums = list(_sums_of(as_score(score), space))
         self.scores, self._excess, self._totals = np.empty(0), np.empty(0), np.empty((0, len(self._sums)))
 
@@ -67,7 +84,7 @@ class Steering:
         """How far each is from meeting the ready limits."""
         excess = np.zeros(len(routes))
         for limit in self._problem.limits:
-            values = np.minimum(limit.parts[0].of_all(routes), 1e300)
+            values = limit.parts[0].of_all(routes).clip(-1e300, 1e300)
             scale = max(abs(bound) for bound in (limit.at_least, limit.at_most, 0) if math.isfinite(bound)) or 1.0
             excess += np.maximum(np.maximum(values - limit.at_most, limit.at_least - values), 0) / scale
         return excess
@@ -83,18 +100,18 @@ class Steering:
         if len(pool) < 3 or not self._sums:
             return self.first_guide
         ranks = np.lexsort((self.scores, self._excess)).argsort() / len(pool)
-        weights, spreads = np.sqrt(1.25 - ranks), self._totals.std(axis=0)  # the fit matters most among the best
-        standard = np.nan_to_num(
-            (self._totals - np.average(self._totals, 0, weights**2)) / np.where(spreads, spreads, 1)
-        )
+        highest = self._totals.max(axis=0, where=self._totals < math.inf, initial=0.0)
+        shares = np.minimum(self._totals / np.where(highest, highest, 1), 2)  # a total may be huge, or `inf`
+        weights, spreads = np.sqrt(1.25 - ranks), shares.std(axis=0)  # the fit matters most among the best
+        standard = (shares - np.average(shares, 0, weights**2)) / np.where(spreads, spreads, 1)
         rows, targets = standard * weights[:, None], (ranks - np.average(ranks, weights=weights**2)) * weights
         effects = np.linalg.solve(rows.T @ rows + _RIDGE * len(pool) * np.eye(len(spreads)), rows.T @ targets)
         effects[np.abs(effects) < _WEAKEST * np.abs(effects).max()] = 0
-        prices, cost, length = self._closed, pool.paths.costs.mean(), pool.routes(np.array([0])).lengths[0]
-        for own, effect, mean in zip(
-            self._sums, effects / (np.abs(effects).sum() or 1), self._totals.mean(axis=0), strict=True
-        ):
-            if effect > 0 and 0 < mean < math.inf:
+        prices, length = self._closed, pool.routes(np.array([0])).lengths[0]
+        cost = pool.paths.costs.mean() + _surcharge(self._space) * length
+        means = np.minimum(shares, 1).mean(axis=0) * highest
+        for own, effect, mean in zip(self._sums, effects / (np.abs(effects).sum() or 1), means, strict=True):
+            if effect > 0 and mean > 0:
                 prices += own.prices * (strength * effect * cost / mean)
             elif effect < 0 and own.prices.items is not None:
                 prices += self._lack_of(own.prices.items, mean / length) * (strength * -effect * cost / length)

@@ -25,8 +25,8 @@ class GraphRuler(Ruler):
     def __init__(self, graph: "Graph") -> None:
         self._graph = graph
         if graph.whole is not graph:
-            whole = graph.whole.ruler
-            vars(self).update({name: getattr(whole, name) for name in ("item_lengths", "usual_length", "total_length")})
+            shared = "item_lengths", "usual_length", "total_length", "has_free_ways"
+            vars(self).update({name: getattr(graph.whole.ruler, name) for name in shared})
 
     @cached_property
     def item_lengths(self) -> Floats:
@@ -37,6 +37,10 @@ class GraphRuler(Ruler):
                 f"Edge {edge} has the length {lengths[edge]:g}. Mend the attribute with with_attrs(length=...)."
             )
         return frozen(lengths)
+
+    @cached_property
+    def has_free_ways(self) -> bool:
+        return bool(self.item_lengths[self._graph.costs == 0].any())
 
     @cached_property
     def _of_pieces(self) -> Floats:

@@ -29,6 +29,10 @@ class GridRuler(Ruler):
     def usual_length(self) -> float:
         return float(np.mean(self._grid.cell_size))
 
+    @cached_property
+    def has_free_ways(self) -> bool:
+        return not self._arrays.cell_cost.all()
+
     @property
     def street_width(self) -> float:
         return _STREET * self.usual_length
