@@ -185,12 +185,45 @@ def test_ready_limits_hold_and_cost_no_calls():
     limits = limit(turns, 6) + limit(peak("height"), 15) + limit(total("green"), at_least=500)
     found = mw.loops(town, DOOR, 3000, score=limits + (lambda loop: seen.append(loop) or loop.cost), seed=1)
     assert len(found) and not any(limits(loop) for loop in [*found, *seen])
-    with pytest.raises(mw.NoRouteError, match="score rejected"):
+    with pytest.raises(mw.NoRouteError, match=r"score rejected .* nearest to limit\(turns, 2\) has [34]\."):
         mw.loops(town, DOOR, 3000, score=limit(turns, 2), seed=1)
 
 
 def ring(count):
     return mw.Graph(range(count), [*range(1, count), 0], np.full(count, 10), directed=False)
+
+
+def two_rings(lengths, costs):
+    """Streets round a square on each side of node 0. The second begins and ends on one street, of a tenth each way."""
+    first, second = (length / share for length, share in zip(lengths, (4, 5), strict=True))
+    corners = [(0, 0), (1, 0), (1, 1), (0, 1), (-0.5, 0), (-1.5, 0), (-1.5, -1), (-0.5, -1)]
+    xy = np.array(corners) * np.repeat([first, second], 4)[:, None]
+    tails, heads = [0, 1, 2, 3, 0, 4, 5, 6, 7], [1, 2, 3, 0, 4, 5, 6, 7, 4]
+    sides = np.hypot(*(xy[tails] - xy[heads]).T)
+    attrs = {"second": np.arange(9) > 3}
+    return mw.Graph(
+        tails, heads, sides * np.repeat(costs, (4, 5)), directed=False, coords=xy, streets=True, attrs=attrs
+    )
+
+
+def test_a_wider_tolerance_takes_no_loop_away():
+    town = two_rings((4800, 4000), (1, 1))
+    assert mw.loops(town, 0, 4000).lengths == pytest.approx([4000])
+    assert sorted(mw.loops(town, 0, 4000, tolerance=0.25).lengths) == pytest.approx([4000, 4800])
+
+
+def test_a_wider_tolerance_still_prefers_a_near_length():
+    assert np.abs(mw.loops(CITY, DOOR, 3000, tolerance=0.3, seed=1).lengths / 3000 - 1).max() < 0.1
+
+
+def test_a_score_does_not_lead_onto_ways_that_are_shunned():
+    (loop,) = mw.loops(two_rings((4000, 4000), (5, 1)), 0, 4000, score=total("second"))
+    assert loop.cost == pytest.approx(4000)
+
+
+def test_climb_without_heights_says_where_to_get_them():
+    with pytest.raises(mw.InputError, match="--elevation"):
+        mw.loops(CITY, DOOR, 3000, score=climb())
 
 
 def test_too_few_loops_and_what_could_be_had():

@@ -106,7 +106,11 @@ class Space(ABC):
         """`attrs[name]`, or an `InputError` that lists the names."""
         if name not in self._attrs:
             known = ", ".join(map(repr, self._attrs)) or "none"
-            raise InputError(f"There is no attribute {name!r}. This space has: {known}.")
+            advice = " A street map gets it from a raster of heights: `elevation=`, or `--elevation`."
+            raise InputError(
+                f"There is no attribute {name!r}. This space has: {known}."
+                + advice * (name in ("elevation", "gradient"))
+            )
         return self._attrs[name]
 
     @property
@@ -352,6 +356,11 @@ class Space(ABC):
     def has_lengths(self) -> bool:
         """Whether a route's `length` is on the ground, and not merely a sum of costs."""
         return True
+
+    @property
+    def is_streets(self) -> bool:
+        """Whether points snap to spots along its edges."""
+        return False
 
     @property
     def has_metres(self) -> bool:

@@ -54,7 +54,7 @@ def run_chunk(job: Job, pairs: Pairs) -> Chunk:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         stretch = np.fmax(routes.costs / solved.optima[owners], 1)
     shares = _shares(job, routes.extras["size"], counts[counts > 0], stretch)
-    parts = {name: routes.extras[name] for name in PARTS if getattr(job.space, "is_streets", False)}
+    parts = {name: routes.extras[name] for name in PARTS if job.space.is_streets}
     rows = {"pairs": _pair_table(job, pairs, solved)}
     if not job.flows_only:
         figures = {

@@ -82,16 +82,12 @@ class _Note(NamedTuple):
     on_waypoint: str
 
 
-def _has_cues(space: Space) -> bool:
-    return getattr(space, "is_streets", False)
-
-
 def _waypoints_of(result: object) -> Iterator[Floats | None]:
     """For each route in turn, where they lie."""
 
     def of(route: Route) -> Floats | None:
         space = route.space
-        if not (route.waypoints and _has_cues(space)):
+        if not (route.waypoints and space.is_streets):
             return None
         return space.xy_at(space.index_each(route.waypoints, "waypoint"))
 
@@ -123,7 +119,7 @@ def _stops(walk: Walk, offsets: Ints, waypoints: Iterator[Floats | None]) -> dic
 def _notes(walk: Walk, offsets: Ints, waypoints: Iterator[Floats | None]) -> tuple[Ints, Ints, list[_Note]]:
     """The points that have a note, in order; which note each has; and the distinct notes."""
     cued, cues = walk.cues() or (np.empty(0, int), Lists.of(np.zeros_like(offsets), np.empty(0, int)))
-    stops = _stops(walk, offsets, waypoints) if _has_cues(walk.space) else {}
+    stops = _stops(walk, offsets, waypoints) if walk.space.is_streets else {}
     stopped, (names, name_of) = np.array(list(stops), int), np.unique(["", *stops.values()], return_inverse=True)
     noted = np.union1d(cued, stopped)
     keys = np.zeros(len(noted), np.int64)

@@ -38,6 +38,9 @@ _USUAL_CORNER, _ANY_CORNER = (0.27, 0.38), (0.08, 0.55)  # the first leg's share
 _ROOM_AFTER_A_CORNER = 0.95  # of the gap's length: the most that the direct way by a usual corner takes
 _OFF_HEADING = math.radians(40)  # the most for a corner
 _REDRAWN = 0.3, 0.7  # of a loop
+_WEIGHT_OF_ERROR = 3.0  # against the cost for a unit of length
+
+USUAL_TOLERANCE = 0.02
 
 
 class Request(NamedTuple):
@@ -50,6 +53,11 @@ class Request(NamedTuple):
     def allowed(self) -> float:
         """The tolerance, such that a length is within it however it is rounded; but if that is 0, rounding aside."""
         return max(self.tolerance - SLACK, TIE)
+
+
+def penalty_for(errors: Floats) -> Floats:
+    """A wide tolerance allows a length that is far off, but one that is near is still better."""
+    return _WEIGHT_OF_ERROR * np.maximum(np.abs(errors) - USUAL_TOLERANCE, 0)
 
 
 class Gap(NamedTuple):
@@ -215,6 +223,7 @@ class Drawer:
         places = region.ground.place.take(self._network.nodes_of(vias)) - region.origin
         badness = rates / (rates.min() or 1.0) * (1 - gap.length / length)
         badness -= self.weight_of_shape * math.tau * np.abs(swept) / np.maximum(chords, 1e-9) ** 2
+        badness += penalty_for((sums[:, LENGTH] + gap.length) / length - 1)
         if heading is not None:
             badness += np.angle((places + self._place_of(gap.root)) * heading.conjugate()) ** 2 / 2
         chosen, apart = list[int](), chords.max() / 25

@@ -113,7 +113,7 @@ def _between(
     shortfall = None
     if len(rows) < n:
         advice = _advice(search, request, steering, random, len(rows), n)
-        shortfall = f"Found {len(rows):,} of the {n:,} asked for: there is no other good {_asked(leg, request)}."
+        shortfall = f"Found {len(rows):,} of the {n:,} asked for: no other good {_asked(leg, request)} was found."
         shortfall += f" {advice}"
     return replace(found, shortest=found.shortest if leg.start == leg.goal else direct, seed=seed, shortfall=shortfall)
 
@@ -155,8 +155,8 @@ def _spelled(space: Space, length: float) -> str:
 def _asked(leg: Leg, request: Request) -> str:
     space, is_loop = leg.space, leg.start == leg.goal
     wishes = " through the waypoints" * bool(request.waypoints) + " in that direction" * (request.heading is not None)
-    length = f"{_spelled(space, request.length)}, give or take {100 * request.tolerance:.3g}%,"
-    return f"{'loop' if is_loop else 'route'} of {length}{wishes}".removesuffix(",")
+    length = f"{_spelled(space, request.length)} (give or take {100 * request.tolerance:.3g}%)"
+    return f"{'loop' if is_loop else 'route'} of {length}{wishes}"
 
 
 def _advice(
@@ -166,7 +166,12 @@ def _advice(
     if steering is None:
         return _other_length(leg, request, random, found, wanted)
     if (rejected := np.count_nonzero(steering.scores == math.inf)) and len(search.pool) > found:
-        return f"The score rejected {rejected:,} of the {len(search.pool):,} that were drawn: try looser limits."
+        nearest = "".join(
+            f" The nearest to {limit} has {value:.4g}." for limit, value in steering.unmet_limits(search.pool)
+        )
+        return (
+            f"The score rejected {rejected:,} of the {len(search.pool):,} that were drawn: try looser limits.{nearest}"
+        )
     if steering.limits_a_peak and len(Search(leg, request, random).unsteered(wanted)) > found:
         return "The limit on a peak closes too many ways: try a looser one."
     return f"{_other_length(leg, request, random, found, wanted)} The score was left out in looking for other lengths."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from manyways.choosing.loops.drawing import Request
+from manyways.choosing.loops.drawing import USUAL_TOLERANCE, Request, penalty_for
 from manyways.choosing.loops.kernels import measure_spurs
 from manyways.choosing.loops.region import Region
 from manyways.core.arrays import Flags, Floats, Ids, Ints, offsets_of
@@ -20,6 +20,7 @@ _USUAL_OVERLAP, MOST_OVERLAP = 0.65, 0.8  # the second serves only where loops w
 _TURNING_CIRCLE = 0.06  # of a loop: a smaller ring within it is a way of turning back
 _UNFORCED = 1.15, 0.03  # a loop may repeat so many times the least that any does, and so much more
 _LONGEST_SPUR, _NEAR_A_NODE = 0.35, 32  # of a loop; and how many vertices are looked at for a way across
+_DEAREST = 2.5  # times the least cost for a metre of street: beyond it a loop takes ways that people shun
 _SLIVER = 0.2  # of the best roundness
 _CONSIDERED = 64  # for each loop that is chosen
 _MOST_OFF_HEADING = math.radians(60)
@@ -108,9 +109,20 @@ class Pool:
         return float(self.paths.extras["repeated"].min(initial=math.inf))
 
     def are_good(self, among: Flags | bool = True) -> Flags:
-        """Whether each repeats little more than it must, and is no needless sliver, as far as these show."""
-        repeated, shape = (self.paths.extras[name] for name in ("repeated", "shape"))
-        are_good = among & (repeated <= _UNFORCED[0] * repeated.min(where=among, initial=1.0) + _UNFORCED[1])
+        """Whether each repeats little more than it must, and is no needless sliver, as far as these show.
+
+        What it must is judged by those that are as near to the length, so that a wider tolerance takes no loop away.
+        """
+        rate, repeated, shape, errors = (
+            self.paths.extras[name] for name in ("rate", "repeated", "shape", "length_error")
+        )
+        if self._region.leg.space.is_streets and (least_rate := rate.min(where=among, initial=math.inf)):
+            among = among & (rate <= _DEAREST * least_rate)
+        errors = np.maximum(np.abs(errors), USUAL_TOLERANCE)
+        order = errors.argsort()
+        least = np.minimum.accumulate(np.where(among, repeated, 1.0)[order])
+        least = least[errors[order].searchsorted(errors, "right") - 1]
+        are_good = among & (repeated <= _UNFORCED[0] * least + _UNFORCED[1])
         return np.asarray(are_good & (shape >= _SLIVER * shape.max(where=are_good, initial=0.0)))
 
     @property
@@ -121,6 +133,7 @@ class Pool:
     def badness(self) -> Floats:
         rate, repeated, shape, spur = (self.paths.extras[name] for name in ("rate", "repeated", "shape", "spur"))
         flaws = _WEIGHT_OF_REPEATS * repeated + spur + self.have_spurs
+        flaws += penalty_for(self.paths.extras["length_error"])
         return np.asarray(rate / (rate.min(initial=math.inf) or 1.0) + flaws - _WEIGHT_OF_ROUNDNESS * shape)
 
     def differing(self, rows: Ints, badness: Floats, count: int) -> Ints:

@@ -58,12 +58,13 @@ class Search:
         if len(self.unsteered(seeds, _ROUNDS_TO_BE_SURE, steering)) < seeds or pool.least_repeated > _NEGLIGIBLE:
             self.unsteered(max(count, _SPARSE_SEEDS), steering=steering)  # a sparse map is cheap to search well
         steering.judge(pool)
-        for done, strength in enumerate(_STRENGTHS if len(pool) else ()):
+        for done, strength in enumerate(_STRENGTHS * (1 + steering.is_ready) if len(pool) else ()):
             check_stop()
             drawer = Drawer(self.region, steering.guide(pool, strength), self._request, self._random)
             drawer.noise, drawer.weight_of_shape, drawer.is_picky = 0.5 * (done % 2), _WEIGHT_OF_SHAPE, done % 3 < 2
             ranked = steering.ranked(pool)
-            parents = [ranked[0], *self._best(ranked[: 8 * _PARENTS], _PARENTS)]
+            # The best by score may have a flaw that drawing a part again mends.
+            parents = [ranked[0], steering.scores.argmin(), *self._best(ranked[: 8 * _PARENTS], _PARENTS)]
             loops = drawer.anew(_STEERED_CORNERS + count // 4, each)
             loops += [loop for row in parents * _CHILDREN for loop in drawer.varied(pool.moves[row], each)]
             pool.add(loops)

@@ -89,6 +89,14 @@ class Steering:
             excess += np.maximum(np.maximum(values - limit.at_most, limit.at_least - values), 0) / scale
         return excess
 
+    def unmet_limits(self, pool: Pool) -> Iterator[tuple[Limit, float]]:
+        """The ready limits that no loop meets, each with the value that came nearest."""
+        routes = pool.routes(np.arange(len(pool)))
+        for limit in self._problem.limits:
+            values = limit.parts[0].of_all(routes)
+            if limit.formula(values).all():
+                yield limit, values.item(np.maximum(values - limit.at_most, limit.at_least - values).argmin())
+
     def ranked(self, pool: Pool) -> Ints:
         """Good loops that the score allows, best first but for spurs; then the others, the nearest to that first."""
         is_allowed = self.scores < math.inf

@@ -70,7 +70,6 @@ class LocatedGraph(Space):
 
     @property
     def is_streets(self) -> bool:
-        """Whether points snap to spots along its edges."""
         return self._is_streets
 
     @cached_property
