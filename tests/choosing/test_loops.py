@@ -342,3 +342,10 @@ def test_loops_are_drawn_on_a_guide_with_more_vertices_than_the_map(name):
     request = Request(length, 0.02, [], None)
     region = Region(Leg.between(space, node, node), 1.02 * length)
     assert len(Drawer(region, space.with_costs(cost + 0.01 * turns), request, np.random.default_rng(1)).anew(8, 3)) >= 8
+
+
+def test_a_score_loses_no_loop_where_there_are_few(data):
+    monaco = mw.read(data / "osm/monaco.osm.pbf", profile="walk")
+    door = mw.Spot(1944, 0.3)
+    assert 0 < len(mw.loops(monaco, door, 4000, seed=1)) < 8
+    check(mw.loops(monaco, door, 4000, score=turns, seed=1), 4000)

@@ -55,7 +55,10 @@ class Search:
         """Each round draws new loops under the fitted prices, and draws parts of the best ones again."""
         pool, each = self.pool, 6 if steering.is_ready else 2
         seeds = max(count, _SEEDS[steering.is_ready])
-        if len(self.unsteered(seeds, _ROUNDS_TO_BE_SURE, steering)) < seeds or pool.least_repeated > _NEGLIGIBLE:
+        chosen = self.unsteered(count, steering=steering)  # the same draws as without a score, which so loses no loop
+        if count < seeds:
+            chosen = self.unsteered(seeds, _ROUNDS_TO_BE_SURE, steering)
+        if len(chosen) < seeds or pool.least_repeated > _NEGLIGIBLE:
             self.unsteered(max(count, _SPARSE_SEEDS), steering=steering)  # a sparse map is cheap to search well
         steering.judge(pool)
         for done, strength in enumerate(_STRENGTHS * (1 + steering.is_ready) if len(pool) else ()):
