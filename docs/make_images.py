@@ -133,17 +133,14 @@ def squad() -> Figure:
     units = [(row, col) for row in (2, 5, 8, 11) for col in (2, 5, 8)]
     routes = mw.sample(level(), mw.Each(units), (20, 56), n=len(units), seed=1)
     figure = Figure(figsize=(7, 3.2), layout="compressed")
-    routes.plot(figure.subplots(), title="", whole_map=True)
+    routes.smoothed().plot(figure.subplots(), title="", whole_map=True)
     return figure
 
 
 def smoothing() -> Figure:
     route = mw.shortest(level(), (3, 3), (20, 56))
     figure = Figure(figsize=(7, 3.2), layout="compressed")
-    ax = route.plot(figure.subplots(), title="", whole_map=True)
-    rows, cols = route.smoothed().T
-    ax.plot(cols, rows, ".-", color="#14357a", zorder=3.5, label="route.smoothed()")
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False)
+    route.smoothed().plot(figure.subplots(), title="", whole_map=True)
     return figure
 
 

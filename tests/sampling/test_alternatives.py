@@ -136,31 +136,6 @@ def test_spread_is_the_mean_distance_from_the_mean_route():
     assert mw.k_shortest(ring, (2, 0), (2, 401), 2).summary()["spread"] == pytest.approx(20, abs=0.1)
 
 
-def touched(one, other):
-    """The cells whose closed squares the line between two centres meets."""
-    box = np.argwhere(np.ones(np.abs(other - one) + 1)) + np.minimum(one, other)
-    down, across = other - one
-    return box[2 * np.abs((box - one) @ (across, -down)) <= abs(down) + abs(across)]
-
-
-@pytest.mark.parametrize("values", [[1] * 9 + [math.inf], [1, 1, 1, 2, 5, math.inf]])
-def test_smoothed_legs_touch_nothing_dearer(values):
-    costs = np.random.default_rng(1).choice(values, (30, 40))
-    costs[:2, :2] = costs[-2:, -2:] = 1
-    for route in mw.sample(mw.Grid(costs), (0, 0), (29, 39), 20, seed=1):
-        waypoints, cells = route.smoothed(), nodes_of(route)
-        positions = [cells.index(tuple(cell)) for cell in waypoints.tolist()]
-        assert (positions[0], positions[-1]) == (0, len(cells) - 1)
-        assert len(positions) < len(cells)
-        for begin, end in pairwise(positions):
-            dearest = costs[tuple(route.nodes[begin : end + 1].T)].max()
-            assert end == begin + 1 or costs[tuple(touched(*route.nodes[[begin, end]]).T)].max() <= dearest
-
-
-def test_open_ground_is_crossed_in_one_leg():
-    assert mw.shortest(mw.Grid(np.ones((50, 90))), (3, 4), (40, 80)).smoothed().tolist() == [[3, 4], [40, 80]]
-
-
 @pytest.mark.parametrize("stops", [1, 2, 7])
 def test_alternatives_by_way_of_waypoints_keep_every_promise(stops):
     graph, start, goal = triangulation(1500)

@@ -131,9 +131,16 @@ class Canvas(ABC):
         return self.xy(route.indices, route.space)
 
     def draw_route(self, route: Route, colour: str, width: float, label: str, *, halo: bool = True) -> None:
+        self.draw_line(self.line_of(route), colour, width, label, halo=halo)
+
+    def draw_line(
+        self, xy: Floats, colour: str, width: float, label: str, *, halo: bool = True, dots: bool = False
+    ) -> None:
         width *= self.pen
         self.ax.plot(
-            *self.line_of(route).T,
+            *xy.T,
+            marker="o" if dots else "None",
+            markersize=2 * width,
             color=colour,
             linewidth=width,
             solid_capstyle="round",

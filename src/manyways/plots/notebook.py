@@ -14,6 +14,7 @@ from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
+from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
 from manyways.spaces.space import Space
 from manyways.writers.columns.measures import place_text, readable_figures
 from manyways.writers.text import printable
@@ -64,6 +65,8 @@ def _figures(result: object) -> dict[str, object]:
                 "routes scored": None if result.proven else len(result.routes),
                 "stopped": None if result.proven else result.stopped,
             }
+        case SmoothedRoute() | SmoothedRoutes():
+            return {"routes": len(each_of(result)), "points": sum(map(len, each_of(result)))}
         case Field():
             known = result.values[np.isfinite(result.values)]
             counts = {"name": result.name, "values": len(known), "without a value": result.values.size - len(known)}

@@ -6,6 +6,7 @@ result, and `""` gives none. The view frames the routes, with some context, unle
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Any, cast
 
 import numpy as np
@@ -30,6 +31,7 @@ from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
+from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import Place
@@ -130,6 +132,8 @@ def _draw(
             raise InputError(f"colorbar=True does not apply: the picture of this {type(result).__name__} has no scale.")
         case [Route() as first, *others] if len(others) < len(style.FEW):
             return _few([first, *cast(list[Route], others)], page, title, whole_map)
+        case SmoothedRoute() | SmoothedRoutes():
+            return _smoothed(result.space, each_of(result), page, title, whole_map)
         case Choice():
             return _choice(result, page, title, whole_map)
         case Space():
@@ -249,6 +253,22 @@ def _few(routes: Sequence[Route], page: Page, title: str | None, whole_map: bool
         label = f"{number}: {figures[number]}"
         canvas.draw_route(route, style.FEW[number], width, label, halo=number == 0)
     return _finish(canvas, routes, title, style.counted(len(routes), "route"), columns)
+
+
+def _smoothed(space: Space, lines: Sequence[SmoothedRoute], page: Page, title: str | None, whole_map: bool) -> Axes:
+    """One is drawn over the route that it was made from, and several each in a colour."""
+    canvas, routes = canvas_of(space), [line.route for line in lines]
+    view = view_of(canvas, list(map(canvas.extent_of_route, routes)), whole_map or not routes)
+    canvas.open(page.axes_for(view, bar=False, lines=2)[0], view)
+    canvas.draw_map()
+    if len(lines) == 1:
+        canvas.draw_route(routes[0], style.ROUTE, 2.6, "route")
+        canvas.draw_line(canvas.xy(lines[0].indices), style.SMOOTHED, 1.8, "smoothed", halo=False, dots=True)
+        length = measure_text("length", lines[0].length, space)
+        return _finish(canvas, routes, title, f"{style.counted(len(lines[0]) - 1, 'leg')}, length {length}")
+    for line, colour in zip(lines, cycle(style.LOOPS)):
+        canvas.draw_line(canvas.xy(line.indices), colour, 1.5, "", halo=False, dots=True)
+    return _finish(canvas, routes, title, style.counted(len(lines), "smoothed route"))
 
 
 def _loops(loops: Routes, page: Page, title: str | None, whole_map: bool) -> Axes:

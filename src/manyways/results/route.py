@@ -12,6 +12,7 @@ from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.core.tolerances import TIE
 from manyways.results.output import GeoInterface
+from manyways.results.smoothed import SmoothedRoute
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
@@ -230,12 +231,17 @@ class Route(GeoInterface):
         start, goal = self.ends
         return f"<Route from {start!r} to {goal!r}: {len(self.steps):,} steps, cost {self.cost:.6g}>"
 
-    def smoothed(self) -> Ints:
-        """On a grid, any-angle waypoints: a `(W, 2)` array of some of the route's cells, with both ends.
+    def smoothed(self, *, max_offset: float | None = None) -> SmoothedRoute:
+        """On a grid, straight legs at any angle: a `(W, 2)` array of some of its cells, which can be drawn and saved.
 
-        The straight legs between them touch no blocked cell, and none that costs more than the section they replace.
+        It keeps the ends, the waypoints and the route's side of every obstacle. A leg touches no blocked cell and none
+        that is more expensive than the section it replaces, and costs no more than that section.
+
+        Args:
+            max_offset: How far it may be from the route, and the route from it, on the ground. By default a cell for
+                every 100 steps, from 2 to 20 cells. With `math.inf`, it crosses open ground in one leg.
         """
-        return self.space.smoothed(self.indices)
+        return SmoothedRoute.of(self.space.smoother(max_offset)(self.indices, self.waypoints), self)
 
     @cached_property
     def _identity(self) -> Hashable:

@@ -19,6 +19,7 @@ from manyways.results.heat_kernels import largest_standard_error
 from manyways.results.output import GeoInterface
 from manyways.results.overlap import Overlaps
 from manyways.results.route import Route, stretch_of
+from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
@@ -289,6 +290,12 @@ class Routes(GeoInterface, Sequence[Route]):
         figures |= {"mean_repeated": known["repeated"].mean()}
         figures |= {"median_roundness": np.median(known["roundness"])} if "roundness" in known else {}
         return {name: float(figure) for name, figure in figures.items()}
+
+    def smoothed(self, *, max_offset: float | None = None) -> SmoothedRoutes:
+        """`Route.smoothed` of each, to be drawn or saved together."""
+        corners_of = self.space.smoother(max_offset)
+        each = (SmoothedRoute.of(corners_of(route.indices, route.waypoints), route) for route in self)
+        return SmoothedRoutes(self.space, tuple(each))
 
     def to_frame(self) -> Any:
         """A pandas table with a row for each route."""

@@ -404,8 +404,8 @@ class Space(ABC):
         """How each step sets out and how it arrives, which differ along a bent edge. 0 if it has no length."""
 
     @abstractmethod
-    def smoothed(self, indices: Ids) -> Ints:
-        """What `Route.smoothed` gives for a route through these places."""
+    def smoother(self, max_offset: float | None) -> Callable[[Ids, Sequence[Place]], Ints]:
+        """From a route's positions and waypoints to the cells of `Route.smoothed`."""
 
     @abstractmethod
     def route_key(self, items: Ids, indices: Ids) -> Hashable:

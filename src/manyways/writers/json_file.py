@@ -15,6 +15,7 @@ from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import OF_LOOPS, Route
 from manyways.results.routes import Routes
+from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.walk import GraphWalk
 from manyways.spaces.places import Spot
@@ -59,7 +60,10 @@ def to_record(result: object) -> Any:
         case Field():
             labels = {"nodes": result.space.labels} if isinstance(result.space, Graph) and not result.per_edge else {}
             return labels | {result.name + "_" * (result.name in labels): result.values}
-        case list() | tuple():
+        case SmoothedRoute():
+            trip = {} if result.route.trip is None else {"trip": result.route.trip}
+            return {"length": result.length, "nodes": np.asarray(result), "xy": result.xy} | trip
+        case list() | tuple() | SmoothedRoutes():
             return [to_record(item) for item in result]
     raise InputError(f"A {type(result).__name__} has no JSON form. For distances, save mw.Field(space, values).")
 

@@ -18,6 +18,7 @@ from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import OF_LOOPS, Route
 from manyways.results.routes import Routes
+from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.walk import GraphWalk
 from manyways.spaces.space import Space, check_same_map
@@ -71,6 +72,8 @@ def layer_of(result: object) -> Layer:
             return _field(result)
         case Route():
             return route_layer(result.space, [result], [0])
+        case SmoothedRoute() | SmoothedRoutes():
+            return _smoothed(result.space, each_of(result))
         case Choice():
             named = result.best_and_shortest()
             return route_layer(result.routes.space, list(named.values()), list(named))
@@ -83,6 +86,8 @@ def layer_of(result: object) -> Layer:
 def sets_in(result: object) -> Sequence[Routes]:
     """The one or more `Routes` that a result holds."""
     alone = result.routes if isinstance(result, Choice) else result
+    if isinstance(result, SmoothedRoute | SmoothedRoutes):
+        raise InputError("Smoothed routes have no heat and no web page. Save a picture, a table or a GIS layer.")
     sets: Sequence[Any] = result if isinstance(result, list | tuple) else [alone]
     if not sets or not all(isinstance(routes, Routes) for routes in sets):
         raise InputError(
@@ -164,6 +169,19 @@ def _routes(
             yield Block(space, some | via, walk)
 
     return Layer("routes", space, each_block, has_spots=any(own.spots for own in spaces))
+
+
+def _smoothed(space: Space, lines: Sequence[SmoothedRoute]) -> Layer:
+    def each_block() -> Iterator[Block]:
+        for span in spans(len(lines), max(map(len, lines), default=0) + 8):
+            some, lengths = lines[span], [line.length for line in lines[span]]
+            columns = {"route": np.arange(span.start, span.stop), "length": np.array(lengths)}
+            if some and some[0].route.trip is not None:
+                columns["trip"] = np.array([line.route.trip for line in some])
+            legs = Paths.of([line.indices[:-1] for line in some], lengths)  # like a step, a leg is the cell it leaves
+            yield Block(space, columns, space.walk(legs, np.array([line.indices[-1] for line in some], np.int64)))
+
+    return Layer("routes", space, each_block)
 
 
 def _points_per_edge(space: Space, edges: Ints | None) -> int:

@@ -1,12 +1,12 @@
 """`Graph`: nodes joined by edges."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, Self, cast
+from typing import Any, NoReturn, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyways.core.arrays import Array, Ids, Ints
+from manyways.core.arrays import Array, Ids
 from manyways.core.checks import as_attrs, as_floats
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.coordinates import Coordinates, is_on_earth
@@ -283,7 +283,7 @@ class Graph(PricedGraph):
     def item_ends(self) -> tuple[Any, ...]:
         return self.edge_ends
 
-    def smoothed(self, indices: Ids) -> Ints:
+    def smoother(self, max_offset: float | None) -> NoReturn:
         raise InputError("Only a route on a grid can be smoothed. On a graph it must keep to its edges.")
 
     def route_key(self, items: Ids, indices: Ids) -> Hashable:

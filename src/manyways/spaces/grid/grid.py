@@ -3,7 +3,7 @@
 import math
 import operator
 import warnings
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -22,8 +22,8 @@ from manyways.spaces.grid.kernels import write_rows_and_columns
 from manyways.spaces.grid.moves import MOVE_COUNTS
 from manyways.spaces.grid.network import DIRECTIONS, GridNetwork, Moves
 from manyways.spaces.grid.priced_network import PricedGridNetwork, pricing_of
-from manyways.spaces.grid.route_kernels import pull_tight
 from manyways.spaces.grid.ruler import GridRuler
+from manyways.spaces.grid.smoothing_kernels import Smoothing, mark_corners
 from manyways.spaces.grid.snapping import CellFinder
 from manyways.spaces.grid.walk import GridWalk
 from manyways.spaces.network import Network
@@ -33,6 +33,7 @@ from manyways.spaces.space import Formula, Space, extent_of
 
 MAX_CELLS = 1 << 30
 _MAX_SNAP = 5  # cells
+_OFFSET_PER_STEP, _USUAL_OFFSETS = 0.01, (2, 20)  # cells; docs/games.md has the measurements
 
 Cell = tuple[int, int]
 
@@ -244,9 +245,26 @@ class Grid(Space):
         straight = self.directions_between(self.places_at(self.network.nodes_left(steps)), self.places_at(heads))
         return straight, straight
 
-    def smoothed(self, indices: Ids) -> Ints:
-        cells, kept = self.places_at(indices), np.empty(len(indices), np.int64)
-        return np.asarray(cells[kept[: pull_tight(self._costs, cells, kept)]])
+    def smoother(self, max_offset: float | None) -> Callable[[Ids, Sequence[Place]], Ints]:
+        given = None if max_offset is None else checks.number("max_offset", max_offset, least=0)
+
+        def corners_of(indices: Ids, waypoints: Sequence[Place]) -> Ints:
+            cells, stops = self.places_at(indices), np.isin(indices, self.index_each(waypoints, "waypoint"))
+            stops[[0, -1]] = True
+            usual = np.clip(_OFFSET_PER_STEP * (len(cells) - 1), *_USUAL_OFFSETS) * max(self.cell_size)
+            limit = float(usual) if given is None else given
+            task = Smoothing(self._costs_per_length, self._georeference.lengths, cells, np.empty(len(cells)), limit)
+            mark_corners(task, stops, kept := stops.copy())
+            return np.asarray(cells[kept])
+
+        return corners_of
+
+    @cached_property
+    def _costs_per_length(self) -> Floats:
+        """With a formula's price for each cell spread over the cell's side."""
+        if self._extras is None or self._extras.items is None:
+            return self._costs
+        return frozen(self._costs + self._extras.items.reshape(self.shape) / np.mean(self.cell_size))
 
     def route_key(self, items: Ids, indices: Ids) -> Hashable:
         return self.places_at(indices).tobytes()
