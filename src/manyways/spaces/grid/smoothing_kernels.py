@@ -147,6 +147,38 @@ def _join(task: Smoothing, stops: Flags, kept: Flags, only_straight: bool) -> bo
     return has_joined
 
 
+@helper
+def _join_all(task: Smoothing, stops: Flags, kept: Flags) -> None:
+    for _ in range(int(math.log2(len(kept))) + 2):
+        if not _join(task, stops, kept, False):
+            break
+
+
+@helper
+def _best_corner(task: Smoothing, begin: int, middle: int, end: int) -> int:
+    """Move a corner along the route, by halving strides, wherever that makes its two legs cheaper."""
+    least, stride = _leg_costs(task, begin, middle)[0] + _leg_costs(task, middle, end)[0], end - begin
+    while stride > 1:
+        stride = (stride + 1) // 2
+        for other in (middle - stride, middle + stride):
+            if begin < other < end:
+                cost = _leg_costs(task, begin, other)[0] + _leg_costs(task, other, end)[0]
+                if cost < least * (1 - SLACK) and _can_replace(task, begin, other) and _can_replace(task, other, end):
+                    middle, least = other, cost
+    return middle
+
+
+@helper
+def _tighten(task: Smoothing, stops: Flags, kept: Flags) -> None:
+    """Move each corner once. Splitting leaves them where the route turns, which may be far from any wall."""
+    begin, middle = 0, _next_kept(kept, 0)
+    while middle < len(kept) - 1:
+        end = _next_kept(kept, middle)
+        kept[middle] = False
+        begin = middle if stops[middle] else _best_corner(task, begin, middle, end)
+        kept[begin], middle = True, end
+
+
 @kernel
 def mark_corners(task: Smoothing, stops: Flags, kept: Flags) -> None:
     """Mark the cells that stay. `kept` begins as a copy of `stops`, which must stay and include both ends.
@@ -156,7 +188,7 @@ def mark_corners(task: Smoothing, stops: Flags, kept: Flags) -> None:
     for position in range(len(kept) - 1):
         task.step_costs[position] = _leg_costs(task, position, position + 1)[0]
     _split(task, kept)
-    passes = int(math.log2(len(kept))) + 2
-    while passes and _join(task, stops, kept, False):
-        passes -= 1
+    _join_all(task, stops, kept)
+    _tighten(task, stops, kept)
+    _join_all(task, stops, kept)
     _join(task, stops, kept, True)
