@@ -188,6 +188,21 @@ def test_it_is_an_array_of_cells(squad):
         assert same.xy.tolist() == line.xy.tolist()
 
 
+def test_what_numpy_makes_of_it_is_a_plain_array(squad):
+    line = squad[0]
+    by_methods = line.astype(float), line.reshape(-1, 1, 2), line.ravel(), line.transpose(), line.argmax(axis=0)
+    by_functions = np.zeros_like(line, float), np.gradient(line, axis=0), np.dot(line, (1, 2)), np.tile(line, 2)
+    assert {type(made) for made in (*by_methods, *by_functions)} == {np.ndarray}
+
+
+@pytest.mark.parametrize("rows", [range(20, 150), range(149, 19, -1)])
+def test_a_leg_across_many_latitudes_is_as_long_as_its_steps(rows):
+    world = mw.Grid(np.ones((170, 300)), transform=(1, 0, -150, 0, -1, 85), crs="EPSG:4326")
+    line = world.route([(row, row) for row in rows]).smoothed()
+    assert len(line) == 2
+    assert line.length == pytest.approx(line.route.length, rel=1e-4)
+
+
 def test_lengths_in_degrees_are_metres(squad):
     from pyproj import Geod
 
@@ -214,6 +229,15 @@ def test_files_and_pictures_hold_the_legs(squad, tmp_path, which):
     assert "<img" in result._repr_html_()
 
 
+def test_the_legend_of_a_patrol_is_one_row():
+    line = mw.shortest(mw.Grid(np.ones((20, 40))), (1, 1), (1, 38), through=[(18, 20)]).smoothed()
+    ax = line.plot(Figure(figsize=(9, 5)).subplots())
+    ax.figure.draw_without_rendering()
+    tops = [text.get_window_extent().y1 for text in ax.get_legend().get_texts()]
+    assert len(tops) == 5
+    assert np.ptp(tops) < 3
+
+
 def test_what_cannot_be_done_is_refused(squad, tmp_path):
     for offset in (-1, math.nan, "2"):
         with pytest.raises(mw.InputError, match="max_offset"):
@@ -221,5 +245,7 @@ def test_what_cannot_be_done_is_refused(squad, tmp_path):
     for name, heat in (("a.html", False), ("a.csv", True)):
         with pytest.raises(mw.InputError, match="Smoothed routes have no heat"):
             squad.save(tmp_path / name, heat=heat)
+    with pytest.raises(mw.InputError, match=r"use routes\.smoothed"):
+        mw.save(list(squad), tmp_path / "a.csv")
     with pytest.raises(mw.InputError, match="Only a route on a grid"):
         mw.k_shortest(mw.Graph.from_successors(0, lambda node: [1 - node], limit=2), 0, 1, 1).smoothed()

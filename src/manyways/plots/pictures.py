@@ -265,7 +265,7 @@ def _smoothed(space: Space, lines: Sequence[SmoothedRoute], page: Page, title: s
         canvas.draw_route(routes[0], style.ROUTE, 2.6, "route")
         canvas.draw_line(canvas.xy(lines[0].indices), style.SMOOTHED, 1.8, "smoothed", halo=False, dots=True)
         length = measure_text("length", lines[0].length, space)
-        return _finish(canvas, routes, title, f"{style.counted(len(lines[0]) - 1, 'leg')}, length {length}")
+        return _finish(canvas, routes, title, f"{style.counted(len(lines[0]) - 1, 'leg')}, length {length}", 5)
     for line, colour in zip(lines, cycle(style.LOOPS)):
         canvas.draw_line(canvas.xy(line.indices), colour, 1.5, "", halo=False, dots=True)
     return _finish(canvas, routes, title, style.counted(len(lines), "smoothed route"))

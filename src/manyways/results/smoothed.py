@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from manyways.core.arrays import Array, Floats, Ids, Ints
+from manyways.core.arrays import Floats, Ids, Ints
 from manyways.results.output import GeoInterface
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class SmoothedRoute(GeoInterface, np.ndarray[Any, np.dtype[np.int64]]):
-    """A `(W, 2)` array of cells that knows its map. Indexing and arithmetic give plain arrays.
+    """A `(W, 2)` array of cells that knows its map. Indexing, reshaping and arithmetic give plain arrays.
 
     Attributes:
         route: The route that it was made from.
@@ -47,12 +47,11 @@ class SmoothedRoute(GeoInterface, np.ndarray[Any, np.dtype[np.int64]]):
     @property
     def length(self) -> float:
         """Of the straight legs, on the ground."""
-        sides = self.space.georeference.sides_at((self[:-1, 0] + self[1:, 0]) / 2)
-        return float(np.hypot(*((self[1:] - self[:-1]) * sides).T).sum())
-
-    @property
-    def T(self) -> Array:  # type: ignore[override]
-        return np.asarray(self).T
+        legs = self[1:] - self[:-1]
+        counts = np.maximum(2 * np.abs(legs[:, 0]), 1)  # half a row at a time, since cells in degrees differ by row
+        pieces = (legs / counts[:, None]).repeat(counts, axis=0)
+        sides = self.space.georeference.sides_at(self[0, 0] + pieces[:, 0].cumsum() - pieces[:, 0] / 2)
+        return float(np.hypot(*(pieces * sides).T).sum())
 
     def __getitem__(self, which: Any) -> Any:
         return np.asarray(self)[which]
@@ -63,8 +62,21 @@ class SmoothedRoute(GeoInterface, np.ndarray[Any, np.dtype[np.int64]]):
     def __array_wrap__(self, array: Any, *_: Any) -> Any:
         return np.asarray(array)[()]
 
+    def __array_function__(self, *call: Any) -> Any:
+        result = super().__array_function__(*call)
+        return np.asarray(result) if isinstance(result, SmoothedRoute) else result
+
     def __reduce_ex__(self, _: Any) -> Any:
         return self.of, (np.asarray(self), self.route)
+
+
+def _of_plain_array(name: str) -> property:
+    return property(lambda self: getattr(np.asarray(self), name))
+
+
+# NumPy would give their results this class, though they are no longer the route's cells.
+for _name in "T argmax argmin argsort astype dot flatten ravel repeat reshape swapaxes take transpose".split():  # noqa: SIM905
+    setattr(SmoothedRoute, _name, _of_plain_array(_name))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -89,6 +89,8 @@ def sets_in(result: object) -> Sequence[Routes]:
     if isinstance(result, SmoothedRoute | SmoothedRoutes):
         raise InputError("Smoothed routes have no heat and no web page. Save a picture, a table or a GIS layer.")
     sets: Sequence[Any] = result if isinstance(result, list | tuple) else [alone]
+    if any(isinstance(item, SmoothedRoute | SmoothedRoutes) for item in sets):
+        raise InputError("Smoothed routes cannot be given in a list. For several, use routes.smoothed().")
     if not sets or not all(isinstance(routes, Routes) for routes in sets):
         raise InputError(
             f"Expected Routes or a list of Routes, not this {type(result).__name__}. "
