@@ -79,7 +79,7 @@ def banner(folder: Path) -> Figure:
 def methods(folder: Path) -> Figure:
     city = mw.read(folder / "Helsinki.osm.pbf", profile="walk")
     trip = city, mw.LatLon(60.166, 24.937), mw.LatLon(60.176, 24.950)
-    figure = Figure(figsize=(11, 11.4), layout="compressed")
+    figure = Figure(figsize=(11, 12), layout="compressed")
     above, below = figure.subplots(2, 3)
 
     def title(call: str, routes: mw.Routes) -> str:

@@ -95,7 +95,7 @@ def test_a_route_alongside_itself():
     lollipop = [(-500, 0), *ring, (-500, 0)]
     routes = routes_along(ring, out_and_back, two_pavements, lollipop, [*ring, *ring[1:]], [(0, 0)])
     walks = [route.walk() for route in routes]
-    assert Alongside(walks).own_shares() == pytest.approx([0, 0.95, 1920 / 2020, 1 / 3, 1, 0], abs=0.01)
+    assert Alongside(walks).own_shares() == pytest.approx([0, 1940 / 2000, 1960 / 2020, 1 / 3, 1, 0], abs=0.01)
     assert Alongside(walks, 0).own_shares(apart=0) == pytest.approx([0, 1, 0, 1 / 3, 1, 0], abs=0.01)
 
 

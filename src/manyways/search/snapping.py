@@ -29,18 +29,21 @@ class Snapped(NamedTuple):
     snaps: list[list[Snap]]
 
     @classmethod
-    def of(cls, space: Space, stops: Sequence[Any], roles: Sequence[str], *, may_move: bool = True) -> "Snapped":
+    def of(
+        cls, space: Space, stops: Sequence[Any], roles: Sequence[str], *, may_move: bool = True, is_loop: bool = False
+    ) -> "Snapped":
         groups = [_places_of(stop) for stop in stops]
         places = [place for group in groups for place in group]
         own_roles = [role for role, group in zip(roles, groups, strict=True) for _ in group]
         may_stay = may_move and len(stops) > 1 and not any(isinstance(stop, Several) for stop in stops)
-        may_stay &= list(roles) != [ROUND_TRIP] * 2  # going nowhere is always possible, and shows nothing
         try:
             found, is_moved = space.locate(places, own_roles, may_move=may_move)
         except InputError:  # perhaps only the street that a point would move to is closed, or too far
             if may_stay and (unmoved := cls._unmoved(space, stops, roles)):
                 return unmoved
             raise
+        if is_loop and list(roles) == [ROUND_TRIP] * 2:
+            may_stay = False  # going nowhere is always possible, which does not show that a loop is
         if is_moved and may_stay and (unmoved := cls._unmoved(space, stops, roles)):
             return unmoved
         each = iter(found)
@@ -101,7 +104,7 @@ def _moved(stop: Any, snaps: Iterable[Snap]) -> Any:
     return places[0] if not isinstance(stop, Several) else type(stop)(places) if places else stop
 
 
-def snapping(function: _Function) -> _Function:
+def snapping(function: _Function, *, is_loop: bool = False) -> _Function:
     """For a function of a space, a start and a goal, and perhaps `through=`."""
 
     @wraps(function)
@@ -113,7 +116,7 @@ def snapping(function: _Function) -> _Function:
         waypoints = [] if through is None else listed_waypoints(space, through)
         stops = [start, *waypoints, goal]
         has_points = any(isinstance(place, POINTS) for stop in stops for place in _places_of(stop))
-        snapped = Snapped.of(space, stops, roles_of(stops))
+        snapped = Snapped.of(space, stops, roles_of(stops), is_loop=is_loop)
         start, *waypoints, goal = snapped.places
         if through is not None:
             options["through"] = waypoints

@@ -4,6 +4,7 @@ import cmath
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -79,7 +80,7 @@ def loops(
     )
 
 
-@snapping
+@partial(snapping, is_loop=True)
 def _between(
     space: Space,
     start: Place,
