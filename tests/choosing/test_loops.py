@@ -221,9 +221,19 @@ def test_a_score_does_not_lead_onto_ways_that_are_shunned():
     assert loop.cost == pytest.approx(4000)
 
 
-def test_climb_without_heights_says_where_to_get_them():
+def test_a_loop_takes_a_ferry_only_if_it_must():
+    town = two_rings((4000, 4000), (1, 1))
+    town = town.with_attrs(highway=np.where(np.arange(9) == 1, "ferry", "path"))
+    for score in (None, total("second")):
+        (loop,) = mw.loops(town, 0, 4000, score=score)
+        assert "ferry" not in loop["highway"]
+    assert "ferry" in mw.loops(town.without(edges=[4]), 0, 4000)[0]["highway"]
+
+
+@pytest.mark.parametrize("score", [climb(), total("climb")], ids=str)
+def test_climb_without_heights_says_where_to_get_them(score):
     with pytest.raises(mw.InputError, match="--elevation"):
-        mw.loops(CITY, DOOR, 3000, score=climb())
+        mw.loops(CITY, DOOR, 3000, score=score)
 
 
 def test_too_few_loops_and_what_could_be_had():

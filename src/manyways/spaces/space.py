@@ -109,7 +109,7 @@ class Space(ABC):
             advice = " A street map gets it from a raster of heights: `elevation=`, or `--elevation`."
             raise InputError(
                 f"There is no attribute {name!r}. This space has: {known}."
-                + advice * (name in ("elevation", "gradient"))
+                + advice * (name in ("elevation", "climb", "gradient"))
             )
         return self._attrs[name]
 

@@ -13,6 +13,7 @@ from manyways.core.paths import Paths
 from manyways.results.overlap import Overlaps
 from manyways.results.route import Route
 from manyways.results.routes import Routes
+from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
 MOST_REPEATED = 0.42  # there and back is a half
@@ -27,19 +28,25 @@ _MOST_OFF_HEADING = math.radians(60)
 _WEIGHT_OF_REPEATS, _WEIGHT_OF_ROUNDNESS, _WEIGHT_OF_OVERLAP = 15.0, 1.5, 0.8  # against the cost for a unit of length
 
 
+def are_ferries(space: Space, items: Ids | slice) -> Flags:
+    kinds = space.attrs.get("highway") if space.is_streets else None
+    return np.zeros(space.costs.size, np.bool_)[items] if kinds is None else np.asarray(kinds[items] == "ferry")
+
+
 class Pool:
     """Only loops that are fit to be returned, should there be no better.
 
     Attributes:
-        paths: With the extras `length_error`, `repeated`, `rate` (the cost for a unit of length) `shape`, and
-            `spur` (the share of the longest).
+        paths: With the extras `length_error`, `repeated`, `rate` (the cost for a unit of length), `shape`,
+            `spur` (the share of the longest), and `ferries` (how many of its edges are).
         moves: Those of each.
     """
 
     def __init__(self, region: Region, request: Request) -> None:
         self._region, self._request, self._seen = region, request, set[bytes]()
         self.paths = Paths.of([], [])
-        self.paths.extras.update(dict.fromkeys(("length_error", "repeated", "rate", "shape", "spur"), np.empty(0)))
+        extras = "length_error", "repeated", "rate", "shape", "spur", "ferries"
+        self.paths.extras.update(dict.fromkeys(extras, np.empty(0)))
         self.moves: list[Ids] = []
 
     def __len__(self) -> int:
@@ -62,6 +69,7 @@ class Pool:
         errors = lengths / request.length - 1
         paths.extras.update(length_error=errors, repeated=repeated, rate=paths.costs / lengths, shape=shape)
         paths.extras["spur"] = self._spurs(walk)
+        paths.extras["ferries"] = walk.total(walk.item_routes, are_ferries(leg.space, walk.items))
         is_good = (np.abs(errors) <= request.allowed) & ~self._turn_back(walk)
         is_good &= (repeated <= MOST_REPEATED) | bool(request.waypoints)
         if request.heading is not None:
@@ -116,6 +124,8 @@ class Pool:
         rate, repeated, shape, errors = (
             self.paths.extras[name] for name in ("rate", "repeated", "shape", "length_error")
         )
+        if (are_ashore := among & (self.paths.extras["ferries"] == 0)).any():
+            among = are_ashore
         if self._region.leg.space.is_streets and (least_rate := rate.min(where=among, initial=math.inf)):
             among = among & (rate <= _DEAREST * least_rate)
         errors = np.maximum(np.abs(errors), USUAL_TOLERANCE)

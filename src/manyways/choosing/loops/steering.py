@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manyways.choosing.exact.problem import Criterion, Problem, with_peaks_closed
-from manyways.choosing.loops.pool import Pool
+from manyways.choosing.loops.pool import Pool, are_ferries
 from manyways.core.arrays import Floats, Ints
 from manyways.core.errors import InputError
 from manyways.results.evaluation import ScoreFunction, evaluate
@@ -27,6 +27,7 @@ _MOST_ATTRIBUTES, _MOST_KINDS = 12, 5
 _RIDGE = 0.1
 _WEAKEST = 0.15  # of the strongest effect: weaker ones are taken for noise
 _USUAL_PEAK = 0.95  # the quantile of an attribute's rate, beyond which more of it earns no discount
+_FERRY = 100.0  # times a usual cost: it is flat and straight, so scores would seek it out
 _SURCHARGE = 0.25  # of a usual cost
 
 
@@ -117,6 +118,9 @@ class Steering:
         effects[np.abs(effects) < _WEAKEST * np.abs(effects).max()] = 0
         prices, length = self._closed, pool.routes(np.array([0])).lengths[0]
         cost = pool.paths.costs.mean() + _surcharge(self._space) * length
+        if pool.paths.extras["ferries"].any():
+            afloat = are_ferries(self._space, slice(None)) * self._space.ruler.item_lengths
+            prices += Prices(items=afloat * _FERRY * cost / length)
         means = np.minimum(shares, 1).mean(axis=0) * highest
         for own, effect, mean in zip(self._sums, effects / (np.abs(effects).sum() or 1), means, strict=True):
             if effect > 0 and mean > 0:
