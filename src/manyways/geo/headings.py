@@ -1,5 +1,7 @@
 """Headings on the ground, as complex numbers."""
 
+import math
+
 import numpy as np
 
 from manyways.core.arrays import Array, Floats
@@ -29,3 +31,8 @@ def end_directions(lines: Lines, crs: str | None) -> tuple[Array, Array]:
 def angles_between(arriving: Array, leaving: Array) -> Floats:
     """In degrees, from −180 to 180. A turn to the left is positive."""
     return np.asarray(np.angle(leaving * arriving.conj(), deg=True))
+
+
+def roundness_of(swept: Floats, around: Floats) -> Floats:
+    """4π × area ÷ length², from twice the signed area of each closed line and from its length."""
+    return np.asarray(math.tau * np.abs(swept) / np.where(around > 0, around, 1) ** 2)

@@ -1,6 +1,5 @@
 """`Walk`: the nodes and steps of many routes, as flat arrays."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -11,7 +10,7 @@ import numpy as np
 from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.lists import Lists
 from manyways.core.paths import Paths
-from manyways.geo.headings import angles_between, directions
+from manyways.geo.headings import angles_between, directions, roundness_of
 
 if TYPE_CHECKING:
     from manyways.spaces.space import Space
@@ -147,7 +146,7 @@ class Walk(ABC):
         swept, around = (
             np.add.reduceat(own, firsts) for own in ((points.conj() * following).imag, abs(following - points))
         )
-        return np.asarray(math.tau * np.abs(swept) / np.where(around > 0, around, 1) ** 2)
+        return roundness_of(swept, around)
 
     def figures(self) -> dict[str, float | None]:
         """What a summary says of routes on this kind of space alone."""

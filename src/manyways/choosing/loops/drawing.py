@@ -28,6 +28,7 @@ from manyways.choosing.loops.region import Region
 from manyways.core.arrays import Array, Floats, Ids
 from manyways.core.paths import Paths
 from manyways.core.tolerances import SLACK, TIE
+from manyways.geo.headings import roundness_of
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.tree_kernels import Tree
 from manyways.search.trees import tree_within
@@ -222,7 +223,7 @@ class Drawer:
         swept, chords = sums[:, SWEPT] + trees.settled[0], sums[:, CHORDS] + trees.settled[1]
         places = region.ground.place.take(self._network.nodes_of(vias)) - region.origin
         badness = rates / (rates.min() or 1.0) * (1 - gap.length / length)
-        badness -= self.weight_of_shape * math.tau * np.abs(swept) / np.maximum(chords, 1e-9) ** 2
+        badness -= self.weight_of_shape * roundness_of(swept, chords)
         badness += penalty_for((sums[:, LENGTH] + gap.length) / length - 1)
         if heading is not None:
             badness += np.angle((places + self._place_of(gap.root)) * heading.conjugate()) ** 2 / 2

@@ -9,7 +9,7 @@ from itertools import groupby
 
 import numpy as np
 
-from manyways.choosing.loops.drawing import Request
+from manyways.choosing.loops.drawing import USUAL_TOLERANCE, Request
 from manyways.choosing.loops.search import Search
 from manyways.choosing.loops.steering import Steering
 from manyways.core import checks
@@ -42,7 +42,7 @@ def loops(
     n: int = 8,
     *,
     goal: Place | None = None,
-    tolerance: float = 0.02,
+    tolerance: float = USUAL_TOLERANCE,
     score: ScoreFunction | None = None,
     seed: int | None = None,
     through: Iterable[Place] | None = None,

@@ -10,6 +10,7 @@ from manyways.choosing.loops.kernels import measure_spurs
 from manyways.choosing.loops.region import Region
 from manyways.core.arrays import Flags, Floats, Ids, Ints, offsets_of
 from manyways.core.paths import Paths
+from manyways.geo.headings import roundness_of
 from manyways.results.overlap import Overlaps
 from manyways.results.route import Route
 from manyways.results.routes import Routes
@@ -68,27 +69,28 @@ class Pool:
         lengths, repeated, (shape, centres) = walk.lengths, walk.repeated, self._shapes(walk)
         errors = lengths / request.length - 1
         paths.extras.update(length_error=errors, repeated=repeated, rate=paths.costs / lengths, shape=shape)
-        paths.extras["spur"] = self._spurs(walk)
+        travelled = np.insert(walk.step_lengths, paths.offsets[:-1], 0).cumsum()  # to each node, over all in turn
+        paths.extras["spur"] = self._spurs(walk, travelled)
         paths.extras["ferries"] = walk.total(walk.item_routes, are_ferries(leg.space, walk.items))
-        is_good = (np.abs(errors) <= request.allowed) & ~self._turn_back(walk)
+        is_good = (np.abs(errors) <= request.allowed) & ~self._turn_back(walk, travelled)
         is_good &= (repeated <= MOST_REPEATED) | bool(request.waypoints)
         if request.heading is not None:
             is_good &= np.abs(np.angle(centres * request.heading.conjugate())) <= _MOST_OFF_HEADING
         self.paths = Paths.joined([self.paths, paths.take(np.flatnonzero(is_good))])
         self.moves += [loops[row] for row in rows[is_good].tolist()]
 
-    def _spurs(self, walk: Walk) -> Floats:
+    def _spurs(self, walk: Walk, travelled: Floats) -> Floats:
         space, length, spurs = self._region.leg.space, self._request.length, np.zeros(len(walk.paths))
-        routes = walk.node_offsets, walk.nodes, _travelled(walk)
+        routes = walk.node_offsets, walk.nodes, travelled
         scratch = np.empty(space.network.node_count, np.uint32), np.empty((_NEAR_A_NODE, 2))
         arcs = self._region.arcs_in(space.network)[0]
         measure_spurs(arcs, routes, space.ruler.street_width, _LONGEST_SPUR * length, *scratch, spurs)
         return spurs / length
 
-    def _turn_back(self, walk: Walk) -> Flags:
+    def _turn_back(self, walk: Walk, travelled: Floats) -> Flags:
         """On the spot or by a small ring, anywhere but to call at a waypoint."""
         nodes, routes = walk.nodes, np.arange(len(walk.paths)).repeat(walk.paths.lengths + 1)
-        travelled, called = _travelled(walk), np.isin(nodes, self._request.waypoints).cumsum()
+        called = np.isin(nodes, self._request.waypoints).cumsum()
         order = np.argsort(routes * (int(nodes.max()) + 1) + nodes, kind="stable")
         first, again = order[:-1], order[1:]
         is_ring = (nodes[first] == nodes[again]) & (routes[first] == routes[again]) & (called[first] == called[again])
@@ -101,9 +103,7 @@ class Pool:
         ones, others = places[walk.step_tails].astype(complex), places[walk.step_tails + 1]
         chords = np.abs(others - ones)
         swept, around = np.add.reduceat((ones.conj() * others).imag, firsts), np.add.reduceat(chords, firsts)
-        return math.tau * np.abs(swept) / np.maximum(around, 1e-9) ** 2, np.add.reduceat(
-            chords * (ones + others), firsts
-        )
+        return roundness_of(swept, around), np.add.reduceat(chords * (ones + others), firsts)
 
     def routes(self, rows: Ints) -> Routes:
         """Their stretch is against the cheapest of the pool."""
@@ -161,8 +161,3 @@ class Pool:
             nearest[left] = np.maximum(nearest[left], overlaps.between(left, np.array(chosen[-1])))
             left = left[nearest[left] <= MOST_OVERLAP]
         return rows.take(sorted(chosen))
-
-
-def _travelled(walk: Walk) -> Floats:
-    """Up to each node, over all routes in turn."""
-    return np.insert(walk.step_lengths, walk.paths.offsets[:-1], 0).cumsum()
