@@ -73,3 +73,14 @@ def test_every_format_holds_loops(run, tmp_path):
     assert list(rows["length_error"]) == pytest.approx(list(rows["length"] / 2000 - 1))
     assert rows["repeated"].max() == 0 and rows["roundness"].between(0.3, 1).all()
     assert run("yard.npy --from 15,15 --length 50 -o out.tif -o out.png").exit_code == 0
+
+
+def test_the_note_names_the_street_on_which_the_loops_begin(run, tmp_path):
+    nodes = '<node id="201" lat="50.0046" lon="8.0058"/><node id="202" lat="50.0046" lon="8.0066"/>'
+    island = '<way id="99"><nd ref="201"/><nd ref="202"/><tag k="highway" v="residential"/></way>'
+    town = (tmp_path / "town.osm").read_text().replace("<way", f"{nodes}<way", 1)
+    (tmp_path / "town.osm").write_text(town.replace("</osm>", f"{island}</osm>"))
+    (loop,) = mw.loops(mw.read("town.osm"), mw.LatLon(50.0046, 8.006), 2000, 1, seed=1)
+    assert loop.snap_distances[0] == pytest.approx(11.1, abs=0.1)
+    note = run("town.osm --from latlon:50.0046,8.006 --length 2km -n 1 --seed 1").stderr
+    assert f"on edge {loop.ends[0].edge}, 11.1 m from" in note

@@ -145,7 +145,7 @@ def _parse_places(space: "mw.Space", values: dict[str, Any]) -> None:
     if "length" in values and values["goal"] is None:  # a loop
         values["goal"] = values["start"]
         places = [place for place, _ in stops]
-        note_snaps(space, [*places, places[0]])
+        note_snaps(space, [*places, places[0]], is_loop=True)
         return
     if "goal" in values:
         values["goal"] = parse_end(space, values["goal"], "goal")

@@ -55,13 +55,13 @@ def parse_item(space: "mw.Space", text: str, flag: str = "--using") -> "Place | 
     return place_in(text)
 
 
-def note_snaps(space: "mw.Space", stops: list[Any], roles: list[str] | None = None) -> None:
+def note_snaps(space: "mw.Space", stops: list[Any], roles: list[str] | None = None, *, is_loop: bool = False) -> None:
     """Say where the search will put each point. That depends on its role, and may on the trip's other stops."""
     from manyways.search.snapping import Snapped, roles_of
     from manyways.spaces.graph.streets.spots import street_name
 
     roles = roles or roles_of(stops)
-    snapped = list(zip(stops, roles, Snapped.of(space, stops, roles).snaps, strict=True))
+    snapped = list(zip(stops, roles, Snapped.of(space, stops, roles, is_loop=is_loop).snaps, strict=True))
     for stop, role, snaps in snapped[: -1 if len(roles) > 1 and roles[0] == roles[-1] else None]:
         for given, (place, distance) in zip(stop.places if isinstance(stop, mw.Each) else [stop], snaps, strict=True):
             if not isinstance(given, mw.LatLon | mw.XY):
