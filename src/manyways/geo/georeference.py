@@ -13,7 +13,8 @@ from manyways.geo.projection import as_crs
 
 Transform: TypeAlias = tuple[float, float, float, float, float, float]
 
-_STEPS = np.array([(0, 1), (1, 0), (1, 1)])  # across, down, diagonal
+KINDS_OF_STEP = np.array([(0, 1), (1, 0), (1, 1), (1, 2), (2, 1)])  # across, down, diagonal, and the knight's two
+_KIND = np.array([(0, 0, 0), (1, 2, 3), (1, 4, 2)])
 _SLIGHT = 1e-6  # what rounding in a file's header can add
 _WORST_DISTORTION = 0.05
 _SAMPLES, _PROBE_METRES = 17, 100  # scale is measured at so many points a side, over this distance
@@ -25,7 +26,7 @@ class Georeference:
 
     Attributes:
         axes: How `(x, y)` changes from one row to the next, and from one column to the next.
-        lengths: Of a step across, down and diagonally down: from each row, or in one row if all are alike.
+        lengths: Of each of `KINDS_OF_STEP`: from each row, or in one row if all are alike.
         turn: Where x is longitude, a full turn of it; else `None`.
     """
 
@@ -47,7 +48,7 @@ class Georeference:
             self.axes = np.array([(b, e), (a, d)])
             self._first = self.axes.sum(axis=0) / 2 + (c, f)
             height, width = math.hypot(b, e), math.hypot(a, d)
-        lengths = np.array([(width, height, math.hypot(height, width))])
+        lengths = np.array([[math.hypot(rows * height, cols * width) for rows, cols in KINDS_OF_STEP.tolist()]])
         self.lengths = frozen(lengths if self.crs is None else self._on_the_earth(lengths))
 
     @property
@@ -57,7 +58,7 @@ class Georeference:
     @property
     def cell_size(self) -> tuple[float, float]:
         """`(height, width)` in the middle row."""
-        width, height, _ = self.lengths[len(self.lengths) // 2].tolist()
+        width, height = self.lengths[len(self.lengths) // 2, :2].tolist()
         return height, width
 
     def xy_of(self, cells: Array) -> Floats:
@@ -120,7 +121,7 @@ class Georeference:
     def _distortion(self, sides: Floats) -> float:
         """The greatest error of scale, in any direction, at points all over the grid; NaN if none is on the Earth."""
         cells = np.stack(np.meshgrid(*np.linspace(0, self.last, _SAMPLES).T), axis=-1).reshape(-1, 2)
-        steps = _STEPS * _PROBE_METRES / sides[::-1]
+        steps = KINDS_OF_STEP[:3] * _PROBE_METRES / sides[::-1]
         across, down, diagonal = ((self._geodesics(cells, cells + step) / _PROBE_METRES) ** 2 for step in steps)
         # The squared axes of Tissot's indicatrix are the eigenvalues of the metric that these three lengths give.
         mean, spread = (across + down) / 2, np.hypot(across - down, diagonal - across - down) / 2
@@ -134,8 +135,9 @@ class Georeference:
         if not np.all(np.abs(self._degrees(cells)[1]) <= 90 + _SLIGHT):
             low, high = self.bounds()[:, 1]
             raise InputError(f"y runs from {low:.8g} to {high:.8g}, which in {name} is off the Earth. Check the crs.")
-        lengths = np.column_stack([self._geodesics(cells, cells + step) for step in _STEPS])
+        lengths = np.column_stack([self._geodesics(cells, cells + step) for step in KINDS_OF_STEP])
         lengths[-1, 1:] = lengths[-min(2, len(lengths)), 1:]  # no step leads down from the last row
+        lengths[-2:, 4] = lengths[-min(3, len(lengths)), 4]
         return lengths
 
     def _degrees(self, cells: Array) -> Floats:
@@ -149,6 +151,12 @@ class Georeference:
         ends = np.vstack([self._degrees(ones), self._degrees(others)])
         ends[1::2] = ends[1::2].clip(-90, 90)
         return np.array(self._ellipsoid.inv(*ends.tolist())[2])
+
+
+def kinds_of(steps: Ints) -> Ints:
+    """For rows of `(rows, columns)`, the position of each in `KINDS_OF_STEP`, whichever way it runs."""
+    rows, columns = np.minimum(np.abs(steps), 2).T
+    return np.asarray(_KIND[rows, columns])
 
 
 def _is_cylindrical(projection: Any) -> bool:

@@ -108,6 +108,11 @@ class Route(GeoInterface):
         return self.space.network.items_along(self.steps, self.goal_index)
 
     @property
+    def cells(self) -> Any:
+        """On a grid, `nodes` and between them the cells that knight's moves cross: those of `route[name]`."""
+        return self.space.items_at(self._items) if self.edges is None else None
+
+    @property
     def ends(self) -> tuple[Any, Any]:
         """The first and last node or cell."""
         return self.space.place_at(self.indices[0]), self.space.place_at(self.indices[-1])
@@ -124,7 +129,7 @@ class Route(GeoInterface):
 
     @property
     def heights(self) -> Floats | None:
-        """In metres, at each point of `line`, if the map was read with `elevation=`."""
+        """In metres, at each point of `line`, if the map was read with `elevation=` or made from heights."""
         heights = self.walk().heights()
         return None if heights is None else heights.flat()[: None if len(self.steps) else 1]
 

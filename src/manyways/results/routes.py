@@ -33,6 +33,7 @@ class Use(NamedTuple):
     """The exact chance that one leg of a route takes each of some steps."""
 
     steps: Ids
+    heads: Ids  # nodes
     chances: Floats
 
 
@@ -182,16 +183,20 @@ class Routes(GeoInterface, Sequence[Route]):
         return heat if self.trips else self._with_goal(heat, float(len(self) > 0))
 
     def expected_heat(self) -> Floats:
-        """From the logit sampler, the exact heat of endless draws, before any are discarded."""
+        """From the logit sampler, the exact heat of endless draws, before any are discarded.
+
+        With 16 moves it is an upper bound: a route that crosses a cell twice counts twice.
+        """
         if self.trips is not None:
             raise InputError("The expected heat is known for one trip, not for Each. Use .heat().")
         if not self.law:
             raise InputError(f"Only method='logit' knows its expected heat, not {self.method!r}. Use .heat().")
-        heat = np.zeros(self.space.piece_count)
+        heat, network = np.zeros(self.space.piece_count), self.space.network
         for leg in self.law:  # legs are drawn independently
-            heat += (1 - heat) * np.bincount(self.space.network.pieces_of(leg.steps), leg.chances, len(heat)).clip(
-                max=1
-            )
+            knights, crossed = network.crossings(network.nodes_left(leg.steps), leg.heads)
+            pieces = np.r_[network.pieces_of(leg.steps), crossed.ravel()]
+            use = np.bincount(pieces, np.r_[leg.chances, leg.chances[knights].repeat(2)], len(heat))
+            heat += (1 - heat) * use.clip(max=1)
         return self.space.by_item(self._with_goal(heat, 1.0)).reshape(self.space.costs.shape)
 
     def firsts(self) -> Ints:
@@ -316,8 +321,8 @@ class Routes(GeoInterface, Sequence[Route]):
         return np.asarray(firsts[which])
 
     def _used(self) -> tuple[Ints, Ids]:
-        """Offsets and pieces, but for a goal cell that all share."""
-        if self.trips is None:
+        """Offsets and pieces, perhaps but for a goal cell that all share."""
+        if self.trips is None and not self.space.network.crosses_items:
             return self.paths.offsets, self.space.network.pieces_of(self.paths.steps)
         walk = self.walk()
         return walk.item_offsets, walk.pieces

@@ -226,7 +226,7 @@ class Peak(_OfAttribute):
 
 @dataclass(eq=False, repr=False)
 class Climb(_OfAttribute):
-    """The sum of the rises of an attribute, such as height, from each edge or cell to the next.
+    """The sum of the rises of an attribute, such as height, from each edge or cell to the next that a step enters.
 
     For the heights that `read(..., elevation=)` gives, it is the climb along the edges' true shapes.
     """
@@ -240,9 +240,9 @@ class Climb(_OfAttribute):
     def of_walk(self, walk: Walk) -> Floats:
         if exact := self._along_shapes(walk.space):
             return exact.of_walk(walk)
-        heights = _numbers(walk, self.attribute)
-        rising = np.flatnonzero((heights[1:] > heights[:-1]) & (np.diff(walk.item_routes) == 0))
-        return walk.total(walk.item_routes[rising], heights[rising + 1] - heights[rising])
+        heights, routes = _numbers(walk, self.attribute)[walk.uncrossed], walk.item_routes[walk.uncrossed]
+        rising = np.flatnonzero((heights[1:] > heights[:-1]) & (np.diff(routes) == 0))
+        return walk.total(routes[rising], heights[rising + 1] - heights[rising])
 
     def step_prices(self, space: Space) -> Prices:
         if exact := self._along_shapes(space):

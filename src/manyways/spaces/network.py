@@ -40,6 +40,7 @@ class Network(ABC):
 
     lists_arcs = False  # whether its arcs are stored, and not worked out from its shape
     gap = 0  # vertices that cuts have added, or kept room for
+    crosses_items = False  # whether a step may pass over others on its way, as a knight's move does
     repeats_nodes = False  # whether a route that repeats no vertex may still repeat a node
 
     def __init__(self, vertex_count: int, workspaces: Workspaces) -> None:
@@ -164,7 +165,15 @@ class Network(ABC):
 
     def items_along(self, steps: Ids, goal: int) -> Ids:
         """What a route's attributes belong to."""
-        return self.nodes_along(steps, goal)
+        nodes = self.nodes_along(steps, goal)
+        if not self.crosses_items:
+            return nodes
+        which, crossed = self.crossings(nodes[:-1], nodes[1:])
+        return np.insert(nodes, which.repeat(2) + 1, crossed.ravel())
+
+    def crossings(self, tails: Ids, heads: Ids) -> tuple[Ints, Ids]:
+        """Which of the steps between these nodes cross other items, and for each a row of the two, in order."""
+        return np.empty(0, np.int64), np.empty((0, 2), np.uint32)
 
     def edges_of(self, steps: Ids) -> Ints | None:
         return None

@@ -29,7 +29,8 @@ class Cue(NamedTuple):
 
 
 class Walk(ABC):
-    """A route's **items** are what its attributes belong to: its edges, or on a grid its cells, the goal too.
+    """A route's **items** are what its attributes belong to: its edges, or on a grid its cells, the goal and
+    those that knight's moves cross too.
 
     `items` has those of all routes end to end, and `item_routes` says whose each is. `step_routes` does so for steps.
     """
@@ -72,6 +73,11 @@ class Walk(ABC):
         return self.items
 
     @property
+    def uncrossed(self) -> Ints | slice:
+        """The positions in `items` of all but those that a step merely crosses."""
+        return slice(None)
+
+    @property
     def shares(self) -> Floats | float:
         """How much of each item is travelled."""
         return 1.0
@@ -101,7 +107,7 @@ class Walk(ABC):
 
     @abstractmethod
     def shared_among_items(self, by_step: Floats) -> Floats:
-        """An edge has its step's amount; a cell has half of that of each step beside it."""
+        """An edge has its step's amount; a cell has an equal share of that of each step that touches it."""
 
     @abstractmethod
     def step_costs_under(self, item_costs: Floats) -> Floats:

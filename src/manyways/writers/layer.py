@@ -51,7 +51,7 @@ class Layer:
         if not isinstance(walk := block.items, Walk):
             return {}
         if not isinstance(walk, GraphWalk):
-            return {"cells": Lists.of(walk.item_offsets, walk.nodes, self.space.places_at)}
+            return {"cells": Lists.of(walk.node_offsets, walk.nodes, self.space.places_at)}
         nodes = nodes_of(walk)
         return {
             "edges": Lists.of(walk.item_offsets, walk.items, lambda edges: edges.astype(np.int64)),

@@ -25,6 +25,8 @@ NO_LABEL, START = 0, 1
 NO_NODE = 0xFFFFFFFF
 WORK_PER_LABEL = 16  # a comparison is 1
 
+_crossed = method("crossed")  # (amounts, tail, arc, head): whether the step crosses two items on its way, and those
+
 
 class Stages(NamedTuple):
     vertex_count: int
@@ -66,16 +68,22 @@ class Terms(NamedTuple):
         return 0, criteria.compared, len(criteria.ceiling)
 
     def extend(self, amounts: Any, values: Floats, label: Any, child: Any, arc: tuple[Any, ...], item: Any) -> None:
+        crosses, first, second = _crossed(amounts, *arc)
         for term in range(len(self.kind)):
             kind, column, row = self.kind[term], self.column[term], self.row[term]
             value = values[label, column]
             if kind == PEAK:
                 value = max(value, self.by_item[term, item])
+                if crosses:
+                    value = max(value, self.by_item[term, first], self.by_item[term, second])
             elif kind == ROOT:
                 value += amount(amounts, row, *arc)
             elif kind == RUN:
-                length = amount(amounts, row, *arc)
+                length = amount(amounts, row, *arc) * (0.5 if crosses else 1.0)
                 left = values[label, column + 1] + self.share_left * length
+                if crosses:  # each of the four cells has a quarter of the step
+                    for crossed in (first, second):
+                        value, left = max(value, left), max(left, 0.0) + 0.5 * length + self.by_item[term, crossed]
                 current = max(left, 0.0) + (1 - self.share_left) * length + self.by_item[term, item]
                 value, values[child, column + 1] = max(value, left, current), current
             else:

@@ -104,6 +104,10 @@ class ShunningGrid(Shunning):
     pass
 
 
+class ShunningTerrain(Shunning):
+    pass
+
+
 class ShunningPricedGrid(Shunning):
     pass
 

@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from manyways.choosing.loops.kernels import NO_NODE, Ground, Shunning, ShunningGraph, ShunningGrid, ShunningPricedGrid
+from manyways.choosing.loops.kernels import (
+    NO_NODE,
+    Ground,
+    Shunning,
+    ShunningGraph,
+    ShunningGrid,
+    ShunningPricedGrid,
+    ShunningTerrain,
+)
 from manyways.core.arrays import Array, Ids
 from manyways.core.frontier import REACHED
 from manyways.core.tolerances import SLACK
@@ -14,9 +22,15 @@ from manyways.search.trip import Leg
 from manyways.spaces.graph.kernels import GraphArrays
 from manyways.spaces.grid.kernels import GridArrays
 from manyways.spaces.grid.priced_kernels import PricedGridArrays
+from manyways.spaces.grid.terrain.kernels import TerrainArrays
 from manyways.spaces.network import Network
 
-_CLASSES: dict[type, Any] = {GraphArrays: ShunningGraph, GridArrays: ShunningGrid, PricedGridArrays: ShunningPricedGrid}
+_CLASSES: dict[type, Any] = {
+    GraphArrays: ShunningGraph,
+    GridArrays: ShunningGrid,
+    PricedGridArrays: ShunningPricedGrid,
+    TerrainArrays: ShunningTerrain,
+}
 _MOST_CELLS = 1024  # on a side
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from manyways.core.arrays import Floats
+from manyways.spaces.grid.terrain.slopes import tobler
 
 # BRouter's rider: watts, newtons of weight, rolling resistance, drag in N/(m/s)², and the top speed in m/s.
 _POWER, _WEIGHT, _ROLLING, _DRAG, _TOP_SPEED = 100.0, 90 * 9.81, 0.01, 0.225, 45 / 3.6
@@ -12,7 +13,7 @@ _SLOPES = (_POWER * _PACES - _DRAG / _PACES**2) / _WEIGHT - _ROLLING  # on which
 
 def walking(level_paces: Floats, slopes: Floats) -> Floats:
     """Tobler's hiking function, in proportion to the pace on the level. Slopes beyond 45° are cliffs in the raster."""
-    return np.asarray(level_paces * np.exp(3.5 * (np.abs(slopes.clip(-1, 1) + 0.05) - 0.05)))
+    return level_paces * (tobler(slopes.clip(-1, 1)) / tobler(np.zeros(1)))
 
 
 def cycling(level_paces: Floats, slopes: Floats) -> Floats:

@@ -46,6 +46,7 @@ def rate_dither(
     identities: GridIdentities, width: int, bits: int, moves: int, trees: Trees, reach: float, chains: Chains, box: Ints
 ) -> None:
     """Diagonal steps within a cost of `reach` from an end. With 4 moves all, and those down have further levels.
+    16 moves need none.
 
     A junction's place becomes its row, then its column in the last `bits`. `box` widens to hold them all.
     """
@@ -64,4 +65,4 @@ def rate_dither(
             if moves == 4:
                 chains.level[chain] = level + LEVELS * goes_down if level else 0
             else:
-                chains.level[chain] = level if goes_down and goes_across else 0
+                chains.level[chain] = level if goes_down and goes_across and moves == 8 else 0

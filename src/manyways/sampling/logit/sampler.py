@@ -60,12 +60,18 @@ class Logit(Sampler):
         expect_use(self._choices, self._start, np.zeros(self._start + 1), use)
         use[self._repeats] = 0  # heat counts routes, not crossings
         made = np.flatnonzero(use)
-        return Use(self._choices.step[made], use[made])
+        (first, leads_to, step, *_), leg = self._choices, self.request.leg
+        onward, heads = leads_to[made], np.full(len(made), leg.goal, np.uint32)
+        goes_on = first[onward + 1] > first[onward]
+        heads[goes_on] = leg.space.network.nodes_left(step[first[onward[goes_on]]])
+        return Use(step[made], heads, use[made])
 
     @staticmethod
     def when_certain(request: Request) -> tuple[Paths, Use]:
         route = request.shortest
-        return Paths.single(route.steps, route.cost, log_probability=0.0), Use(route.steps, np.ones(len(route.steps)))
+        return Paths.single(route.steps, route.cost, log_probability=0.0), Use(
+            route.steps, route.indices[1:], np.ones(len(route.steps))
+        )
 
 
 def _spans(count: int) -> list[tuple[int, int]]:

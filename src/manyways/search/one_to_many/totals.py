@@ -15,7 +15,7 @@ from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.graph.rules.turn_topology import TurnTopology
 from manyways.spaces.grid.grid import Grid
-from manyways.spaces.grid.network import step_lengths
+from manyways.spaces.grid.movement import step_lengths
 from manyways.spaces.space import Space
 
 Measure = Callable[[Ids, Ids, Ids], Floats]
@@ -66,7 +66,16 @@ def cell_measure(grid: Grid, of: Any) -> Measure:
     nodes_of = grid.network.nodes_of
     if not is_named(of, "length"):
         values = _numbers(grid, of)
-        return lambda steps, tails, heads: values.take(nodes_of(heads))
+
+        def amounts(steps: Ids, tails: Ids, heads: Ids) -> Floats:
+            (knights, crossed), added = (
+                grid.network.crossings(*map(nodes_of, (tails, heads))),
+                values.take(nodes_of(heads)),
+            )
+            added[knights] += values.take(crossed).sum(axis=1)
+            return added
+
+        return amounts
 
     def lengths(steps: Ids, tails: Ids, heads: Ids) -> Floats:
         cells = grid.places_at(nodes_of(np.column_stack([tails, heads]).ravel()))

@@ -97,6 +97,9 @@ class GraphAmounts(NamedTuple):
     def amount(self, row: int, tail: int, arc: int, head: int) -> Any:
         return self.by_arc[row, arc]
 
+    def crossed(self, tail: int, arc: int, head: int) -> tuple[Any, Any, Any]:
+        return False, 0, 0
+
 
 @kernel
 def least_cost_per_distance(graph: GraphArrays) -> float:

@@ -19,12 +19,17 @@ from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference, Transform
 from manyways.geo.headings import angles_between, directions
 from manyways.spaces.grid.kernels import write_rows_and_columns
+from manyways.spaces.grid.movement import Moves
 from manyways.spaces.grid.moves import MOVE_COUNTS
-from manyways.spaces.grid.network import DIRECTIONS, GridNetwork, Moves
+from manyways.spaces.grid.network import network_of
 from manyways.spaces.grid.priced_network import PricedGridNetwork, pricing_of
 from manyways.spaces.grid.ruler import GridRuler
-from manyways.spaces.grid.smoothing_kernels import Smoothing, mark_corners
+from manyways.spaces.grid.smoothing_kernels import Profile, Smoothing, mark_corners
 from manyways.spaces.grid.snapping import CellFinder
+from manyways.spaces.grid.terrain.kernels import DIRECTIONS
+from manyways.spaces.grid.terrain.network import TerrainNetwork
+from manyways.spaces.grid.terrain.slopes import SlopeCost, Slopes
+from manyways.spaces.grid.terrain.table import NO_TABLE
 from manyways.spaces.grid.walk import GridWalk
 from manyways.spaces.network import Network
 from manyways.spaces.places import XY, LatLon, Place, advice_on_several
@@ -45,7 +50,8 @@ class Grid(Space):
     or `nodata`; in a boolean array `True` is free at cost 1.
 
     Args:
-        moves: 4, or 8 to add the diagonals.
+        moves: 4; 8 to add the diagonals; or 16 to add knight's moves. One of those costs its length times the mean of
+            the four cells that it crosses, and all four must be free.
         cut_corners: Allow a diagonal step even when a cell at its side is blocked.
         cell_size: A number, or `(height, width)`.
         transform: In place of `cell_size`, where the cells are: rasterio's `Affine`, or its six numbers.
@@ -57,7 +63,7 @@ class Grid(Space):
     [((1, 0), 2.0), ((0, 1), 1.0)]
     """
 
-    network: GridNetwork | PricedGridNetwork
+    network: TerrainNetwork | PricedGridNetwork
     place_kind = item_kind = "cell"
     place_type = tuple
     _walk = GridWalk
@@ -77,13 +83,13 @@ class Grid(Space):
         goal: Place | None = None,
     ) -> None:
         if moves not in MOVE_COUNTS:
-            raise InputError(f"moves must be {' or '.join(map(str, MOVE_COUNTS))}, not {moves!r}.")
+            raise InputError(f"moves must be 4, 8 or 16, not {moves!r}.")
         if cut_corners and moves == 4:
             warnings.warn("cut_corners has no effect with 4 moves, which has no diagonals. Give moves=8.", stacklevel=2)
         costs = _as_cells(costs)
         self._georeference = Georeference(costs.shape, cell_size, transform, crs)
         self._crs = self._georeference.crs
-        self._moves = Moves(int(moves), bool(cut_corners), self._georeference.lengths)
+        self._moves = Moves(int(moves), bool(cut_corners), self._georeference.lengths, costs.shape[1])
         self._nodata = None if nodata is None else as_floats("nodata", nodata).item()
         self._costs, self._walls = self._costs_and_walls(costs, None, self._nodata)
         self._attrs = as_attrs(attrs, self.shape, "cell")
@@ -99,6 +105,56 @@ class Grid(Space):
         check_grid_shape(shape)
         return cls(~_marked(shape, obstacles, "obstacle"), **options)
 
+    @classmethod
+    def from_elevation(
+        cls,
+        heights: ArrayLike,
+        *,
+        slope_cost: SlopeCost = "tobler",
+        max_slope: float | str | None = None,
+        friction: ArrayLike | None = None,
+        moves: int = 16,
+        nodata: float | None = None,
+        **options: Any,
+    ) -> Self:
+        """A grid on which a step costs its horizontal length, times a function of its slope, times its mean friction.
+
+        The slope is rise over run between the step's two cells, so uphill and downhill differ. Heights are in the unit
+        of the lengths: metres, with a `crs`. A cell is blocked if its height is NaN, infinite, masked or `nodata`.
+        The heights become the attribute `elevation`, and the friction becomes `costs`.
+
+        Args:
+            slope_cost: "tobler" or "naismith" for walking time in seconds, "herzog" or "llobera-sluckin" for energy,
+                "length", or your own function from slopes to costs of 0 or more, with `inf` for a closed step.
+            max_slope: Steps that are steeper, up or down, are closed: 0.25, or the same as "25%" or "14deg".
+            friction: A factor for each cell, given as a `Grid`'s costs are, or one for all.
+            options: As for `Grid`. Give `cell_size` or `transform`, since slopes depend on it.
+
+        >>> hill = Grid.from_elevation([[0, 10]], cell_size=100)
+        >>> [round(cost) for _, cost in hill.neighbors((0, 0)) + hill.neighbors((0, 1))]
+        [101, 71]
+        """
+        given = _as_cells(heights)
+        levels = as_floats("The heights", given)
+        is_void = ~np.isfinite(levels)
+        if nodata is not None:
+            is_void |= _equals(np.asarray(given), levels, as_floats("nodata", nodata).item())
+        levels[is_void] = np.nan
+        factors = (
+            np.broadcast_to(True if friction is None else friction, given.shape) if np.ndim(friction) == 0 else friction
+        )
+        if np.shape(factors) != given.shape:
+            raise InputError(f"friction has shape {np.shape(factors)}, but the heights have {given.shape}.")
+        grid = cls(factors, moves=moves, **options)
+        slopes = Slopes.of(frozen(levels), grid._moves.steps, slope_cost, max_slope)
+        attrs = {"elevation": levels} | grid._attrs
+        grid = grid._changed(_moves=grid._moves.on(slopes), _attrs=attrs, _unit=slopes.unit)
+        grid = grid.without(cells=is_void) if is_void.any() else grid
+        for role, end in (("start", grid.start), ("goal", grid.goal)):
+            if end is not None:
+                grid.index(end, role)
+        return grid
+
     @property
     def shape(self) -> tuple[int, int]:
         """`(rows, columns)`."""
@@ -111,6 +167,11 @@ class Grid(Space):
     @property
     def cut_corners(self) -> bool:
         return self._moves.cut_corners
+
+    @property
+    def heights(self) -> Floats | None:
+        """Those that slopes are measured on, with NaN in voids; `None` if the grid is level."""
+        return None if self._moves.slopes is None else self._moves.slopes.heights.reshape(self.shape)
 
     @property
     def cell_size(self) -> tuple[float, float]:
@@ -149,6 +210,7 @@ class Grid(Space):
 
         An array replaces only the cells' costs: an earlier formula's turns, climb and totals stay. A name or a formula
         is the whole new cost, and keeps those only as part of `cost`, which holds any earlier formula.
+        On slopes, an array or a name is the new friction, and steps that are too steep stay closed whatever is given.
 
         `inf` and NaN are costs, and are replaced. Walls (`False`, masked, `nodata`, `without`) stay, unless
         the new array is boolean and so says for itself where they are. `nodata` is by default the grid's own.
@@ -183,7 +245,7 @@ class Grid(Space):
         costs = self._costs.copy()
         costs[walls] = np.inf
         changed = self._changed(_costs=costs, _walls=walls if self._walls is None else walls | self._walls)
-        changed._plain = self._plain.with_blocked(costs, walls)
+        changed.plain_network = self.plain_network.with_blocked(costs, walls)
         return changed
 
     def neighbors(self, place: Place) -> list[tuple[Cell, float]]:
@@ -192,7 +254,7 @@ class Grid(Space):
 
     @property
     def prices(self) -> Prices:
-        return replace(self._extras or Prices(), costs=self._plain.costs, scale=1.0)
+        return replace(self._extras or Prices(), costs=self.plain_network.costs, scale=1.0)
 
     def priced(self, prices: Prices) -> Self:
         costs = scaled(self._costs, 0.0 if prices.costs is None else prices.scale)
@@ -201,13 +263,13 @@ class Grid(Space):
 
     @property
     def longest_step(self) -> float:
-        return float(self.georeference.lengths[:, : 2 + (self.moves > 4)].max())
+        return self._moves.longest_step
 
     def _make_ruler(self) -> GridRuler:
-        return GridRuler(self, self._plain.forward)
+        return GridRuler(self, self._moves)
 
     def pricing(self, rows: Sequence[Prices]) -> Pricing:
-        return pricing_of(self._plain, rows, self._turn_angles)
+        return pricing_of(self.plain_network, rows, self._turn_angles)
 
     def index_each(self, places: Any, role: str) -> Ids:
         if _are_cells_inside(self.shape, places):
@@ -247,13 +309,16 @@ class Grid(Space):
 
     def smoother(self, max_offset: float | None) -> Callable[[Ids, Sequence[Place]], Ints]:
         given = None if max_offset is None else checks.number("max_offset", max_offset, least=0)
+        slopes, heights = self._moves.slopes, frozen(np.empty((0, 0))) if self.heights is None else self.heights
+        profile = Profile(heights, slopes.table if slopes else NO_TABLE, 1 + self._moves.has_knights)
+        ground = profile, self._costs_per_length, self._georeference.lengths
 
         def corners_of(indices: Ids, waypoints: Sequence[Place]) -> Ints:
             cells, stops = self.places_at(indices), np.isin(indices, self.index_each(waypoints, "waypoint"))
             stops[[0, -1]] = True
             usual = np.clip(_OFFSET_PER_STEP * (len(cells) - 1), *_USUAL_OFFSETS) * max(self.cell_size)
             limit = float(usual) if given is None else given
-            task = Smoothing(self._costs_per_length, self._georeference.lengths, cells, np.empty(len(cells)), limit)
+            task = Smoothing(*ground, cells, np.empty(len(cells)), limit)
             mark_corners(task, stops, kept := stops.copy())
             return np.asarray(cells[kept])
 
@@ -273,6 +338,9 @@ class Grid(Space):
         (rows, columns), free = self.shape, int(self.open_places().sum())
         size = {"kind": "grid", "rows": rows, "columns": columns, "free_cells": free, "moves": self.moves}
         marks = {"cell_size": list(self.cell_size), "start": self.start, "goal": self.goal}
+        if slopes := self._moves.slopes:
+            span = [float(extreme.reduce(slopes.heights)) for extreme in (np.fmin, np.fmax)]
+            size |= {"slope_cost": slopes.name or "function", "max_slope": slopes.max_slope, "height_range": span}
         return size | marks | extent_of(self._georeference.bounds())
 
     def layout(self) -> list[Any]:
@@ -282,7 +350,14 @@ class Grid(Space):
         return [self._crs, self.transform]
 
     def why_no_route(self, start: int, goal: int) -> str:
-        return f"Blocked cells{'' if self._extras is None else ', or prices of inf,'} separate them."
+        slopes, causes = self._moves.slopes, ["prices of inf"] * (self._extras is not None)
+        if slopes:
+            limit = "" if slopes.max_slope is None else f" for max_slope={slopes.max_slope:.4g}"
+            for role, end in (("start", start), ("goal", goal)):
+                if end >= 0 and not self.plain_network.moves_from(end) and slopes.max_slope is not None:
+                    return f"Every step at the {role} is too steep{limit}. Move it to gentler ground."
+            causes.append(f"steps that are too steep{limit}")
+        return f"Blocked cells{''.join(f', or {cause}' for cause in causes)}{',' * bool(causes)} separate them."
 
     def __contains__(self, cell: object) -> bool:
         """Whether it is a free cell."""
@@ -292,15 +367,16 @@ class Grid(Space):
             return False
 
     def __repr__(self) -> str:
-        free = np.count_nonzero(self._costs < np.inf)
-        return f"<Grid: {self.shape[0]:,} × {self.shape[1]:,} cells, {free:,} free, {self.moves} moves>"
+        free, slopes = np.count_nonzero(self._costs < np.inf), ", with slopes" * bool(self._moves.slopes)
+        return f"<Grid: {self.shape[0]:,} × {self.shape[1]:,} cells, {free:,} free, {self.moves} moves{slopes}>"
 
     @cached_property
-    def _plain(self) -> GridNetwork:
-        return GridNetwork(self._costs, self._moves)
+    def plain_network(self) -> TerrainNetwork:
+        """Without a formula's prices. Internal."""
+        return network_of(self._costs, self._moves)
 
     def _make_network(self) -> Network:
-        return self._plain if self._extras is None else self.pricing([self.prices]).networks[0]
+        return self.plain_network if self._extras is None else self.pricing([self.prices]).networks[0]
 
     def directions_between(self, cells: Array, others: Array) -> Array:
         where = self._georeference
@@ -326,7 +402,8 @@ class Grid(Space):
 
     def _rules(self) -> list[Any]:
         extras = [] if self._extras is None else [*self._extras.facts(), *self.geometry()]
-        return [self.moves, self.cut_corners, self._georeference.lengths, *extras]
+        slopes = [self._moves.slopes.heights, self._moves.slopes.pieces] if self._moves.slopes else []
+        return [self.moves, self.cut_corners, self._moves.lengths, *slopes, *extras]
 
     def _placing(self) -> list[Any]:
         return self.geometry()
@@ -351,8 +428,9 @@ class Grid(Space):
         elif earlier is not None and earlier._walls is not None:
             blockers.append(earlier._walls)
         if nodata is not None:
-            with np.errstate(over="ignore"):  # compared in the array's own precision, as it was stored
-                blockers.append((values if values.dtype.kind == "f" else costs) == nodata)
+            blockers.append(_equals(values, costs, nodata))
+        if (heights := self.heights) is not None:
+            blockers.append(np.isnan(heights))
         walls = frozen(np.logical_or.reduce(blockers)) if blockers else None
         if walls is not None:
             costs[walls] = np.inf
@@ -383,6 +461,11 @@ def _as_cells(given: Any) -> Array:
         raise InputError("The rows of a grid must all have the same length.") from None
     check_grid_shape(array.shape)
     return array
+
+
+def _equals(values: Array, floats: Floats, marker: float) -> Flags:
+    with np.errstate(over="ignore"):  # compared in the array's own precision, as it was stored
+        return np.asarray((values if values.dtype.kind == "f" else floats) == marker)
 
 
 def _refuse_zeros_and_ones(costs: Floats, call: str) -> None:

@@ -1,4 +1,4 @@
-"""A grid as kernels see it: its arcs are implicit, and a step is the cell that it leaves."""
+"""A level grid with 4 or 8 moves, as kernels see it: its arcs are implicit, and a step is the cell that it leaves."""
 
 from typing import Any, NamedTuple
 
@@ -89,19 +89,6 @@ class GridIdentities(NamedTuple):
         return vertex
 
 
-class GridLengths(NamedTuple):
-    grid: GridArrays
-    identities: GridIdentities
-
-    def step_length(self, step: int, head: int) -> Any:
-        one, other = node_of(self.identities, step), node_of(self.identities, head)
-        return (
-            straight_distance(self.grid, one, other)
-            if self.grid.rows_alike
-            else 2 * half_length_by_row(self.grid, one, other)
-        )
-
-
 @helper
 def half_length_by_row(grid: GridArrays, one: int, other: int) -> Any:
     """Looked up from the earlier cell, so that a step and its reverse agree to the last bit."""
@@ -113,7 +100,7 @@ def half_length_by_row(grid: GridArrays, one: int, other: int) -> Any:
 
 
 @helper
-def row_and_column(grid: GridArrays, cell: int) -> tuple[int, int]:
+def row_and_column(grid: Any, cell: int) -> tuple[int, int]:
     row: Any = np.int64(np.uint32(cell) // np.uint32(grid.width))  # unsigned division is the fast one
     return row, np.int64(cell) - row * grid.width
 

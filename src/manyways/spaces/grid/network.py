@@ -1,77 +1,36 @@
-"""The network of a grid: each cell is a vertex, and its arcs are implicit."""
+"""The network of a level grid with 4 or 8 moves: the commonest kind, which has arrays and searches of its own."""
 
 import copy
-import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
-from manyways.core.checks import typical_low_cost
-from manyways.spaces.grid.jump_kernels import DOWNWARD, RIGHTWARD, JumpGrid, mark_stops
+from manyways.core.arrays import Flags, Floats, Ids, frozen
+from manyways.spaces.grid.jump_kernels import JumpGrid, mark_stops
 from manyways.spaces.grid.jump_rules import onward_table
-from manyways.spaces.grid.kernels import MAX_MOVES, GridArrays, GridIdentities, label_cells
-from manyways.spaces.grid.moves import MOVE_COUNTS
-from manyways.spaces.network import Network, Workspaces
-
-# Bit k of a cell's moves allows DIRECTIONS[k]. With 4 moves the diagonal bits make no arcs, but tell jumps of corners.
-DIRECTIONS = np.column_stack([DOWNWARD, RIGHTWARD])
+from manyways.spaces.grid.kernels import MAX_MOVES, GridArrays, label_cells
+from manyways.spaces.grid.movement import Moves
+from manyways.spaces.grid.terrain.kernels import DIRECTIONS
+from manyways.spaces.grid.terrain.network import TerrainNetwork
 
 _ALLOWED = np.arange(1 << MAX_MOVES)[:, None] >> np.arange(MAX_MOVES) & 1
-_MOVE_COUNT = {count: frozen(_ALLOWED[:, :count].sum(axis=1).astype(np.uint8)) for count in MOVE_COUNTS}
+_MOVE_COUNT = {count: frozen(_ALLOWED[:, :count].sum(axis=1).astype(np.uint8)) for count in (4, MAX_MOVES)}
 _ARC_DIRECTION = np.argsort(1 - _ALLOWED, axis=1, kind="stable").ravel()
 
 
-class Moves:
-    """The rules of movement on a grid, which its changed copies share along with spare search state."""
-
-    def __init__(self, count: int, cut_corners: bool, lengths: Floats) -> None:
-        self.count = count
-        self.cut_corners = cut_corners
-        self.squeezes = cut_corners and count == MAX_MOVES
-        self.lengths = lengths  # as in `Georeference`
-        self.workspaces = Workspaces()
-        self.priced_workspaces: dict[Any, Workspaces] = {}  # by the layout of the vertices
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Moves, (self.count, self.cut_corners, self.lengths)
-
-    def legal(self, free: Flags) -> Array:
-        """For each cell, one bit for each move that may be made from it."""
-        rows, cols = free.shape
-        padded = np.pad(free, 1).view(np.uint8)
-
-        def beside(down: int, across: int) -> Array:
-            return padded[1 + down : 1 + down + rows, 1 + across : 1 + across + cols]
-
-        legal = np.zeros(free.shape, np.uint8)
-        for bit, (down, across) in enumerate(DIRECTIONS.tolist()):
-            allowed = beside(down, across)
-            if down and across and not self.squeezes:
-                allowed = allowed & beside(down, 0) & beside(0, across)
-            legal |= allowed * np.uint8(1 << bit)
-        legal *= free
-        return legal
+def network_of(costs: Floats, moves: Moves) -> TerrainNetwork:
+    return TerrainNetwork(costs, moves) if moves.has_knights or moves.slopes else GridNetwork(costs, moves)
 
 
-def step_lengths(lengths: Floats, cells: Ints) -> Floats:
-    """From each cell to the next, which is one move away. `lengths` are a `Georeference`'s."""
-    changes_row, changes_col = (np.diff(cells, axis=0) != 0).T
-    upper = np.minimum(cells[1:, 0], cells[:-1, 0]) if len(lengths) > 1 else 0
-    return np.asarray(lengths[upper, changes_row * (1 + changes_col)])
-
-
-class GridNetwork(Network):
+class GridNetwork(TerrainNetwork):
     def __init__(self, costs: Floats, moves: Moves) -> None:
-        super().__init__(costs.size, moves.workspaces)
-        across, down, diagonal = _least_lengths(moves.lengths)
+        super().__init__(costs, moves)
+        across, down, diagonal = moves.least_lengths.tolist()
         width, rows_alike = costs.shape[1], len(moves.lengths) == 1
         lengths = np.array([down, across] * 2 + [diagonal] * 4)[_ARC_DIRECTION] if rows_alike else moves.lengths.ravel()
-        self.moves, self._parts_are_exact = moves, True
-        self._usual_step = float(np.median(moves.lengths.min(axis=1)))
+        self._parts_are_exact = True
         self._arrays = GridArrays(
-            cell_cost=frozen(costs.ravel()),
+            cell_cost=self.costs,
             moves=frozen(moves.legal(costs < np.inf).ravel()),
             move_count=_MOVE_COUNT[moves.count],
             offset=frozen((DIRECTIONS @ (width, 1))[_ARC_DIRECTION]),
@@ -91,22 +50,6 @@ class GridNetwork(Network):
     def backward(self) -> GridArrays:
         return self._arrays
 
-    @property
-    def identities(self) -> GridIdentities:
-        return GridIdentities(0, 0)
-
-    @property
-    def costs(self) -> Floats:
-        return self._arrays.cell_cost
-
-    @cached_property
-    def cost_per_distance(self) -> float:
-        return float(self._arrays.cell_cost.min())
-
-    @cached_property
-    def bucket_width(self) -> float:
-        return typical_low_cost(self._arrays.cell_cost) * self._usual_step or 1.0
-
     @cached_property
     def jumps(self) -> JumpGrid | None:
         """What jump point search needs, if every free cell costs the same."""
@@ -118,12 +61,6 @@ class GridNetwork(Network):
         jumps = JumpGrid(grid.moves, stops, onward, height, grid.width, grid.across, grid.down, grid.diagonal, cost)
         mark_stops(jumps, 0, height, 0, grid.width)
         return jumps
-
-    def label_components(self) -> Ids:
-        """For each cell, a label that it shares with all that it can reach."""
-        if not self._parts_are_exact:
-            self.parts, self._parts_are_exact = self._labelled(), True
-        return self.parts
 
     def with_blocked(self, costs: Floats, blocked: Flags) -> "GridNetwork":
         """The network of `costs`, which are ours but for `blocked`. Only the block of cells round those is redone."""
@@ -139,10 +76,10 @@ class GridNetwork(Network):
         redone = self.moves.legal(costs[around] < np.inf)[min(top, 1) :, min(left, 1) :]
         moves[top:bottom, left:right] = redone[: bottom - top, : right - left]
         changed = copy.copy(self)
-        changed._prepared = {}
-        changed._arrays = self._arrays._replace(cell_cost=frozen(costs.ravel()), moves=frozen(moves.ravel()))
+        changed._prepared, changed.costs = {}, frozen(costs.ravel())
+        changed._arrays = self._arrays._replace(cell_cost=changed.costs, moves=frozen(moves.ravel()))
         changed.parts, changed._parts_are_exact = self.parts, False  # what was apart still is
-        for derived in ("cost_per_distance", "bucket_width", "jumps"):
+        for derived in ("terrain", "_least_cost", "cost_per_distance", "bucket_width", "jumps"):
             vars(changed).pop(derived, None)
         if self.jumps is not None:
             changed.jumps = self.jumps._replace(moves=changed._arrays.moves, stops=self.jumps.stops.copy())
@@ -160,12 +97,3 @@ class GridNetwork(Network):
         labels = np.empty(self.vertex_count, np.uint32)
         label_cells(grid.moves, grid.width, labels)
         return labels
-
-
-def _least_lengths(lengths: Floats) -> list[float]:
-    """The sides and the diagonal of a rectangle that is nowhere longer than a step, as the octile bound needs."""
-    across, down, diagonal = least = lengths.min(axis=0).tolist()
-    if len(lengths) == 1:
-        return list(least)
-    shrink = min(1.0, diagonal / math.hypot(across, down))  # on a globe, a diagonal can be the shorter
-    return [shrink * across, shrink * down, shrink * math.hypot(across, down)]

@@ -13,23 +13,30 @@ from manyways.core.accessors import node_of, straight_distance
 from manyways.core.arrays import Floats, Ints
 from manyways.core.compiler import helper
 from manyways.core.tolerances import SLACK
-from manyways.spaces.grid.kernels import MAX_MOVES, GridArrays, GridIdentities, half_length_by_row, row_and_column
+from manyways.spaces.grid.kernels import MAX_MOVES, GridIdentities, row_and_column
+from manyways.spaces.grid.terrain.kernels import (
+    FIRST_KNIGHT,
+    MOST_MOVES,
+    OPPOSITE,
+    TerrainArrays,
+    arc_between,
+    crossed_cells,
+    first_arc,
+    level_cost,
+    slope_factor,
+)
 
 NOTHING, OWN_COSTS = -2, -1  # in place of a row of `tables`
 COSTS, ITEMS = range(2)
-_DIRECTION = np.array([4, 0, 7, 1, 0, 3, 5, 2, 6])  # by 3 × (change of row + 1) + change of column + 1
-_OPPOSITE = np.array([2, 3, 0, 1, 6, 7, 4, 5])
 _SPAN = np.array([(max((bits & -bits).bit_length() - 1, 0), bits.bit_length()) for bits in range(256)], np.uint8)
 
 
 class PricedGridArrays(NamedTuple):
     """It holds several sets of prices, of which `row` is the one that `arc_cost` gives."""
 
-    grid: GridArrays
+    grid: TerrainArrays
     layout: GridIdentities
-    directions: int  # 4 or 8
-    offset: Ints  # by direction
-    half_length: Floats  # by direction, if the grid's rows are alike
+    directions: int
     tables: Floats  # rows of values by cell: first all the heights
     uses: Ints  # by row of prices: the table of its COSTS, and that of its ITEMS
     scale: Floats  # by row of prices
@@ -51,20 +58,24 @@ class PricedGridArrays(NamedTuple):
         direction, heading = _reversed_arc(self, tail, arc) if self.is_reversed else (np.int64(arc), np.int64(arc))
         if not self.grid.moves[cell] >> direction & 1:
             return np.uint32(tail)
-        other = np.int64(cell) + self.offset[np.uint32(direction)]
+        other = np.int64(cell) + self.grid.steps.offset[np.uint32(direction)]
         if self.is_reversed and heading == 1 << shift:
             return np.uint32(other)
-        if self.is_reversed and shift and not self.grid.moves[np.uint32(other)] >> _OPPOSITE[heading] & 1:
+        if self.is_reversed and shift and not self.grid.moves[np.uint32(other)] >> OPPOSITE[heading] & 1:
             return np.uint32(tail)
         return np.uint32(base + (other << shift) + (heading if shift else 0))
 
     def arc_cost(self, tail: int, arc: int, head: int) -> Any:
         if self.is_reversed:
-            return _price(self, self.row, head, _OPPOSITE[_reversed_arc(self, tail, arc)[0]], tail)
+            return _price(self, self.row, head, OPPOSITE[_reversed_arc(self, tail, arc)[0]], tail)
         return _price(self, self.row, tail, arc, head)
 
     def amount(self, row: int, tail: int, arc: int, head: int) -> Any:
         return _price(self, row, tail, arc, head)
+
+    def crossed(self, tail: int, arc: int, head: int) -> tuple[Any, Any, Any]:
+        first, second = crossed_cells(self.grid.steps, node_of(self.layout, tail), arc)
+        return arc >= FIRST_KNIGHT and tail != head, first, second
 
     def step_along(self, tail: int, arc: int) -> int:
         return tail
@@ -74,9 +85,8 @@ class PricedGridArrays(NamedTuple):
 
     def step_cost(self, step: int, head: int) -> Any:
         """`head` may be any vertex of its cell."""
-        row, col = row_and_column(self.grid, node_of(self.layout, step))
-        next_row, next_col = row_and_column(self.grid, node_of(self.layout, head))
-        return _price(self, self.row, step, _DIRECTION[3 * (next_row - row) + next_col - col + 4], head)
+        arc = arc_between(self.grid.steps, node_of(self.layout, step), node_of(self.layout, head))
+        return _price(self, self.row, step, np.int64(arc & (MOST_MOVES - 1)), head)
 
     def reversed_step(self, step: int, head: int) -> int:
         return head
@@ -93,7 +103,7 @@ class PricedGridArrays(NamedTuple):
 
     def useful_arcs(self, costs: Floats, tail: int, arcs: range) -> range:
         """The span of those directions in which its cell's cheapest heading does not go on for less."""
-        if self.is_reversed or not self.layout.shift or tail < self.layout.base:
+        if self.is_reversed or not self.layout.shift or tail < self.layout.base or self.directions > MAX_MOVES:
             return arcs
         heading, (least, best) = _heading(self, tail), _cheapest_heading(self, costs, tail)
         if best == heading:
@@ -121,6 +131,9 @@ def _cheapest_heading(space: PricedGridArrays, costs: Floats, vertex: Any) -> tu
     first = np.int64(vertex) - _heading(space, vertex)
     last = first + space.directions - 4
     cost, winner = _lesser(_least_of_four(costs, first), _least_of_four(costs, last))
+    if space.directions > MAX_MOVES:
+        middle = _lesser(_least_of_four(costs, first + 4), _least_of_four(costs, last - 4))
+        cost, winner = _lesser((cost, winner), middle)
     return cost, winner - first
 
 
@@ -140,14 +153,14 @@ def _lesser(one: tuple[Any, Any], other: tuple[Any, Any]) -> tuple[Any, Any]:
 @helper
 def _level(space: PricedGridArrays, cell: Any) -> Any:
     """Which of the tables of turns holds in a cell."""
-    return np.uint32(row_and_column(space.grid, cell)[0] if space.turn.shape[1] > 1 else 0)
+    return np.uint32(row_and_column(space.grid.steps, cell)[0] if space.turn.shape[1] > 1 else 0)
 
 
 @helper
 def _reversed_arc(space: PricedGridArrays, vertex: Any, arc: Any) -> tuple[Any, Any]:
     """The direction back to the cell before, and which of its vertices: a heading, or next after those, its start."""
     if space.layout.shift:
-        return _OPPOSITE[_heading(space, vertex)], np.int64(arc)
+        return OPPOSITE[_heading(space, vertex)], np.int64(arc)
     return np.int64(arc) & (space.directions - 1), np.int64(arc >= space.directions)
 
 
@@ -158,16 +171,22 @@ def _price(space: PricedGridArrays, row: Any, tail: Any, direction: Any, head: A
     grid, tables, own = space.grid, space.tables, np.uint32(row)
     cell, entered, price = node_of(space.layout, tail), node_of(space.layout, head), 0.0
     costs, items = space.uses[own, COSTS], space.uses[own, ITEMS]
-    if costs != NOTHING:
-        half = space.half_length[np.uint32(direction)] if grid.rows_alike else half_length_by_row(grid, cell, entered)
-        if costs == OWN_COSTS:
-            price = space.scale[own] * (half * (grid.cell_cost[cell] + grid.cell_cost[entered]))
-        else:
-            price = space.scale[own] * (half * (tables[np.uint32(costs), cell] + tables[np.uint32(costs), entered]))
+    arc = np.uint32(first_arc(grid.steps, cell) + direction)
+    factor = slope_factor(grid, cell, arc, entered)
+    if factor == math.inf:
+        return math.inf
+    if costs == OWN_COSTS:
+        price = space.scale[own] * (level_cost(grid.steps, grid.cell_cost, cell, arc, entered) * factor)
+    elif costs != NOTHING:
+        level = level_cost(grid.steps, tables[np.uint32(costs)], cell, arc, entered)
+        price = space.scale[own] * (level * factor) if level < math.inf else level
     is_first = tail < space.layout.base
     if items != NOTHING:
         if is_first:
             price += tables[np.uint32(items), cell]
+        if direction >= FIRST_KNIGHT:
+            first, second = crossed_cells(grid.steps, cell, arc)
+            price += tables[np.uint32(items), first] + tables[np.uint32(items), second]
         price += tables[np.uint32(items), entered]
     for heights in range(space.rise.shape[1]):
         if space.rise[own, heights] and tables[heights, entered] > tables[heights, cell]:

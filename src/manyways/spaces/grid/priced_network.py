@@ -9,16 +9,16 @@ from tempfile import TemporaryFile
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ids
+from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.checks import typical_low_cost
 from manyways.core.errors import InputError
 from manyways.spaces.grid.kernels import GridIdentities
-from manyways.spaces.grid.network import DIRECTIONS, GridNetwork
 from manyways.spaces.grid.priced_kernels import NOTHING, OWN_COSTS, PricedGridArrays
+from manyways.spaces.grid.terrain.network import TerrainNetwork
 from manyways.spaces.network import Network, Workspaces
 from manyways.spaces.prices import Prices, Pricing
 
-MAX_HEADED_CELLS = 1 << 27
+MAX_HEADED_CELLS = 1 << 27  # and half as many with 16 moves
 _LAZY_FROM = 1 << 24  # vertices
 _TILE = 1 << 22  # bytes
 _MAP_FIXED = 0x10
@@ -27,12 +27,12 @@ _MAP_FIXED = 0x10
 class PricedGridNetwork(Network):
     """A route begins at its cell's own vertex. After a step it is at another, which says by which heading it came."""
 
-    def __init__(self, plain: GridNetwork, arrays: PricedGridArrays, prices: Prices) -> None:
+    def __init__(self, plain: TerrainNetwork, arrays: PricedGridArrays, prices: Prices) -> None:
         self._plain, self._arrays, self._prices = plain, arrays, prices
         self._cells, (self._base, self._shift) = plain.vertex_count, arrays.layout
         workspaces = plain.moves.priced_workspaces.setdefault(arrays.layout, Workspaces())
         super().__init__(self._base + (self._cells << self._shift), workspaces)
-        self.repeats_nodes = self._base > 0
+        self.repeats_nodes, self.crosses_items = self._base > 0, plain.crosses_items
 
     @property
     def forward(self) -> PricedGridArrays:
@@ -104,6 +104,9 @@ class PricedGridNetwork(Network):
     def nodes_of(self, vertices: Ids) -> Ids:
         return np.where(vertices < self._base, vertices, (vertices - self._base) >> self._shift)
 
+    def crossings(self, tails: Ids, heads: Ids) -> tuple[Ints, Ids]:
+        return self._plain.crossings(tails, heads)
+
     def items_of(self, steps: Ids) -> Ids:
         return self.nodes_of(steps)
 
@@ -139,12 +142,12 @@ class PricedGridNetwork(Network):
         return costs[: self.vertex_count] if is_whole else super()._unreached()
 
 
-def pricing_of(plain: GridNetwork, rows: Sequence[Prices], angles: Callable[[], Floats]) -> Pricing:
+def pricing_of(plain: TerrainNetwork, rows: Sequence[Prices], angles: Callable[[], Floats]) -> Pricing:
     """`angles` gives those of the turns, by row of the grid if they differ, heading and direction."""
-    grid, count = plain.forward, plain.moves.count
+    count, most = plain.moves.count, MAX_HEADED_CELLS >> plain.moves.has_knights
     has_turns = any(prices.turns for prices in rows)
-    if has_turns and plain.vertex_count > MAX_HEADED_CELLS:
-        raise InputError(f"A grid with turn costs may have at most {MAX_HEADED_CELLS:,} cells.")
+    if has_turns and plain.vertex_count > most:
+        raise InputError(f"A grid with turn costs and {count} moves may have at most {most:,} cells.")
     has_start = has_turns or any(prices.items is not None for prices in rows)
     layout = GridIdentities(plain.vertex_count * has_start, (count.bit_length() - 1) * has_turns)
 
@@ -160,11 +163,9 @@ def pricing_of(plain: GridNetwork, rows: Sequence[Prices], angles: Callable[[], 
         for weight, kind in prices.turns:
             turn[row] += weight * kind.counts(by_turn)
     arrays = PricedGridArrays(
-        grid,
+        plain.terrain,
         layout,
         count,
-        DIRECTIONS @ (grid.width, 1),
-        0.5 * np.array([grid.down, grid.across] * 2 + [grid.diagonal] * 4),
         np.array(list(tables.values()), np.float64).reshape(len(tables), plain.vertex_count),
         np.array([(number[id(prices.costs)], number[id(prices.items)]) for prices in rows]),
         np.array([prices.scale for prices in rows], np.float64),

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ids
-from manyways.spaces.grid.kernels import GridArrays, GridLengths
-from manyways.spaces.grid.network import step_lengths
+from manyways.spaces.grid.movement import Moves, step_lengths
+from manyways.spaces.grid.terrain.kernels import GridLengths
 from manyways.spaces.network import Network
 from manyways.spaces.ruler import Ruler
 
@@ -18,12 +18,12 @@ _STREET = 2.1  # cells
 
 
 class GridRuler(Ruler):
-    def __init__(self, grid: "Grid", arrays: GridArrays) -> None:
-        self._grid, self._arrays = grid, arrays
+    def __init__(self, grid: "Grid", moves: Moves) -> None:
+        self._grid, self._moves = grid, moves
 
     @property
     def item_lengths(self) -> Floats:
-        return np.where(self._arrays.cell_cost < np.inf, self.usual_length, 0.0)
+        return np.where(self._grid.costs.ravel() < np.inf, self.usual_length, 0.0)
 
     @cached_property
     def usual_length(self) -> float:
@@ -31,14 +31,14 @@ class GridRuler(Ruler):
 
     @cached_property
     def has_free_ways(self) -> bool:
-        return not self._arrays.cell_cost.all()
+        return not self._grid.plain_network.cost_per_distance
 
     @property
     def street_width(self) -> float:
         return _STREET * self.usual_length
 
     def for_kernels(self, network: Network) -> GridLengths:
-        return GridLengths(self._arrays, network.identities)
+        return GridLengths(self._moves.steps, network.identities)
 
     def move_lengths(self, start: int, moves: Ids) -> Floats:
         return step_lengths(self._grid.georeference.lengths, self._grid.places_at(np.insert(moves, 0, start)))

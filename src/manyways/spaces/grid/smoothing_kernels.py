@@ -4,16 +4,24 @@ A leg is the straight line that replaces a section, which is the route's cells f
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from manyways.core.arrays import Flags, Floats, Ints
 from manyways.core.compiler import helper, kernel
 from manyways.core.tolerances import SLACK
+from manyways.spaces.grid.terrain.kernels import SlopeTable, factor_at
 
 _MARGIN = 8  # a split leaves at least an eighth on each side, so that the depth is logarithmic
 
 
+class Profile(NamedTuple):
+    heights: Floats  # by row and column, or empty
+    table: SlopeTable
+    stride: int  # the most rows or columns over which a slope is measured, as by a step
+
+
 class Smoothing(NamedTuple):
+    slopes: Profile
     costs: Floats  # by row and column
     lengths: Floats  # a `Georeference`'s
     cells: Ints  # of the route
@@ -45,8 +53,37 @@ def _offset(task: Smoothing, begin: int, end: int, position: int) -> tuple[float
 
 
 @helper
+def _height_at(heights: Floats, row: float, col: float) -> Any:
+    """Bilinear. NaN beside a void."""
+    top, left, bottom, right = math.floor(row), math.floor(col), math.ceil(row), math.ceil(col)
+    upper = heights[top, left] + (col - left) * (heights[top, right] - heights[top, left])
+    lower = heights[bottom, left] + (col - left) * (heights[bottom, right] - heights[bottom, left])
+    return upper + (row - top) * (lower - upper)
+
+
+@helper
+def _slope_factor(task: Smoothing, begin: int, end: int) -> float:
+    """The mean over pieces of the leg that are about as long as steps. `inf` if any is too steep."""
+    heights, top, left = task.slopes.heights, task.cells[begin, 0], task.cells[begin, 1]
+    if not len(heights):
+        return 1.0
+    rows, cols = _between(task.cells, begin, end)
+    count = max(-(-max(abs(rows), abs(cols)) // task.slopes.stride), 1)
+    total, before = 0.0, heights[top, left]
+    for piece in range(1, count + 1):
+        row, col = top + rows * piece / count, left + cols * piece / count
+        (height, width), after = _sides(task, int(row)), _height_at(heights, row, col)
+        slope = (after - before) * count / math.sqrt((rows * height) ** 2 + (cols * width) ** 2)
+        total, before = total + (factor_at(task.slopes.table, slope) if abs(slope) < math.inf else math.inf), after
+    return total / count
+
+
+@helper
 def _leg_costs(task: Smoothing, begin: int, end: int) -> tuple[float, float]:
-    """The sum of each cell's cost times the length within it, and the highest cost touched, even by a corner."""
+    """The sum of each cell's cost times the length within it, and the highest cost touched, even by a corner.
+
+    On slopes, the sum is multiplied by their mean factor.
+    """
     costs, row, col = task.costs, task.cells[begin, 0], task.cells[begin, 1]
     rows, cols = _between(task.cells, begin, end)
     down, across = (1 if rows > 0 else -1), (1 if cols > 0 else -1)
@@ -62,7 +99,8 @@ def _leg_costs(task: Smoothing, begin: int, end: int) -> tuple[float, float]:
         if leaves_row == leaves_col < 1:
             highest = max(highest, costs[row + down, col], costs[row, col + across])
         row, col, entered = row + down * (leaves_row == leaves), col + across * (leaves_col == leaves), leaves
-    return total, highest
+    factor = _slope_factor(task, begin, end)
+    return total * factor if factor < math.inf else factor, highest
 
 
 @helper
@@ -97,7 +135,7 @@ def _can_replace(task: Smoothing, begin: int, end: int) -> bool:
         )
         total += task.step_costs[position] if position < end else 0.0
     cost, touched = _leg_costs(task, begin, end)
-    return touched <= highest and cost <= total * (1 + SLACK) and _sweeps_no_wall(task, begin, end)
+    return touched <= highest and cost <= total * (1 + SLACK) and cost < math.inf and _sweeps_no_wall(task, begin, end)
 
 
 @helper

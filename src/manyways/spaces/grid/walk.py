@@ -1,6 +1,6 @@
 """Routes on a grid, as flat arrays: their items are their cells."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -10,7 +10,7 @@ from manyways.core import checks
 from manyways.core.arrays import Floats, Ids, Ints, offsets_of
 from manyways.core.frontier import write_step_costs
 from manyways.core.lists import Lists
-from manyways.spaces.grid.network import step_lengths
+from manyways.spaces.grid.movement import step_lengths
 from manyways.spaces.grid.route_kernels import cell_overlaps
 from manyways.spaces.walk import Comparer, Walk
 
@@ -26,18 +26,45 @@ class GridWalk(Walk):
     space: "Grid"
     most_compared = 4_000_000
 
-    @property
-    def items(self) -> Ids:
-        return self.nodes
+    @cached_property
+    def _ends(self) -> tuple[Ids, Ids]:
+        return self.nodes[self.step_tails], self.nodes[self.step_tails + 1]
 
-    @property
+    @cached_property
+    def _crossings(self) -> tuple[Ints, Ids]:
+        """Which steps are knight's moves, and the cells that they cross."""
+        network = self.space.network
+        return network.crossings(*(self._ends if network.crosses_items else (self.nodes[:0],) * 2))
+
+    @cached_property
+    def items(self) -> Ids:
+        knights, crossed = self._crossings
+        if not len(knights):
+            return self.nodes
+        return np.insert(self.nodes, self.step_tails[knights].repeat(2) + 1, crossed.ravel())
+
+    @cached_property
     def item_offsets(self) -> Ints:
-        return self.node_offsets
+        return self.node_offsets + 2 * self._crossings[0].searchsorted(self.paths.offsets)
+
+    @cached_property
+    def uncrossed(self) -> Ints | slice:
+        if not len(knights := self._crossings[0]):
+            return slice(None)
+        gaps = np.ones(len(self.nodes), np.int64)
+        gaps[self.step_tails[knights]] = 3
+        return offsets_of(gaps)[:-1]
+
+    @cached_property
+    def _item_ends(self) -> tuple[Ints, Ints]:
+        """For each step, where in `items` it begins and ends."""
+        positions = np.arange(len(self.items))[self.uncrossed]
+        return positions[self.step_tails], positions[self.step_tails + 1]
 
     @cached_property
     def step_costs(self) -> Floats:
         costs = np.empty(len(self.paths.steps))
-        write_step_costs(self.space.network.forward, self.paths.steps, self.nodes[self.step_tails + 1], costs)
+        write_step_costs(self.space.network.forward, self.paths.steps, self._ends[1], costs)
         return costs
 
     @cached_property
@@ -46,18 +73,31 @@ class GridWalk(Walk):
         return step_lengths(self.space.georeference.lengths, self.space.places_at(self.nodes))[self.step_tails]
 
     def shared_among_items(self, by_step: Floats) -> Floats:
-        by_cell = np.zeros(len(self.nodes))
-        by_cell[self.step_tails] = by_step / 2
-        by_cell[self.step_tails + 1] += by_step / 2
+        (tails, heads), knights = self._item_ends, self._crossings[0]
+        by_cell, shares = np.zeros(len(self.items)), by_step / (heads - tails + 1)
+        by_cell[tails] = shares
+        by_cell[heads] += shares
+        by_cell[tails[knights] + 1] = by_cell[tails[knights] + 2] = shares[knights]
         return by_cell
 
     def step_costs_under(self, item_costs: Floats) -> Floats:
-        return (item_costs[self.step_tails] + item_costs[self.step_tails + 1]) / 2 * self.step_lengths[:, None]
+        (tails, heads), knights = self._item_ends, self._crossings[0]
+        means = (item_costs[tails] + item_costs[heads]) / 2
+        means[knights] = (means[knights] + (item_costs[tails[knights] + 1] + item_costs[tails[knights] + 2]) / 2) / 2
+        level = means * self.step_lengths[:, None]
+        factors = np.reshape(self.space.plain_network.slope_factors(*self._ends), (-1, 1))
+        return np.multiply(level, factors, out=level, where=level < np.inf)
 
     def lines(self) -> Lists:
+        return self._by_point(self.space.xy_at)
+
+    def heights(self) -> Lists | None:
+        return None if (heights := self.space.heights) is None else self._by_point(heights.take)
+
+    def _by_point(self, values_at: Callable[[Ids], Floats]) -> Lists:
         repeats = np.ones(len(self.nodes), np.int64)
         repeats[self.node_offsets[:-1]] += self.paths.lengths == 0
-        return Lists.of(offsets_of(repeats)[self.node_offsets], self.nodes.repeat(repeats), self.space.xy_at)
+        return Lists.of(offsets_of(repeats)[self.node_offsets], self.nodes.repeat(repeats), values_at)
 
     def checked_radius(self, radius: float | None) -> int | None:
         return None if radius is None else checks.whole_number("radius", radius, least=0, most=2**31)
@@ -77,16 +117,16 @@ class GridWalk(Walk):
     @property
     def repeated(self) -> Floats:
         """A step counts if both its cells are in or beside those of an earlier part, further back than a bend."""
-        (rows, cols), width = self.space.places_at(self.nodes).T, self.space.shape[1] + 2
+        (rows, cols), width = self.space.places_at(self.items).T, self.space.shape[1] + 2
         keys = (self.item_routes * (self.space.shape[0] + 2) + rows) * width + cols
         visited, firsts = np.unique(keys, return_index=True)
-        places, sizes = np.arange(len(keys)), np.diff(self.node_offsets)[self.item_routes]
+        places, sizes = np.arange(len(keys)), np.diff(self.item_offsets)[self.item_routes]
         is_again = np.zeros(len(keys), np.bool_)
         for beside in (-width, -1, 0, 1, width):
             at = visited.searchsorted(keys + beside).clip(max=len(visited) - 1)
             since = places - firsts[at]
             is_again |= (visited[at] == keys + beside) & (since > _BEND) & (since < sizes - 1 - _BEND)
-        again = self.step_lengths * (is_again[self.step_tails] & is_again[self.step_tails + 1])
+        again = self.step_lengths * is_again[np.array(self._item_ends)].all(axis=0)
         return self.total(self.step_routes, again) / np.maximum(self.lengths, np.finfo(float).tiny)
 
     def figures(self) -> dict[str, float | None]:
