@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from hypothesis import strategies as st
@@ -37,14 +37,38 @@ def grids(draw, most_side=5):
     values = draw(st.sampled_from([COSTS, st.sampled_from([1.0, 1.0, 1.0, math.inf])]))
     costs = np.array(draw(st.lists(values, min_size=rows * cols, max_size=rows * cols))).reshape(rows, cols)
     costs[0, 0] = 1.0
-    moves = draw(st.sampled_from([4, 8]))
-    return mw.Grid(
-        costs,
-        moves=moves,
-        cut_corners=draw(st.booleans()) and moves == 8,
-        nodata=math.nan,
-        cell_size=draw(st.sampled_from([1.0, 30.0, (1.0, 2.5)])),
-    )
+    moves = draw(st.sampled_from([4, 8, 8, 16]))
+    size = draw(st.sampled_from([1.0, 30.0, (1.0, 2.5)]))
+    options = {"moves": moves, "cut_corners": draw(st.booleans()) and moves > 4, "cell_size": size}
+    if draw(st.integers(0, 2)) < 2:
+        return mw.Grid(costs, nodata=math.nan, **options)
+    heights = np.random.default_rng(draw(st.integers(0, 99))).choice([0, 0, 0.125, 0.5], costs.shape) * np.min(size)
+    return on_slopes(costs, heights, max_slope=draw(st.sampled_from([None, 0.3])), **options)
+
+
+def on_slopes(costs, heights, **options):
+    return mw.Grid.from_elevation(heights, **options).with_costs(costs, nodata=math.nan)
+
+
+def tobler(slope):
+    return 0.6 * np.exp(3.5 * abs(slope + 0.05))
+
+
+def cells_of_step(cell, other):
+    """From one to the other. A knight's move has a quarter of its length in each of four."""
+    along = (np.add(cell, np.subtract(other, cell) * share) for share in (1 / 8, 3 / 8, 5 / 8, 7 / 8))
+    return list(dict.fromkeys(tuple(np.rint(point).astype(int).tolist()) for point in along))
+
+
+def cells_along(nodes):
+    return [nodes[0], *(cell for step in pairwise(nodes) for cell in cells_of_step(*step)[1:])]
+
+
+def slope_factor(grid, cell, other, length, function=tobler):
+    if grid.heights is None:
+        return 1.0
+    slope, limit = (grid.heights[other] - grid.heights[cell]) / length, grid.describe()["max_slope"]
+    return function(slope) if limit is None or abs(slope) <= limit else math.inf
 
 
 @st.composite
@@ -70,13 +94,18 @@ def arcs(space):
                 found += [(one, other, cost, edge)] * (cost < math.inf)
         return found
     free, (height, width), found = set(places(space)), space.cell_size, []
-    for row, col in sorted(free):
-        for other in [(row + down, col + across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]:
-            diagonal = other[0] != row and other[1] != col
-            squeezed = not {(row, other[1]), (other[0], col)} <= free and not space.cut_corners
-            if other in free and not (diagonal and (space.moves == 4 or squeezed)):
-                length = math.hypot((other[0] - row) * height, (other[1] - col) * width)
-                found.append(((row, col), other, length * (space.costs[row, col] + space.costs[other]) / 2, None))
+    longest = {4: 1, 8: 2, 16: 5}[space.moves]
+    steps = [
+        step for step in product(range(-2, 3), repeat=2) if step[0] ** 2 + step[1] ** 2 in {1, min(2, longest), longest}
+    ]
+    for (row, col), (down, across) in product(sorted(free), steps):
+        other, length = (row + down, col + across), math.hypot(down * height, across * width)
+        cells = cells_of_step((row, col), other)
+        corners = {(row, other[1]), (other[0], col)} if len(cells) == 2 and not space.cut_corners else set()
+        if {*cells, *corners} <= free and (factor := slope_factor(space, (row, col), other, length)) < math.inf:
+            found.append(
+                ((row, col), other, length * sum(space.costs[cell] for cell in cells) / len(cells) * factor, None)
+            )
     return found
 
 

@@ -8,7 +8,7 @@ from itertools import combinations, count
 
 import numpy as np
 from hypothesis import strategies as st
-from oracles import key_of, leaving, places, zones
+from oracles import cells_of_step, key_of, leaving, on_slopes, places, zones
 
 import manyways as mw
 from manyways import scores
@@ -66,7 +66,12 @@ def random_grid(random, most_cells):
     costs = random.choice([[1, 1, 1, 1, math.inf], [0, 0, 1, 3, 1], [1, 2, 3, 9, math.inf]][random.integers(3)], shape)
     costs[0, 0] = costs[-1, -1] = 1
     options = {"cut_corners": moves == 8 and random.random() < 0.5, **PLACINGS[random.integers(len(PLACINGS))]}
-    return mw.Grid(costs, moves=moves, nodata=math.nan, attrs=_attrs(random, shape), **options), {}
+    options["attrs"], (kind,) = _attrs(random, shape), random.spawn(1)
+    options["moves"] = 16 if moves == 8 and kind.random() < 0.4 else moves
+    if kind.random() < 0.25:
+        heights = kind.choice([0, 0, 0.125, 0.5], shape)
+        return on_slopes(costs, heights, max_slope=[None, 0.3][kind.integers(2)], **options), {}
+    return mw.Grid(costs, nodata=math.nan, **options), {}
 
 
 @st.composite
@@ -120,9 +125,10 @@ class Case:
                 continue
             if not self.is_graph:
                 cost = dict(self.plain.neighbors(node))[head]
+            paid = [item] if self.is_graph else cells_of_step(node, head)[bool(recent) :]
             amounts = {
                 "cost": cost + self.table.get((*recent[-1:], item), 0),
-                "toll": toll[item] + (0 if self.is_graph or recent else toll[node]),
+                "toll": sum(toll[each] for each in paid),
                 "climb": max(height[item] - height[before], 0),
             }
             onward = last and (*last[:2], last[2] or self._is_junction(node))

@@ -69,7 +69,14 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
     "--oneway": ("The column that says which edges are one-way.", {"metavar": "NAME"}),
     "--layer": ("The layer of a GeoPackage.", {"metavar": "NAME"}),
     "--tolerance": ("Join lines whose vertices are this near.", {"type": float}),
-    "--moves": ("Moves on a grid.  [default: 8; text mazes 4]", {"type": click.Choice(MOVE_COUNTS)}),
+    "--moves": ("Moves on a grid.  [default: 8; text mazes 4; heights 16]", {"type": click.Choice(MOVE_COUNTS)}),
+    "--slope-cost": (
+        "Read a raster as heights, and price each step by its slope: tobler, naismith, herzog, llobera-sluckin or "
+        "length.  [default for heights: tobler]",
+        {"metavar": "NAME"},
+    ),
+    "--max-slope": ("Read a raster as heights, and close steeper steps: 25%, 0.25 or 14deg.", {"metavar": "SLOPE"}),
+    "--friction": ("Read a raster as heights, and multiply costs by this raster.", {"metavar": "FILE"}),
     "--cut-corners": ("Allow diagonal steps past blocked cells.", {"is_flag": True}),
     "--nodata": ("The value that marks a blocked cell.", {"type": float}),
     "--cell-size": ("The side of a cell.", {"type": float}),

@@ -14,6 +14,7 @@ from matplotlib.transforms import Affine2D
 from manyways.core.arrays import Array, Floats
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
+from manyways.plots.relief import shade_of
 from manyways.plots.scales import is_diverging
 from manyways.results.route import Route
 from manyways.spaces.grid.grid import Grid
@@ -24,6 +25,7 @@ _LEAST_CELLS_IN_VIEW = 48
 _THINNEST_HEAT = 1.0  # points, so at least a pixel at 72 dots an inch
 _LEAST_RULED_CELL = 9  # points
 _LEAST_TYPE = 5.5  # points
+_SHADE_ON_VALUES = 0.6
 _ROUNDING = 1e-6  # cells
 
 
@@ -93,6 +95,10 @@ class GridCanvas(Canvas):
     def draw_values(self, values: Array, scale: ScalarMappable) -> None:
         least = pooled(np.fmin, values[self._window], self._block)
         self._show(np.ma.masked_invalid(least), VALUE_LAYER, cmap=scale.cmap, norm=scale.norm)
+        if (shade := shade_of(self._grid, self._window, self._block)) is not None:  # the values hide the ground
+            veil = np.zeros((*shade.shape, 4), np.float32)
+            veil[..., 3] = _SHADE_ON_VALUES * shade * np.isfinite(least)
+            self._show(veil, VALUE_LAYER, "antialiased")
 
     def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
         self._draw_ground(style.SOLID_WALL, style.PAPER)
@@ -121,7 +127,7 @@ class GridCanvas(Canvas):
 
     def _draw_ground(self, wall_colour: str, expensive_colour: str) -> None:
         costs = self._grid.costs[self._window]
-        ground = ground_of(costs, self._block, wall_colour, expensive_colour)
+        ground = ground_of(self._grid, self._window, self._block, wall_colour, expensive_colour)
         ruled = self._cell_points >= _LEAST_RULED_CELL  # and so large that smoothing would blur a rotated cell
         self._show(ground, MAP_LAYER, "nearest" if ruled else "antialiased")
         if ruled:
@@ -163,18 +169,21 @@ class GridCanvas(Canvas):
         )
 
 
-def ground_of(costs: Floats, block: int, wall_colour: str, expensive_colour: str) -> Array:
+def ground_of(grid: Grid, window: tuple[slice, ...], block: int, wall_colour: str, expensive_colour: str) -> Array:
     """An RGB pixel for each block of cells."""
+    costs, shade = grid.costs[window], shade_of(grid, window, block)
     walls = costs == np.inf
     blocked = pooled(np.add, walls, block, np.float32)
     blocked /= pooled(np.add, np.ones_like(walls), block, np.float32)  # the last blocks may be smaller
     expense = _ranks(pooled(np.minimum, costs, block))
-    if expense.any():
+    if expense.any() or shade is not None:
         wall_colour = style.SOLID_WALL  # a faint wall would pass for expensive ground
     paper, expensive, wall = (
         np.array(to_rgb(colour), np.float32) for colour in (style.PAPER, expensive_colour, wall_colour)
     )
     ground = paper + expense[..., None] * (expensive - paper)
+    if shade is not None:
+        ground *= 1 - shade[..., None]
     ground += blocked[..., None] * (wall - ground)
     return np.asarray(np.rint(255 * ground), np.uint8)
 

@@ -21,7 +21,7 @@ from manyways.readers.files import (
 )
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.grid.grid import Grid
-from manyways.spaces.grid.moves import MOVE_OPTIONS
+from manyways.spaces.grid.moves import MOVE_OPTIONS, SLOPE_OPTIONS
 
 TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")  # of trips and nodes; a map in .txt is a maze
 GRID_OPTIONS = (*MOVE_OPTIONS, "cell_size")
@@ -29,7 +29,7 @@ GRAPH_OPTIONS = ("cost", "coords", "geographic", "elevation")
 OSM_OPTIONS = ("profile", "cost", "tags", "elevation")
 TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs", "tolerance")
 LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs", "geographic", "elevation")
-RASTER_OPTIONS = (*MOVE_OPTIONS, "nodata", "band", "crs", "geographic")
+RASTER_OPTIONS = (*GRID_OPTIONS, "nodata", "band", "crs", "geographic", *SLOPE_OPTIONS)
 
 # For each extension: its reader, as "module:function" in this package, imported on first use; and its options.
 FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -37,7 +37,7 @@ FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
     ".scen": ("grids.movingai:read_scenario_grid", GRID_OPTIONS),
     ".txt": ("grids.maze:read_maze", GRID_OPTIONS),
     ".maze": ("grids.maze:read_maze", GRID_OPTIONS),
-    ".npy": ("grids.npy:read_npy", (*GRID_OPTIONS, "nodata")),
+    ".npy": ("grids.npy:read_npy", (*GRID_OPTIONS, "nodata", *SLOPE_OPTIONS)),
     ".gr": ("graphs.dimacs:read_dimacs", GRAPH_OPTIONS),
     ".tntp": ("graphs.tntp:read_tntp", GRAPH_OPTIONS),
     ".osm": ("osm.osm:read_osm", OSM_OPTIONS),
@@ -46,6 +46,7 @@ FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
     **dict.fromkeys((".csv", ".tsv", ".xlsx", ".parquet"), ("tables.edge_table:read_edge_table", TABLE_OPTIONS)),
     **dict.fromkeys((".geojson", ".json", ".gpkg", ".shp"), ("lines.line_layer:read_line_layer", LAYER_OPTIONS)),
     **dict.fromkeys((".tif", ".tiff", ".asc"), ("rasters.raster:read_raster", RASTER_OPTIONS)),
+    **dict.fromkeys((".hgt", ".hgt.zip"), ("rasters.raster:read_raster", (*MOVE_OPTIONS, "nodata", *SLOPE_OPTIONS))),
     **dict.fromkeys((".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg"), ("rasters.image:read_image", GRID_OPTIONS)),
     **dict.fromkeys((".yaml", ".yml"), ("rasters.ros_map:read_ros_map", MOVE_OPTIONS)),
 }
@@ -66,7 +67,6 @@ _ADVICE = {
     ".kml .kmz .gpx .fgb .dxf .mif .gdb .sqlite": "Convert its lines to a GeoPackage, in QGIS or with "
     "ogr2ogr lines.gpkg FILE.",
     ".dbf .shx .prj .cpg": "This is one part of a Shapefile. Read the .shp file of the same name.",
-    ".hgt": "For heights along streets, give it as elevation=. For a grid, convert it: gdal_translate FILE grid.tif.",
     ".dem .img .vrt .nc .jp2 .bil .adf": "Convert the raster to a GeoTIFF: gdal_translate FILE costs.tif.",
     ".zip .7z .rar .tar .tgz .zst": "Unpack the archive, and read the map in it.",
     ".feather .arrow": "Save the table as .parquet, or load it yourself for mw.Graph.from_frame.",
@@ -85,7 +85,8 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
     |---|---|---|
     | Moving AI (.map, .scen), text maze (.txt, .maze) | `Grid` | moves, cut_corners, cell_size |
     | NumPy array (.npy) | `Grid` | moves, cut_corners, nodata, cell_size |
-    | GeoTIFF (.tif, .tiff), ESRI ASCII (.asc) | `Grid` | moves, cut_corners, nodata, band, crs, geographic |
+    | GeoTIFF (.tif, .tiff), ESRI ASCII (.asc) | `Grid` | as for .npy, and band, crs, geographic |
+    | SRTM tile (.hgt, .hgt.zip) | `Grid` | moves, cut_corners, nodata |
     | Image (.png, .pgm, .bmp, .gif, .jpg, .jpeg) | `Grid` | moves, cut_corners, cell_size |
     | ROS map (.yaml, .yml) | `Grid` | moves, cut_corners |
     | DIMACS (.gr), TNTP (.tntp) | `Graph` | cost, coords, geographic |
@@ -94,10 +95,13 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
     | Table (.csv, .tsv, .xlsx, .parquet) | `Graph` | tail, head, cost, directed, coords, tolerance, geographic, crs |
     | Line layer (.geojson, .json, .gpkg, .shp) | `Graph` | cost, directed, layer, tolerance, geographic, crs |
 
-    Every format that gives a `Graph` also takes `elevation`.
+    Every format that gives a `Graph` also takes `elevation`. Arrays, rasters and SRTM tiles also take `slope_cost`,
+    `max_slope` and `friction`. With any of those, and always in an SRTM tile, the values are heights and not costs.
 
     Args:
         moves, cut_corners, nodata, cell_size: As for `Grid`.
+        slope_cost, max_slope, friction: As for `Grid.from_elevation`. Friction may be a file, in any reference
+            system and with cells of any size.
         band: The raster band that holds the costs, by its number from 1 or its name.
         crs: The reference system of the coordinates, such as "EPSG:32633", in place of the file's own.
         cost: The column or attribute to use as the cost, or "steps" for 1 each.
@@ -123,7 +127,7 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
 
 def _read(file: Path, options: dict[str, Any]) -> Grid | Graph:
     with open_bytes(file):  # a missing file or a folder is the first thing to report
-        extension = plain_name(file).suffix
+        extension = ".hgt.zip" if file.name.lower().endswith(".hgt.zip") else plain_name(file).suffix
     if extension not in FORMATS:
         known = f"{', '.join(FORMATS)}, plain or compressed as {', '.join(COMPRESSIONS)}"
         raise file_error(file, _advice_for(file, extension, known))

@@ -125,6 +125,7 @@ def queue_roots(buckets: Buckets, roots: Ids, cost: Floats, width: float, limit:
 
 _remaining = method("remaining")
 _useful_arcs = method("useful_arcs")  # (space, costs, tail, arcs): less some that another vertex takes for less
+_surely_exceeds = method("surely_exceeds")  # (space, arc, cost): a quick test, where an arc's cost is slow to work out
 
 
 @helper
@@ -232,6 +233,8 @@ def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | Non
         work -= len(arcs)
         for arc in arcs:
             head = arc_head(space, tail, arc)
+            if _surely_exceeds(space, arc, cost[head] - so_far):
+                continue
             lower = so_far + arc_cost(space, tail, arc, head)
             if lower < cost[head] * least_gain:
                 is_spent = is_dominated(space, cost, head, lower) and (goals is None or not goals.is_goal[head])

@@ -91,6 +91,9 @@ class Shunning(NamedTuple):
     def useful_arcs(self, costs: Floats, tail: int, arcs: range) -> range:
         return arcs
 
+    def surely_exceeds(self, arc: int, cost: float) -> bool:
+        return False
+
     def is_in_rows(self) -> Any:
         return is_in_rows(self.space)
 

@@ -113,7 +113,7 @@ class GridMap:
         return np.asarray((self._grid.georeference.cells_of(xy)[:, ::-1] + 0.5) * self._step, np.float32)
 
     def draw_map(self) -> Any:
-        ground = ground_of(self._grid.costs, self._block, style.FAINT_WALL, style.EXPENSIVE_GROUND)
+        ground = ground_of(self._grid, np.s_[:, :], self._block, style.FAINT_WALL, style.EXPENSIVE_GROUND)
         opaque = self._upright(np.dstack([ground, np.full(ground.shape[:2], 255, np.uint8)]))
         return self._figure.image_rgba([opaque.view(np.uint32)[..., 0]], **self._placing(ground))
 

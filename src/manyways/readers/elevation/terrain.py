@@ -1,6 +1,5 @@
 """The height of the ground at many points, from one raster or several."""
 
-import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +13,10 @@ from manyways.geo.coordinates import Coordinates
 from manyways.geo.georeference import Transform
 from manyways.geo.projection import WGS84, metres_per_unit, transformed
 from manyways.readers.files import file_error, naming_file, open_bytes, plain_name
-from manyways.readers.rasters.raster import Band, crs_beside, opened_band
+from manyways.readers.rasters.raster import SRTM_EXTENSIONS, Band, crs_beside, metres_per_height, opened_band
 
-_EXTENSIONS = (".tif", ".tiff", ".asc", ".hgt", ".zip")
+_EXTENSIONS = (".tif", ".tiff", ".asc", *SRTM_EXTENSIONS)
 _LOWEST, _HIGHEST = -500.0, 9000.0  # metres: any other value is a void that the file does not declare
-_UNITS = {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200 / 3937, "cm": 0.01, "mm": 0.001}
 _BLOCK, _WIDEST_MARGIN, _LEAST_MARGIN = 2048, 512, 6  # cells
 _VOID_REACH = 1000.0  # metres from the nearest height, between heights
 _RIM_REACH = 2.0  # cells from the nearest height, beyond the last
@@ -54,9 +52,7 @@ def opened_tiles(paths: Sequence[Path], map_crs: str, near: Floats) -> Generator
             if band.others:
                 raise InputError(f"It has {band.others + 1} bands. Copy the heights alone, with gdal_translate -b.")
             crs = band.crs or crs_beside(path) or map_crs
-            if not band.unit and metres_per_unit(crs) not in (None, 1):
-                warnings.warn(f"{path} is laid out in feet, but its heights are taken to be metres.", stacklevel=2)
-            metres = _UNITS.get(band.unit.lower(), 1.0)
+            metres = metres_per_height(band, crs, path)
             yield Tile(band, band.transform, crs, metres, _cell_size(band.transform, crs, near, map_crs))
 
 

@@ -1,4 +1,4 @@
-"""A 2-D array of costs saved by `numpy.save`."""
+"""A 2-D array of costs or heights saved by `numpy.save`."""
 
 from pathlib import Path
 from tokenize import TokenError
@@ -8,6 +8,7 @@ from numpy.lib.format import read_array
 
 from manyways.core.errors import InputError
 from manyways.readers.files import open_bytes
+from manyways.readers.grids.heights import asks_for_slopes, grid_of
 from manyways.spaces.grid.grid import Grid
 
 
@@ -24,4 +25,4 @@ def read_npy(path: Path, **options: Any) -> Grid:
         raise InputError(f"The array must hold real numbers or booleans, not {costs.dtype}.")
     if costs.dtype.kind == "b" and options.get("nodata") is not None:
         raise InputError("nodata= does not apply to an array of booleans, in which False is blocked. Leave it out.")
-    return Grid(costs, **options)
+    return grid_of(costs, options, are_heights=asks_for_slopes(options))

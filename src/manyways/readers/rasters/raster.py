@@ -1,8 +1,8 @@
-"""Rasters: a band of a GeoTIFF, an ESRI ASCII grid or an SRTM tile, and a grid of costs from one."""
+"""Rasters: a band of a GeoTIFF, an ESRI ASCII grid or an SRTM tile, and a grid of costs or heights from one."""
 
 import secrets
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from manyways.core.arrays import Array
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
-from manyways.geo.projection import WGS84, is_geographic
+from manyways.geo.projection import WGS84, is_geographic, metres_per_unit
 from manyways.readers.degrees import raster_looks_like_degrees
 from manyways.readers.files import (
     COMPRESSIONS,
@@ -28,10 +28,14 @@ from manyways.readers.files import (
     plain_name,
     read_filled,
 )
+from manyways.readers.grids.heights import asks_for_slopes, grid_of
 from manyways.readers.rasters.esri_ascii import read_ascii_grid
 from manyways.readers.rasters.srtm import read_srtm
 from manyways.spaces.grid.grid import Grid, check_grid_shape
 
+SRTM_EXTENSIONS = (".hgt", ".zip")
+_VOIDS = [-9999, -32767, -32768]  # of elevation models, which often do not declare them
+_UNITS = {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200 / 3937, "cm": 0.01, "mm": 0.001}
 _ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE = 1 << 26, 10_000
 _MOST_BYTES_AT_ONCE = 1 << 20
 _ONE_CELL = b"ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1\n"
@@ -61,22 +65,23 @@ def read_raster(
 
     `geographic` says whether coordinates without a reference system are degrees.
     """
+    are_heights = asks_for_slopes(options) or plain_name(path).suffix in SRTM_EXTENSIONS
     with opened_band(path, band) as found:
-        check_grid_shape(found.shape)
-        stored = found.read((slice(None), slice(None)))
+        values = values_of(found, [*_VOIDS * are_heights, *([] if nodata is None else [nodata])])
     if found.transform is None and (crs is not None or geographic):
         option = "geographic" if crs is None else "crs"
         raise InputError(f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw.")
     if crs is None and found.transform is not None:
         crs = found.crs or crs_beside(path) or (WGS84 if geographic else None)
+    if are_heights:
+        if found.transform is None and options.get("cell_size") is None:
+            raise InputError("The file does not say how large its cells are, and slopes depend on it. Give cell_size.")
+        scale = metres_per_height(found, crs, path) if crs else 1.0
+        values = values if scale == 1 else values.astype(np.float64) * scale
+    elif nodata is not None:
+        options["nodata"] = np.nan  # the user has said what is blocked, so zeros are costs
     with np.errstate(over="ignore"):
-        costs = _without_fill(stored)
-        if nodata is not None:
-            costs = np.ma.masked_where(np.asarray(costs) == as_floats("nodata", nodata).item(), costs, copy=False)
-            options["nodata"] = np.nan  # the user has said what is blocked, so zeros are costs
-        if (found.scale, found.offset) != (1, 0):
-            costs = costs.astype(np.float64) * found.scale + found.offset
-        grid = Grid(costs, transform=found.transform, crs=crs, **options)
+        grid = grid_of(values, options | {"transform": found.transform, "crs": crs}, are_heights=are_heights)
     if grid.crs is None and geographic is None and raster_looks_like_degrees(grid):
         raise InputError(
             "It has no reference system, and its coordinates could be degrees. If they are, give crs='EPSG:4326'. "
@@ -86,7 +91,23 @@ def read_raster(
         raise InputError(f"geographic={geographic} contradicts its reference system. To overrule that, give crs=.")
     length = "metres" if grid.crs else "map units" if grid.transform else "cells"
     left_out = {"cells with no data": int(np.count_nonzero(grid.costs == np.inf)), "other bands": found.others}
-    return grid.described(unit=f"cell value × {length}", left_out=left_out)
+    return grid.described(unit=None if are_heights else f"cell value × {length}", left_out=left_out)
+
+
+def values_of(band: Band, voids: Iterable[float] = ()) -> Array:
+    """All of them, scaled as the file says, and masked where it has none or stores one of `voids`."""
+    check_grid_shape(band.shape)
+    with np.errstate(over="ignore"):
+        values = _without_fill(band.read((slice(None), slice(None))))
+        for void in voids:
+            values = np.ma.masked_where(np.asarray(values) == as_floats("nodata", void).item(), values, copy=False)
+        return values if (band.scale, band.offset) == (1, 0) else values.astype(np.float64) * band.scale + band.offset
+
+
+def metres_per_height(band: Band, crs: str, path: Path) -> float:
+    if not band.unit and metres_per_unit(crs) not in (None, 1):
+        warnings.warn(f"{path} is laid out in feet, but its heights are taken to be metres.", stacklevel=2)
+    return _UNITS.get(band.unit.lower(), 1.0)
 
 
 @contextmanager

@@ -62,6 +62,9 @@ class GraphArrays(NamedTuple):
     def useful_arcs(self, costs: Floats, tail: int, arcs: range) -> range:
         return arcs
 
+    def surely_exceeds(self, arc: int, cost: float) -> bool:
+        return False
+
     def is_in_rows(self) -> bool:
         return False
 

@@ -140,9 +140,8 @@ class Grid(Space):
         if nodata is not None:
             is_void |= _equals(np.asarray(given), levels, as_floats("nodata", nodata).item())
         levels[is_void] = np.nan
-        factors = (
-            np.broadcast_to(True if friction is None else friction, given.shape) if np.ndim(friction) == 0 else friction
-        )
+        factors: Any = True if friction is None else friction
+        factors = factors if np.ndim(factors) else np.broadcast_to(factors, given.shape)
         if np.shape(factors) != given.shape:
             raise InputError(f"friction has shape {np.shape(factors)}, but the heights have {given.shape}.")
         grid = cls(factors, moves=moves, **options)

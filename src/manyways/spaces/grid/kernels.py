@@ -69,6 +69,9 @@ class GridArrays(NamedTuple):
     def useful_arcs(self, costs: Floats, tail: int, arcs: range) -> range:
         return arcs
 
+    def surely_exceeds(self, arc: int, cost: float) -> bool:
+        return False
+
     def is_in_rows(self) -> bool:
         return True
 

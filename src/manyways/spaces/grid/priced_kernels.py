@@ -116,6 +116,9 @@ class PricedGridArrays(NamedTuple):
             useful |= int(is_useful) << int(direction)
         return range(np.uint32(_SPAN[useful, 0]), np.uint32(_SPAN[useful, 1]))
 
+    def surely_exceeds(self, arc: int, cost: float) -> bool:
+        return cost <= 0
+
     def is_in_rows(self) -> bool:
         return True
 

@@ -86,7 +86,8 @@ class GridWalk(Walk):
         means[knights] = (means[knights] + (item_costs[tails[knights] + 1] + item_costs[tails[knights] + 2]) / 2) / 2
         level = means * self.step_lengths[:, None]
         factors = np.reshape(self.space.plain_network.slope_factors(*self._ends), (-1, 1))
-        return np.multiply(level, factors, out=level, where=level < np.inf)
+        np.multiply(level, factors, out=level, where=level < np.inf)
+        return np.asarray(level)
 
     def lines(self) -> Lists:
         return self._by_point(self.space.xy_at)

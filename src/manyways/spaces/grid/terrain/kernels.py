@@ -49,6 +49,7 @@ class TerrainArrays(NamedTuple):
     steps: Steps
     cell_cost: Floats
     even_cost: float  # of every free cell, or NaN if they differ
+    least_rate: float  # no step costs as little as this times half its length
     moves: Array  # uint16 for each cell, one bit for each direction whose cells are free
     heights: Floats  # by cell, or empty
     table: SlopeTable
@@ -97,6 +98,9 @@ class TerrainArrays(NamedTuple):
 
     def useful_arcs(self, costs: Floats, tail: int, arcs: range) -> range:
         return arcs
+
+    def surely_exceeds(self, arc: int, cost: float) -> Any:
+        return cost <= self.least_rate * self.steps.half_length[arc]
 
     def is_in_rows(self) -> bool:
         return True

@@ -17,6 +17,7 @@ from manyways.spaces.grid.terrain.table import NO_TABLE
 from manyways.spaces.network import Network
 
 _NO_HEIGHTS = frozen(np.empty(0))
+_ROUNDING = 1e-6
 
 
 class TerrainNetwork(Network):
@@ -34,6 +35,7 @@ class TerrainNetwork(Network):
             self.moves.steps,
             self.costs,
             least if self.costs.max(where=is_free, initial=0.0) == least else math.nan,
+            2 * (1 - _ROUNDING) * self.cost_per_distance,
             frozen(self.moves.legal(is_free.reshape(self._shape)).ravel().astype(np.uint16, copy=False)),
             *((_NO_HEIGHTS, NO_TABLE) if slopes is None else (slopes.heights, slopes.table)),
             upward=1.0,
