@@ -9,6 +9,7 @@ raster/resistance_TestArea1.asc.gz, from Circuitscape.jl.
 import argparse
 import io
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -129,19 +130,37 @@ def level() -> mw.Grid:
     return mw.Grid(free)
 
 
-def squad() -> Figure:
-    units = [(row, col) for row in (2, 5, 8, 11) for col in (2, 5, 8)]
-    routes = mw.sample(level(), mw.Each(units), (20, 56), n=len(units), seed=1)
-    figure = Figure(figsize=(7, 3.2), layout="compressed")
-    routes.smoothed().plot(figure.subplots(), title="", whole_map=True)
+def whole_map(result: Any, height: float = 3.2, **options: Any) -> Figure:
+    figure = Figure(figsize=(7, height), layout="compressed")
+    result.plot(figure.subplots(), title="", whole_map=True, **options)
     return figure
+
+
+def squad() -> Figure:
+    rows, cols = np.indices((120, 260))
+    rocks = [(35, 70, 13), (85, 85, 16), (55, 130, 12), (100, 150, 9), (22, 165, 11), (72, 190, 13)]
+    field = mw.Grid(np.all([np.hypot(rows - row, cols - col) > size for row, col, size in rocks], axis=0))
+    units = [(row, col) for row in (42, 54, 66, 78) for col in (8, 16, 24)]
+    routes = mw.sample(field.without(radius=2), mw.Each(units), (55, 250), n=12, temperature=0.15, seed=1)
+    return whole_map(routes.smoothed(max_offset=5), 3.7)
+
+
+def hexes() -> Figure:
+    def around(tile: tuple[int, int]) -> list[tuple[int, int]]:
+        q, r = tile
+        beside = [(q + 1, r), (q, r + 1), (q - 1, r + 1), (q - 1, r), (q, r - 1), (q + 1, r - 1)]
+        return [(q, r) for q, r in beside if abs(r) <= 5 and abs(2 * q + r) <= 22 and q * q + q * r + r * r > 7]
+
+    def centre(tile: tuple[int, int]) -> tuple[float, float]:
+        return tile[0] + tile[1] / 2, tile[1] * 3**0.5 / 2
+
+    board = mw.Graph.from_successors((-9, 0), around, limit=1000, coords=centre)
+    steady = board.with_costs(mw.scores.cost + mw.scores.turns)
+    return whole_map(mw.alternatives(steady, (-9, -1), (9, 1), k=2, min_separation=2), 4)
 
 
 def smoothing() -> Figure:
-    route = mw.shortest(level(), (3, 3), (20, 56))
-    figure = Figure(figsize=(7, 3.2), layout="compressed")
-    route.smoothed().plot(figure.subplots(), title="", whole_map=True)
-    return figure
+    return whole_map(mw.shortest(level(), (3, 3), (20, 56)).smoothed())
 
 
 if __name__ == "__main__":
@@ -156,4 +175,6 @@ if __name__ == "__main__":
     write(first_heat(), "start.png", dpi=200)
     write(smoothing(), "smoothed.png")
     write(squad(), "squad.png")
+    write(whole_map(mw.flow_field(level(), (20, 56)), colorbar=False), "flow-field.png", dpi=130)
+    write(hexes(), "hexes.png")
     write(wildlife(folder / "raster"), "wildlife-corridor.png")

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import tcod.path
+from scipy.ndimage import distance_transform_edt
 from scipy.sparse.csgraph import dijkstra
 from skimage.graph import MCP_Geometric
 
@@ -27,6 +29,32 @@ def matrices() -> Iterator[Row]:
     yield versus(f"{job}; the peer prepares for {duration(preparing)}", ours, "pyroutingkit", theirs, None)
 
 
+def flow_fields() -> Iterator[Row]:
+    """On a level with walls, where tcod's step costs are ours. Its own are whole numbers."""
+    free = np.random.default_rng(0).random((1024, 1024)) > 0.2
+    free[512, 512] = True
+    grid = mw.Grid(free, cut_corners=True)
+
+    def by_tcod() -> tcod.path.Pathfinder:
+        finder = tcod.path.Pathfinder(tcod.path.SimpleGraph(cost=free.astype(np.int8), cardinal=408, diagonal=577))
+        finder.add_root((512, 512))
+        finder.resolve()
+        return finder
+
+    ours, _ = timed(lambda: mw.flow_field(mw.Grid(free, cut_corners=True), (512, 512)).next)
+    theirs, finder = timed(by_tcod)
+    costs = mw.flow_field(grid, (512, 512)).values
+    agree(np.allclose(costs[costs < np.inf], finder.distance[costs < np.inf] / 408), "tcod's flow field")
+    yield versus("`Grid`, `flow_field` and `next`, 1,024² with a fifth blocked", ours, "tcod", theirs, 2)
+    flow, alone = (timed(partial(find, grid, (512, 512)))[0] for find in (mw.flow_field, mw.distances))
+    yield at_most("`flow_field` alone, on that grid", flow, 1.5 * alone, beside=f"`distances`, {duration(alone)}")
+
+    free = np.random.default_rng(0).random((4096, 4096)) > 0.001
+    ours, _ = timed(partial(mw.Grid(free).without, radius=6))
+    theirs, _ = timed(partial(distance_transform_edt, free), 1)
+    yield versus("`without(radius=6)`, 4,096²", ours, "SciPy's distance transform", theirs, 2)
+
+
 def run() -> Iterator[Row]:
     for name, target in (("New York", 2.5), ("Sydney", 2)):
         graph = maps.load(name)
@@ -44,6 +72,7 @@ def run() -> Iterator[Row]:
     agree(np.allclose(found, expected), "raster")
     yield versus("`Grid` and `distances`, weighted 1,024²", ours, "scikit-image", theirs, 2)
     yield from matrices()
+    yield from flow_fields()
 
     small, huge = (
         timed(partial(mw.shortest, mw.Grid(np.ones((side, side))), (3, 3), (9, 12)), 200)[0] for side in (16, 4096)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from manyways.readers.trips.trips import read_trips as read_trips
     from manyways.results.choice import Choice as Choice
     from manyways.results.field import Field as Field
+    from manyways.results.flow_field import FlowField as FlowField
     from manyways.results.overlap import overlap as overlap
     from manyways.results.route import Route as Route
     from manyways.results.routes import Routes as Routes
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from manyways.search.k_shortest.yen import k_shortest as k_shortest
     from manyways.search.one_to_many.distances import corridor as corridor
     from manyways.search.one_to_many.distances import distances as distances
+    from manyways.search.one_to_many.flow_field import flow_field as flow_field
     from manyways.search.one_to_many.matrix import matrix as matrix
     from manyways.search.shortest import shortest as shortest
     from manyways.spaces.graph.graph import Graph as Graph
@@ -50,6 +52,8 @@ _HOMES = {
     "batch": "studies.batch",
     "matrix": "search.one_to_many.matrix",
     "Field": "results.field",
+    "FlowField": "results.flow_field",
+    "flow_field": "search.one_to_many.flow_field",
     "Graph": "spaces.graph.graph",
     "Grid": "spaces.grid.grid",
     "InputError": "core.errors",

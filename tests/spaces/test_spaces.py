@@ -155,6 +155,26 @@ def test_from_frame():
         mw.Graph.from_frame(frame.assign(Target=["b", None]), cost="time")
 
 
+def test_a_hex_map_has_coordinates():
+    def around(at):
+        steps = [(1, 0), (0, 1), (-1, 1), (-1, 0), (0, -1), (1, -1)]
+        return [(q, r) for q, r in (np.add(at, steps)).tolist() if max(abs(q), abs(r), abs(q + r)) <= 6]
+
+    def centre(at):
+        return at[0] + at[1] / 2, at[1] * 0.75**0.5
+
+    plain = mw.Graph.from_successors((0, 0), around, limit=127)
+    for coords in (centre, {at: centre(at) for at in plain.nodes}):
+        hexes = mw.Graph.from_successors((0, 0), around, limit=127, coords=coords)
+        guided, blind = (mw.shortest(graph, (-3, 0), (3, 0), method="astar") for graph in (hexes, plain))
+        assert guided.xy.tolist() == [[x, 0] for x in range(-3, 4)]
+        assert guided.expanded < blind.expanded / 5
+        assert mw.shortest(hexes.with_costs(mw.scores.cost + 10 * mw.scores.turns), (0, 0), (3, 2)).cost == 15
+    for coords, message in (({}, "no position"), ([(0, 0)] * 127, "function or a mapping"), (sum, r"one \(x, y\)")):
+        with pytest.raises(mw.InputError, match=message):
+            mw.Graph.from_successors((0, 0), around, limit=127, coords=coords)
+
+
 def test_from_successors():
     def moves(number):
         return {following: cost for following, cost in ((number + 1, 1), (number * 2, 1.5)) if following <= 20}

@@ -72,6 +72,17 @@ def distances(space: "mw.Space", start: Any, reverse: bool, output: Output, **re
     output.deliver(field, [figures.of_distances(field)])
 
 
+@main.command("flow-field")
+@click.option("--to", "goal", metavar="PLACE", multiple=True, help="The goal. Repeat it for the nearest of several.")
+@click.option("--max-cost", type=float, help="Search no further than this.")
+@options.results
+@options.a_map
+def flow_field(space: "mw.Space", goal: Any, output: Output, **request: Any) -> None:
+    """Find the next step toward a goal from every place."""
+    flow = mw.flow_field(space, mw.AnyOf(goal.places) if isinstance(goal, mw.Each) else goal, **given(request))
+    output.deliver(flow, [figures.of_distances(flow)])
+
+
 @main.command()
 @options.ends
 @options.results
@@ -164,15 +175,18 @@ def sample(temperatures: tuple[float, ...], seed: int | None, output: Output, **
 @options.through
 @click.option("-k", "-n", "k", default=3, show_default=True, help="How many routes, the shortest included.")
 @click.option("--max-stretch", default=1.25, show_default=True, help="The most cost, over that of the shortest.")
-@click.option("--max-overlap", default=0.7, show_default=True, help="The most that any two routes may share.")
+@click.option(
+    "--max-overlap", type=float, help="The most that any two routes may share.  [default: 0.7; 0.3 with a separation]"
+)
 @options.overlap_radius
+@options.min_separation
 @options.heat
 @options.results
 @options.a_map
 def alternatives(output: Output, **request: Any) -> None:
     """Find a few routes that really differ."""
     routes = mw.alternatives(**request)
-    output.deliver(routes, figures.of_alternatives(routes, request["radius"]))
+    output.deliver(routes, figures.of_alternatives(routes, request["radius"], request["min_separation"]))
 
 
 @main.command()
@@ -258,6 +272,7 @@ def best(space: "mw.Space", start: Any, goal: Any, scores: list[Any], output: Ou
 @click.option("--unique/--repeats", default=None, help="Whether to discard repeated draws.  [default: unique]")
 @click.option("--max-overlap", type=float, help="The most that any two alternatives may share.")
 @options.overlap_radius
+@options.min_separation
 @options.scores(required=False, most=1)
 @click.option("--budget", type=int, help="With a score, the most routes to score for each pair.  [default: 256]")
 @click.option("--theta", type=float, help="How fast a route's share falls with its stretch.  [default: 10]")

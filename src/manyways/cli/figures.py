@@ -48,10 +48,12 @@ def _compared(route: "mw.Route", *, snaps: bool = True) -> Figures:
     return figures | _readable(route, snaps=snaps) | {"steps": len(route.steps)}
 
 
-def of_alternatives(routes: "mw.Routes", radius: float | None = None) -> list[Figures]:
+def of_alternatives(
+    routes: "mw.Routes", radius: float | None = None, min_separation: float | None = None
+) -> list[Figures]:
     return [
         {"route": number, **_compared(route)}
-        | {"overlap_with_shortest": mw.overlap(route, routes.shortest, radius=radius)}
+        | {"overlap_with_shortest": mw.overlap(route, routes.shortest, radius=radius, min_separation=min_separation)}
         for number, route in enumerate(routes)
     ]
 

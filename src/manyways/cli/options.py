@@ -91,6 +91,13 @@ _CHANGING = _together(
         help="Close this edge id or row,col. May be repeated, as for the two directions of a street.",
     ),
     click.option(
+        "--radius",
+        "clearance",
+        type=float,
+        metavar="DISTANCE",
+        help="On a grid, keep this far from every obstacle and the map's edge, as for a robot of this radius.",
+    ),
+    click.option(
         "--max-snap",
         type=float,
         metavar="DISTANCE",
@@ -119,12 +126,13 @@ def _read_map(values: dict[str, Any]) -> None:
 
     reading = _reading_options(values)
     path, avoid, close, max_snap = map(values.pop, ("path", "avoid", "close", "max_snap"))
+    clearance = values.pop("clearance")
     costs, notes = reading.pop("cost", ()), list[str]()
 
     def read(**cost: Any) -> Any:
         """Closures come before a formula, which reads attributes only where the map is open."""
         space, notes[:] = with_closures(mw.read(path, **reading, **cost), avoid, close)
-        return space
+        return space if clearance is None else space.without(radius=clearance)
 
     space = read_with_costs(read, costs)
     values["space"] = space = space if max_snap is None else space.with_max_snap(max_snap)
@@ -234,6 +242,12 @@ overlap_radius = click.option(
     metavar="DISTANCE",
     callback=lambda _context, _parameter, radius: int(radius) if radius is not None and radius.is_integer() else radius,
     help="Routes this near overlap: metres on streets, where 0 is shared edges only, or cells.  [default: 30 m]",
+)
+min_separation = click.option(
+    "--min-separation",
+    type=float,
+    metavar="DISTANCE",
+    help="Keep alternatives this far apart, but for the share --max-overlap. In metres, or else the map's own units.",
 )
 seed = click.option("--seed", type=int, help="The same seed gives the same routes.")
 threads = click.option("--threads", type=int, help="At most this many.  [default: one for each core]")

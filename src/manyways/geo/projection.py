@@ -11,6 +11,7 @@ from manyways.core.errors import InputError, needing_extras
 from manyways.geo.coordinates import Coordinates
 
 WGS84 = "EPSG:4326"
+_WGS84_ELLIPSOID = 6_378_137.0, 1 / 298.257223563  # the semi-major axis in metres, and the flattening
 
 
 @lru_cache(maxsize=16)
@@ -73,6 +74,21 @@ def transformed_bounds(bounds: Floats, source: str, target: str) -> Floats:
     west, south, east, north = _transformer(source, target).transform_bounds(*bounds.ravel().tolist())
     found = np.array([(west, south), (east + 360 * (east < west), north)])
     return found if np.isfinite(found).all() else np.array([(-180.0, -90.0), (180.0, 90.0)])
+
+
+def on_the_ground(xy: Floats, crs: str | None) -> Floats:
+    """Points in three dimensions, whose straight distances are metres on the ground, or without a `crs` the map's."""
+    if crs is not None and not is_geographic(crs) and _parsed(crs).is_projected:
+        xy, crs = transformed(xy, crs, WGS84), WGS84
+    if crs is None or not is_geographic(crs):
+        return np.column_stack([xy * ((crs and metres_per_unit(crs)) or 1.0), np.zeros(len(xy))])
+    (lon, lat), axis, flattening = np.radians(xy).T, *_WGS84_ELLIPSOID
+    if crs != WGS84:
+        axis, flattening = (ellipsoid := _parsed(crs).get_geod()).a, ellipsoid.f
+    squashed, sine = (1 - flattening) ** 2, np.sin(lat)
+    normal = axis / np.sqrt(1 - (1 - squashed) * sine**2)
+    ring = normal * np.cos(lat)
+    return np.column_stack([ring * np.cos(lon), ring * np.sin(lon), normal * squashed * sine])
 
 
 @lru_cache(maxsize=16)

@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.plots import style
+from manyways.plots.arrows import draw_flow
 from manyways.plots.canvas import Canvas, View
 from manyways.plots.charts import marked_on, plot_front, plot_history, points_of
 from manyways.plots.graph_canvas import GraphCanvas
@@ -29,6 +30,7 @@ from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
 from manyways.plots.stops import stops_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
@@ -173,7 +175,9 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
     view = view_of_field(canvas, field, whole_map)
     canvas.open(page.axes_for(view, bar=colorbar, lines=2 if title else 1)[0], view)
     scale = field_scale(field)
-    if field.is_use or field.is_difference:
+    if isinstance(field, FlowField):
+        draw_flow(canvas, field, scale.colours)
+    elif field.is_use or field.is_difference:
         canvas.draw_map()
         canvas.draw_heat(np.where(np.isfinite(field.values), field.values, 0), scale.colours)
     elif isinstance(canvas, GraphCanvas) and field.per_edge:

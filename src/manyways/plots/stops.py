@@ -30,7 +30,7 @@ def _positions(result: Route | Routes | Field) -> tuple[Space, dict[str, Array]]
     if isinstance(result, Field):
         given = {role: place for role in ("start", "goal") if (place := getattr(result, role)) is not None}
         space, places, _ = Snapped.of(result.space, list(given.values()), list(given))
-        return space, {role: space.index_each([place], role) for role, place in zip(given, places, strict=True)}
+        return space, {role: space.indices(place, role) for role, place in zip(given, places, strict=True)}
     route = result if isinstance(result, Route) else result.shortest
     starts, goals = result.indices[[0, -1], None] if isinstance(result, Route) else result.end_indices
     waypoints = result.space.index_each(route.waypoints, "waypoint")

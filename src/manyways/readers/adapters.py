@@ -86,8 +86,10 @@ def _refuse_gaps(name: str, column: Any) -> None:
         raise InputError(f"Column {name!r} is empty in row {values.argmax()}. Drop or fill such rows.")
 
 
-def explored_arguments(start: Hashable, successors: Callable[[Any], Any], limit: int) -> Arguments:
+def explored_arguments(start: Hashable, successors: Callable[[Any], Any], limit: int, coords: Any) -> Arguments:
     limit = checks.whole_number("limit", limit, least=1)
+    if not (coords is None or callable(coords) or isinstance(coords, Mapping)):
+        raise InputError(f"coords must be a function or a mapping from state to (x, y), not a {type(coords).__name__}.")
     states: list[Hashable] = []
     seen: set[Hashable] = set()
 
@@ -113,4 +115,5 @@ def explored_arguments(start: Hashable, successors: Callable[[Any], Any], limit:
             tails.append(state)
             heads.append(successor)
             costs.append(following[successor] if isinstance(following, Mapping) else 1.0)
-    return {"tails": tails, "heads": heads, "costs": costs, "nodes": states}
+    positions = list(map(coords, states)) if callable(coords) else coords
+    return {"tails": tails, "heads": heads, "costs": costs, "nodes": states, "coords": positions}

@@ -6,13 +6,14 @@ from manyways.core.arrays import Array, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.core.tolerances import TIE
 from manyways.results.route import Route
+from manyways.results.separation import Separation, check_is_alone
 from manyways.spaces.space import check_same_map
 from manyways.spaces.walk import Walk
 
 _FEWEST_PAIRS, _MOST_PAIRS = 200, 50_000
 
 
-def overlap(a: Route, b: Route, *, radius: float | None = None) -> float:
+def overlap(a: Route, b: Route, *, radius: float | None = None, min_separation: float | None = None) -> float:
     """The share, from 0 to 1, of the cheaper route's cost that lies on the other (of its steps, if it is free).
 
     The routes may lie in two copies of one map, with other costs or rules.
@@ -21,10 +22,19 @@ def overlap(a: Route, b: Route, *, radius: float | None = None) -> float:
         radius: On a street map, "on" also means alongside within this many metres, by default 30; with 0, only on the
             same edges. On a grid it means within this many rows and columns: by default 1% of the cheaper route's
             steps, and at least 1.
+        min_separation: In place of a radius, a distance on the ground. The result is then the share of a route's length
+            that is this near the other, for whichever has more. What is this near its ends and waypoints is left out.
     """
     if not (isinstance(a, Route) and isinstance(b, Route)):
         raise InputError(f"overlap compares two Routes, not a {type(a).__name__} and a {type(b).__name__}.")
     check_same_map([a.space, b.space], "The routes")
+    if min_separation is not None:
+        check_is_alone(radius)
+        one, other = (
+            Separation(own.space, min_separation, list(map(own.space.index, own.waypoints))).tracks(own.walk())[0]
+            for own in (a, b)
+        )
+        return one.overlap(other)
     return float(Overlaps(a.walk(), b.walk(), radius=radius).between(np.array([0]), np.array([1]))[0])
 
 

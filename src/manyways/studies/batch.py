@@ -61,7 +61,8 @@ def batch(
         progress: Called with the pairs done and the pairs in all.
         options: For `sample`: `temperature`, `mean_stretch`, `max_stretch`, `unique` (here true by default).
             For "simulation": the same, less `mean_stretch`.
-            For `alternatives`: `max_stretch`, `max_overlap`, `radius`. For `optimize`: `budget`, `max_stretch`.
+            For `alternatives`: `max_stretch`, `max_overlap`, `radius`, `min_separation`.
+            For `optimize`: `budget`, `max_stretch`.
 
     Raises:
         InputError: `out` holds a different job, a running one, an unfinished one of another release, or other

@@ -22,7 +22,8 @@ from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.results.evaluation import ScoreFunction, check_score
 from manyways.results.routes import MAX_ROUTES, Routes
-from manyways.sampling.alternatives import alternatives
+from manyways.results.separation import Separation, check_is_alone
+from manyways.sampling.alternatives import alternatives, checked_overlap
 from manyways.sampling.sample import DEFAULT_TEMPERATURE, SAMPLERS, sample
 from manyways.sampling.simulation.metrics import Metrics
 from manyways.sampling.simulation.sampler import SetOptions, SetSampler
@@ -46,7 +47,7 @@ THETA, BETA = 10.0, 1.0
 _OPTIONS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     **dict.fromkeys(SAMPLERS, (sample, ("temperature", "mean_stretch", "max_stretch", "unique"))),
     SIMULATION: (sample, ("temperature", "max_stretch", "unique")),
-    "alternatives": (alternatives, ("max_stretch", "max_overlap", "radius")),
+    "alternatives": (alternatives, ("max_stretch", "max_overlap", "radius", "min_separation")),
     "shortest": (shortest, ()),
     "optimize": (optimize, ("budget", "max_stretch")),
 }
@@ -123,6 +124,8 @@ class Job:
             | ({"unique": True} if "unique" in allowed else {})
             | options
         )
+        if method == "alternatives":
+            options["max_overlap"] = checked_overlap(options["max_overlap"], options["min_separation"])
         usual = ALTERNATIVES if method == "alternatives" else DRAWS
         n = usual if n is None else checks.whole_number("n", n, least=1, most=MAX_ROUTES)
         job = cls(
@@ -137,9 +140,13 @@ class Job:
         )
         # A trip that goes nowhere finds a wrong option before any file is made. A radius depends on the map.
         space.walk(Paths.of([], []), 0).checked_radius(options.get("radius"))
+        if (distance := options.get("min_separation")) is not None:
+            check_is_alone(options["radius"])
+            Separation(space, distance)
         trial = "corridor" if method == SIMULATION else method
         others = {name: value for name, value in options.items() if name != "radius"}
-        replace(job, space=Graph([0], [0], [1]), method=trial, options=others, score=lambda _: 0).solve(0, 0, 0)
+        nowhere = Graph([0], [0], [1], coords=[(0, 0)])
+        replace(job, space=nowhere, method=trial, options=others, score=lambda _: 0).solve(0, 0, 0)
         return job
 
     @property

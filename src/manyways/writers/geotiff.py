@@ -11,6 +11,7 @@ from manyways.core.arrays import Floats
 from manyways.core.errors import InputError
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.grid.grid import Grid
@@ -49,6 +50,8 @@ def write(result: object, path: Path) -> None:
 
 def _bands(result: object) -> list[Field]:
     match result:
+        case FlowField(edges=None):
+            return [result, *result.step_fields()]
         case Field():
             return [_over_free_cells(result, result.values, result.name) if result.is_use else result]
         case Routes():

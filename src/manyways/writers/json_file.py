@@ -13,6 +13,7 @@ from manyways.core.errors import InputError
 from manyways.core.lists import Lists
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.flow_field import FlowField
 from manyways.results.route import OF_LOOPS, Route
 from manyways.results.routes import Routes
 from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes
@@ -59,7 +60,11 @@ def to_record(result: object) -> Any:
             }
         case Field():
             labels = {"nodes": result.space.labels} if isinstance(result.space, Graph) and not result.per_edge else {}
-            return labels | {result.name + "_" * (result.name in labels): result.values}
+            record: dict[str, Any] = labels | {result.name + "_" * (result.name in labels): result.values}
+            if isinstance(result, FlowField):
+                way = {"direction": result.direction} if result.edges is None else {"edges": result.edges}
+                record |= {"next": result.next} | way
+            return record
         case SmoothedRoute():
             trip = {} if result.route.trip is None else {"trip": result.route.trip}
             return {"length": result.length, "nodes": np.asarray(result), "xy": result.xy} | trip

@@ -29,6 +29,7 @@ from manyways.plots.stops import Stops, stops_of
 from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.spaces.space import Space, check_same_map
@@ -76,6 +77,10 @@ class _Scene(NamedTuple):
 
 def page_of(result: object) -> Any:
     """The layout for a `Route`, `Routes`, a list of either, a `Choice` or a `Field`."""
+    if isinstance(result, FlowField):
+        raise InputError(
+            "A web page has no arrows. Save a picture, or the costs alone as mw.Field(space, flow.values)."
+        )
     if isinstance(result, Field):
         space, canvas = result.space, canvas_of(result.space)
         page = _Page(space, canvas, view_of_field(canvas, result), field_scale(result))

@@ -158,15 +158,21 @@ class Graph(PricedGraph):
 
     @classmethod
     def from_successors(
-        cls, start: Hashable, successors: Callable[[Any], Iterable[Any] | Mapping[Any, float]], *, limit: int
+        cls,
+        start: Hashable,
+        successors: Callable[[Any], Iterable[Any] | Mapping[Any, float]],
+        *,
+        limit: int,
+        coords: Callable[[Any], ArrayLike] | Mapping[Any, ArrayLike] | None = None,
     ) -> Self:
         """Every state that can be reached from `start`; more than `limit` of them is an error.
 
         `successors(state)` returns the next states, at cost 1 each, or a mapping `{state: cost}`.
+        `coords` gives each state's `(x, y)`, as a function or a mapping, for pictures, A*'s heuristic and turns.
         """
         from manyways.readers.adapters import explored_arguments
 
-        return cls(**explored_arguments(start, successors, limit))
+        return cls(**explored_arguments(start, successors, limit, coords))
 
     @property
     def nodes(self) -> tuple[Any, ...]:
@@ -204,7 +210,13 @@ class Graph(PricedGraph):
         return self._topology.local_edges
 
     def without(
-        self, *, nodes: Iterable[Hashable] = (), edges: Iterable[int] = (), area: Any = None, cells: None = None
+        self,
+        *,
+        nodes: Iterable[Hashable] = (),
+        edges: Iterable[int] = (),
+        area: Any = None,
+        cells: None = None,
+        radius: None = None,
     ) -> Self:
         """A copy in which these nodes and edge ids, or those in a boolean array, are closed. Ids never shift.
 
@@ -215,6 +227,11 @@ class Graph(PricedGraph):
         """
         if cells is not None:
             raise InputError("A graph has no cells. Use without(nodes=[...]) or without(edges=[...]).")
+        if radius is not None:
+            raise InputError(
+                "A radius widens the obstacles of a grid, and a graph has none. To keep away from an area, "
+                "buffer its polygons first, as with Shapely's buffer."
+            )
         labels = as_labels("nodes", nodes)
         if len(labels) and all(isinstance(label, bool | np.bool_) for label in labels):
             if labels.shape != self.shape:

@@ -18,6 +18,7 @@ from manyways.core.checks import as_attrs, as_floats, check_costs
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference, Transform
 from manyways.geo.headings import angles_between, directions
+from manyways.spaces.grid.clearance import Clearance, clearance_after
 from manyways.spaces.grid.kernels import write_rows_and_columns
 from manyways.spaces.grid.moves import MOVE_COUNTS
 from manyways.spaces.grid.network import DIRECTIONS, GridNetwork, Moves
@@ -61,6 +62,7 @@ class Grid(Space):
     place_kind = item_kind = "cell"
     place_type = tuple
     _walk = GridWalk
+    _clearance: Clearance | None = None
 
     def __init__(
         self,
@@ -164,14 +166,30 @@ class Grid(Space):
         is_a_cost = nodata is None and not is_name and marker is not None and np.any(self._costs == marker)
         new_costs, walls = self._costs_and_walls(given, self, math.nan if is_a_cost else marker)
         extras = None if is_name else self._extras_beside(new_costs)
-        return self._changed(_costs=new_costs, _walls=walls, _nodata=marker, _extras=extras, _unit=None)
+        changed = self._changed(_costs=new_costs, _walls=walls, _nodata=marker, _extras=extras, _unit=None)
+        if self._clearance is None:
+            return changed
+        if given.dtype == np.bool_:
+            return changed._changed(_clearance=None)
+        return changed.without(cells=(new_costs == np.inf) & (self._costs < np.inf))
 
-    def without(self, *, cells: Iterable[Place] = (), area: Any = None, nodes: None = None, edges: None = None) -> Self:
+    def without(
+        self,
+        *,
+        cells: Iterable[Place] = (),
+        area: Any = None,
+        radius: float | None = None,
+        nodes: None = None,
+        edges: None = None,
+    ) -> Self:
         """A copy in which `cells` are blocked: a list of cells, or a boolean array shaped like the grid.
 
         Args:
             area: Polygons, as for `Graph.without`. Every cell that has any part inside one is blocked, so no route
                 slips through a thin one. Without a `transform`, x is col × width and y is row × height.
+            radius: Widen these, every cell that is blocked already, and the map's edge, so that a disc of this radius
+                overlaps none of them along any route, smoothed or not. It is in metres with a `crs`, and else in the
+                units of `cell_size`. The copy keeps it: later obstacles are widened too, and none is widened twice.
         """
         if nodes is not None or edges is not None:
             raise InputError("A grid has no nodes or edges to close. Use without(cells=[(row, col), ...]).")
@@ -180,9 +198,12 @@ class Grid(Space):
             with needing_extras("An area"):
                 from manyways.spaces.areas import cells_in
             walls |= cells_in(area, self._georeference)
+        if clearance := clearance_after(self._clearance, self._costs, walls, radius, self._georeference):
+            walls = clearance.too_near(whole_cells=self.moves > 8 or self._moves.squeezes)
         costs = self._costs.copy()
         costs[walls] = np.inf
-        changed = self._changed(_costs=costs, _walls=walls if self._walls is None else walls | self._walls)
+        all_walls = walls if self._walls is None else walls | self._walls
+        changed = self._changed(_costs=costs, _walls=all_walls, _clearance=clearance)
         changed._plain = self._plain.with_blocked(costs, walls)
         return changed
 
@@ -254,8 +275,14 @@ class Grid(Space):
             usual = np.clip(_OFFSET_PER_STEP * (len(cells) - 1), *_USUAL_OFFSETS) * max(self.cell_size)
             limit = float(usual) if given is None else given
             task = Smoothing(self._costs_per_length, self._georeference.lengths, cells, np.empty(len(cells)), limit)
-            mark_corners(task, stops, kept := stops.copy())
-            return np.asarray(cells[kept])
+
+            def smooth(stops: Flags) -> Flags:
+                mark_corners(task, stops, kept := stops.copy())
+                return kept
+
+            return np.asarray(
+                cells[self._clearance.smoothed(cells, stops, smooth) if self._clearance else smooth(stops)]
+            )
 
         return corners_of
 
@@ -282,7 +309,12 @@ class Grid(Space):
         return [self._crs, self.transform]
 
     def why_no_route(self, start: int, goal: int) -> str:
-        return f"Blocked cells{'' if self._extras is None else ', or prices of inf,'} separate them."
+        widened = f" Obstacles are widened by {self._clearance}, which closes narrower gaps." * bool(self._clearance)
+        return f"Blocked cells{'' if self._extras is None else ', or prices of inf,'} separate them.{widened}"
+
+    @property
+    def snaps_to(self) -> str:
+        return f"cell that {self._clearance} leaves open" if self._clearance else super().snaps_to
 
     def __contains__(self, cell: object) -> bool:
         """Whether it is a free cell."""
@@ -319,6 +351,11 @@ class Grid(Space):
         shape: Any = self._costs.shape
         row, col = _cell_inside(shape, place, role)
         if self._costs.item(row, col) == math.inf:
+            if self._clearance and not self._clearance.obstacles[row, col]:
+                raise InputError(
+                    f"The {role} ({row}, {col}) is blocked by {self._clearance}: it is too near an obstacle or the "
+                    "edge of the map. Choose another cell, or a smaller radius."
+                )
             swap_fits = col < self.shape[0] and row < self.shape[1] and self._costs[col, row] < math.inf
             hint = f" Cells are (row, col): did you mean ({col}, {row}), which is free?" if swap_fits else ""
             raise InputError(f"The {role} ({row}, {col}) is a blocked cell.{hint}")
