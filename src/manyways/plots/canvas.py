@@ -13,11 +13,14 @@ from matplotlib.patheffects import withStroke
 from manyways.core.arrays import Array, Floats
 from manyways.plots import style
 from manyways.plots.stops import Stops
+from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.spaces.space import Space
 
 MAP_LAYER, VALUE_LAYER, ROUTE_LAYER, MARK_LAYER = 1, 2, 3, 4
+ARROW_SPACING = 8.5  # the least, in points
 
+_ARROW_LENGTH = 0.75  # of the room that it has
 _MARKS = {"start": ("o", 10), "waypoint": ("D", 7), "goal": ("*", 17)}
 _CONTEXT = 0.15  # around the routes, as a share of their longer side
 _NEARLY_ALL = 0.75  # of the map's width or height: cropping the rest would look like an accident
@@ -109,6 +112,21 @@ class Canvas(ABC):
     @abstractmethod
     def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
         """The map and its values, when the values are the subject."""
+
+    @abstractmethod
+    def draw_steps(self, flow: FlowField, scale: ScalarMappable) -> None:
+        """An arrow for each place that has a step, or for as many as there is room for."""
+
+    def _draw_step_arrows(self, flow: FlowField, places: Array, *, are_alike: bool, **look: Any) -> None:
+        """Each is as long as its step, or if they `are_alike` as the shortest step."""
+        tails = self.xy(places)
+        runs = self.xy(flow.steps.heads[places]) - tails
+        sizes = np.hypot(*(runs * (1, self.view.aspect)).T)
+        if sizes.any():
+            room = np.maximum(sizes.min() if are_alike else sizes, ARROW_SPACING / self.points_per_unit)
+            arrows = runs * (_ARROW_LENGTH * room / np.where(sizes > 0, sizes, 1))[:, None]
+            look |= {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "inches", "width": 0.012 * self.pen}
+            self.ax.quiver(*tails.T, *arrows.T, headwidth=4, zorder=ROUTE_LAYER, **look)
 
     def open(self, ax: Axes, view: View) -> None:
         self.ax, self.view = ax, view

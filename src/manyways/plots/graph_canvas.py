@@ -13,8 +13,9 @@ from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.geo.shapes import Lines
 from manyways.plots import style
-from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
+from manyways.plots.canvas import ARROW_SPACING, MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.plots.scales import is_diverging
+from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.space import Space
@@ -154,6 +155,12 @@ class GraphCanvas(Canvas):
         self.draw_values(values, scale)
         if not np.isfinite(values).all():
             self.add_key("out of reach", color=style.STREET, marker="o", markersize=4, mfc=style.NODE, mec="none")
+
+    def draw_steps(self, flow: FlowField, scale: ScalarMappable) -> None:
+        nodes = np.flatnonzero(flow.steps.has_step)
+        squares = np.floor(self.xy(nodes) * (1, self.view.aspect) * self.points_per_unit / ARROW_SPACING)
+        shown = nodes[np.unique(squares @ (1, 1j), return_index=True)[1]]
+        self._draw_step_arrows(flow, shown, are_alike=False, color=style.INK)
 
     @property
     def _street_width(self) -> float:

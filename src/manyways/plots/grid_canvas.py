@@ -13,8 +13,9 @@ from matplotlib.transforms import Affine2D
 
 from manyways.core.arrays import Array, Floats
 from manyways.plots import style
-from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
+from manyways.plots.canvas import ARROW_SPACING, MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.plots.scales import is_diverging
+from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
@@ -106,6 +107,14 @@ class GridCanvas(Canvas):
         ):
             if cells.any():
                 self.add_key(label, linestyle="none", marker="s", markersize=8, color=colour, mec=style.SOLID_WALL)
+
+    def draw_steps(self, flow: FlowField, scale: ScalarMappable) -> None:
+        shape, strides = self._grid.shape, np.ceil(ARROW_SPACING / self.points_per_unit / self._cell[::-1]).astype(int)
+        lines = (np.arange(min(stride, size) // 2, size, stride) for stride, size in zip(strides, shape, strict=True))
+        cells = np.ravel_multi_index(np.ix_(*lines), shape).ravel()
+        cells = cells[flow.steps.has_step[cells]]
+        inks = list(map(style.ink_on, scale.to_rgba(flow.values.take(cells))))
+        self._draw_step_arrows(flow, cells, are_alike=True, color=inks, pivot="middle")
 
     @property
     def _cell_points(self) -> float:

@@ -20,7 +20,6 @@ from numpy.typing import ArrayLike
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.plots import style
-from manyways.plots.arrows import draw_flow
 from manyways.plots.canvas import Canvas, View
 from manyways.plots.charts import marked_on, plot_front, plot_history, points_of
 from manyways.plots.graph_canvas import GraphCanvas
@@ -176,7 +175,9 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
     canvas.open(page.axes_for(view, bar=colorbar, lines=2 if title else 1)[0], view)
     scale = field_scale(field)
     if isinstance(field, FlowField):
-        draw_flow(canvas, field, scale.colours)
+        canvas.draw_map()
+        canvas.draw_values(field.values, scale.colours)
+        canvas.draw_steps(field, scale.colours)
     elif field.is_use or field.is_difference:
         canvas.draw_map()
         canvas.draw_heat(np.where(np.isfinite(field.values), field.values, 0), scale.colours)

@@ -50,8 +50,10 @@ def write(result: object, path: Path) -> None:
 
 def _bands(result: object) -> list[Field]:
     match result:
-        case FlowField(edges=None):
-            return [result, *result.step_fields()]
+        case FlowField(space=Grid() as grid):
+            steps, has_way = result.steps.columns(np.arange(grid.costs.size)).items(), result.values < np.inf
+            bands = (Field(grid, np.where(has_way, step.reshape(grid.shape), np.inf), name) for name, step in steps)
+            return [result, *bands]
         case Field():
             return [_over_free_cells(result, result.values, result.name) if result.is_use else result]
         case Routes():

@@ -60,11 +60,8 @@ def to_record(result: object) -> Any:
             }
         case Field():
             labels = {"nodes": result.space.labels} if isinstance(result.space, Graph) and not result.per_edge else {}
-            record: dict[str, Any] = labels | {result.name + "_" * (result.name in labels): result.values}
-            if isinstance(result, FlowField):
-                way = {"direction": result.direction} if result.edges is None else {"edges": result.edges}
-                record |= {"next": result.next} | way
-            return record
+            steps = result.steps.record if isinstance(result, FlowField) else {}
+            return labels | {result.name + "_" * (result.name in labels): result.values} | steps
         case SmoothedRoute():
             trip = {} if result.route.trip is None else {"trip": result.route.trip}
             return {"length": result.length, "nodes": np.asarray(result), "xy": result.xy} | trip

@@ -16,7 +16,7 @@ from manyways.core.lists import Lists
 from manyways.core.paths import Paths
 from manyways.results.choice import Choice
 from manyways.results.field import Field
-from manyways.results.flow_field import STEP_NAMES, FlowField
+from manyways.results.flow_field import FlowField
 from manyways.results.route import OF_LOOPS, Route
 from manyways.results.routes import Routes
 from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
@@ -250,12 +250,10 @@ def _field(given: Field) -> Layer:
 
 
 def _next_steps(flow: FlowField, places: Array) -> dict[str, Array]:
-    """A node without a step has itself for its next, since a column of labels may have no way to say "none"."""
-    if flow.edges is None:
-        return dict(zip(STEP_NAMES, flow.direction.reshape(-1, 2)[places].T.astype(np.int64), strict=True))
-    edges = flow.edges[places].astype(np.int64)
-    following = np.where(edges < 0, places, flow.next[places])
-    return {"next_node": _typed(cast(Graph, flow.space).labels)(following), "next_edge": edges}
+    columns = flow.steps.columns(places)
+    if isinstance(flow.space, Graph):
+        columns["next_node"] = _typed(flow.space.labels)(columns["next_node"])
+    return columns
 
 
 def _values(
