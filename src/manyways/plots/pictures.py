@@ -29,6 +29,7 @@ from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
 from manyways.plots.stops import stops_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
@@ -173,7 +174,11 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
     view = view_of_field(canvas, field, whole_map)
     canvas.open(page.axes_for(view, bar=colorbar, lines=2 if title else 1)[0], view)
     scale = field_scale(field)
-    if field.is_use or field.is_difference:
+    if isinstance(field, FlowField):
+        canvas.draw_map()
+        canvas.draw_values(field.values, scale.colours)
+        canvas.draw_steps(field, scale.colours)
+    elif field.is_use or field.is_difference:
         canvas.draw_map()
         canvas.draw_heat(np.where(np.isfinite(field.values), field.values, 0), scale.colours)
     elif isinstance(canvas, GraphCanvas) and field.per_edge:

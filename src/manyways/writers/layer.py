@@ -16,6 +16,7 @@ from manyways.core.lists import Lists
 from manyways.core.paths import Paths
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.flow_field import FlowField
 from manyways.results.route import OF_LOOPS, Route
 from manyways.results.routes import Routes
 from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
@@ -242,9 +243,17 @@ def _field(given: Field) -> Layer:
 
     def values_in(span: slice) -> dict[str, Array]:
         some = values[rows[span]]
-        return {given.name: np.where(np.isfinite(some), some, np.nan)}
+        steps = _next_steps(given, rows[span]) if isinstance(given, FlowField) else {}
+        return {given.name: np.where(np.isfinite(some), some, np.nan)} | steps
 
     return _values(given.name, [(given.space.whole, rows)], values_in, bool(given.per_edge))
+
+
+def _next_steps(flow: FlowField, places: Array) -> dict[str, Array]:
+    columns = flow.steps.columns(places)
+    if isinstance(flow.space, Graph):
+        columns["next_node"] = _typed(flow.space.labels)(columns["next_node"])
+    return columns
 
 
 def _values(
