@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import matplotlib
@@ -21,6 +22,29 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the public maps are not in ../shared/data")
     return DATA
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if program is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def offline_page(browser):
+    """A tab for a file called page.html, which may not raise an error or ask for another file."""
+    page, faults = browser.new_page(viewport={"width": 900, "height": 600}, offline=True), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
+    page.on("request", lambda request: request.url.endswith("/page.html") or faults.append(request.url))
+    yield page
+    page.close()
+    assert not faults
 
 
 @pytest.fixture(params=["as it is", "as if large"])

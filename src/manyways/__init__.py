@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from manyways.results.overlap import overlap as overlap
     from manyways.results.route import Route as Route
     from manyways.results.routes import Routes as Routes
+    from manyways.results.trace.trace import Trace as Trace
     from manyways.sampling.alternatives import alternatives as alternatives
     from manyways.sampling.sample import sample as sample
     from manyways.scores.tree import batched as batched
@@ -60,6 +61,7 @@ _HOMES = {
     "Routes": "results.routes",
     "Space": "spaces.space",
     "Spot": "spaces.places",
+    "Trace": "results.trace.trace",
     "XY": "spaces.places",
     "alternatives": "sampling.alternatives",
     "Choice": "results.choice",

@@ -1,10 +1,7 @@
 """The web page, opened from a file in headless Chromium with no network."""
 
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 from street_town import HOME, SHOP, TOWN, WORK
 
 import manyways as mw
@@ -16,22 +13,10 @@ DIAMOND = mw.Graph(list("abac"), list("bdcd"), [2, 2, 2, 2.5], coords=CORNERS, a
 _MAP = "Bokeh.documents[0].get_model_by_name('map')"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if program is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
 @pytest.fixture
-def opened(browser, tmp_path):
-    """Saves a result and opens it. No page may raise an error or ask for another file."""
-    page, faults = browser.new_page(viewport={"width": 900, "height": 600}, offline=True), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
-    page.on("request", lambda request: request.url.endswith("/page.html") or faults.append(request.url))
+def opened(offline_page, tmp_path):
+    """Saves a result and opens it."""
+    page = offline_page
 
     def open_page(result):
         mw.save(result, tmp_path / "page.html")
@@ -39,9 +24,7 @@ def opened(browser, tmp_path):
         page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
         return page
 
-    yield open_page
-    page.close()
-    assert not faults
+    return open_page
 
 
 def mark(page, name):

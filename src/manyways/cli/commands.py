@@ -49,7 +49,7 @@ def info(space: "mw.Space", output: Output) -> None:
     type=choice("auto", "astar", "dijkstra", "bfs"),
     help="bfs takes the fewest steps; the others the least cost.",
 )
-@click.option("--trace", is_flag=True, help="Also show the nodes that the search expanded.")
+@options.trace
 @options.results
 @options.a_map
 def route(output: Output, **request: Any) -> None:
@@ -141,6 +141,7 @@ def matrix(
 )
 @options.drawing
 @click.option("--unique", is_flag=True, help="Discard repeats.")
+@options.trace
 @options.seed
 @options.threads
 @options.heat
@@ -150,6 +151,7 @@ def sample(temperatures: tuple[float, ...], seed: int | None, output: Output, **
     """Draw many routes, and map where they go.
 
     With --from or --to repeated, the routes take those places in turn. If both are, they pair up.
+    --trace needs --method softmax, and draws one route for each temperature unless -n is given.
     """
     sets = []
     for temperature in temperatures or [None]:

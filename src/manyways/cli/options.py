@@ -154,11 +154,11 @@ def _parse_places(space: "mw.Space", values: dict[str, Any]) -> None:
         note_snaps(space, *map(list, zip(*stops, strict=True)))
 
 
-def _checked_files(_context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+def _checked_files(context: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
     from manyways.writers.save import check_destination
 
     for path in paths:
-        check_destination(path)
+        check_destination(path, traced=parameter.name == "files" and context.params.get("trace") is True)
     return paths
 
 
@@ -234,6 +234,12 @@ overlap_radius = click.option(
     metavar="DISTANCE",
     callback=lambda _context, _parameter, radius: int(radius) if radius is not None and radius.is_integer() else radius,
     help="Routes this near overlap: metres on streets, where 0 is shared edges only, or cells.  [default: 30 m]",
+)
+trace = click.option(
+    "--trace",
+    is_flag=True,
+    is_eager=True,  # it decides which files can be written
+    help="Record the search, for -o FILE.gif or -o FILE.html to play step by step.",
 )
 seed = click.option("--seed", type=int, help="The same seed gives the same routes.")
 threads = click.option("--threads", type=int, help="At most this many.  [default: one for each core]")

@@ -29,8 +29,12 @@ class Output:
                 raise mw.InputError(f"{path} cannot hold both the routes and their heat. Give two names.")
 
     def deliver(self, result: object, table: terminal.Table, **more: object) -> None:
+        from manyways.results.trace.traced import is_traced
+
         self.show(result, table, **more)
         self.save(result)
+        if is_traced(result) and not self.files:
+            terminal.note("To watch the search, give -o FILE.gif or -o FILE.html.")
 
     def show(self, result: object, table: terminal.Table, **more: object) -> None:
         """`more` is added to the JSON."""

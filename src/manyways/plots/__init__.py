@@ -1,7 +1,8 @@
 """Pictures of routes, heat maps, distances and scores, in Matplotlib.
 
 Read `pictures`, then `canvas` and its two kinds; `charts` has the pictures that are not maps. `page`, `scales`
-and `style` serve them all, `notebook` is what Jupyter shows, and `web` draws the same in Bokeh.
+and `style` serve them all, `notebook` is what Jupyter shows, and `web` draws the same in Bokeh. `player`
+animates a trace.
 """
 
 from manyways.plots.charts import plot_front, plot_history

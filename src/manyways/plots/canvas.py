@@ -110,6 +110,10 @@ class Canvas(ABC):
     def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
         """The map and its values, when the values are the subject."""
 
+    @abstractmethod
+    def draw_board(self) -> Floats:
+        """The map, with room for a number on each node. Returns the corners of a node's shape, about its centre."""
+
     def open(self, ax: Axes, view: View) -> None:
         self.ax, self.view = ax, view
         ax.set(xlim=(view.low[0], view.high[0]), ylim=(view.low[1], view.high[1]), aspect=view.aspect)

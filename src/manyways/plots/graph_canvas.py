@@ -21,6 +21,7 @@ from manyways.spaces.space import Space
 from manyways.writers.text import printable
 
 _MAX_LABELS = 30
+_MAX_COSTS = 60
 _MAX_DOTS = 2_500
 _MAX_VECTOR_EDGES = 20_000  # more become an image inside an SVG or PDF
 _MAX_PATH_EDGES = 10_000  # Agg refuses a path that is too intricate
@@ -30,6 +31,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 class GraphCanvas(Canvas):
     heat_hides_routes = False
+    _node_radius = 0.0  # in points, of the discs of `draw_board`
 
     def __init__(self, graph: Graph) -> None:
         if not graph.shape[0]:
@@ -155,6 +157,27 @@ class GraphCanvas(Canvas):
         if not np.isfinite(values).all():
             self.add_key("out of reach", color=style.STREET, marker="o", markersize=4, mfc=style.NODE, mec="none")
 
+    def draw_board(self) -> Floats:
+        radius = float(np.clip(0.16 * self._spacing, 2.2, 15))
+        if self._labelled:
+            apart = np.hypot(*((self._xy - self._xy[:, None]) * (1, self.view.aspect)).T) * self.points_per_unit
+            radius = self._node_radius = float(np.clip(0.3 * apart.min(where=apart > 0, initial=np.inf), 4, 15))
+        self.draw_map()
+        if self._labelled:
+            look: dict[str, Any] = {"facecolor": style.PAPER, "edgecolor": style.FRAME, "zorder": VALUE_LAYER}
+            self.ax.scatter(self._xy[:, 0], self._xy[:, 1], s=(2 * radius + 1) ** 2, marker="o", linewidths=1, **look)
+            self._write_costs()
+        angles = np.linspace(0, math.tau, 24, endpoint=False)
+        return self._on_circle(radius, angles)
+
+    @property
+    def _mark_offset(self) -> Floats:
+        return self._on_circle(1.1 * self._node_radius, 0.75 * math.pi)  # clear of the number
+
+    def _on_circle(self, points: float, angles: Floats | float) -> Floats:
+        directions = np.stack([np.cos(angles), np.sin(angles) / self.view.aspect], axis=-1)
+        return np.asarray(directions * points / self.points_per_unit)
+
     @property
     def _street_width(self) -> float:
         return float(np.clip(0.2 * math.sqrt(self._spacing), 0.25, 1.3))
@@ -194,16 +217,31 @@ class GraphCanvas(Canvas):
                 start, end = xy[len(xy) // 2 - 1 : len(xy) // 2 + 1]
                 self.ax.annotate("", start + 0.65 * (end - start), start, arrowprops=look, zorder=MAP_LAYER)
 
+    def _write_costs(self) -> None:
+        """At the middle of each street. Where its edges differ, it has each of their costs."""
+        if len(self._streets) > _MAX_COSTS or self._graph.is_streets:  # where they would hide spots
+            return
+        costs: dict[tuple[float, ...], list[float]] = {}
+        offsets, xy = self._open_lines
+        for edge, line in zip(self._open_edges, np.split(xy, offsets[1:-1]), strict=False):
+            if self._tails[edge] != self._heads[edge]:
+                middle = (line[(len(line) - 1) // 2] + line[len(line) // 2]) / 2
+                costs.setdefault(tuple(middle), []).append(self._graph.costs[edge])
+        look: dict[str, Any] = {"ha": "center", "va": "center", "size": style.SMALL_TYPE - 0.5, "zorder": MARK_LAYER}
+        look |= {"color": style.DIM, "path_effects": [withStroke(linewidth=4, foreground=style.PAPER)]}
+        for (x, y), own in costs.items():
+            self.ax.text(x, y, " / ".join(dict.fromkeys(map(style.short_number, own))), **look)
+
     def _write_labels(self) -> None:
         tails, heads = self._tails[self._streets], self._heads[self._streets]
         for node, (label, (x, y)) in enumerate(zip(self._graph.nodes, self._xy, strict=True)):
             neighbours = np.setdiff1d(np.append(heads[tails == node], tails[heads == node]), node)
             angle = _widest_gap((self.xy(neighbours) - (x, y)) * (1, self.view.aspect))
-            right, up = math.cos(angle), math.sin(angle)
+            right, up, gap = math.cos(angle), math.sin(angle), 9 * self.pen + self._node_radius
             self.ax.annotate(
                 printable(label),
                 (x, y),
-                (9 * self.pen * right, 9 * self.pen * up),
+                (gap * right, gap * up),
                 textcoords="offset points",
                 ha=("center", "left", "right")[round(right)],
                 va=("center", "bottom", "top")[round(up)],

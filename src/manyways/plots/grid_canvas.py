@@ -107,6 +107,11 @@ class GridCanvas(Canvas):
             if cells.any():
                 self.add_key(label, linestyle="none", marker="s", markersize=8, color=colour, mec=style.SOLID_WALL)
 
+    def draw_board(self) -> Floats:
+        self._draw_ground(style.SOLID_WALL, style.EXPENSIVE_GROUND_IN_A_TRACE)
+        self._numbered = self._cell_points >= 3 * _LEAST_TYPE
+        return np.asarray(np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)]) @ self._where.axes / 2)
+
     @property
     def _cell_points(self) -> float:
         return float(self._cell.min() * self.points_per_unit)

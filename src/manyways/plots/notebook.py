@@ -10,11 +10,13 @@ import numpy as np
 from manyways.core.errors import InputError
 from manyways.plots import style
 from manyways.plots.pictures import figure_of
+from manyways.plots.player.page import frame_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
+from manyways.results.trace.traced import is_traced, traces_in
 from manyways.spaces.space import Space
 from manyways.writers.columns.measures import place_text, readable_figures
 from manyways.writers.text import printable
@@ -25,14 +27,20 @@ _LEFT = 'style="text-align:left"'
 
 
 def html_of(result: object) -> str:
-    """The picture is left out when there can be none."""
+    """The picture is left out when there can be none. A traced search is played in its place."""
+    figures, player = _figures(result), ""
+    try:
+        player = frame_of(traces_in(result)) if is_traced(result) else ""
+    except InputError as error:
+        figures["trace"] = f"Not shown: {error}"
     rows = "".join(
         f"<tr><th {_LEFT}>{escape(name)}</th><td {_LEFT}>{escape(_shown(value))}</td></tr>"
-        for name, value in _figures(result).items()
+        for name, value in figures.items()
         if value is not None
     )
     table = f"<table><caption {_LEFT}><b>{type(result).__name__}</b></caption>{rows}</table>"
-    return f'<div style="display:flex;flex-wrap:wrap;gap:1em;align-items:flex-start">{table}{_picture(result)}</div>'
+    picture = player or _picture(result)
+    return f'<div style="display:flex;flex-wrap:wrap;gap:1em;align-items:flex-start">{table}{picture}</div>'
 
 
 def _figures(result: object) -> dict[str, object]:

@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap
 
 INK = "#1b1f2a"
+DIM = "#5b6270"
 PAPER = "#ffffff"
 FRAME = "#b4bac4"
 STREET = "#cdd2da"
@@ -14,6 +15,7 @@ NODE = "#b4bac4"
 FAINT_WALL = "#d5d9e0"
 SOLID_WALL = "#9aa0aa"
 EXPENSIVE_GROUND = "#d6e2c9"
+EXPENSIVE_GROUND_IN_A_TRACE = "#b9d09c"  # darker, to show through the closed set
 SMOOTHED = "#14357a"
 ROUTE = "#d9480f"
 WINNER = "#fb8c1e"

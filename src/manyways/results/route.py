@@ -13,6 +13,8 @@ from manyways.core.paths import Paths
 from manyways.core.tolerances import TIE
 from manyways.results.output import GeoInterface
 from manyways.results.smoothed import SmoothedRoute
+from manyways.results.trace.recorder import MAX_STEPS, Replay
+from manyways.results.trace.trace import Trace
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
@@ -36,10 +38,11 @@ class Route(GeoInterface):
             on which it goes where it has been; and 4π × area ÷ length².
         snap_distances: How far the start, any waypoints and the goal are from the points that were given.
         waypoints: The nodes, spots or cells that it was asked to call at, in order.
-        visited_indices: `visited`, as positions.
+        replays: After `trace=True`, what runs each leg's search again. Internal.
     """
 
     log_probability: float | None = None
+    replays: tuple[Replay, ...] = ()
     _nodes: Any = None
     _optimum: float | None = None
     draw: int | None = None
@@ -68,7 +71,7 @@ class Route(GeoInterface):
         self.expanded = expanded
         self.goal_index = goal
         self._shortest = shortest  # None if this is it
-        self.visited_indices = visited
+        self._visited = visited
 
     @classmethod
     def joined(cls, legs: Sequence["Route"]) -> "Route":
@@ -76,8 +79,8 @@ class Route(GeoInterface):
         if len(legs) == 1:
             return legs[0]
         cost = float(np.cumsum([leg.cost for leg in legs])[-1])
-        traces = [leg.visited_indices for leg in legs if leg.visited_indices is not None]
-        return cls(
+        traces = [leg._visited for leg in legs if leg._visited is not None]
+        whole = cls(
             legs[0].space,
             np.concatenate([leg.steps for leg in legs]),
             legs[-1].goal_index,
@@ -85,6 +88,8 @@ class Route(GeoInterface):
             expanded=sum(leg.expanded or 0 for leg in legs),
             visited=np.concatenate(traces) if traces else None,
         )
+        whole.replays = tuple(replay for leg in legs for replay in leg.replays)
+        return whole
 
     @cached_property
     def indices(self) -> Ids:
@@ -197,7 +202,9 @@ class Route(GeoInterface):
 
     def measured_against(self, shortest: "Callable[[], Route] | None") -> "Route":
         """A copy that knows how to find the route which its stretch is against; `None` if that is itself."""
-        return Route(self.space, self.steps, self.goal_index, self.cost, shortest, self.expanded, self.visited_indices)
+        copy = Route(self.space, self.steps, self.goal_index, self.cost, shortest, self.expanded, self._visited)
+        copy.replays = self.replays
+        return copy
 
     @property
     def probability(self) -> float | None:
@@ -206,8 +213,27 @@ class Route(GeoInterface):
 
     @property
     def visited(self) -> Any:
-        """After `shortest(..., trace=True)`, the nodes or cells expanded, in order; else `None`."""
+        """After `trace=True`, the nodes or cells expanded, in order; else `None`."""
         return None if self.visited_indices is None else self.space.places_at(self.visited_indices)
+
+    @property
+    def visited_indices(self) -> Ids | None:
+        """`visited`, as positions. `shortest` keeps them at any size, and a draw has those of its trace."""
+        return self.trace.indices if self._visited is None and self.can_replay and self.trace else self._visited
+
+    @cached_property
+    def trace(self) -> Trace | None:
+        """After `trace=True`, each step of its search; else `None`. The first look runs that search again, slowly.
+
+        Raises:
+            InputError: The search took over 20,000 steps.
+        """
+        return Trace(self) if self.replays else None
+
+    @property
+    def can_replay(self) -> bool:
+        """Whether it was traced, and is within the limit on steps. Internal."""
+        return bool(self.replays) and (self.expanded or 0) <= MAX_STEPS
 
     def __getitem__(self, name: str) -> Array:
         """An attribute's value on each edge, or in each cell, along the route.

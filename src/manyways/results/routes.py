@@ -20,6 +20,7 @@ from manyways.results.output import GeoInterface
 from manyways.results.overlap import Overlaps
 from manyways.results.route import Route, stretch_of
 from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes
+from manyways.results.trace.recorder import Recorder
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
@@ -79,6 +80,7 @@ class Routes(GeoInterface, Sequence[Route]):
     groups: tuple[Group, ...] = ()
     trips: Trips | None = None
     given: Mapping[bytes, Route] | None = None  # by their steps, if each has its own waypoints and snap distances
+    replays: tuple[Callable[[int, Recorder], object], ...] = ()  # if traced, for each leg: they take a draw's number
 
     @classmethod
     def alone(cls, route: Route, method: str) -> "Routes":
@@ -358,6 +360,8 @@ class Routes(GeoInterface, Sequence[Route]):
             route = Route(space, paths.steps[begin:end], cast(int, goal), cost, shortest)
             for name, values in extras:
                 setattr(route, name, next(values))
+            if self.replays and route.draw is not None:
+                route.replays = tuple(partial(replay, route.draw) for replay in self.replays)
             if self.given and (own := self.given.get(route.steps.tobytes())):
                 route.waypoints, route.snap_distances = own.waypoints, own.snap_distances
             if trips is not None and route.trip is not None:

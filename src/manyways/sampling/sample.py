@@ -16,7 +16,7 @@ from manyways.sampling.corridor.sampler import CorridorSampler
 from manyways.sampling.each import LEAST_SHARED_STRETCH, EachSampler, SharedTrips, legs_of
 from manyways.sampling.logit.sampler import Logit
 from manyways.sampling.sampler import Sampler
-from manyways.sampling.softmax import Softmax
+from manyways.sampling.softmax import Softmax, replay_draw
 from manyways.sampling.trip_sampler import TripSampler
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import UserHeuristic
@@ -46,6 +46,7 @@ def sample(
     unique: bool = False,
     through: Iterable[Place] | None = None,
     heuristic: UserHeuristic = None,
+    trace: bool = False,
     seed: int | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -56,7 +57,7 @@ def sample(
     both are, they pair up. Where routes fall short, `route.trip` still tells which place each is for.
 
     Args:
-        n: By default 128, or one for each place of an `Each` that has more.
+        n: By default 128, or one for each place of an `Each` that has more. With `trace`, 1.
         method: "corridor": near-cheapest routes under smooth random changes of the costs. "logit": routes that always
             near the goal, with exact probabilities. "softmax": A* that draws the next open node.
         temperature: 0 gives the shortest route every time; higher ones scatter more. By default 0.5.
@@ -66,6 +67,7 @@ def sample(
         unique: Discard repeats. Discarding stops after 20 n attempts, and then `.shortfall` says why.
         through: Waypoints to call at, in order. Stretch is against the shortest trip through them.
         heuristic: For "softmax", as for `shortest`.
+        trace: For "softmax", give each route the steps of its search, as `route.trace`.
         seed: Draw i depends on the space, ends, options, seed and i, and not on threads or n. Without a
             seed, `routes.seed` records the one that was drawn.
         threads: At most this many; by default one for each core.
@@ -78,7 +80,11 @@ def sample(
     has_each = isinstance(start, Each) or isinstance(goal, Each)
     wholes = legs_of(space, start, goal) if has_each else [Leg.between(space, start, goal)]
     kind = SAMPLERS[checks.one_of("method", method, SAMPLERS)]
-    n = max(_DEFAULT_ROUTES, len(wholes)) if n is None else n
+    if trace and kind is not Softmax:
+        raise InputError(f"method={method!r} makes no search for each route, so has no trace. Use method='softmax'.")
+    if trace and has_each:
+        raise InputError("A trace is of one trip, so it cannot be used with Each. Give one start and one goal.")
+    n = max(1 if trace else _DEFAULT_ROUTES, len(wholes)) if n is None else n
     n = checks.whole_number("n", n, least=1, most=MAX_ROUTES)
     if mean_stretch is not None and temperature is not None:
         raise InputError("Give mean_stretch or temperature, not both.")
@@ -125,6 +131,8 @@ def sample(
     else:
         paths, lacking = collect(sampler, n, unique=unique, threads=threads, progress=progress)
         known = {"law": sampler.expected_use()}
+        if trace:
+            known["replays"] = tuple(partial(replay_draw, request) for request in sampler.requests)
     shortfall = " ".join(filter(None, (missed, lacking, _unserved(n, len(wholes))))) or None
     return Routes(sampler.shortest, paths, method, temperature, seed, shortfall, groups=sampler.groups, **known)
 

@@ -1,19 +1,21 @@
 """Softmax A*: one search for each route."""
 
 import sys
+from functools import partial
 
 import numpy as np
 
 from manyways.core import WORK_LIMIT
 from manyways.core.paths import Paths
+from manyways.results.trace.recorder import Recorder
 from manyways.sampling.sampler import DrawBuffer, Request, Sampler
 from manyways.sampling.softmax_kernels import Search, draw_softmax
-from manyways.search.classic import find_route
+from manyways.search.classic import find_route, replay_search
 from manyways.search.loops import without_needless_loops
 
 
 class Softmax(Sampler):
-    def draw(self, first: int, count: int) -> Paths:
+    def draw(self, first: int, count: int, recorder: Recorder | None = None) -> Paths:
         request, leg = self.request, self.request.leg
         network = leg.space.network
         inverse_temperature = min(1.0 / request.temperature, sys.float_info.max)
@@ -27,7 +29,10 @@ class Softmax(Sampler):
         frontier = network.borrow_frontier()
         frontier.is_goal[leg.goals] = True
         arguments = network.forward, request.heuristic, frontier, leg.start, inverse_temperature, search
-        buffer.fill(lambda draws: draw_softmax(*arguments, draws, WORK_LIMIT))
+        if recorder is None:
+            buffer.fill(lambda draws: draw_softmax(*arguments, draws, WORK_LIMIT))
+        else:
+            buffer.fill(lambda draws: recorder.follow("softmax", frontier, partial(draw_softmax, *arguments, draws)))
         frontier.is_goal[leg.goals] = False
         network.give_back(frontier)
         return without_needless_loops(leg, buffer.paths(expanded=search.expanded))
@@ -37,3 +42,11 @@ class Softmax(Sampler):
         found = find_route(request.leg, request.heuristic)
         route = found if len(request.heuristic.table) else request.shortest  # which ties with what A* found
         return Paths.single(route.steps, route.cost, expanded=found.expanded or 0), None
+
+
+def replay_draw(request: Request, draw: int, recorder: Recorder) -> None:
+    recorder.temperature = request.temperature
+    if request.temperature and len(request.shortest.steps):
+        Softmax(request).draw(draw, 1, recorder)
+    else:  # as `when_certain`
+        replay_search(request.leg, request.heuristic, "softmax", recorder)

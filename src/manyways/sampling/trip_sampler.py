@@ -41,7 +41,7 @@ class TripSampler:
         self.shortest, self.temperature, self.max_stretch = trip.route, temperature, max_stretch
         spare = math.inf if max_stretch == math.inf else (max_stretch - 1) * self.shortest.cost
         keys = np.random.SeedSequence(seed).generate_state(len(trip.legs), np.uint64)
-        requests = [
+        self.requests = requests = [
             Request(leg, route, temperature, route.cost + spare, heuristic, key)
             for leg, route, heuristic, key in zip(trip.legs, trip.routes, heuristics, keys, strict=True)
         ]

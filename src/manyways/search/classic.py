@@ -1,6 +1,7 @@
 """BFS, Dijkstra's search and A*, and what every search for one route does before and after."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Ids
 from manyways.core.errors import NoRouteError
 from manyways.core.frontier import EXPANDED, Frontier, Heuristic, start_tree, trace_back
+from manyways.core.tolerances import TIE_BREAK
 from manyways.results.route import Route
+from manyways.results.trace.recorder import Recorder
 from manyways.search.classic_kernels import best_first, breadth_first
 from manyways.search.heuristics import with_ties_broken
 from manyways.search.loops import made_direct
@@ -112,3 +115,29 @@ def run_breadth_first(arrays: SpaceArrays, frontier: Frontier, starts: Ids) -> t
     while end == PAUSED:
         end = breadth_first(arrays, depth, frontier.step, frontier.is_goal, queue, counts, WORK_LIMIT)
     return end, [queue[: counts[EXPANDED]]]
+
+
+def find_traced_route(leg: Leg, heuristic: Heuristic | None, method: str) -> Route:
+    route = find_route(leg, heuristic, trace=True)
+    route.replays = (partial(replay_search, leg, heuristic, method),)
+    return route
+
+
+def replay_search(leg: Leg, heuristic: Heuristic | None, method: str, recorder: Recorder) -> None:
+    """What `find_route` does, one expansion at a time."""
+    network = leg.space.network
+    arrays, frontier = network.forward, network.borrow_frontier()
+
+    def advance(work: int) -> int:
+        if heuristic is not None:
+            starts = NO_VERTICES if work else leg.starts
+            return best_first(arrays, with_ties_broken(heuristic), frontier, starts, np.inf, work, NO_VERTICES)
+        if not work:
+            start_tree(frontier, leg.starts)
+        depth, queue = frontier.cost, frontier.reached
+        return breadth_first(arrays, depth, frontier.step, frontier.is_goal, queue, frontier.counts, work)
+
+    frontier.is_goal[leg.goals] = True
+    recorder.follow(method, frontier, advance, TIE_BREAK)
+    frontier.is_goal[leg.goals] = False
+    network.give_back(frontier)

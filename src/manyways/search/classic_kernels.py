@@ -73,6 +73,7 @@ def breadth_first(
         counts[EXPANDED] += 1
         if is_goal[tail]:
             return int(tail)
+        work -= 1
         for arc in arcs_from(space, tail):
             work -= 1
             head = arc_head(space, tail, arc)

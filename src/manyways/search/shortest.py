@@ -7,7 +7,7 @@ from manyways.core import checks
 from manyways.core.errors import InputError
 from manyways.core.frontier import Heuristic
 from manyways.results.route import Route
-from manyways.search.classic import find_route
+from manyways.search.classic import find_route, find_traced_route
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC, UserHeuristic, make_heuristic
 from manyways.search.snapping import snapping
@@ -36,7 +36,8 @@ def shortest(
             With a heuristic or a trace, "auto" is A*.
         heuristic: For A*, an estimate of the cost on to the goal: an array shaped like the result of
             `distances`, or a function of a place. If it never overestimates, the route is the cheapest.
-        trace: Keep the nodes that were expanded, in order, as `route.visited`.
+        trace: Keep the nodes that were expanded, in order, as `route.visited`, and each step with its open set as
+            `route.trace`. The route then plays its search in a notebook, and when saved as `.gif` or `.html`.
         through: Waypoints to call at, in order. Each leg is loop-free.
 
     Raises:
@@ -66,9 +67,12 @@ def _classic_search(whole: Leg, method: str, heuristic: UserHeuristic, trace: bo
         raise InputError(f"method={method!r} uses no heuristic. Leave it out, or use method='astar'.")
 
     def search(leg: Leg) -> Route:
+        estimate = NO_HEURISTIC if method == "dijkstra" else None
         if method in ("auto", "astar"):
-            return find_route(leg, leg_heuristic(leg, whole, heuristic), trace=trace)
-        return find_route(leg, NO_HEURISTIC if method == "dijkstra" else None, trace=trace)
+            estimate = leg_heuristic(leg, whole, heuristic)
+        if trace:
+            return find_traced_route(leg, estimate, "astar" if method == "auto" else method)
+        return find_route(leg, estimate)
 
     return search
 

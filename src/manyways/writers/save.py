@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
@@ -14,6 +15,9 @@ from manyways.core.errors import InputError, needing_extras
 from manyways.readers.files import FilePath, as_path
 from manyways.results.choice import Choice
 from manyways.results.field import Field
+from manyways.results.route import Route
+from manyways.results.trace.trace import Trace
+from manyways.results.trace.traced import is_traced
 from manyways.writers.layer import heat_layer, sets_in
 
 # Each module has `write(result, path)`, and is imported when first needed.
@@ -31,16 +35,22 @@ WRITERS = {
     **_LAYER_WRITERS,
     **dict.fromkeys((".tif", ".tiff"), "geotiff"),
 }
+TRACE_WRITERS = {".gif": "traces.gif_file", ".html": "traces.html_file"}
 
 
 def save(result: object, path: str | PathLike[str], *, heat: bool = False) -> None:
     """Write a `Route`, `Routes`, a list of `Routes`, a `Choice` or a `Field`. If that fails, an older file stays whole.
 
+    After `trace=True`, a `.gif` or an `.html` plays the search. A format that keeps nothing of it gives a warning.
+
     Args:
         heat: Write the edges or cells that the routes use, with their shares, in place of the routes. Of a `Choice`,
             that of all the routes scored. JSON and the web page hold both. A `Route` or a `Field` is refused.
     """
-    path = check_destination(path)
+    traced = is_traced(result) and not heat
+    path = check_destination(path, traced=traced)
+    if traced and path.suffix.lower() not in TRACE_WRITERS:
+        _note_lost_trace(result, path)
     if path.suffix.lower() != ".gpkg":  # which only gains a layer
         check_is_no_input(path, _sources_of(result))
     with needing_extras(f"Writing {path}"):
@@ -48,14 +58,25 @@ def save(result: object, path: str | PathLike[str], *, heat: bool = False) -> No
             if heat:
                 result = _as_heat(result, path.suffix.lower())
             with nullcontext(path) if path.suffix.lower() == ".gpkg" else replacing(path) as draft:
-                _writer_for(path).write(result, draft)
+                _writer_for(path, traced).write(result, draft)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
         except InputError as error:
             raise InputError(f"Cannot write {path}: {error}") from None
 
 
+def _note_lost_trace(result: object, path: Path) -> None:
+    """A lone route's picture and JSON have the order of expansion."""
+    advice = f"Save the search as {' or '.join(TRACE_WRITERS)}."
+    if any(isinstance(part, Trace) for part in (result if isinstance(result, list | tuple) else [result])):
+        raise InputError(f"Cannot write {path}: it cannot hold a trace. {advice}")
+    has_order = isinstance(result, Route) and result.visited_indices is not None
+    if not (has_order and WRITERS[path.suffix.lower()] in ("picture", "json_file")):
+        warnings.warn(f"{path} holds what was found, but not the trace. {advice}", stacklevel=3)
+
+
 def _sources_of(result: object) -> set[Path]:
+    result = result.route if isinstance(result, Trace) else result
     if isinstance(result, list | tuple):
         return set().union(*map(_sources_of, result))
     space = getattr(result.routes if isinstance(result, Choice) else result, "space", None)
@@ -70,13 +91,18 @@ def check_is_no_input(path: FilePath, inputs: Iterable[FilePath]) -> None:
                 raise InputError(f"Cannot write {path}: it is one of the inputs, {source}. Choose another name.")
 
 
-def check_destination(path: str | PathLike[str], *, new_folder: Path | None = None) -> Path:
+def check_destination(path: str | PathLike[str], *, new_folder: Path | None = None, traced: bool = False) -> Path:
     """Refuse a file that `save` could not write, before any work is spent on what goes into it."""
     path = as_path("path", path)
-    if path.suffix.lower() not in WRITERS:
-        raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(WRITERS)}.")
+    if path.suffix.lower() == ".gif" and not traced:
+        raise InputError(
+            f"Cannot write {path}: a GIF plays a search, so it is for routes that were found with trace=True "
+            "(--trace), and not for their heat. For a still picture, use .png."
+        )
+    if path.suffix.lower() not in (writers := _writers(traced)):
+        raise InputError(f"Cannot write {path}: the name must end in one of {', '.join(writers)}.")
     check_folder(path, new_folder)
-    _writer_for(path)
+    _writer_for(path, traced)
     return path
 
 
@@ -98,9 +124,13 @@ def _as_heat(result: object, extension: str) -> object:
     return result.routes if isinstance(result, Choice) else result
 
 
-def _writer_for(path: Path) -> ModuleType:
+def _writers(traced: bool) -> dict[str, str]:
+    return WRITERS | TRACE_WRITERS if traced else WRITERS
+
+
+def _writer_for(path: Path, traced: bool) -> ModuleType:
     with needing_extras(f"Writing {path}"):
-        return import_module(f"{__package__}.{WRITERS[path.suffix.lower()]}")
+        return import_module(f"{__package__}.{_writers(traced)[path.suffix.lower()]}")
 
 
 @contextmanager

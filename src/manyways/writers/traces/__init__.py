@@ -1,0 +1,1 @@
+"""The formats that play a search."""
