@@ -1,4 +1,4 @@
-"""Remake the pictures of the README, start.md, methods.md, loops.md, games.md and ecology.md.
+"""Remake the pictures of the README, start.md, methods.md, loops.md, games.md, ecology.md and watching.md.
 
     python docs/make_images.py FOLDER
 
@@ -144,6 +144,22 @@ def smoothing() -> Figure:
     return figure
 
 
+def searches() -> dict[str, object]:
+    walls = [(2, 3), (2, 4), (2, 5), (2, 6), (2, 7), (3, 4), (4, 4), (4, 6), (4, 8)]
+    walls += [(5, 1), (5, 2), (5, 3), (5, 4), (5, 6), (6, 6)]
+    maze = mw.Grid.from_obstacles((7, 9), walls, moves=4)
+    roads = mw.Graph(list("SSAABBCD"), list("ABBCCDGG"), [1, 4, 2, 5, 2, 6, 3, 2], directed=False)
+    costs = np.ones((7, 9))
+    costs[1:6, 3:6] = 4
+    trip = mw.Grid(costs, moves=4), (3, 1), (3, 7)
+    return {
+        "bfs": mw.shortest(maze, (4, 2), (5, 8), method="bfs", trace=True),
+        "dijkstra": mw.shortest(roads, "S", "G", method="dijkstra", trace=True),
+        "astar": [mw.shortest(*trip, method=method, trace=True) for method in ("dijkstra", "astar")],
+        "softmax": [mw.sample(*trip, method="softmax", temperature=t, seed=1, trace=True) for t in (0.02, 0.2, 2)],
+    }
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -157,3 +173,5 @@ if __name__ == "__main__":
     write(smoothing(), "smoothed.png")
     write(squad(), "squad.png")
     write(wildlife(folder / "raster"), "wildlife-corridor.png")
+    for name, traced in searches().items():
+        mw.save(traced, IMAGES / f"watch-{name}.gif")
