@@ -12,7 +12,7 @@ from street_town import HOME, SHOP, TOWN, WORK
 
 import manyways as mw
 from manyways.cli import main
-from manyways.plots.player.scene import COLOURS, Scene
+from manyways.plots.player.scene import CHANCES, COLOURS, Scene
 from manyways.writers.columns.measures import place_text
 
 MAZE = mw.Grid.from_obstacles((4, 5), [(1, 1), (1, 2), (2, 2)], moves=4)
@@ -64,6 +64,14 @@ def test_a_gif_colours_the_cells_of_each_step(tmp_path):
         taken, others = ({*map(tuple, np.argwhere(has_colour(cells, name)).tolist())} for name in ("taken", "open"))
         assert (taken, others) == ({step.node}, {own.node for own in step.open[1:]})
         assert frame[0, 0].tolist() == [255] * 3
+
+
+def test_a_colour_that_few_frames_have_is_kept(tmp_path):
+    (route,) = mw.sample(NO_COORDINATES, "s", "g", method="softmax", temperature=1, seed=1, trace=True)
+    route.save(tmp_path / "search.gif")
+    for step, frame in zip(route.trace, frames_of(tmp_path / "search.gif"), strict=False):
+        best_is_left = any(own.f == step.open[0].f and own.node != step.node for own in step.open)
+        assert ((frame == ImageColor.getrgb(CHANCES[1])).all(axis=-1).sum() > 100) == best_is_left
 
 
 def test_labels_at_the_border_are_whole():

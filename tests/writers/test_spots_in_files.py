@@ -54,6 +54,7 @@ def as_json(result, tmp_path):
 
 
 @pytest.mark.parametrize("kind", RESULTS)
+@pytest.mark.filterwarnings("ignore:.*but not the trace")
 def test_a_saved_line_runs_from_door_to_door(saved, kind):
     table, routes = saved(result := RESULTS[kind]()), routes_in(result)
     points = shapely.get_coordinates(table.geometry[0])

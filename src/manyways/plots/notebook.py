@@ -27,7 +27,7 @@ _LEFT = 'style="text-align:left"'
 
 
 def html_of(result: object) -> str:
-    """The picture is left out when there can be none. A traced search is played in its place."""
+    """The picture is left out when there can be none. A traced search plays beneath, where the viewer runs scripts."""
     figures, player = _figures(result), ""
     try:
         player = frame_of(traces_in(result)) if is_traced(result) else ""
@@ -39,7 +39,7 @@ def html_of(result: object) -> str:
         if value is not None
     )
     table = f"<table><caption {_LEFT}><b>{type(result).__name__}</b></caption>{rows}</table>"
-    picture = player or _picture(result)
+    picture = _picture(result) + player
     return f'<div style="display:flex;flex-wrap:wrap;gap:1em;align-items:flex-start">{table}{picture}</div>'
 
 

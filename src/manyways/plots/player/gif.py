@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.font_manager import FontProperties, findfont
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
@@ -21,7 +22,8 @@ _LEAST_ROOM = 340, 320
 _HEAD, _FOOT = 62, 28
 _SECONDS, _QUICKEST, _SLOWEST, _HELD = 14, 0.1, 0.9, 3.0
 _NEARLY_WHITE = 244
-_SHADES = 8  # of chance: a GIF has few colours
+_MAP_COLOURS = 112
+_SHADES = [to_hex(rgb) for rgb in np.linspace(to_rgb(CHANCES[0]), to_rgb(CHANCES[1]), 9).tolist()]
 _CLOSED = (*ImageColor.getrgb(COLOURS["closed"]), round(255 * CLOSED_OPACITY))
 
 
@@ -32,15 +34,21 @@ def write_gif(traces: Sequence[Trace], path: Path) -> None:
     longest = max(map(len, traces))
     steps = [*range(0, longest, math.ceil(longest / (MAX_FRAMES - 1))), longest]
     frames = list(_frames(panels, steps))
-    # With one palette, a frame stores only the pixels that change.
-    examples = np.vstack([np.asarray(frame) for frame in (frames[0], frames[len(frames) // 2], frames[-1])])
-    palette = Image.fromarray(examples).quantize(127, Image.Quantize.MAXCOVERAGE, kmeans=1)
-    colours = np.array(palette.getpalette(), np.uint8).reshape(-1, 3)
-    colours[colours.min(axis=1) >= _NEARLY_WHITE] = 255  # Pillow's coarse lookup would take one of them for the paper
-    palette.putpalette(colours.tobytes())
+    palette = _palette_for(frames)
     first, *others = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [round(1000 * min(max(_SECONDS / len(frames), _QUICKEST), _SLOWEST), -1)] * len(others)
     first.save(path, "GIF", save_all=True, append_images=others, duration=[*durations, 1000 * _HELD], loop=0)
+
+
+def _palette_for(frames: Sequence[Image.Image]) -> Image.Image:
+    """With one palette, a frame stores only the pixels that change. Colours that have a meaning are always in it."""
+    examples = np.vstack([np.asarray(frame) for frame in (frames[0], frames[len(frames) // 2], frames[-1])])
+    palette = Image.fromarray(examples).quantize(_MAP_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    colours = np.array(palette.getpalette(), np.uint8).reshape(-1, 3)
+    colours[colours.min(axis=1) >= _NEARLY_WHITE] = 255  # Pillow's coarse lookup would take one of them for the paper
+    meant = np.array([ImageColor.getrgb(colour) for colour in (*COLOURS.values(), *_SHADES)], np.uint8)
+    palette.putpalette(colours.tobytes() + meant.tobytes())
+    return palette
 
 
 def _frames(panels: Sequence["_Panel"], steps: Sequence[int]) -> Iterator[Image.Image]:
@@ -150,9 +158,8 @@ def _by_node(nodes: Ints, entries: Ints, chances: Floats | None) -> Iterator[tup
         yield from ((entry, None, COLOURS["open"]) for entry in entries[firsts].tolist())
         return
     sums = np.bincount(which, chances)
-    low, high = np.array([ImageColor.getrgb(colour) for colour in CHANCES])
-    shades = np.rint(low + (high - low) * np.rint(_SHADES * sums / sums.max())[:, None] / _SHADES).astype(np.uint8)
-    yield from zip(entries[firsts].tolist(), sums.tolist(), (f"#{rgb.tobytes().hex()}" for rgb in shades), strict=True)
+    shades = [_SHADES[round((len(_SHADES) - 1) * share)] for share in (sums / sums.max()).tolist()]
+    yield from zip(entries[firsts].tolist(), sums.tolist(), shades, strict=True)
 
 
 def _key(scenes: Sequence[Scene]) -> Image.Image:
