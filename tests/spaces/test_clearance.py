@@ -41,7 +41,7 @@ def test_just_those_cells_are_blocked_that_are_too_near(seed, cut_corners):
         assert np.array_equal(grid.without(radius=radius).costs == np.inf, away < radius * (1 - 1e-7))
 
 
-@pytest.mark.parametrize("rules", [{}, {"moves": 4}, {"cut_corners": True}])
+@pytest.mark.parametrize("rules", [{}, {"moves": 4}, {"moves": 16}, {"cut_corners": True}])
 @pytest.mark.parametrize("seed", range(12))
 def test_routes_keep_clear_also_when_smoothed(seed, rules):
     grid, random = scattered(seed, **rules)

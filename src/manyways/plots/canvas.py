@@ -128,6 +128,10 @@ class Canvas(ABC):
             look |= {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "inches", "width": 0.012 * self.pen}
             self.ax.quiver(*tails.T, *arrows.T, headwidth=4, zorder=ROUTE_LAYER, **look)
 
+    @abstractmethod
+    def draw_board(self) -> Floats:
+        """The map, with room for a number on each node. Returns the corners of a node's shape, about its centre."""
+
     def open(self, ax: Axes, view: View) -> None:
         self.ax, self.view = ax, view
         ax.set(xlim=(view.low[0], view.high[0]), ylim=(view.low[1], view.high[1]), aspect=view.aspect)

@@ -122,6 +122,11 @@ class GridCanvas(Canvas):
         inks = list(map(style.ink_on, scale.to_rgba(flow.values.take(cells))))
         self._draw_step_arrows(flow, cells, are_alike=True, color=inks, pivot="middle")
 
+    def draw_board(self) -> Floats:
+        self._draw_ground(style.SOLID_WALL, style.EXPENSIVE_GROUND_IN_A_TRACE)
+        self._numbered = self._cell_points >= 3 * _LEAST_TYPE
+        return np.asarray(np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)]) @ self._where.axes / 2)
+
     @property
     def _cell_points(self) -> float:
         return float(self._cell.min() * self.points_per_unit)

@@ -384,7 +384,9 @@ class Grid(Space):
                     return f"Every step at the {role} is too steep{limit}. Move it to gentler ground."
             causes.append(f"steps that are too steep{limit}")
         widened = f" Obstacles are widened by {self._clearance}, which closes narrower gaps." * bool(self._clearance)
-        return f"Blocked cells{''.join(f', or {cause}' for cause in causes)}{',' * bool(causes)} separate them.{widened}"
+        return (
+            f"Blocked cells{''.join(f', or {cause}' for cause in causes)}{',' * bool(causes)} separate them.{widened}"
+        )
 
     @property
     def snaps_to(self) -> str:
