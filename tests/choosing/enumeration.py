@@ -63,6 +63,7 @@ class Trial:
                 return scores.reliable(self.values(0, 1, 2, 5), random.choice([0, 1, 2]))
             case 7:
                 costs = [self.values(0, 1, 2, 4) for _ in range(3)]
+                costs = [own / max(self.space.longest_step / 3, 1) for own in costs]  # so that no later start is sooner
                 return scores.arrival(
                     costs, [0, 15, 30], depart=random.choice([-3, 12, 40]), period=[None, 45][random.integers(2)]
                 )

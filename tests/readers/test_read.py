@@ -156,7 +156,7 @@ def test_a_reference_system_needs_coordinates(tmp_path):
         ("a.zip", "Unpack"),
         ("a.edges", "from,to,cost"),
         ("a.gml", "read_gml"),
-        ("a.hgt", "gdal_translate"),
+        ("a.dem", "gdal_translate"),
         ("a.DBF", r"Read the \.shp"),
         ("a", r"needs its format's extension: \.map"),
     ],

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from oracles import graphs, grids, nodes_of, triangulation, trips
+from oracles import cells_along, cells_of_step, graphs, grids, nodes_of, slope_factor, triangulation, trips
 
 import manyways as mw
 from manyways import scores
@@ -35,16 +35,21 @@ def route_sets(draw, spaces=None):
     return mw.k_shortest(space, start, goal, 12), np.random.default_rng(draw(st.integers(0, 99)))
 
 
-def along(route, values):
-    return [values[item].item() for item in (nodes_of(route) if route.edges is None else route.edges)]
+def along(route, values, *, crossed=True):
+    items = route.edges if route.edges is not None else (cells_along if crossed else list)(nodes_of(route))
+    return [values[item].item() for item in items]
 
 
 def steps_of(route, costs):
     """What each step would cost under these costs."""
     if route.edges is not None:
         return along(route, costs)
-    lengths = [math.hypot(*(step * route.space.cell_size)) for step in np.diff(route.nodes, axis=0)]
-    return [length * sum(ends) / 2 for length, ends in zip(lengths, pairwise(along(route, costs)), strict=True)]
+    found = []
+    for step in pairwise(nodes_of(route)):
+        length = math.hypot(*(np.subtract(*step) * route.space.cell_size))
+        mean = np.mean([costs[cell] for cell in cells_of_step(*step)])
+        found.append(length * mean * slope_factor(route.space, *step, length))
+    return found
 
 
 def agree(routes, score, slow):
@@ -61,7 +66,11 @@ def test_sums_peaks_and_limits(drawn):
     agree(routes, total(values), lambda route: sum(along(route, values)))
     agree(routes, peak(values), lambda route: max(along(route, values), default=0))
     agree(routes, peak("cost"), lambda route: max(along(route, route.space.costs), default=0))
-    agree(routes, climb(values), lambda route: sum(max(b - a, 0) for a, b in pairwise(along(route, values))))
+    agree(
+        routes,
+        climb(values),
+        lambda route: sum(max(b - a, 0) for a, b in pairwise(along(route, values, crossed=False))),
+    )
     agree(routes, reliable(values, 1.5), lambda route: route.cost + 1.5 * math.hypot(*along(route, values)))
     agree(routes, miss(3), lambda route: abs(route.cost - 3))
     agree(routes, miss(-1, total(values)), lambda route: abs(sum(along(route, values)) + 1))
@@ -94,7 +103,13 @@ def test_longest_run(condition, holds, drawn):
 
     def shares(route):
         steps = steps_of(route, route.space.costs)
-        return steps if route.edges is not None else [(a + b) / 2 for a, b in pairwise([0, *steps, 0])]
+        if route.edges is not None:
+            return steps
+        by_cell = [0]
+        for step, ends in zip(steps, pairwise(nodes_of(route)), strict=True):
+            count = len(cells_of_step(*ends))
+            by_cell += [by_cell.pop() + step / count, *[step / count] * (count - 1)]
+        return by_cell
 
     agree(routes, longest_run(values, **condition), lambda route: longest(route, shares(route)))
     agree(routes, longest_run(values, length=lengths, **condition), lambda route: longest(route, along(route, lengths)))

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from oracles import cells_along, nodes_of
 from price_oracles import Case, cases, random_graph
 from pytest import approx
 
@@ -31,7 +32,7 @@ def joined_case(data, kind, **options):
 
 def use_of(case, route):
     used = np.zeros(case.space.costs.size)
-    used[route.edges if case.is_graph else route.indices] = 1
+    used[route.edges if case.is_graph else list(map(case.space.index, cells_along(nodes_of(route))))] = 1
     return used.reshape(case.space.costs.shape)
 
 
@@ -131,7 +132,8 @@ def test_samplers_obey_it(kind, method, data):
         unseen = 1 - sum(route.probability for route in routes.unique())
         seen = sum(route.probability * use_of(case, route) for route in routes.unique())
         assert -1e-9 < unseen < 0.6
-        assert routes.expected_heat() == approx(seen + unseen / 2, abs=unseen / 2 + 1e-9)
+        assert np.all(routes.expected_heat() >= seen - 1e-9)
+        assert getattr(case.space, "moves", 0) == 16 or np.all(routes.expected_heat() <= seen + unseen + 1e-9)
 
 
 @on_both
@@ -167,7 +169,8 @@ def test_a_batch_obeys_it(every_search, kind, data):
         flows = np.zeros(case.space.costs.shape)
         for row in study.routes().itertuples():
             items = row.edges.tolist() if case.is_graph else [tuple(cell) for cell in row.cells]
-            assert row.cost == approx(case.price(case.start, items if case.is_graph else items[1:]))
+            if getattr(case.space, "moves", 0) != 16:  # or crossed cells are among them
+                assert row.cost == approx(case.price(case.start, items if case.is_graph else items[1:]))
             for item in items:
                 flows[item] += 6 * row.share
         assert study.flows == approx(flows)

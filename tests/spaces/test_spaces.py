@@ -69,7 +69,7 @@ def test_a_bad_graph_is_refused(arguments, message):
         ({"costs": [["#", "."]]}, "real numbers"),
         ({"costs": [[1j]]}, "complex"),
         ({"costs": np.broadcast_to(1.0, (10**5, 10**5))}, "over the limit"),
-        ({"moves": 6}, "4 or 8"),
+        ({"moves": 6}, "4, 8 or 16"),
         ({"cell_size": 0}, "cell_size"),
         ({"cell_size": (1, 2, 3)}, "cell_size"),
         ({"attrs": {"height": [1, 2]}}, "'height'"),

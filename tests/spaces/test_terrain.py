@@ -196,9 +196,9 @@ def test_no_move_hops_a_wall(wall):
 
 
 @pytest.mark.parametrize("formula", [scores.cost, scores.cost + 3 * scores.turns])
-def test_crossed_cells_count(formula):
+def test_crossed_cells_count(formula, tmp_path):
     toll = np.random.default_rng(0).random((24, 29))
-    grid = mw.Grid.from_elevation(hills(), cell_size=30, attrs={"toll": toll}).with_costs(formula)
+    grid = mw.Grid.from_elevation(hills(), cell_size=30, friction=1 + toll, attrs={"toll": toll}).with_costs(formula)
     routes, heat = mw.sample(grid, (2, 2), (20, 27), 40, seed=1), np.zeros(grid.shape)
     for route, total, climb in zip(routes, *map(routes.scores, (scores.total("toll"), scores.climb())), strict=True):
         cells = cells_along(nodes_of(route))
@@ -212,7 +212,9 @@ def test_crossed_cells_count(formula):
     np.testing.assert_allclose(routes.heat(), heat)
     best = routes.shortest
     assert mw.matrix(grid, [(2, 2)], [(20, 27)], of="toll").item() == pytest.approx(best["toll"].sum())
-    np.testing.assert_allclose(mw.batch(grid, [((2, 2), (20, 27))], n=1).flows, mw.Routes.alone(best, "one").heat())
+    np.testing.assert_allclose(
+        mw.batch(grid, [((2, 2), (20, 27))], tmp_path / "trips", n=1).flows, mw.Routes.alone(best, "one").heat()
+    )
     assert grid.route(best.nodes).cost == best.cost
 
 

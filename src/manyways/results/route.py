@@ -115,7 +115,7 @@ class Route(GeoInterface):
     @property
     def cells(self) -> Any:
         """On a grid, `nodes` and between them the cells that knight's moves cross: those of `route[name]`."""
-        return self.space.items_at(self._items) if self.edges is None else None
+        return self.space.cells_of(self._items)
 
     @property
     def ends(self) -> tuple[Any, Any]:

@@ -400,6 +400,9 @@ class Space(ABC):
     def items_at(self, items: Array) -> Array:
         """Edge ids as they are, and cells as `(row, col)` rows."""
 
+    def cells_of(self, items: Ids) -> Ints | None:
+        return None
+
     def name_item(self, item: int) -> str:
         name = self.items_at(np.array([item]))[0].tolist()
         return f"{self.item_kind} {tuple(name) if isinstance(name, list) else name}"

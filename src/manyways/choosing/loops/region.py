@@ -21,7 +21,7 @@ from manyways.search.trees import trees_from_both_ends
 from manyways.search.trip import Leg
 from manyways.spaces.graph.kernels import GraphArrays
 from manyways.spaces.grid.kernels import GridArrays
-from manyways.spaces.grid.priced_kernels import PricedGridArrays
+from manyways.spaces.grid.priced.kernels import PricedGridArrays
 from manyways.spaces.grid.terrain.kernels import TerrainArrays
 from manyways.spaces.network import Network
 

@@ -37,7 +37,7 @@ def read_friction(path: Path, shape: tuple[int, ...], transform: Transform | Non
     own_crs = band.crs or crs_beside(path) or crs or _ANY_PLANE
     source, target = Affine(*band.transform), Affine(*transform)
     is_same_crs = crs is None or as_crs(own_crs) == as_crs(crs)
-    if is_same_crs and friction.shape == shape and (~target * source).almost_equals(Affine.identity(), _SLIVER):
+    if is_same_crs and friction.shape == shape and np.allclose(source, target, rtol=1e-12, atol=0):
         return friction
     is_blocked, means = friction == np.inf, np.full((2, *shape), np.nan)
     reproject(

@@ -1,5 +1,5 @@
-"""Grids. Read `grid`, then `moves` and `network`, which have the rules of movement, and `kernels`, which has its arcs.
+"""Grids. Read `grid`, then `movement`, which has the rules of movement, and `terrain`, which has the arcs.
 
-`jump_rules` and `jump_kernels` are jump point search, which depends on those rules. `walk` and `route_kernels` measure
-routes, and `snapping` finds a point's cell.
+`network` and `kernels` are the faster case of level ground with 4 or 8 moves, and `jump_rules` and `jump_kernels` its
+jump point search. `walk` and `route_kernels` measure routes, and `snapping` finds a point's cell.
 """

@@ -23,7 +23,7 @@ from manyways.spaces.grid.kernels import write_rows_and_columns
 from manyways.spaces.grid.movement import Moves
 from manyways.spaces.grid.moves import MOVE_COUNTS
 from manyways.spaces.grid.network import network_of
-from manyways.spaces.grid.priced_network import PricedGridNetwork, pricing_of
+from manyways.spaces.grid.priced.network import PricedGridNetwork, pricing_of
 from manyways.spaces.grid.ruler import GridRuler
 from manyways.spaces.grid.smoothing_kernels import Profile, Smoothing, mark_corners
 from manyways.spaces.grid.snapping import CellFinder
@@ -318,6 +318,9 @@ class Grid(Space):
         return self._costs < np.inf
 
     def items_at(self, items: Array) -> Array:
+        return self.places_at(items)
+
+    def cells_of(self, items: Ids) -> Ints:
         return self.places_at(items)
 
     def item_ends(self) -> tuple[Any, ...]:

@@ -13,7 +13,7 @@ from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.checks import typical_low_cost
 from manyways.core.errors import InputError
 from manyways.spaces.grid.kernels import GridIdentities
-from manyways.spaces.grid.priced_kernels import NOTHING, OWN_COSTS, PricedGridArrays
+from manyways.spaces.grid.priced.kernels import NOTHING, OWN_COSTS, PricedGridArrays
 from manyways.spaces.grid.terrain.network import TerrainNetwork
 from manyways.spaces.network import Network, Workspaces
 from manyways.spaces.prices import Prices, Pricing
