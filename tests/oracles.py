@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 from hypothesis import strategies as st
+from scipy.sparse import csgraph
 
 import manyways as mw
 
@@ -91,6 +92,18 @@ def bellman_ford(space, start, *, count_steps=False):
         for tail, head, cost, _edge in usable:
             least[head] = min(least[head], least[tail] + (1 if count_steps else cost))
     return least
+
+
+def super_source(space, starts):
+    """By place, SciPy's least cost from one more node, which has a free edge to each start."""
+    number = {place: at for at, place in enumerate(places(space))}
+    costs = np.full((len(number) + 1,) * 2, np.inf)
+    costs[-1, [number[start] for start in starts]] = 0
+    for tail, head, cost, _edge in arcs(space):
+        if tail in starts or tail not in zones(space):
+            costs[number[tail], number[head]] = min(cost, costs[number[tail], number[head]])
+    least = csgraph.dijkstra(csgraph.csgraph_from_dense(costs, null_value=np.inf), indices=len(number))
+    return dict(zip(number, least.tolist(), strict=False))
 
 
 def nodes_of(route):

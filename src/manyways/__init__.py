@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from manyways.spaces.places import Spot as Spot
     from manyways.spaces.space import Space as Space
     from manyways.studies.batch import batch as batch
+    from manyways.studies.linkages import Linkages as Linkages
+    from manyways.studies.linkages import linkages as linkages
     from manyways.studies.study import Study as Study
     from manyways.writers.save import save as save
 
@@ -48,6 +50,8 @@ _HOMES = {
     "Each": "spaces.places",
     "Study": "studies.study",
     "batch": "studies.batch",
+    "Linkages": "studies.linkages",
+    "linkages": "studies.linkages",
     "matrix": "search.one_to_many.matrix",
     "Field": "results.field",
     "Graph": "spaces.graph.graph",

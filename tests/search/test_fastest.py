@@ -174,7 +174,7 @@ def test_any_of_with_waypoints_masks_and_reverse():
         (lambda grid: mw.shortest(grid, (0, 0), mw.AnyOf((1, 1))), "pair"),
         (lambda grid: mw.shortest(grid, (0, 0), mw.AnyOf([(1, 1), (5, 5)])), r"\(5, 5\) is outside"),
         (lambda grid: mw.distances(grid, mw.AnyOf(np.ones((2, 2), bool))), "shape"),
-        (lambda grid: mw.sample(grid, (0, 0), mw.AnyOf([(1, 1)])), "one place"),
+        (lambda grid: grid.neighbors(mw.AnyOf([(1, 1)])), "one place"),
         (lambda grid: mw.AnyOf("home"), "list of places"),
     ],
 )

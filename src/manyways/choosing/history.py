@@ -1,6 +1,7 @@
 """`History`: the routes that `optimize` has scored, and what it may still spend."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +30,7 @@ class History:
     ) -> None:
         self.query, self.problem, self.seed, self.deadline = query, problem, seed, deadline
         self._score, self._budget, self._progress = score, budget, progress
-        self._rounds, self._seen = [Paths.of([], [])], set[bytes]()
+        self._rounds, self._seen = [Paths.of([], [])], set[Hashable]()
         self.scores: list[float] = []
         self.calls_left = budget
         self.lower_bound = -math.inf
@@ -48,11 +49,11 @@ class History:
         return Paths.joined(self._rounds).take(np.arange(len(self.scores)))
 
     def is_new(self, paths: Paths) -> Flags:
-        return np.array([paths.steps_of(at).tobytes() not in self._seen for at in range(len(paths))], np.bool_)
+        return np.array([paths.key_of(at) not in self._seen for at in range(len(paths))], np.bool_)
 
     def begin(self, other: Paths | None = None) -> None:
         """With the shortest route, which costs no call if it breaks a ready limit."""
-        shortest = Paths.single(self.query.shortest.steps, self.query.shortest.cost)
+        shortest = self.query.shortest.path
         if not (self.scores or self.problem.is_ready or self.problem.allows(self.query.routes(shortest)).item()):
             self._note(shortest)
             self.scores.append(math.inf)
@@ -60,7 +61,7 @@ class History:
 
     def add(self, paths: Paths, *, heeds_time: bool = False) -> Floats:
         """Score those that are new."""
-        rows = {paths.steps_of(at).tobytes(): at for at in reversed(range(len(paths)))}
+        rows = {paths.key_of(at): at for at in reversed(range(len(paths)))}
         new = sorted(at for steps, at in rows.items() if steps not in self._seen)
         paths = paths if len(new) == len(paths) else paths.take(np.array(new, np.int64))
         self._note(paths)
@@ -82,11 +83,17 @@ class History:
 
     def _note(self, paths: Paths) -> None:
         self._rounds.append(paths)
-        self._seen.update(paths.steps_of(at).tobytes() for at in range(len(paths)))
+        self._seen.update(paths.key_of(at) for at in range(len(paths)))
 
 
 def _is_same_trip(earlier: Choice, query: Query) -> bool:
     one, other = earlier.routes.shortest, query.shortest
+    ends = query.whole.starts, np.unique(query.space.network.nodes_of(query.whole.goals))
+    if not all(
+        np.array_equal(now, area.indices) if area and len(now) > 1 else len(now) == 1
+        for now, area in zip(ends, one.areas, strict=True)
+    ):
+        return False
     return (one, earlier.waypoints) == (other, query.waypoints) and (
         one.space is other.space or one.space.fingerprint(scored=True) == other.space.fingerprint(scored=True)
     )

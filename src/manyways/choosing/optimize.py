@@ -19,7 +19,7 @@ from manyways.sampling.collect import Progress
 from manyways.scores.ready import Miss
 from manyways.scores.tree import as_score
 from manyways.search.snapping import snapping
-from manyways.spaces.places import Place
+from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
 MAX_BUDGET = 1_000_000
@@ -29,8 +29,8 @@ _TIME_FOR_A_SEED = 0.5  # of the time limit, if there is more to do
 @snapping
 def optimize(
     space: Space,
-    start: Place,
-    goal: Place,
+    start: Place | AnyOf,
+    goal: Place | AnyOf,
     score: ScoreFunction,
     *,
     through: Iterable[Place] | None = None,
@@ -124,7 +124,7 @@ def _search(history: History, max_stretch: float | None) -> str:
         solution = _solved(history, constraints)
         if _is_the_answer(history, solution):
             return solution.stopped
-    elif len(query.stops) > 2 or history.deadline < math.inf or problem.limits:
+    elif query.waypoints or history.deadline < math.inf or problem.limits:
         history.begin()
     return learn(history, constraints, max_stretch)
 

@@ -29,7 +29,7 @@ from manyways.results.routes import Routes
 from manyways.sampling.collect import Progress
 from manyways.scores.tree import Score, as_score, batched
 from manyways.search.snapping import snapping
-from manyways.spaces.places import Place
+from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
 _WEIGHTS = (1, 0, *(odd / 2**level for level in range(1, 6) for odd in range(1, 2**level, 2)))  # of the first score
@@ -41,8 +41,8 @@ _MOST_POLISHED = 64  # routes
 @snapping
 def pareto(
     space: Space,
-    start: Place,
-    goal: Place,
+    start: Place | AnyOf,
+    goal: Place | AnyOf,
     first: ScoreFunction,
     second: ScoreFunction,
     *,
@@ -227,14 +227,14 @@ def _report(progress: Progress, before: int, budget: int, calls: int, _: int) ->
 
 def _remembering(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """A plain or batched function that is asked only once about each route."""
-    answers: dict[bytes, Any] = {}
+    answers: dict[Any, Any] = {}
 
     @wraps(function, updated=())
     def remembering(asked: Route | Routes) -> Any:
         if isinstance(asked, Route):
-            key = asked.steps.tobytes()
+            key = asked.path.key_of(0)
             return answers[key] if key in answers else answers.setdefault(key, function(asked))
-        keys = [asked.paths.steps_of(at).tobytes() for at in range(len(asked))]
+        keys = [asked.paths.key_of(at) for at in range(len(asked))]
         if new := [at for at, key in enumerate(keys) if key not in answers]:
             answers.update(zip([keys[at] for at in new], asked[new].scores(batched(function)), strict=True))
         return [answers[key] for key in keys]

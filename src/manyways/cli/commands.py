@@ -83,6 +83,55 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 
 
 @main.command()
+@click.option("--field", metavar="NAME", help="The column of a layer that holds the labels.  [default: id]")
+@click.option(
+    "--cutoff", type=float, help="The mosaic's greatest value, or inf.  [default: a quarter of the median pair's cost]"
+)
+@click.option("-n", "n", type=int, help="Routes to draw for each pair, for --heat.  [default: 128]")
+@click.option("-t", "--temperature", type=float, help="Higher scatters them more.  [default: 0.5]")
+@click.option("--max-stretch", type=float, help="None costs over this many times its pair's least.  [default: 1.5]")
+@options.seed
+@options.threads
+@click.option("--pairs", "table", metavar="FILE", help="Write the pairs and their costs as .csv.")
+@options.heat
+@options.results
+@options.a_map
+@click.argument("patches", metavar="PATCHES")
+def linkages(
+    space: "mw.Space", patches: str, field: str | None, table: str | None, output: Output, **request: Any
+) -> None:
+    """Map the corridors among all neighbouring patches.
+
+    PATCHES is a raster of labels or a layer of polygons. Two are neighbours if the land that is cheapest to reach from
+    the one meets that of the other. -o writes the corridor mosaic, and --heat the share of each pair's routes, summed.
+    """
+    from manyways.spaces.patches import Patches
+    from manyways.studies.linkages import checked_table
+
+    if not output.heat_files:
+        for name in ("n", "temperature", "max_stretch", "seed"):
+            if request[name] is not None:
+                raise mw.InputError(
+                    f"{'-n' if name == 'n' else '--' + name.replace('_', '-')} is for the heat. Give --heat FILE too."
+                )
+        request["n"] = 0
+    elif request["n"] == 0:
+        raise mw.InputError("--heat needs routes, so give -n 1 or more.")
+    read = Patches.of(patches, field)
+    every = Output([*output.files, *output.heat_files], [str(checked_table(table))] if table else [])
+    for files in (output, every):
+        files.spare([*space.sources, *read.sources])
+    with terminal.progress_bar("Linking", "searches") as progress:
+        found = mw.linkages(space, read, progress=progress, **given(request))
+    output.show(*figures.of_linkages(found))
+    if table:
+        found.save_pairs(table)
+        terminal.note(f"Wrote {table}")
+    Output(output.files).save(found.mosaic)
+    Output(output.heat_files).save(found.heat)
+
+
+@main.command()
 @click.option(
     "--of",
     metavar="NAME",
@@ -108,7 +157,8 @@ def matrix(
     """Find the least cost between all places in a list.
 
     PLACES is a layer of points, or a table with a node, a row and col, a lat and lon, or an x and y, and perhaps a name
-    or an id. With GOALS, which is another, routes lead from each of PLACES to each of those.
+    or an id; or it is a raster of patches. With GOALS, which is another, routes lead from each of PLACES to each of
+    those.
     """
     from manyways.cli.matrix import Matrix, Side, checked_destination
     from manyways.readers.files import noting_files

@@ -126,3 +126,15 @@ def of_corridor(field: "mw.Field") -> Figures:
     return {
         f"{field.kind}s_within_{width}%": int((field.values <= 1 + width / 100).sum()) for width in _CORRIDOR_WIDTHS
     }
+
+
+def of_linkages(found: "mw.Linkages") -> tuple[Figures, Listing]:
+    """For JSON, and for people."""
+    seed = None if found.heat is None else found.seed
+    heading = f"Neighbouring patches. The mosaic reaches {found.cutoff:.6g} above each pair's cost."
+    heading += f" The heat has seed {seed}." * (seed is not None)
+    heading += f"\nIn no pair: {', '.join(map(repr, found.isolated))}" * bool(found.isolated)
+    pairs = found.pairs
+    return {"pairs": pairs, "isolated": list(found.isolated), "cutoff": found.cutoff, "seed": seed}, Listing(
+        heading, pairs
+    )

@@ -13,9 +13,11 @@ import manyways as mw
 from manyways.cli import terminal
 from manyways.core.arrays import Floats
 from manyways.core.errors import needing_extras
-from manyways.readers.files import as_path
+from manyways.readers.files import as_path, plain_name
+from manyways.readers.patches import RASTERS
 from manyways.search.one_to_many.matrix import ON_CLOSED_STREETS
 from manyways.search.shared.located import Locator, first_few, place_at
+from manyways.spaces.patches import Patches
 from manyways.writers.columns.measures import place_name
 from manyways.writers.csv_file import cell_text
 from manyways.writers.save import check_folder, replacing
@@ -32,6 +34,8 @@ class Side(NamedTuple):
 
     @classmethod
     def read(cls, path: str, space: "mw.Space", role: str) -> "Side":
+        if plain_name(as_path(f"{role}s", path)).suffix in RASTERS:
+            return cls._of_patches(Patches.of(path))
         with needing_extras("Reading a table of places"):
             from manyways.readers.trips.places import read_places
 
@@ -49,6 +53,13 @@ class Side(NamedTuple):
             for row, index in enumerate(indices.tolist())
         ]
         return cls(names, places, snapped, distances, [names[row] for row in closed])
+
+    @classmethod
+    def _of_patches(cls, patches: Patches) -> "Side":
+        if not (labels := patches.labels):
+            raise mw.InputError(f"{patches.sources[0]} holds no patch: no cell is above 0.")
+        areas = [mw.AnyOf(patches, label=label) for label in labels]
+        return cls(list(map(str, labels)), areas, [f"patch {label}" for label in labels], np.zeros(len(labels)), [])
 
     def records(self) -> list[dict[str, Any]]:
         rows = zip(self.names, self.snapped, self.snap_distances.tolist(), strict=True)

@@ -9,7 +9,7 @@ import click
 import manyways as mw
 from manyways.cli import terminal
 from manyways.cli.output import Output
-from manyways.cli.places import FORMS, note_snaps, parse_end, parse_place
+from manyways.cli.places import AREAS, FORMS, area_files, note_snaps, parse_end, parse_place
 from manyways.spaces.grid.moves import MOVE_COUNTS
 
 Command = Callable[..., Any]
@@ -132,6 +132,7 @@ def _read_map(values: dict[str, Any]) -> None:
     for note in notes:
         terminal.note(note)
     _parse_places(space, values)
+    values["output"].spare(area_files([values.get("start"), values.get("goal")]))
 
 
 def _parse_places(space: "mw.Space", values: dict[str, Any]) -> None:
@@ -217,11 +218,17 @@ def _one_end(flag: str, role: str, purpose: str) -> Decorator:
     return click.option(flag, role, metavar="PLACE", multiple=True, callback=only, help=purpose)
 
 
-start = _one_end("--from", "start", f"The start: {FORMS}.")
+start = _one_end("--from", "start", f"The start: {FORMS}; or, but for loops, {AREAS}.")
 goal_of_a_loop = _one_end("--to", "goal", "End here, and not at the start.")
 ends = _together(start, _one_end("--to", "goal", "The goal. Text mazes mark both ends."))
 each_ends = _together(
-    click.option("--from", "start", metavar="PLACE", multiple=True, help=f"The start: {FORMS}. Repeat it for several."),
+    click.option(
+        "--from",
+        "start",
+        metavar="PLACE",
+        multiple=True,
+        help=f"The start: {FORMS}; or {AREAS}. Repeat it for several places.",
+    ),
     click.option(
         "--to", "goal", metavar="PLACE", multiple=True, help="The goal, or several. Text mazes mark both ends."
     ),

@@ -10,20 +10,36 @@ if TYPE_CHECKING:
     from manyways.spaces.places import Place
 
 FORMS = "a node such as 17, a cell such as 4,2 (row,col from 0), latlon:60.17,24.94 or xy:1200,340"
+AREAS = "an area such as reserve.geojson, patches.tif:3 or cores.gpkg:name=North"
+
+_AREA = re.compile(r"(.+?\.[a-z]\w*)(?::(?:([^=]+)=)?([^:]+))?", re.IGNORECASE)
 
 
-def parse_end(space: "mw.Space", text: str | tuple[str, ...] | None, role: str) -> "Place | mw.Each":
+def parse_end(space: "mw.Space", text: str | tuple[str, ...] | None, role: str) -> "Place | mw.Each | mw.AnyOf":
     """An option that may be repeated gives a tuple."""
     if isinstance(text, tuple):
         if len(text) > 1:
             return mw.Each([parse_place(space, one, role) for one in text])
         text = text[0] if text else None
     if text is not None:
-        return parse_place(space, text, role)
+        return (
+            parse_place(space, text, role)
+            if (area := _area_in(space, text)) is None
+            else mw.AnyOf(area[1], label=area[3], field=area[2])
+        )
     marked: Place = getattr(space, role, None)
     if marked is None:
         raise mw.InputError(f"Give the {role} with {'--from' if role == 'start' else '--to'}: {FORMS}.")
     return marked
+
+
+def _area_in(space: "mw.Space", text: str) -> re.Match[str] | None:
+    """FILE, FILE:LABEL or FILE:FIELD=LABEL."""
+    return None if text in space else _AREA.fullmatch(text)
+
+
+def area_files(ends: list[Any]) -> list[Any]:
+    return [path for end in ends if isinstance(end, mw.AnyOf) and end.area for path in end.area.patches.sources]
 
 
 def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
@@ -34,6 +50,10 @@ def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
     place = place_in(text)
     if isinstance(place, mw.LatLon | mw.XY | space.place_type):
         return place
+    if _area_in(space, text):
+        raise mw.InputError(
+            f"The {role} {text!r} is not a place on this map. An area is only for a single --from or --to."
+        )
     is_point = re.fullmatch(r"[-+]?[\d.]+,[-+]?[\d.]+", text)
     advice = f"For a point, write latlon:{text} or xy:{text}" if is_point else f"Give {FORMS}"
     raise mw.InputError(f"The {role} {text!r} is not a place on this map. {advice}.")
@@ -63,7 +83,9 @@ def note_snaps(space: "mw.Space", stops: list[Any], roles: list[str] | None = No
     roles = roles or roles_of(stops)
     snapped = list(zip(stops, roles, Snapped.of(space, stops, roles, is_loop=is_loop).snaps, strict=True))
     for stop, role, snaps in snapped[: -1 if len(roles) > 1 and roles[0] == roles[-1] else None]:
-        for given, (place, distance) in zip(stop.places if isinstance(stop, mw.Each) else [stop], snaps, strict=True):
+        for given, (place, distance) in zip(
+            stop.places if isinstance(stop, mw.Each | mw.AnyOf) else [stop], snaps, strict=True
+        ):
             if not isinstance(given, mw.LatLon | mw.XY):
                 continue
             where = f"{space.place_kind} {place!r}"

@@ -1,6 +1,7 @@
 """`Area`: polygons from any GeoJSON-like object, and their place on a map."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -80,6 +81,23 @@ def areas_in(given: Any) -> list[Area]:
         by_crs.setdefault(crs, []).append(geometry)
     areas = (Area.of(geometries, crs) for crs, geometries in by_crs.items())
     return [area for area in areas if len(area.polygons)]
+
+
+def features_of(layer: Any) -> tuple[list[Any], dict[str, list[Any]]]:
+    """The areas of each feature of a GeoDataFrame, of GeoJSON or of a list, and their properties by name."""
+    if hasattr(layer, "geometry") and hasattr(layer, "crs"):
+        columns = {str(name): layer[name].tolist() for name in getattr(layer, "columns", ())}
+        return [Area.of([shape], layer.crs) for shape in layer.geometry], columns
+    layer = getattr(layer, "__geo_interface__", layer)
+    features, stated = layer, {}
+    if isinstance(layer, Mapping):
+        features, stated = layer.get("features", [layer]), {"crs": layer.get("crs")}
+    shapes = [areas_in(stated | {"features": [feature]}) for feature in features]
+    records = [
+        {name: own[name] for name in ["id"] if name in own} | dict(own.get("properties") or {})
+        for own in (feature if isinstance(feature, Mapping) else {} for feature in features)
+    ]
+    return shapes, {name: [record.get(name) for record in records] for name in dict.fromkeys(chain(*records))}
 
 
 def single_parts(geometries: Array) -> tuple[Array, Array]:

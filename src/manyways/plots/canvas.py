@@ -1,6 +1,7 @@
 """`Canvas`: a `View` of a map on a pair of axes. Each kind of space says how its places and values are drawn."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +13,15 @@ from matplotlib.patheffects import withStroke
 
 from manyways.core.arrays import Array, Floats
 from manyways.plots import style
-from manyways.plots.stops import Stops
+from manyways.plots.stops import PATCH, Stops
 from manyways.results.route import Route
 from manyways.spaces.space import Space
+from manyways.writers.text import printable
 
 MAP_LAYER, VALUE_LAYER, ROUTE_LAYER, MARK_LAYER = 1, 2, 3, 4
 
 _MARKS = {"start": ("o", 10), "waypoint": ("D", 7), "goal": ("*", 17)}
+_RING = 0.003  # of the map's longer side
 _CONTEXT = 0.15  # around the routes, as a share of their longer side
 _NEARLY_ALL = 0.75  # of the map's width or height: cropping the rest would look like an accident
 _SLIMMEST_CROP = 0.62
@@ -165,6 +168,7 @@ class Canvas(ABC):
         return {
             role: np.unique(np.vstack([self.xy(indices, space) for space, indices in places]), axis=0)
             for role, places in stops.items()
+            if role != PATCH
         }
 
     def waypoint_numbers(self, stops: Stops) -> dict[tuple[float, ...], str]:
@@ -175,20 +179,28 @@ class Canvas(ABC):
                 numbers.setdefault(tuple(xy), set()).add(number)
         return {xy: ", ".join(map(str, sorted(own))) for xy, own in numbers.items()}
 
+    def outline(self, indices: Array, space: Space) -> Floats:
+        """The line round an area, broken by rows of NaN. By default, a small ring round each of its places."""
+        ring = np.append(np.exp(1j * np.linspace(0, 2 * np.pi, 9)), np.nan) * _RING * self.whole().size.max()
+        return np.asarray(
+            self.xy(indices, space)[:, None] + np.column_stack([ring.real, ring.imag / self.whole().aspect])
+        ).reshape(-1, 2)
+
+    def outlines(self, stops: Stops) -> Floats:
+        return np.vstack([self.outline(indices, space) for space, indices in stops[PATCH]])
+
+    def name_patches(self, patches: Mapping[Any, Array], space: Space) -> None:
+        for label, indices in patches.items():
+            xy = self.xy(indices, space)
+            middle = xy[np.hypot(*(xy - xy.mean(axis=0)).T).argmin()]
+            self._write(printable(str(label)), middle, (0, 0), ha="center", va="center", **style.LITERAL)
+
     def mark_stops(self, stops: Stops) -> None:
+        if PATCH in stops:
+            look: dict[str, Any] = {"color": style.INK, "linewidth": 1.1 * self.pen, "solid_capstyle": "round"}
+            self.ax.plot(*self.outlines(stops).T, zorder=ROUTE_LAYER - 0.1, label=PATCH, **look)
         for point, text in self.waypoint_numbers(stops).items():
-            self.ax.annotate(
-                text,
-                tuple(point + self._mark_offset),
-                xytext=(5 * self.pen, 5 * self.pen),
-                textcoords="offset points",
-                color=style.INK,
-                fontsize=style.SMALL_TYPE,
-                fontweight="bold",
-                path_effects=[withStroke(linewidth=2.5, foreground=style.PAPER)],
-                zorder=MARK_LAYER,
-                in_layout=False,
-            )
+            self._write(text, point + self._mark_offset, (5 * self.pen, 5 * self.pen))
         for role, xy in self.xy_of_stops(stops).items():
             (shape, size), pen = _MARKS[role], self.pen * style.mark_scale(len(xy))
             self.ax.plot(
@@ -204,6 +216,21 @@ class Canvas(ABC):
                 in_layout=False,
                 label=role,
             )
+
+    def _write(self, text: str, xy: Floats, offset: tuple[float, float], **look: Any) -> None:
+        self.ax.annotate(
+            text,
+            tuple(xy),
+            xytext=offset,
+            textcoords="offset points",
+            color=style.INK,
+            fontsize=style.SMALL_TYPE,
+            fontweight="bold",
+            path_effects=[withStroke(linewidth=2.5, foreground=style.PAPER)],
+            zorder=MARK_LAYER,
+            in_layout=False,
+            **look,
+        )
 
     def add_key(self, label: str, **look: Any) -> None:
         """An entry in the legend, for something that has no line of its own."""

@@ -15,6 +15,7 @@ from manyways.geo.shapes import Lines
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.plots.scales import is_diverging
+from manyways.plots.stops import areas_of
 from manyways.results.route import Route
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.space import Space
@@ -84,7 +85,7 @@ class GraphCanvas(Canvas):
         return self.xy(indices, space)
 
     def extent_of_route(self, route: Route) -> Array:
-        return self.line_of(route)
+        return np.vstack([self.line_of(route), *(self.xy(area, route.space) for area in areas_of(route))])
 
     def extent_of_heat(self, heat: Floats, space: Space) -> Array:
         return self.lines(np.flatnonzero(heat), space).xy

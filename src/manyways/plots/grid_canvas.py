@@ -15,6 +15,7 @@ from manyways.core.arrays import Array, Floats
 from manyways.plots import style
 from manyways.plots.canvas import MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.plots.scales import is_diverging
+from manyways.plots.stops import areas_of
 from manyways.results.route import Route
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.space import Space
@@ -59,7 +60,17 @@ class GridCanvas(Canvas):
         return indices
 
     def extent_of_route(self, route: Route) -> Array:
-        return route.indices
+        return np.concatenate([route.indices, *areas_of(route)])
+
+    def outline(self, indices: Array, space: Space) -> Floats:
+        """The sides between its cells and others."""
+        cells = self._grid.places_at(indices)
+        corner = cells.min(axis=0) - 1
+        inside = np.zeros(cells.max(axis=0) - corner + 2, np.bool_)
+        inside[tuple((cells - corner).T)] = True
+        ends = np.array([[(0.5, -0.5), (0.5, 0.5), (np.nan, np.nan)], [(-0.5, 0.5), (0.5, 0.5), (np.nan, np.nan)]])
+        sides = [np.argwhere(np.diff(inside, axis=axis))[:, None] + corner + ends[axis] for axis in (0, 1)]
+        return self._where.xy_of(np.concatenate(sides).reshape(-1, 2))
 
     def extent_of_heat(self, heat: Floats, space: Space) -> Array:
         return np.flatnonzero(heat)

@@ -182,6 +182,7 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
     else:
         canvas.draw_field(field.values, scale.colours)
     canvas.mark_stops(stops)
+    canvas.name_patches(field.patches or {}, field.space)
     if colorbar:
         _add_scale([canvas.ax], view, scale)
     add_legend(canvas.ax)
@@ -192,7 +193,8 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
 def view_of_field(canvas: Canvas, field: Field, whole_map: bool = False) -> View:
     """Flows are framed as heat is. Other values cover the map."""
     used = canvas.extent_of_heat(field.values, field.space) if field.is_use or field.is_difference else np.empty(0)
-    return view_of(canvas, [used], whole_map or not len(used))
+    patches = [canvas.extent(patch, field.space) for patch in (field.patches or {}).values()]
+    return view_of(canvas, [used, *patches], whole_map or not len(used))
 
 
 def _space(space: Space, page: Page, title: str | None) -> Axes:

@@ -54,6 +54,8 @@ def field_scale(field: Field) -> Scale:
         ticks = (1 + (top - 1) * _CORRIDOR_TICKS).round(2 - int(np.floor(np.log10(top - 1))))
         colours = ScalarMappable(PowerNorm(0.5, 1, top), style.CORRIDOR)
         return Scale(colours, field.name, ticks.tolist(), corridor=True)
+    if field.name == "corridor mosaic":
+        return Scale(ScalarMappable(PowerNorm(0.5, 0, most), style.CORRIDOR), "cost above the least", _ticks(0, most))
     return Scale(linear_colours(known, style.DISTANCE), field.name, _ticks(least, most))
 
 

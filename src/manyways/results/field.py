@@ -1,14 +1,16 @@
 """`Field`: a number for every place, with what a picture or a file needs to show it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from manyways.core.arrays import Floats
+from manyways.core.arrays import Floats, Ids
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
 from manyways.results.output import PlotAndSave
-from manyways.spaces.places import Place
+from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space, check_same_map, check_space
 
 
@@ -22,16 +24,18 @@ class Field(PlotAndSave):
         name: What the values are: it labels a colour bar, and names them in a file. A "corridor" or "stretch" is
             coloured to stress values near 1. A "flow" or "heat" is drawn and saved only where it is not 0. So is a
             "difference", or a "flow" or "heat" with values below 0, and those are drawn on a diverging scale.
-        start, goal: Places to mark.
+        start, goal: Places to mark, or areas to outline.
         per_edge: Whether a graph's values belong to its edges. By default their number tells.
+        patches: More areas to outline: by label, the positions of their cells or nodes.
     """
 
     space: Space
     values: Floats
     name: str = "distance"
-    start: Place | None = None
-    goal: Place | None = None
+    start: Place | AnyOf | None = None
+    goal: Place | AnyOf | None = None
     per_edge: bool | None = None
+    patches: Mapping[Any, Ids] | None = None
 
     def __post_init__(self) -> None:
         check_space(self.space)
@@ -72,7 +76,7 @@ class Field(PlotAndSave):
         known = np.isfinite(self.values) & np.isfinite(other.values)
         values = np.subtract(self.values, other.values, out=np.full(known.shape, np.inf), where=known)
         space = self.space.read_from([*self.space.sources, *other.space.sources])
-        return Field(space, values, "difference", self.start, self.goal, self.per_edge)
+        return Field(space, values, "difference", self.start, self.goal, self.per_edge, self.patches)
 
     def __repr__(self) -> str:
         known = self.values[np.isfinite(self.values)]

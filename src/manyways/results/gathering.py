@@ -36,14 +36,18 @@ def gathered(given: Iterable[Route]) -> Routes:
         ]
         baselines = [route for route in baselines if _share_ends(route, first)]
         shortest = _in_space(space, min(baselines or moved, key=lambda route: route.cost), 0)
-    paths = Paths.of([route.steps for route in moved], [route.cost for route in moved])
+    paths = Paths.joined([route.path for route in moved])
     are_alike = len({(route.waypoints, route.snap_distances) for route in (shortest, *moved)}) == 1
-    by_steps = None if are_alike else {route.steps.tobytes(): route for route in reversed(moved)}
+    by_steps = None if are_alike else {route.path.key_of(0): route for route in reversed(moved)}
     return Routes(shortest, paths, "given", given=by_steps)
 
 
 def _share_ends(one: Route, other: Route) -> bool:
-    return one.ends == other.ends
+    """An end of the other may be an area, in which that of the one must lie."""
+    return all(
+        ours == theirs or (area is not None and ours in other.space and other.space.index(ours) in area.indices)
+        for ours, theirs, area in zip(one.ends, other.ends, other.areas, strict=True)
+    )
 
 
 def _in_space(space: Space, route: Route, number: int) -> Route:
@@ -62,4 +66,5 @@ def _in_space(space: Space, route: Route, number: int) -> Route:
         )
     moved = Route(space, path.steps, stops[1], float(path.costs[0]))
     moved.snap_distances, moved.waypoints = route.given_snap_distances, route.waypoints
+    moved.areas = route.areas
     return moved

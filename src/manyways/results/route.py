@@ -13,8 +13,11 @@ from manyways.core.paths import Paths
 from manyways.core.tolerances import TIE
 from manyways.results.output import GeoInterface
 from manyways.results.smoothed import SmoothedRoute
+from manyways.spaces.places import Placed
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
+
+Areas = tuple[Placed | None, Placed | None]
 
 OF_LOOPS = "length_error", "repeated", "roundness"
 
@@ -51,6 +54,7 @@ class Route(GeoInterface):
     roundness: float | None = None
     _snap_distances: tuple[float, ...] | None = None
     _waypoints: tuple[Any, ...] | None = None
+    _areas: Areas | None = None
 
     def __init__(
         self,
@@ -172,6 +176,22 @@ class Route(GeoInterface):
     def waypoints(self, places: tuple[Any, ...]) -> None:
         self._waypoints = places
 
+    @property
+    def areas(self) -> Areas:
+        """For the start and for the goal, the `AnyOf` that it was asked for, or `None`. Internal."""
+        if self._areas is None and isinstance(self._shortest, Route):
+            return self._shortest.areas
+        return self._areas or (None, None)
+
+    @areas.setter
+    def areas(self, areas: Areas) -> None:
+        self._areas = areas
+
+    @property
+    def path(self) -> Paths:
+        """Internal."""
+        return Paths.single(self.steps, self.cost, self.goal_index)
+
     def walk(self) -> Walk:
         return self.space.walk(Paths.single(self.steps, self.cost), self.goal_index)
 
@@ -180,7 +200,7 @@ class Route(GeoInterface):
         """What `stretch` is measured against. After BFS or the user's own heuristic, the first look takes a search."""
         if callable(self._shortest):
             found = self._shortest()
-            found.waypoints = self.waypoints
+            found.waypoints, found.areas = self.waypoints, self.areas
             if found.ends == self.ends:  # with `AnyOf` they may differ
                 found.snap_distances = self.given_snap_distances
             self._shortest = found

@@ -1,10 +1,10 @@
-"""`Routes`: many ways between the same two places, or from `Each`, for several trips."""
+"""`Routes`: many ways between the same two places or areas, or from `Each`, for several trips."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple, cast, overload
+from functools import cached_property, partial
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -30,10 +30,12 @@ _STEPS_TO_COMPARE, _FEWEST_TO_COMPARE = 1 << 21, 24  # in a summary; the second 
 
 
 class Use(NamedTuple):
-    """The exact chance that one leg of a route takes each of some steps."""
+    """The exact chance that one leg of a route takes each of some steps, and ends at each of some nodes."""
 
     steps: Ids
     chances: Floats
+    goals: Ids
+    goal_chances: Floats
 
 
 class Group(NamedTuple):
@@ -73,34 +75,39 @@ class Routes(GeoInterface, Sequence[Route]):
     seed: int | None = None
     shortfall: str | None = None
     law: tuple[Use, ...] = ()
-    other_goal: int | None = None  # if they end elsewhere than the shortest does, as is possible with `AnyOf`
     proven: bool = False
     score_names: tuple[str, ...] = ()
     groups: tuple[Group, ...] = ()
     trips: Trips | None = None
-    given: Mapping[bytes, Route] | None = None  # by their steps, if each has its own waypoints and snap distances
+    given: Mapping[Any, Route] | None = None  # by `Paths.key_of`, if each has its own waypoints and snap distances
 
     @classmethod
     def alone(cls, route: Route, method: str) -> "Routes":
         known = {name: value for name in ("expanded", "log_probability") if (value := getattr(route, name)) is not None}
-        return cls(route.shortest, Paths.single(route.steps, route.cost, **known), method, other_goal=route.goal_index)
+        return cls(route.shortest, Paths.single(route.steps, route.cost, route.goal_index, **known), method)
 
     @property
     def space(self) -> Space:
         return self.shortest.space
 
-    @property
-    def goal_index(self) -> int | Ints:
-        """Of all, or of each."""
-        if self.trips is not None:
-            return self.trips.goals[self.paths.extras["trip"]]
-        return self.shortest.goal_index if self.other_goal is None else self.other_goal
+    @cached_property
+    def goal_index(self) -> int | Ids:
+        """Of all, or if they differ, of each."""
+        goals = self.paths.goals
+        if goals is None or not len(goals):
+            return self.shortest.goal_index
+        return goals.item(0) if np.all(goals == goals[0]) else goals
 
     @property
     def end_indices(self) -> tuple[Ints, Ints]:
-        """The positions of the distinct starts, and those of the goals."""
-        starts, goals = self.shortest.indices[[0, -1], None] if self.trips is None else self.trips[:2]
-        return np.unique(starts), np.unique(goals)
+        """The positions of the distinct starts, and those of the goals. Of an `AnyOf`, those that routes use."""
+        ends: list[Array] = list(self.shortest.indices[[0, -1], None] if self.trips is None else self.trips[:2])
+        if any(areas := self.shortest.areas):
+            walk = self.walk()
+            for side, at in enumerate((walk.node_offsets[:-1], walk.node_offsets[1:] - 1)):
+                if areas[side]:
+                    ends[side] = walk.nodes[at] if len(self) else self.shortest.indices[[-side]]
+        return np.unique(ends[0]), np.unique(ends[1])
 
     @property
     def costs(self) -> Floats:
@@ -179,7 +186,9 @@ class Routes(GeoInterface, Sequence[Route]):
         heat = np.zeros(self.space.piece_count)
         count_users(*self._used(), np.zeros(len(heat), np.uint32), heat)
         heat /= max(len(self), 1)
-        return heat if self.trips else self._with_goal(heat, float(len(self) > 0))
+        if isinstance(self.goal_index, int):  # no step leaves a goal cell
+            heat[self.space.network.items_along(self.paths.steps[:0], self.goal_index)] = float(len(self) > 0)
+        return heat
 
     def expected_heat(self) -> Floats:
         """From the logit sampler, the exact heat of endless draws, before any are discarded."""
@@ -189,14 +198,15 @@ class Routes(GeoInterface, Sequence[Route]):
             raise InputError(f"Only method='logit' knows its expected heat, not {self.method!r}. Use .heat().")
         heat = np.zeros(self.space.piece_count)
         for leg in self.law:  # legs are drawn independently
-            heat += (1 - heat) * np.bincount(self.space.network.pieces_of(leg.steps), leg.chances, len(heat)).clip(
-                max=1
-            )
-        return self.space.by_item(self._with_goal(heat, 1.0)).reshape(self.space.costs.shape)
+            chances = np.bincount(self.space.network.pieces_of(leg.steps), leg.chances, len(heat)).astype(np.float64)
+            arrivals = self.space.walk(Paths.of([leg.steps[:0]] * len(leg.goals), [0.0] * len(leg.goals)), leg.goals)
+            chances += np.bincount(arrivals.pieces, leg.goal_chances[arrivals.item_routes], len(heat))
+            heat += (1 - heat) * chances.clip(max=1)
+        return self.space.by_item(heat).reshape(self.space.costs.shape)
 
     def firsts(self) -> Ints:
         """The position of each distinct route's first occurrence."""
-        return np.flatnonzero(self._first_equals() == np.arange(len(self)))
+        return np.flatnonzero(self.paths.first_equals() == np.arange(len(self)))
 
     def unique(self) -> "Routes":
         """The first occurrence of each distinct route, in order."""
@@ -208,8 +218,7 @@ class Routes(GeoInterface, Sequence[Route]):
             raise InputError(
                 "These routes are for several trips, so there is no one shortest route to set beside them."
             )
-        shortest = Paths.single(self.shortest.steps, self.shortest.cost)
-        return replace(self, paths=Paths.joined([shortest, self.paths])).unique()
+        return replace(self, paths=Paths.joined([self.shortest.path, self.paths])).unique()
 
     def diverse(self, k: int, *, radius: float | None = None) -> "Routes":
         """The cheapest route, and then, one at a time, whichever overlaps least with the nearest of those chosen.
@@ -230,7 +239,7 @@ class Routes(GeoInterface, Sequence[Route]):
     def scores(self, score: ScoreFunction) -> Floats:
         """Each route's score. `score` is asked once about each distinct route, and may not return NaN."""
         check_score(score)
-        originals = self._first_equals()
+        originals = self.paths.first_equals()
         firsts = np.flatnonzero(originals == np.arange(len(self)))
         values = np.empty(len(self))
         values[firsts] = list(evaluate(score, self if len(firsts) == len(self) else self[firsts]))
@@ -307,17 +316,9 @@ class Routes(GeoInterface, Sequence[Route]):
         """Every route's nodes and steps as flat arrays, for batched scores."""
         return self.space.walk(self.paths, self.goal_index)
 
-    def _first_equals(self) -> Ints:
-        originals = self.paths.first_equals()
-        if self.trips is None:
-            return originals
-        keys = originals * (self.trips.goals.max() + 1) + self.goal_index  # a grid route's steps leave out its goal
-        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-        return np.asarray(firsts[which])
-
     def _used(self) -> tuple[Ints, Ids]:
         """Offsets and pieces, but for a goal cell that all share."""
-        if self.trips is None:
+        if isinstance(self.goal_index, int):
             return self.paths.offsets, self.space.network.pieces_of(self.paths.steps)
         walk = self.walk()
         return walk.item_offsets, walk.pieces
@@ -343,26 +344,21 @@ class Routes(GeoInterface, Sequence[Route]):
                 )
         return error
 
-    def _with_goal(self, heat: Floats, share: float) -> Floats:
-        # No step leaves a goal cell.
-        heat[self.space.network.items_along(self.paths.steps[:0], cast(int, self.goal_index))] = share
-        return heat
-
     def _routes_at(self, chosen: Ints) -> Iterator[Route]:
         paths, space, shortest = self.paths, self.space, self.shortest
-        trips = self.trips
-        goals = [self.goal_index] * len(chosen) if trips is None else trips.goals[paths.extras["trip"][chosen]].tolist()
+        trips, goal = self.trips, self.goal_index
+        goals = [goal] * len(chosen) if isinstance(goal, int) else goal[chosen].tolist()
         begins, ends = paths.offsets[chosen].tolist(), paths.offsets[chosen + 1].tolist()
         extras = [(name, iter(column[chosen].tolist())) for name, column in paths.extras.items()]
         for begin, end, goal, cost in zip(begins, ends, goals, paths.costs[chosen].tolist(), strict=True):
-            route = Route(space, paths.steps[begin:end], cast(int, goal), cost, shortest)
+            route = Route(space, paths.steps[begin:end], goal, cost, shortest)
             for name, values in extras:
                 setattr(route, name, next(values))
-            if self.given and (own := self.given.get(route.steps.tobytes())):
-                route.waypoints, route.snap_distances = own.waypoints, own.snap_distances
             if trips is not None and route.trip is not None:
                 route.measure_later(partial(trips.shortest, route.trip), trips.optima.item(route.trip))
-                route.waypoints = shortest.waypoints
+                route.waypoints, route.areas = shortest.waypoints, shortest.areas
                 if trips.snap_distances is not None:
                     route.snap_distances = tuple(trips.snap_distances[route.trip].tolist())
+            if self.given and (own := self.given.get(route.path.key_of(0))):
+                route.waypoints, route.snap_distances = own.waypoints, own.snap_distances
             yield route

@@ -22,7 +22,7 @@ from manyways.search.loops import is_loop_free, vertices_along
 from manyways.search.snapping import snapping
 from manyways.search.trees import tree_within
 from manyways.search.trip import Leg, Trip, plan_trip
-from manyways.spaces.places import Place
+from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
 MAX_ALTERNATIVES = 1000
@@ -42,8 +42,8 @@ _STATIONS = 64
 @snapping
 def alternatives(
     space: Space,
-    start: Place,
-    goal: Place,
+    start: Place | AnyOf,
+    goal: Place | AnyOf,
     k: int = 3,
     *,
     max_stretch: float = 1.25,
@@ -84,7 +84,7 @@ def alternatives(
 
 
 def _of_leg(leg: Leg, shortest: Route, k: int, max_stretch: float, max_overlap: float, radius: float | None) -> Paths:
-    pool = found = Paths.single(shortest.steps, shortest.cost)
+    pool = found = shortest.path
     if k > 1 and len(shortest.steps):
         with Corridor.within(leg, shortest, max_stretch * shortest.cost) as corridor:
             for candidates in _candidates(corridor, k, max_stretch):
@@ -97,7 +97,7 @@ def _of_leg(leg: Leg, shortest: Route, k: int, max_stretch: float, max_overlap: 
 
 def _of_trip(trip: Trip, k: int, max_stretch: float, max_overlap: float, radius: float | None) -> Paths:
     """Each leg's own alternatives, combined. If too few result, a leg may make up for others that have no choice."""
-    shortest, sets = trip.route, [Paths.single(route.steps, route.cost) for route in trip.routes]
+    shortest, sets = trip.route, [route.path for route in trip.routes]
     most, spare = max(min(_MOST_STEPS // len(shortest.steps), _COMBINATIONS), 4 * k), (max_stretch - 1) * shortest.cost
     for takes_all, overlap in ((False, max_overlap), (True, max_overlap), (True, max_overlap / 2), (True, 0.0)):
         for number, (leg, route) in enumerate(zip(trip.legs, trip.routes, strict=True)):
@@ -180,7 +180,7 @@ def _is_sensible(corridor: Corridor, path: Paths) -> bool:
     leg = corridor.leg
     if not is_loop_free(leg, path):
         return False
-    network, vertices = leg.space.network, vertices_along(leg, path.steps)
+    network, vertices = leg.space.network, vertices_along(leg, path)
     along = np.r_[0, np.cumsum(leg.space.walk(path, leg.goal).step_costs)]
     from_start, to_goal = corridor.from_start.cost[vertices], corridor.to_goal.cost[vertices]
     check_stop()

@@ -14,6 +14,7 @@ class Draws(NamedTuple):
     offsets: Ints
     steps: Ids
     costs: Floats
+    goals: Ids  # the vertex or node at which each ends
     done: Ints  # one count
 
 
@@ -23,7 +24,8 @@ def steps_used(draws: Draws) -> Any:
 
 
 @helper
-def finish_draw(draws: Draws, length: int, cost: float) -> None:
+def finish_draw(draws: Draws, length: int, cost: float, goal: Any) -> None:
     draw = draws.done[0]
     draws.offsets[draw + 1], draws.costs[draw] = draws.offsets[draw] + length, cost
+    draws.goals[draw] = goal
     draws.done[0] += 1

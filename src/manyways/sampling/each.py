@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ids, Ints
+from manyways.core.arrays import Floats, Ints
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.results.route import Route
@@ -16,8 +16,8 @@ from manyways.sampling.trip_sampler import TripSampler
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.trees import tree_within
-from manyways.search.trip import SEVERAL, Leg
-from manyways.spaces.places import Each, Place
+from manyways.search.trip import Leg
+from manyways.spaces.places import AnyOf, Each, Place, Several
 from manyways.spaces.space import Space, check_space
 
 _BAND = 1.5  # the most by which the costs of trips that share a corridor differ, as a factor
@@ -25,8 +25,13 @@ _NEARBY = 0.1  # on a graph, the most between their own ends, as a share of the 
 LEAST_SHARED_STRETCH = 1.25  # under a tighter limit, most of a shared corridor's routes would be discarded
 
 
-def legs_of(space: Space, start: Place | Each, goal: Place | Each) -> list[Leg]:
+def legs_of(space: Space, start: Place | Several, goal: Place | Several) -> list[Leg]:
     check_space(space)
+    if isinstance(start, AnyOf) and isinstance(goal, Each):
+        return [Leg.among(space, space.indices(start, "start"), own) for own in space.listed(goal, "goal")[:, None]]
+    if isinstance(start, Each) and isinstance(goal, AnyOf):
+        leg = Leg.among(space, starts := space.listed(start, "start"), space.indices(goal, "goal"))
+        return [leg._replace(start=own) for own in starts.tolist()]
     starts, goals = (
         space.listed(end, role) if isinstance(end, Each) else np.array([space.index(end, role)])
         for end, role in ((start, "start"), (goal, "goal"))
@@ -128,9 +133,4 @@ def _spanning(legs: Sequence[Leg]) -> Leg:
     starts, goals = (
         np.unique(ends).astype(np.uint32) for ends in zip(*((leg.start, leg.goal) for leg in legs), strict=True)
     )
-    space = legs[0].space
-    return Leg(space, _one_or_several(starts), _one_or_several(goals), (starts, space.network.vertices_of_any(goals)))
-
-
-def _one_or_several(nodes: Ids) -> int:
-    return nodes.item() if len(nodes) == 1 else SEVERAL
+    return Leg.among(legs[0].space, starts, goals)

@@ -22,8 +22,8 @@ from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import UserHeuristic
 from manyways.search.shortest import leg_heuristic
 from manyways.search.snapping import snapping
-from manyways.search.trip import Leg, Trip, plan_trip
-from manyways.spaces.places import Each, Place
+from manyways.search.trip import SEVERAL, Leg, Trip, plan_trip
+from manyways.spaces.places import AnyOf, Each, Place
 from manyways.spaces.space import Space
 
 SAMPLERS: dict[str, type[Sampler]] = {"corridor": CorridorSampler, "logit": Logit, "softmax": Softmax}
@@ -35,8 +35,8 @@ _DEFAULT_ROUTES = 128
 @snapping
 def sample(
     space: Space,
-    start: Place | Each,
-    goal: Place | Each,
+    start: Place | Each | AnyOf,
+    goal: Place | Each | AnyOf,
     n: int | None = None,
     *,
     method: str = "corridor",
@@ -54,6 +54,8 @@ def sample(
 
     Either end may be `Each` of several places: route i then uses place i, going round again if `n` is larger. If
     both are, they pair up. Where routes fall short, `route.trip` still tells which place each is for.
+
+    Either end may be `AnyOf` an area: each route then leaves or reaches it wherever suits that draw.
 
     Args:
         n: By default 128, or one for each place of an `Each` that has more.
@@ -107,7 +109,8 @@ def sample(
     can_share = (
         has_each and has_common_end and kind is CorridorSampler and through is None and limit >= LEAST_SHARED_STRETCH
     )
-    shared = SharedTrips(wholes) if can_share else None
+    has_area = SEVERAL in (wholes[0].start, wholes[0].goal)
+    shared = SharedTrips(wholes) if can_share and not has_area else None
 
     def sampler_at(temperature: float) -> Drawing:
         if not has_each:

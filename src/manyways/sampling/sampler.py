@@ -54,7 +54,7 @@ class Sampler(ABC):
     @staticmethod
     def when_certain(request: Request) -> tuple[Paths, Use | None]:
         """The one route that is drawn at temperature 0, and its law."""
-        return Paths.single(request.shortest.steps, request.shortest.cost), None
+        return request.shortest.path, None
 
 
 class DrawBuffer:
@@ -62,7 +62,9 @@ class DrawBuffer:
 
     def __init__(self, key: np.uint64, shortest: Route, first: int, count: int, spare_steps: int = 0) -> None:
         steps = np.empty(spare_steps + count * (3 * len(shortest.steps) // 2 + 4), np.uint32)
-        self._draws = Draws(key, first, np.zeros(count + 1, np.int64), steps, np.empty(count), np.zeros(1, np.int64))
+        offsets, goals = np.zeros(count + 1, np.int64), np.empty(count, np.uint32)
+        self._draws = Draws(key, first, offsets, steps, np.empty(count), goals, np.zeros(1, np.int64))
+        self._network = shortest.space.network
 
     def fill(self, kernel: Callable[[Draws], int]) -> None:
         while (outcome := kernel(self._draws)) != FINISHED:
@@ -75,4 +77,5 @@ class DrawBuffer:
 
     def paths(self, **extras: Array) -> Paths:
         draws = self._draws
-        return Paths(draws.offsets, draws.steps[: draws.offsets[-1]].copy(), draws.costs, extras)
+        steps = draws.steps[: draws.offsets[-1]].copy()
+        return Paths(draws.offsets, steps, draws.costs, extras, self._network.nodes_of(draws.goals))

@@ -26,7 +26,7 @@ class Softmax(Sampler):
         buffer = DrawBuffer(request.key, request.shortest, first, count, spare_steps=network.vertex_count)
         frontier = network.borrow_frontier()
         frontier.is_goal[leg.goals] = True
-        arguments = network.forward, request.heuristic, frontier, leg.start, inverse_temperature, search
+        arguments = network.forward, request.heuristic, frontier, leg.starts, inverse_temperature, search
         buffer.fill(lambda draws: draw_softmax(*arguments, draws, WORK_LIMIT))
         frontier.is_goal[leg.goals] = False
         network.give_back(frontier)
@@ -36,4 +36,4 @@ class Softmax(Sampler):
     def when_certain(request: Request) -> tuple[Paths, None]:
         found = find_route(request.leg, request.heuristic)
         route = found if len(request.heuristic.table) else request.shortest  # which ties with what A* found
-        return Paths.single(route.steps, route.cost, expanded=found.expanded or 0), None
+        return Paths.single(route.steps, route.cost, route.goal_index, expanded=found.expanded or 0), None

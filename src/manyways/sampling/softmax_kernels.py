@@ -118,7 +118,7 @@ def draw_softmax(
     space: SpaceArrays,
     heuristic: Heuristic,
     frontier: Frontier,
-    start: int,
+    starts: Ids,
     inverse_temperature: float,
     search: Search,
     draws: Draws,
@@ -132,7 +132,8 @@ def draw_softmax(
     for draw in range(draws.done[0], len(draws.costs)):
         if not counts[UNDER_WAY]:
             clear(frontier)
-            open_start(space, heuristic, frontier, start)
+            for start in starts:
+                open_start(space, heuristic, frontier, start)
             search.random[0] = stream(draws.key, draws.first + draw)
             counts[UNDER_WAY], counts[PATIENCE] = 1, _LEAST_PATIENCE
         room = draws.steps[steps_used(draws) :]
@@ -143,5 +144,5 @@ def draw_softmax(
             return PAUSED
         length = route_length(space, frontier, end)
         search.expanded[draw], counts[UNDER_WAY] = frontier.counts[EXPANDED], 0
-        finish_draw(draws, length, write_route(space, frontier, end, room[:length]))
+        finish_draw(draws, length, write_route(space, frontier, end, room[:length]), end)
     return FINISHED

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from manyways.core import FINISHED, PAUSED, WORK_LIMIT
 from manyways.core.frontier import EXPANDED, RESUME, Frontier
 from manyways.core.tolerances import NOISE, SLACK
@@ -26,6 +28,10 @@ def find_shortest(leg: Leg) -> Route:
     network = leg.space.network
     if isinstance(network, GridNetwork) and network.jumps is not None and SEVERAL not in (leg.start, leg.goal):
         return searched(leg, _by_jumps, network.jumps)
+    if SEVERAL in (leg.start, leg.goal) and (shared := leg.starts[np.isin(leg.starts, leg.goals)]).size:
+        return Route(
+            leg.space, shared[:0], network.node_of(shared.item(0)), 0.0, expanded=1
+        )  # even where steps are free
     if is_small(network):
         return find_route(leg, make_heuristic(leg.space, leg.goal))
     return searched(leg, _on_graph if isinstance(network, GraphNetwork) else _on_grid, network)

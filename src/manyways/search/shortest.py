@@ -29,7 +29,7 @@ def shortest(
     trace: bool = False,
     through: Iterable[Place] | None = None,
 ) -> Route:
-    """The cheapest route from `start` to `goal`. Either may be `AnyOf` several places.
+    """The cheapest route from `start` to `goal`. Either may be `AnyOf` several places, or an area.
 
     Args:
         method: "auto" (the fastest exact one), "astar", "dijkstra", or "bfs" for the fewest steps.
@@ -47,8 +47,7 @@ def shortest(
     >>> shortest(Graph("a b a".split(), "b c c".split(), [1, 1, 3]), "a", "c").nodes
     ['a', 'b', 'c']
     """
-    has_choice = isinstance(start, AnyOf) or isinstance(goal, AnyOf)
-    whole = Leg.between_any(space, start, goal) if has_choice else Leg.between(space, start, goal)
+    whole = Leg.between(space, start, goal)
     if method == "auto" and heuristic is None and not trace:
         return find_shortest(whole) if through is None else plan_trip(whole, through, find_shortest).route
     route = plan_trip(whole, through, _classic_search(whole, method, heuristic, trace)).route

@@ -14,7 +14,7 @@ from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg, listed_waypoints, plan_trip
-from manyways.spaces.places import POINTS, ROUND_TRIP, AnyOf, Place, Several, Snap
+from manyways.spaces.places import POINTS, ROUND_TRIP, AnyOf, Each, Place, Placed, Several, Snap
 from manyways.spaces.space import Space, check_space
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -49,7 +49,12 @@ class Snapped(NamedTuple):
         each = iter(found)
         snaps = [list(islice(each, len(group))) for group in groups]
         waypoints = [snap.place for snap, role in zip(found, own_roles, strict=True) if role == "waypoint"]
-        return cls(space.cut_at([snap.place for snap in found], waypoints), list(map(_moved, stops, snaps)), snaps)
+        cut = space.cut_at([snap.place for snap in found], waypoints)
+        moved = [
+            Placed(stop, cut.indices(stop, role)) if isinstance(stop, AnyOf) else stop
+            for stop, role in zip(map(_moved, stops, snaps), roles, strict=True)
+        ]
+        return cls(cut, moved, snaps)
 
     @classmethod
     def _unmoved(cls, space: Space, stops: Sequence[Any], roles: Sequence[str]) -> "Snapped | None":
@@ -71,15 +76,30 @@ class Snapped(NamedTuple):
             return replace(result, routes=cast(Routes, self.noted(result.routes, has_points)))
         route = result if isinstance(result, Route) else result.shortest
         route.waypoints = tuple(self.space.place_at(self.space.index(place)) for place in self.places[1:-1])
+        start, goal = (end if isinstance(end, Placed) else None for end in (self.places[0], self.places[-1]))
+        route.areas = start, goal
         if not has_points:
             return result
         columns = [[snap.distance for snap in snaps] or [0.0] for snaps in self.snaps]
-        for at in (0, -1):
-            if isinstance(self.places[at], AnyOf) and self.snaps[at]:
-                end = int(route.indices[at])
-                columns[at] = [min(snap.distance for snap in self.snaps[at] if self.space.index(snap.place) == end)]
-        route.snap_distances = tuple(column[0] for column in columns)
-        if isinstance(result, Route) or result.trips is None:
+        by_end = {
+            at: {self.space.index(place): far for place, far in sorted(self.snaps[at], key=lambda snap: -snap.distance)}
+            for at in (0, -1)
+            if isinstance(self.places[at], AnyOf) and self.snaps[at]
+        }
+
+        def with_distances(own: Route) -> Route:
+            row = [column[(own.trip or 0) % len(column)] for column in columns]
+            for at, distances in by_end.items():
+                row[at] = distances[int(own.indices[at])]
+            own.snap_distances = tuple(row)
+            return own
+
+        with_distances(route)
+        if isinstance(result, Route):
+            return result
+        if by_end:  # they depend on the ends that each route has taken
+            return replace(result, given={own.path.key_of(0): with_distances(own) for own in result})
+        if result.trips is None:
             return result
         distances = np.column_stack([np.broadcast_to(column, len(result.trips.starts)) for column in columns])
         return replace(result, trips=result.trips._replace(snap_distances=distances))
@@ -101,7 +121,9 @@ def _places_of(stop: Any) -> list[Place]:
 
 def _moved(stop: Any, snaps: Iterable[Snap]) -> Any:
     places = [snap.place for snap in snaps]
-    return places[0] if not isinstance(stop, Several) else type(stop)(places) if places else stop
+    if not isinstance(stop, Several):
+        return places[0]
+    return (AnyOf if isinstance(stop, AnyOf) else Each)(places) if places else stop
 
 
 def snapping(function: _Function, *, is_loop: bool = False) -> _Function:

@@ -26,7 +26,7 @@ from manyways.search.tree_kernels import (
     queue_roots,
     with_more_room,
 )
-from manyways.search.trip import Leg
+from manyways.search.trip import SEVERAL, Leg
 from manyways.spaces.network import Network
 
 _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for what is built from it
@@ -81,13 +81,13 @@ def tree_to_goal(leg: Leg, limit: float, heuristic: Heuristic | None = None) -> 
 def trees_between(leg: Leg, forward: SpaceArrays, backward: SpaceArrays, limit: float) -> Iterator[tuple[Tree, Tree]]:
     """From the start and to the goal. Both are exact at every vertex on a route that costs `limit` or less."""
     network = leg.space.network
-    if not network.lists_arcs:
+    if not network.lists_arcs and leg.goal != SEVERAL:
         with (
             tree_within(network, forward, leg.starts, make_heuristic(leg.space, leg.goal), limit) as from_start,
             tree_within(network, backward, leg.goals, table_heuristic(frozen(from_start.cost[:])), limit) as to_goal,
         ):
             yield from_start, to_goal
-    else:  # on a graph, straight distance says little
+    else:  # on a graph, or with several goals, straight distance says little
         with trees_from_both_ends(leg, forward, backward, limit) as trees:
             yield trees
 

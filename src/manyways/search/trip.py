@@ -1,16 +1,18 @@
 """A trip's ends and waypoints, as the network knows them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from numbers import Integral
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from manyways.core.arrays import Ids
+from manyways.core.arrays import Ids, Ints
 from manyways.core.errors import InputError, NoRouteError
+from manyways.core.paths import Paths
 from manyways.core.tolerances import TIE
 from manyways.results.route import Route
+from manyways.search.areas.kernels import mark_exits
 from manyways.spaces.places import AnyOf, Place, Several
 from manyways.spaces.space import Space, check_space
 
@@ -24,14 +26,15 @@ class Leg(NamedTuple):
     any_of: tuple[Ids | None, Ids | None] = None, None  # the vertices that SEVERAL stands for, at each end
 
     @classmethod
-    def between(cls, space: Space, start: Place, goal: Place) -> "Leg":
+    def between(cls, space: Space, start: Place | AnyOf, goal: Place | AnyOf) -> "Leg":
         check_space(space)
+        if isinstance(start, AnyOf) or isinstance(goal, AnyOf):
+            return cls.among(space, space.indices(start, "start"), space.indices(goal, "goal"))
         return cls(space, space.index(start, "start"), space.index(goal, "goal"))
 
     @classmethod
-    def between_any(cls, space: Space, start: Place | AnyOf, goal: Place | AnyOf) -> "Leg":
-        check_space(space)
-        starts, goals = space.indices(start, "start"), space.indices(goal, "goal")
+    def among(cls, space: Space, starts: Ids, goals: Ids) -> "Leg":
+        """From any of some distinct nodes to any of others."""
         first, last = (int(nodes[0]) if len(nodes) == 1 else SEVERAL for nodes in (starts, goals))
         return cls(space, first, last, (starts, space.network.vertices_of_any(goals)))
 
@@ -43,6 +46,56 @@ class Leg(NamedTuple):
     def goals(self) -> Ids:
         """The vertices at which the leg may end."""
         return self.space.network.vertices_of(self.goal) if self.any_of[1] is None else self.any_of[1]
+
+    def exits(self) -> Ids:
+        """The starts, or of several, those with an arc that leads out of them all."""
+        network, starts = self.space.network, self.starts
+        if self.start != SEVERAL:
+            return starts
+        is_inside, is_exit = np.zeros(network.node_count, np.bool_), np.zeros(len(starts), np.bool_)
+        is_inside[starts] = True
+        mark_exits(network.forward, network.identities, is_inside, starts, is_exit)
+        return starts[is_exit]
+
+    def in_copy(self, space: Space) -> "Leg":
+        """A whole trip's ends, in a copy of the map that may number its vertices differently."""
+        if self.goal != SEVERAL:
+            return Leg(space, self.start, self.goal, (self.any_of[0], None))
+        return Leg.among(space, self.starts, np.unique(self.space.network.nodes_of(self.goals)))
+
+    @property
+    def lead(self) -> int:
+        """How many of a route's moves are no step. From several starts, the first is to the start that it takes."""
+        return int(self.start == SEVERAL)
+
+    def moves_of(self, paths: Paths) -> tuple[Ints, Ids]:
+        """Offsets, and the moves that `followed` takes in any copy of the map."""
+        network, firsts = self.space.network, paths.offsets[:-1]
+        moves = network.moves_of(paths, self.goal)
+        if not self.lead:
+            return paths.offsets, moves
+        walk = self.space.walk(paths, self.goal)
+        return walk.node_offsets, np.insert(moves, firsts, walk.nodes[walk.node_offsets[:-1]])
+
+    def followed(self, offsets: Ints, moves: Ids, waypoints: Sequence[int] = ()) -> Paths:
+        if not self.lead:
+            return self.space.network.followed(self.start, offsets, moves, waypoints)
+        firsts = offsets[:-1]
+        return self.space.network.followed(
+            moves[firsts], offsets - np.arange(len(offsets)), np.delete(moves, firsts), waypoints
+        )
+
+    def path_of(self, moves: Ids, waypoints: Sequence[int] = ()) -> Paths:
+        return self.followed(np.array([0, len(moves)]), moves.copy(), waypoints)
+
+    def by_way_of(self, waypoints: Sequence[int]) -> "Leg":
+        """A first waypoint among several starts is the start, and a last one among several goals is the goal."""
+        leg = self
+        if waypoints and leg.start == SEVERAL and waypoints[0] in leg.starts:
+            leg = leg._replace(start=waypoints[0])
+        if waypoints and leg.goal == SEVERAL and waypoints[-1] in leg.space.network.nodes_of(leg.goals):
+            leg = leg._replace(goal=waypoints[-1], any_of=(leg.any_of[0], None))
+        return leg
 
 
 class Trip(NamedTuple):
@@ -92,6 +145,7 @@ def _is_one_place(space: Space, given: object) -> bool:
 
 def trip_by(whole: Leg, waypoints: list[int], search: Callable[[Leg], Route]) -> Trip:
     """`plan_trip`, for waypoints that are positions."""
+    whole = whole.by_way_of(waypoints)
     space, stops = whole.space, [node for node, _ in groupby([whole.start, *waypoints, whole.goal])]
     trips = {whole.start: Trip([], [])}
     for waypoint in stops[1:-1]:

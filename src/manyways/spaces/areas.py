@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import shapely
 
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.errors import InputError
@@ -12,7 +13,13 @@ from manyways.geo.georeference import Georeference
 from manyways.geo.overlay import cells_covered, lines_touched
 from manyways.geo.projection import WGS84, is_geographic
 from manyways.geo.shapes import Lines
+from manyways.spaces.grid.grid import Grid
 from manyways.spaces.snapping import likely_cause
+from manyways.spaces.space import Space
+
+
+class OffTheMapError(InputError):
+    pass
 
 
 def edges_in(area: Any, lines: Lines, crs: str | None) -> Flags:
@@ -30,12 +37,25 @@ def cells_in(area: Any, where: Georeference, *, partly: bool = True) -> Flags:
     return cells_covered(polygons_on(area, where.crs, where.bounds()), where, partly=partly)
 
 
+def places_in(area: Any, space: Space) -> Flags:
+    """The nodes in or on an area, or the cells whose centre is in it. If that is no cell, those that it touches."""
+    if isinstance(space, Grid):
+        inside = cells_in(area, space.georeference, partly=False)
+        return inside if inside.any() else cells_in(area, space.georeference)
+    xy = space.xy_at(np.arange(space.shape[0], dtype=np.uint32))
+    inside = np.zeros(len(xy), np.bool_)
+    for polygon in polygons_on(area, space.crs, np.array([xy.min(axis=0), xy.max(axis=0)])):
+        near = np.flatnonzero(np.all((xy >= polygon.bounds[:2]) & (xy <= polygon.bounds[2:]), axis=1))
+        inside[near] |= shapely.intersects_xy(polygon, *xy[near].T)
+    return inside
+
+
 def polygons_on(given: Any, crs: str | None, bounds: Floats) -> Array:
     """Those of its polygons that lie within a map's bounds, in the map's coordinates."""
     areas = areas_in(given)
     polygons = np.concatenate([np.empty(0, object), *(_placed(area, crs, bounds) for area in areas)])
     if areas and not len(polygons):
-        raise InputError(
+        raise OffTheMapError(
             f"The area misses the map. It spans {_span(areas[0].bounds, areas[0].crs)}, and the map "
             f"{_span(bounds, crs)}. {_cause(areas[0], crs, bounds)}"
         )

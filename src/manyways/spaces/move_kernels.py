@@ -52,19 +52,20 @@ def take_move(space: SpaceArrays, identities: Any, tail: Any, move: Any) -> tupl
 def follow_moves(
     space: SpaceArrays,
     identities: Any,
-    start: int,
+    starts: Ids,
     waypoints: Ints,
     offsets: Ints,
     moves: Ids,
     steps: Ids,
     costs: Floats,
+    goals: Ids,
 ) -> None:
-    """The steps and cost of each list of moves; `inf` if one is not legal."""
+    """The steps, cost and last node of each list of moves. The cost is `inf` if one is not legal."""
     for route in range(len(costs)):
-        at, total = np.uint32(start), 0.0
+        at, total = starts[route], 0.0
         for position in range(offsets[route], offsets[route + 1]):
             for waypoint in waypoints:
                 at = onward_from(identities, at) if node_of(identities, at) == waypoint else at
             steps[position], at, cost = take_move(space, identities, at, moves[position])
             total += cost
-        costs[route] = total
+        costs[route], goals[route] = total, node_of(identities, at)

@@ -207,11 +207,16 @@ class Network(ABC):
             for row, cost in zip(moves[:count].tolist(), costs.tolist(), strict=False)
         }
 
-    def followed(self, start: int, offsets: Ints, moves: Ids, waypoints: Sequence[int] = ()) -> Paths:
-        """The paths that make these moves from a vertex, and may stop at these nodes. One that cannot costs `inf`."""
+    def followed(self, start: int | Ids, offsets: Ints, moves: Ids, waypoints: Sequence[int] = ()) -> Paths:
+        """The paths that make these moves from a vertex, or each from its own, and may stop at these nodes.
+
+        One that cannot costs `inf`.
+        """
         steps, costs = np.empty(len(moves), np.uint32), np.empty(len(offsets) - 1)
-        follow_moves(self.forward, self.identities, start, np.array(waypoints, np.int64), offsets, moves, steps, costs)
-        return Paths(offsets, steps, costs)
+        starts, goals = np.full((2, len(costs)), start, np.uint32)
+        stops = np.array(waypoints, np.int64)
+        follow_moves(self.forward, self.identities, starts, stops, offsets, moves, steps, costs, goals)
+        return Paths(offsets, steps, costs, goals=goals)
 
     def path_of(self, start: int, moves: Ids, waypoints: Sequence[int] = ()) -> Paths:
         """`followed`, for one route."""
@@ -220,7 +225,8 @@ class Network(ABC):
     def moves_of(self, paths: Paths, goal: int) -> Ids:
         """What `followed` takes, in any copy of the map."""
         moves = np.roll(self.nodes_left(paths.steps), -1)
-        moves[paths.offsets[1:][paths.lengths > 0] - 1] = goal
+        has_steps = paths.lengths > 0
+        moves[paths.offsets[1:][has_steps] - 1] = goal if paths.goals is None else paths.goals[has_steps]
         return moves
 
     def _unreached(self) -> Floats:

@@ -5,13 +5,16 @@ import re
 import reprlib
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from manyways.core.arrays import Array
+from manyways.core.arrays import Array, Ids
 from manyways.core.errors import InputError
 from manyways.geo.coordinates import is_on_earth
+
+if TYPE_CHECKING:
+    from manyways.spaces.patches import Area
 
 Place: TypeAlias = Hashable | list[int] | Array
 """A node label, a `(row, col)` cell, a `LatLon`, an `XY` or a `Spot`."""
@@ -98,7 +101,32 @@ class Several:
 
 
 class AnyOf(Several):
-    """Several places, of which `shortest` and `distances` take the nearest: a list, or a boolean mask."""
+    """As a start or a goal: several places, or an area, which a route may leave or reach anywhere.
+
+    Args:
+        places: A list of places; a boolean mask; polygons, as for `without(area=)`, or a file of them; or with a
+            `label`, a raster of patches: an array shaped like the map, a `Grid`, or a file.
+        label: The value of one patch in the raster, or in a layer's `field`.
+        field: The column of a layer that holds its labels. By default `id`, or else its features count from 1.
+    """
+
+    area: "Area | None" = None
+
+    def __init__(self, places: Any, *more: Place, label: Hashable = None, field: str | None = None) -> None:
+        from manyways.spaces.patches import area_in
+
+        self.area = None if more else area_in(places, label, field)
+        super().__init__(places if self.area is None else (), *more)
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self.area is None else f"AnyOf({self.area.name})"
+
+
+class Placed(AnyOf):
+    """An `AnyOf` whose open nodes or cells in one map have been found, as sorted positions."""
+
+    def __init__(self, given: AnyOf, indices: Ids) -> None:
+        self.places, self.area, self.indices = given.places, given.area, indices
 
 
 class Each(Several):
@@ -110,10 +138,7 @@ class Each(Several):
 
 def advice_on_several(name: str) -> str:
     """For a list of places that was given in place of one."""
-    return (
-        f"For a route for each, give mw.Each({name}) to sample. "
-        f"For the nearest of several, give mw.AnyOf({name}) to shortest or distances."
-    )
+    return f"For a route for each, give mw.Each({name}) to sample. For the nearest of several, give mw.AnyOf({name})."
 
 
 class Snap(NamedTuple):

@@ -18,7 +18,7 @@ from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.geo.projection import WGS84, is_geographic, transformed
 from manyways.spaces.network import Network
-from manyways.spaces.places import POINTS, XY, AnyOf, LatLon, Place, Projected, Several, Snap, Spot
+from manyways.spaces.places import POINTS, XY, AnyOf, LatLon, Place, Placed, Projected, Several, Snap, Spot
 from manyways.spaces.prices import Prices, Pricing
 from manyways.spaces.ruler import Ruler
 from manyways.spaces.walk import Walk
@@ -136,8 +136,8 @@ class Space(ABC):
         if not isinstance(place, _SPECIAL_PLACES):
             return self._index(place, role)
         if isinstance(place, Several):
-            takers = "shortest and distances take AnyOf" if isinstance(place, AnyOf) else "sample takes Each"
-            raise InputError(f"The {role} must be one place here. Only {takers}.")
+            advice = "AnyOf is for a start or a goal" if isinstance(place, AnyOf) else "Only sample takes Each"
+            raise InputError(f"The {role} must be one place here. {advice}.")
         return self._index_of(self.locate([place], [role])[0][0].place, role)
 
     def _index_of(self, snapped: Place, role: str) -> int:
@@ -147,7 +147,9 @@ class Space(ABC):
         """The distinct positions of a place, or of those in an `AnyOf`, in order."""
         if not isinstance(places, AnyOf):
             return np.array([self.index(places, role)], np.uint32)
-        return np.unique(self.listed(places, role))
+        if isinstance(places, Placed):
+            return places.indices
+        return np.unique(self.listed(places, role)) if places.area is None else places.area.indices_in(self, role)
 
     def listed(self, places: Several, role: str) -> Ids:
         """The position of each."""
@@ -155,8 +157,6 @@ class Space(ABC):
         if isinstance(listed, np.ndarray) and listed.dtype == np.bool_:
             if listed.shape != self.shape:
                 raise InputError(f"The mask of the {role}s has shape {listed.shape}, but needs {self.shape}.")
-            if isinstance(places, AnyOf):  # to pass over a place of an `Each` would renumber the trips after it
-                listed = listed & self.open_places()
             listed = self.places_at(np.flatnonzero(listed).astype(np.uint32))
         if not len(listed):
             raise InputError(f"{type(places).__name__} needs at least one {role} that is open.")
@@ -344,7 +344,7 @@ class Space(ABC):
         """`with_costs`, for costs of our own making that need no checks. Internal: it may change in any release."""
         return self._changed(_costs=costs, _unit=None)
 
-    def walk(self, paths: Paths, goals: int | Ints) -> Walk:
+    def walk(self, paths: Paths, goals: int | Array) -> Walk:
         return self._walk(self, paths, goals)
 
     @property

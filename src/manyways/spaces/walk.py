@@ -36,9 +36,9 @@ class Walk(ABC):
 
     most_compared: ClassVar[int]  # items: beyond it, a mean overlap is taken over a sample of the pairs
 
-    def __init__(self, space: "Space", paths: Paths, goals: int | Ints) -> None:
-        """`goals` is the last node or cell of each route, or of all."""
-        self.space, self.paths, self._goals = space, paths, goals
+    def __init__(self, space: "Space", paths: Paths, goals: int | Array) -> None:
+        """`goals` is the last node or cell of each route, or of all, for paths that do not know theirs."""
+        self.space, self.paths, self._goals = space, paths, paths.goals_or(goals)
 
     @cached_property
     def nodes(self) -> Ids:

@@ -43,11 +43,12 @@ def batch(
 
     Args:
         pairs: A list of `(start, goal)` or `(start, goal, demand)`; a mapping from `(start, goal)` to demand; a table;
-            or the path of a table, a TNTP trips file or a Moving AI scenario.
+            or the path of a table, a TNTP trips file or a Moving AI scenario. In a list or a mapping, an end may be
+            `AnyOf` an area.
         n: At most this many routes for each pair: by default 16, or 3 alternatives.
         method: "simulation", the default on a graph: cheapest routes under random costs that all pairs share.
-            "corridor" (the default on a grid, or with `mean_stretch`), "logit" or "softmax" to `sample` each pair.
-            "alternatives"; or "shortest".
+            "corridor" (the default on a grid, with `mean_stretch` or with areas), "logit" or "softmax" to `sample`
+            each pair. "alternatives"; or "shortest".
         score: In place of a method, `optimize` each pair and keep its winner. Threads call it at once.
         seed: It fixes every pair's routes. By default the folder's, or a new one.
         theta, beta: A route's share is in proportion to its path size ** `beta` × exp(−`theta` × its stretch).
@@ -79,11 +80,15 @@ def batch(
     path = as_path("out", out).absolute()
     stored = Manifest.read(path)
     job = Job.checked(space, method, n, options, score, theta, beta, flows_only, stored.method if stored else None)
+    with noting_files() as inputs:
+        located = Pairs.of(pairs, space)
+    if located.areas and job.method == SIMULATION:
+        if method == SIMULATION:
+            raise InputError("method='simulation' takes no AnyOf. Leave it out, and each pair is sampled by itself.")
+        job = Job.checked(space, "corridor", n, options, score, theta, beta, flows_only)
     holds_lock = score is None and job.method not in ("softmax", SIMULATION)
     if threads is None and holds_lock and space.network.vertex_count < _WORTH_THREADS:
         threads = 1
     threads = checks.thread_count(threads)
-    with noting_files() as inputs:
-        located = Pairs.of(pairs, space)
     job = replace(job, seed=checks.seed(stored.seed if stored and seed is None else seed))
     return Study(run_job(job, located, path, client, threads, chunk_size, progress, resume, inputs), space, inputs)

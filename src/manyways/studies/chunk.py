@@ -11,7 +11,6 @@ import pyarrow.parquet as pq
 
 from manyways.core.arrays import Array, Floats, Ints, offsets_of
 from manyways.core.paths import Paths
-from manyways.search.shared.located import place_at
 from manyways.spaces.space import Space
 from manyways.studies.assignment.sums import PARTS, Loads
 from manyways.studies.job import Job
@@ -104,8 +103,9 @@ def _items(space: Space, routes: Paths) -> dict[str, Any]:
 def _pair_table(job: Job, pairs: Pairs, solved: Solved) -> Any:
     def names(ends: Array) -> Any:
         distinct, which = np.unique(ends, return_inverse=True)
+        areas = {-number: area.name for number, area in pairs.areas.items()}
         texts = [
-            None if index < 0 else place_name(place_at(job.space, pairs.terminals, index), job.space)
+            areas.get(index) if index < 0 else place_name(pairs.place(job.space, index), job.space)
             for index in distinct.tolist()
         ]
         return pa.array(texts, pa.string()).take(which)

@@ -27,7 +27,6 @@ from manyways.sampling.sample import DEFAULT_TEMPERATURE, SAMPLERS, sample
 from manyways.sampling.simulation.metrics import Metrics
 from manyways.sampling.simulation.sampler import SetOptions, SetSampler
 from manyways.scores.tree import as_score
-from manyways.search.shared.located import place_at
 from manyways.search.shared.tree import SharedTree
 from manyways.search.shortest import shortest
 from manyways.search.snapping import snapping
@@ -218,9 +217,9 @@ def release() -> str:
 def identity_of(job: Job, pairs: Pairs) -> dict[str, Any]:
     """Plain values for the manifest, each under the name by which a message calls it."""
     ends = np.union1d(pairs.starts, pairs.goals)
-    names = [
-        place_at(job.space, pairs.terminals, end) if end >= 0 else pairs.problems[-end].place for end in ends.tolist()
-    ]
+    others = {-number: problem.place for number, problem in pairs.problems.items()}
+    others |= {-number: digest([area.members, *area.spots]) for number, area in pairs.areas.items()}
+    names = [pairs.place(job.space, end) if end >= 0 else others[end] for end in ends.tolist()]
     options = dict(job.options)
     if options.get("temperature", 0) is None:
         options["temperature"] = DEFAULT_TEMPERATURE

@@ -13,7 +13,7 @@ from manyways.core.errors import InputError
 from manyways.readers.grids.movingai import Scenario
 from manyways.readers.tables.columns import column_names
 from manyways.readers.trips.trips import Trips, trips_in
-from manyways.search.shared.located import Located, Locator, Problem, as_list
+from manyways.search.shared.located import AreaEnd, Located, Locator, Problem, as_list, place_at
 from manyways.search.shared.tree import SharedTree, grouped
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork, Terminals
@@ -27,7 +27,7 @@ _MOST_SPOTS_PER_NODE = 0.5
 
 @dataclass(frozen=True)
 class Pairs:
-    """The pairs from `first` on. An end of -k is a bad place, which is `problems[k]`.
+    """The pairs from `first` on. An end of -k is a bad place, which is `problems[k]`, or else `areas[k]`.
 
     Ends from `node_count` on are the spots of `terminals`.
     """
@@ -39,6 +39,7 @@ class Pairs:
     snap_distances: Floats  # a row for the starts, and one for the goals
     terminals: Terminals
     node_count: int
+    areas: dict[int, AreaEnd]
     first: int = 0
 
     @classmethod
@@ -63,7 +64,16 @@ class Pairs:
             distances[:, stay] = [located.nearest.distances[which[stay]] for located, which in sides]
         if len(terminals.edges):
             terminals = terminals.for_trips(*(ends - nodes))
-        return cls(ends[0], ends[1], np.ascontiguousarray(trips.demand), locator.problems, distances, terminals, nodes)
+        return cls(
+            ends[0],
+            ends[1],
+            np.ascontiguousarray(trips.demand),
+            locator.problems,
+            distances,
+            terminals,
+            nodes,
+            locator.areas,
+        )
 
     def __len__(self) -> int:
         return len(self.demand)
@@ -74,11 +84,16 @@ class Pairs:
             self.terminals,
             self.node_count,
         )
-        bad = {-code: self.problems[-code] for code in ends[ends < 0].tolist()}
+        numbers = (-ends[ends < 0]).tolist()
+        bad = {number: self.problems[number] for number in numbers if number in self.problems}
+        areas = {number: self.areas[number] for number in numbers if number in self.areas}
         if len(terminals.edges) > _MOST_SPOTS_PER_NODE * nodes:
             ends, terminals = _with_own_spots(ends, terminals, nodes)
         distances = self.snap_distances[:, begin:end]
-        return Pairs(ends[0], ends[1], self.demand[begin:end], bad, distances, terminals, nodes, begin)
+        return Pairs(ends[0], ends[1], self.demand[begin:end], bad, distances, terminals, nodes, areas, begin)
+
+    def place(self, space: Space, end: int) -> Any:
+        return self.areas[-end].place if end < 0 else place_at(space, self.terminals, end)
 
 
 def _with_own_spots(ends: Ints, terminals: Terminals, nodes: int) -> tuple[Ints, Terminals]:

@@ -12,7 +12,6 @@ from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
 from manyways.results.routes import Routes
 from manyways.sampling.simulation.sampler import SetSampler
-from manyways.search.shared.located import place_at
 from manyways.search.shared.tree import Group, SharedTree, groups_of
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork
@@ -53,13 +52,15 @@ class _Solver:
 
     def solved(self) -> Solved:
         job, pairs, result = self._job, self._pairs, self._result
-        worst = np.where(pairs.starts < 0, pairs.starts, pairs.goals)
+        starts, goals = (np.where(np.isin(-ends, list(pairs.areas)), 0, ends) for ends in (pairs.starts, pairs.goals))
+        worst, has_area = np.where(starts < 0, starts, goals), (starts != pairs.starts) | (goals != pairs.goals)
         for pair in np.flatnonzero(worst < 0).tolist():
             result.problems[pair] = pairs.problems[-int(worst[pair])].reason
         if job.shares_trees:
             has_spot = np.maximum(pairs.starts, pairs.goals) >= pairs.node_count
-            self._between_nodes(np.flatnonzero((worst >= 0) & ~has_spot))
-            self._between_spots(np.flatnonzero((worst >= 0) & has_spot))
+            self._between_nodes(np.flatnonzero((worst >= 0) & ~has_area & ~has_spot))
+            self._between_spots(np.flatnonzero((worst >= 0) & ~has_area & has_spot))
+            self._one_by_one(np.flatnonzero((worst >= 0) & has_area))
         else:
             self._one_by_one(np.flatnonzero(worst >= 0))
         if self._found or not self._travel:
@@ -80,7 +81,7 @@ class _Solver:
         """By the pair's own search. Without a route, it records why."""
         job, pairs = self._job, self._pairs
         check_stop()
-        start, goal = (place_at(job.space, pairs.terminals, ends.item(pair)) for ends in (pairs.starts, pairs.goals))
+        start, goal = (pairs.place(job.space, ends.item(pair)) for ends in (pairs.starts, pairs.goals))
         try:
             return job.solve(start, goal, pairs.first + pair, tuple(pairs.snap_distances[:, pair].tolist()))
         except NoRouteError as error:
@@ -93,7 +94,7 @@ class _Solver:
             if (routes := self._alone(pair)) is None:
                 continue
             result.optima[pair], owners = routes.shortest.cost, np.full(len(routes), pair)
-            if routes.space.spots:
+            if routes.space.spots or any(routes.shortest.areas):
                 self._travel.append(travel_of(routes.walk(), owners, measured=not self._job.flows_only))
             else:
                 self._found.append(

@@ -23,12 +23,14 @@ PEAK, RUN, ROOT, CLOCK = range(4)
 QUEUED, USED, FREE, WORK = range(4)
 NO_LABEL, START = 0, 1
 NO_NODE = 0xFFFFFFFF
+ORIGIN, GOAL = 1, 2  # bits of a role
 WORK_PER_LABEL = 16  # a comparison is 1
 
 
 class Stages(NamedTuple):
     vertex_count: int
-    stop: Ints  # by stage, the node that ends it
+    stop: Ints  # by stage, the node that ends it, or -1 for any that is a GOAL
+    role: Array  # uint8 by node, whether it is among several starts or goals; or empty
 
 
 class Criteria(NamedTuple):
@@ -200,7 +202,8 @@ def _extend(amounts: Any, count: int, terms: Any, values: Floats, label: Any, ch
 
 @helper
 def _state_after(stages: Stages, identities: Any, stage: Any, head: Any) -> Any:
-    if node_of(identities, head) != stages.stop[stage]:
+    node = node_of(identities, head)
+    if node != stages.stop[stage] and not (stages.stop[stage] < 0 and stages.role[node] & GOAL):
         return np.uint32(stage * stages.vertex_count + head)
     onward = np.uint32(0 if stage + 1 == len(stages.stop) else onward_from(identities, head))
     return np.uint32((stage + 1) * stages.vertex_count + onward)
@@ -323,6 +326,8 @@ def set_labels(
         queue.key[0], best, best_key = -math.inf, np.uint32(NO_LABEL), 0.0
         for arc in arcs:
             head = arc_head(space, tail, arc)
+            if stage == 0 and len(stages.role) and stages.role[node_of(identities, head)] & ORIGIN:
+                continue
             move = move_of(identities, step_along(space, tail, arc), head)
             onward = _state_after(stages, identities, stage, head)
             if free == NO_LABEL:

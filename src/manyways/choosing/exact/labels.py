@@ -11,7 +11,9 @@ import numpy as np
 
 from manyways.choosing.exact.kernels import (
     CLOCK,
+    GOAL,
     NO_NODE,
+    ORIGIN,
     PEAK,
     QUEUED,
     ROOT,
@@ -40,6 +42,7 @@ from manyways.core.heap import Heap, new_heap
 from manyways.core.threads import is_time_up
 from manyways.core.tolerances import SLACK, TIE
 from manyways.search.trees import least_costs
+from manyways.search.trip import SEVERAL
 
 MOST_BOUNDS = 1 << 28  # states times trees
 _TIE_SHARE = SLACK / 10  # the share of the first criterion that the second may decide
@@ -98,12 +101,18 @@ class LabelSearch:
 
         self._pricing = query.space.pricing(self._rows)
         self.network = network = self._pricing.networks[0]
-        stops = query.stops[1:]
-        self._stages = Stages(network.vertex_count, np.array(stops))
+        whole = query.whole
+        stops, self._starts = [*query.waypoints, whole.goal], query.exits
+        roles = np.zeros(network.node_count * (SEVERAL in (whole.start, whole.goal)), np.uint8)
+        self._goals = np.unique(query.space.network.nodes_of(whole.goals))
+        if len(roles):
+            roles[self._goals] = GOAL
+            roles[whole.starts] |= np.uint8(ORIGIN * whole.lead)
+        self._stages = Stages(network.vertex_count, np.array(stops), roles)
         self.state_count = len(stops) * network.vertex_count
-        self._first_items = network.items_along(np.empty(0, np.uint32), query.start)
+        self._begins_on_item = len(network.items_along(self._starts[:0], self._starts.item(0))) > 0
         self._arrays = network.forward, self._pricing.amounts, network.identities, self._stages
-        self._term_arrays, self._initial = self._make_terms(), self._initial_values()
+        self._term_arrays, self._initial = self._make_terms(), self._initial_values(self._starts).min(axis=0)
         self._bounds: Floats | None = None
         self.of_shortest = self.replay(query.moves)[0]
 
@@ -114,8 +123,9 @@ class LabelSearch:
 
     def replay(self, moves: Ids) -> tuple[Floats, Ids]:
         """A route's columns, which are `inf` if it is not legal, and its states up to the goal."""
-        values, states = self._initial[None].copy(), np.empty(len(moves) + 1, np.uint32)
-        states[0] = self.query.start
+        start, moves = (moves[:1], moves[1:]) if self.query.whole.lead else (self._starts, moves)
+        values, states = self._initial_values(start), np.empty(len(moves) + 1, np.uint32)
+        states[0] = start.item()
         count = replay(*self._arrays, len(self.criteria), self._term_arrays, moves.copy(), values, states)
         return (values[0] if count >= 0 else np.full(len(self._initial), math.inf)), states[: count + 1]
 
@@ -134,7 +144,7 @@ class LabelSearch:
         """For each criterion, the least that all but its sum can come to."""
         columns = self._initial.copy()
         for term, column, row in zip(self._terms, self._columns, self._term_rows, strict=False):
-            columns[column] += self.bounds[row, self.query.start] if term.kind >= ROOT else 0.0
+            columns[column] += self.bounds[row, self._starts].min() if term.kind >= ROOT else 0.0
         return self.values_of(columns)
 
     @property
@@ -206,13 +216,13 @@ class LabelSearch:
 
     @property
     def _least_at_start(self) -> Floats:
-        return self.least_without_sums + self.bounds[: len(self.criteria), self.query.start]
+        return np.asarray(self.least_without_sums + self.bounds[: len(self.criteria), self._starts].min(axis=1))
 
     def _least_size(self) -> float:
         """Of the first criterion, but for constants: what it is at least, or if that is 0, what one step adds."""
-        terms, start = self.criteria[0].terms, self.query.start
-        size = self.bounds.item(0, start) + sum(
-            term.weight * (self.bounds.item(row, start) if term.kind == CLOCK else max(term.initial, 0.0))
+        terms, least = self.criteria[0].terms, self.bounds[:, self._starts].min(axis=1)
+        size = least.item(0) + sum(
+            term.weight * (least.item(row) if term.kind == CLOCK else max(term.initial, 0.0))
             for term, row in zip(terms, self._term_rows, strict=False)
         )
         if size or not terms:
@@ -226,13 +236,14 @@ class LabelSearch:
         """Beyond a ceiling, a tree's costs only need to be too high. Beyond any other reach they must not be."""
         network, rest = self._pricing.networks[row], 0.0
         reach = reach * (1 + SLACK) if reach < _ANY / 2 else math.inf
-        for stage, (begin, end) in reversed(list(enumerate(zip(self.query.stops, self.query.stops[1:], strict=False)))):
+        ends = [*map(network.vertices_of, self.query.waypoints), network.vertices_of_any(self._goals)]
+        for stage, end in reversed(list(enumerate(ends))):
             own = bounds[stage * network.vertex_count : (stage + 1) * network.vertex_count]
-            tree = least_costs(network, network.backward, network.vertices_of(end), reach)
+            tree = least_costs(network, network.backward, end, reach)
             np.minimum(tree, math.inf if is_ceiling else reach, out=own)
             if rest:
                 own += rest
-            rest = own[network.vertices_of(begin)].min()
+            rest = own[ends[stage - 1]].min() if stage else 0.0
 
     def _make_terms(self) -> Terms | NoTerms | TwoSums:
         terms = self._terms
@@ -252,33 +263,46 @@ class LabelSearch:
             offsets_of(np.array([len(term.times) for term in terms])),
             np.array([time for term in terms for time in term.times], np.float64),
             np.array([term.period for term in terms], np.float64),
-            0.5 * len(self._first_items),  # where routes begin on an item, their steps lie between two
+            0.5 * self._begins_on_item,  # where routes begin on an item, their steps lie between two
         )
 
-    def _initial_values(self) -> Floats:
-        values = [criterion.constant for criterion in self.criteria]
-        for term in self._terms:
-            own = -math.inf if term.by_item is None else term.by_item[self._first_items].max(initial=-math.inf)
-            values += [max(term.initial, own), own][: 1 + (term.kind == RUN)]
-        return np.array(values, np.float64)
+    def _initial_values(self, starts: Ids) -> Floats:
+        """A row for each."""
+        values = np.empty((len(starts), self._columns[-1]))
+        values[:, : len(self.criteria)] = [criterion.constant for criterion in self.criteria]
+        for term, column in zip(self._terms, self._columns, strict=False):
+            own = term.by_item[starts] if term.by_item is not None and self._begins_on_item else -math.inf
+            values[:, column] = np.maximum(term.initial, own)
+            if term.kind == RUN:
+                values[:, column + 1] = own
+        return values
 
     def _first_label(self, has_memory: bool) -> Labels:
-        state, parent, move, following = np.empty((4, _FIRST_ROOM), np.uint32)
-        remembered = _FIRST_ROOM * has_memory
+        """Of several starts, each has a label whose parent is START, the super-source, and whose move is that start."""
+        starts, lead = self._starts, self.query.whole.lead
+        own, room = START + lead + np.arange(len(starts)), _FIRST_ROOM + len(starts)
+        state, parent, move, following = np.empty((4, room), np.uint32)
+        remembered = room * has_memory
         labels = Labels(
-            np.empty((_FIRST_ROOM, len(self._initial))),
+            np.empty((room, len(self._initial))),
             state,
             parent,
             move,
             following,
             np.full(remembered, NO_NODE, np.uint32),
             np.zeros(remembered, np.uint64),
-            new_heap(_FIRST_ROOM),
+            new_heap(room),
             np.zeros(self.state_count + 1, np.uint32),
-            np.array([1, START + 1, 0, 0]),
+            np.array([len(own), own[-1] + 1, 0, 0]),
         )
-        labels.values[START], state[START], parent[START] = self._initial, self.query.start, 0
-        labels.queue.key[0], labels.queue.item[0] = -math.inf, START
+        state[START], parent[START] = starts[0], 0
+        labels.values[own], state[own], move[own], parent[own] = (
+            self._initial_values(starts),
+            starts,
+            starts,
+            START * lead,
+        )
+        labels.queue.key[: len(own)], labels.queue.item[: len(own)] = -math.inf, own
         return labels
 
 

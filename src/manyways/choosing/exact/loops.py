@@ -66,7 +66,7 @@ class ElementarySearch:
         visits = states[:-1] - vertices + search.network.nodes_of(vertices)
         if len(set(visits.tolist())) == len(stages):
             return []
-        values = search.values_of(columns)[:count]
+        values, lead = search.values_of(columns)[:count], search.query.whole.lead
 
         def is_as_good(other: Floats) -> bool:
             own = search.values_of(other)
@@ -74,16 +74,16 @@ class ElementarySearch:
 
         loops: list[_Loop] = []
         earlier: dict[int, list[int]] = {}
-        for end, visit in enumerate(visits.tolist()):
+        for end, visit in enumerate(visits.tolist(), lead):
             for begin in reversed(earlier.setdefault(visit, [])):
                 if loops and begin <= loops[-1].steps.start:
                     break
                 without = search.replay(np.delete(moves, slice(begin, end)))[0]
                 if is_as_good(without):
-                    return [*loops, _Loop(int(vertices[begin]), slice(begin, end), False)]
+                    return [*loops, _Loop(int(vertices[begin - lead]), slice(begin, end), False)]
                 without[search.run_columns] = columns[search.run_columns]
                 if is_as_good(without):
-                    loops.append(_Loop(int(vertices[begin]), slice(begin, end), True))
+                    loops.append(_Loop(int(vertices[begin - lead]), slice(begin, end), True))
             earlier[visit].append(end)
         return loops
 

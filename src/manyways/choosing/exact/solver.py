@@ -102,7 +102,7 @@ class Solver:
         columns, states = self._plain.replay(moves)
         values = self._plain.values_of(columns)
         if (is_within := self._plain.is_within(values)) and values[0] < self._value:
-            self._moves, self._value = moves[: len(states) - 1], values.item(0)
+            self._moves, self._value = moves[: len(states) - 1 + self._query.whole.lead], values.item(0)
         return is_within
 
     @cached_property

@@ -33,8 +33,8 @@ def bisect_peak(
         closed = Prices(items=np.where(values <= levels[middle], 0.0, math.inf))
         onward = [(least_sum, middle + 1, high)]
         if cheapest := query.cheapest(objective.prices + closed):
-            to_beat, steps = offer(cheapest[0]), query.path(cheapest[0]).steps
-            highest = values[query.space.network.items_along(steps, query.stops[-1])].max()
+            to_beat = offer(cheapest[0])
+            highest = values[query.routes(query.path(cheapest[0])).walk().items].max()
             onward.append((cheapest[1], low, int(levels.searchsorted(highest))))
         for own, first, last in onward:
             if first < last:

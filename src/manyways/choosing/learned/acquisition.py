@@ -81,7 +81,9 @@ class Acquisition:
         count, base = count - len(local), ranked[0]
         wanted, good = 3 * count // 2, ranked[: min(len(ranked) // 4 + 1, np.sum(scores < np.inf))]
         for _ in range(_BASES):
-            splices = only_new(splice(self._features.leg, scored.steps_of(base), donors, 2 * wanted, self._random))
+            splices = only_new(
+                splice(self._features.leg, scored.take(np.array([base])), donors, 2 * wanted, self._random)
+            )
             candidates = only_new(Paths.joined([candidates, splices.first(wanted)]))
             base, wanted = self._random.choice(good), 2 * count - len(candidates)
             if wanted <= 0:
@@ -108,7 +110,7 @@ class Acquisition:
         if not wanted:
             return Paths.of([], [])
         donors = Paths.joined([donors, scored.take(self._random.permutation(len(scored))[:_DONORS])])
-        near = only_new(splice(self._features.leg, scored.steps_of(best), donors, 6 * wanted, self._random))
+        near = only_new(splice(self._features.leg, scored.take(np.array([best])), donors, 6 * wanted, self._random))
         costlier_is_better = scored.costs[best] > np.median(scored.costs[accepted])
         return near.take(np.flatnonzero((near.costs > scored.costs[best]) == costlier_is_better)[:wanted])
 
@@ -128,8 +130,9 @@ class Acquisition:
         guesses = self._line_graphs[0].cheapest(prices)
         if self._seen >= _THOROUGH_FROM and self._features.prices_edges:
             searches = min(lanes // 3, _EDGES_TO_REPRICE // len(self._features.space.costs))
-            found = self._repricer.cheapest(prices, np.linspace(0, lanes - 1, searches, dtype=int))
-            guesses = Paths.joined([with_true_costs(self._features.leg, [route.steps for route in found]), guesses])
+            found = list(self._repricer.cheapest(prices, np.linspace(0, lanes - 1, searches, dtype=int)))
+            steps, goals = [route.steps for route in found], [route.goal_index for route in found]
+            guesses = Paths.joined([with_true_costs(self._features.leg, steps, goals), guesses])
         too_long = np.sum(guesses.costs <= self._limit) < 0.6 * max(lanes, len(guesses))
         self._cost_penalty = min(2 * self._cost_penalty + 1, 1e9) if too_long else 0.7 * self._cost_penalty
         return guesses

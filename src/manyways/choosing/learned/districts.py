@@ -10,6 +10,7 @@ from manyways.core.arrays import Array, Ids
 from manyways.core.frontier import NO_STEP
 from manyways.sampling.corridor.graph import CorridorGraph
 from manyways.sampling.corridor.noise import new_borders
+from manyways.search.trip import SEVERAL
 
 _VISITS_PER_REGION, _FEWEST_REGIONS, _MOST_REGIONS = 32, 64, 1024
 _BUMP_COUNTS = (6, 24, 96)  # of each size; the smallest are the regions themselves
@@ -35,6 +36,6 @@ def districts_of(corridor: CorridorGraph, finest: float) -> tuple[Ids, Array, An
 
     real = links.first[0] + np.flatnonzero(links.step[links.first[0] : links.first[-1]] != NO_STEP)
     by_node, used = np.zeros(space.network.node_count, np.uint16), bumps.first[-1]
-    by_node[corridor.leg.goal] = region[-1] + 1
+    by_node[corridor.goals] = region[corridor.ends if corridor.leg.goal == SEVERAL else -1] + 1
     by_node[space.network.nodes_left(links.step[real])] = region[links.source[real]] + 1
     return links.step[real], by_node, csr_array((bumps.weight[:used], bumps.region[:used] + 1, bumps.first))

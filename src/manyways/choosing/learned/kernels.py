@@ -23,7 +23,8 @@ class Turns(NamedTuple):
     first: Ints
     before: Ids
     step: Ids
-    last: Ids  # those that reach the goal
+    last: Ids  # those that reach a goal
+    goal: Ids  # and the node of each
 
 
 class LinkPrices(NamedTuple):
@@ -41,14 +42,17 @@ class LinkPrices(NamedTuple):
 
 
 @kernel
-def list_arrivals(links: Links, usable: Flags, first: Ints, arrivals: Ids, original: Ids) -> int:
+def list_arrivals(links: Links, usable: Flags, is_start: Flags, first: Ints, arrivals: Ids, original: Ids) -> int:
     """Renumber the usable links that the start reaches, and list those that arrive at each visit.
 
-    `usable` is by step. Returns how many there are.
+    `usable` is by step, and `is_start` by visit. Returns how many there are.
     """
-    arrivals[0], first[0], first[1], kept = 0, 0, 1, 1
-    for visit in range(1, len(first) - 1):
+    first[0], kept = 0, 1
+    for visit in range(len(first) - 1):
         count = first[visit]
+        if is_start[visit]:
+            arrivals[count], first[visit + 1] = 0, count + 1
+            continue
         for link in range(links.first[visit], links.first[visit + 1]):
             source = links.source[link]
             if links.step[link] == NO_STEP:
@@ -86,17 +90,16 @@ def sweep(turns: Turns, link_prices: LinkPrices, turn_price: Array, label: Array
 
 
 @kernel
-def trace_links(
-    space: SpaceArrays, turns: Turns, turn_price: Array, label: Array, goal: int, seen: Ids, draws: Draws
-) -> int:
+def trace_links(space: SpaceArrays, turns: Turns, turn_price: Array, label: Array, seen: Ids, draws: Draws) -> int:
     """Read off each lane's route. One with a loop, which prices below 0 can make, gets the cost `inf`.
 
     `seen` is by vertex, and may hold anything. Returns FINISHED, or NEEDS_ROOM for more steps.
     """
     for lane in range(draws.done[0], len(draws.costs)):
-        link = turns.last[0]
-        for other in turns.last:
-            link = other if label[other, lane] < label[link, lane] else link
+        end = 0
+        for other in range(len(turns.last)):
+            end = other if label[turns.last[other], lane] < label[turns.last[end], lane] else end
+        link, goal = turns.last[end], turns.goal[end]
         steps, length, has_loop = draws.steps[steps_used(draws) :], 0, False
         while link != 0:
             if length == len(steps):
@@ -110,7 +113,7 @@ def trace_links(
                 best = turn if offer < label[turns.before[best], lane] + turn_price[best] else best
             link = turns.before[best]
         cost = turn_round(space, steps[:length], goal)
-        finish_draw(draws, length, np.inf if has_loop else cost)
+        finish_draw(draws, length, np.inf if has_loop else cost, goal)
     return FINISHED
 
 

@@ -30,7 +30,8 @@ class LineGraph:
         self._turns, after = _turns_of(corridor)
         network, steps, before = features.space.network, self._turns.step[1:], self._turns.before
         self._items, tails = network.items_of(steps), network.nodes_left(steps)
-        heads = np.full(len(steps) + 1, features.leg.goal, np.uint32)  # also for links that lead nowhere
+        heads = np.full(len(steps) + 1, corridor.shortest.goal_index, np.uint32)  # for links that lead nowhere
+        heads[self._turns.last] = self._turns.goal
         heads[before] = tails[after]
         leads_on = np.zeros(len(heads), np.bool_)
         leads_on[before] = leads_on[self._turns.last] = True
@@ -57,7 +58,7 @@ class LineGraph:
         label[0] = 0
         sweep(self._turns, link_prices, priced_turns, label)
         seen = np.empty(network.vertex_count, np.uint32)
-        buffer.fill(partial(trace_links, network.forward, self._turns, priced_turns, label, leg.goal, seen))
+        buffer.fill(partial(trace_links, network.forward, self._turns, priced_turns, label, seen))
         paths = buffer.paths()
         return without_needless_loops(leg, paths.take(np.flatnonzero(paths.costs < np.inf)))
 
@@ -73,17 +74,21 @@ def _turns_of(corridor: CorridorGraph) -> tuple[Turns, Array]:
     count = int(links.first[-1] - links.first[0])
     first, arrivals, link = (
         np.empty(len(links.first), np.int64),
-        np.empty(2 * count + 1, np.uint32),
+        np.empty(2 * (count + len(corridor.starts)), np.uint32),
         np.empty(count + 1, np.uint32),
     )
-    link = link[1 : list_arrivals(links, _usable_steps(corridor, count), first, arrivals, link)]
+    is_start = np.zeros(len(first), np.bool_)
+    is_start[corridor.starts] = True
+    link = link[1 : list_arrivals(links, _usable_steps(corridor, count), is_start, first, arrivals, link)]
 
     def arriving_at(visits: Ids) -> tuple[Array, Ids]:
         offsets, positions = ranges(first[visits], first[1:][visits] - first[visits])
         return offsets, arrivals[positions]
 
     offsets, before = arriving_at(links.source[link])
-    turns = Turns(np.r_[0, offsets], before, np.r_[np.uint32(NO_STEP), links.step[link]], arriving_at(corridor.ends)[1])
+    by_end, last = arriving_at(corridor.ends)
+    steps = np.r_[np.uint32(NO_STEP), links.step[link]]
+    turns = Turns(np.r_[0, offsets], before, steps, last, corridor.goals.repeat(np.diff(by_end)))
     return turns, np.arange(len(link)).repeat(np.diff(offsets))
 
 

@@ -1,7 +1,7 @@
 """`Proposer`: which routes to score next."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 
 import numpy as np
@@ -40,16 +40,16 @@ class Proposer:
     ) -> None:
         """`admits` says which routes are worth a call."""
         self._known, self._admits = known, admits
-        self._verdicts: dict[bytes, bool] = {}
+        self._verdicts: dict[Hashable, bool] = {}
         self._is_listed = False
         self._leg, self._shortest, self._max_stretch, self._random = leg, shortest, max_stretch, random
-        self._tried: set[bytes] = set()
+        self._tried: set[Hashable] = set()
         self._paths, self._scores = Paths.of([], []), np.empty(0)  # what is remembered
         self._acquisition: Acquisition | None = None
         self._drawn = 0
 
     def learn(self, paths: Paths, scores: Floats) -> None:
-        self._tried.update(paths.steps_of(path).tobytes() for path in range(len(paths)))
+        self._tried.update(paths.key_of(path) for path in range(len(paths)))
         self._paths, self._scores = Paths.joined([self._paths, paths]), np.r_[self._scores, scores]
         if self._acquisition is not None:
             self._acquisition.add(paths)
@@ -65,7 +65,7 @@ class Proposer:
         tried = len(self._tried)
         self._verdicts.clear()  # the trip's other legs may have changed
         count = min(most, max(_FIRST_ROUND - tried, _LEAST_ROUND, min(int(_ROUND_SHARE * tried), _MOST_ROUND)))
-        paths = self._only_new(Paths.single(self._shortest.steps, self._shortest.cost))
+        paths = self._only_new(self._shortest.path)
         if tried >= _FIRST_ROUND and -math.inf < self._scores.min() < self._scores.max():
             self._acquisition = self._acquisition or Acquisition(self._corridor, self._paths, self._random, self._known)
             paths = self._acquisition.suggest(self._paths, self._scores, count, self._only_new)
@@ -110,7 +110,7 @@ class Proposer:
 
     def _only_new(self, paths: Paths) -> Paths:
         within = np.flatnonzero(stretch_of(paths.costs, self._shortest.cost) <= self._max_stretch).tolist()
-        distinct = {paths.steps_of(path).tobytes(): path for path in within}
+        distinct = {paths.key_of(path): path for path in within}
         new = {steps: path for steps, path in distinct.items() if steps not in self._tried}
         if self._admits is not None:
             if unjudged := {steps: path for steps, path in new.items() if steps not in self._verdicts}:

@@ -13,7 +13,7 @@ from manyways.choosing.learned.proposer import Proposer
 from manyways.core.arrays import Flags, Floats, Ids
 from manyways.core.paths import Paths
 from manyways.core.threads import now, until
-from manyways.results.route import moves_of, stretch_of
+from manyways.results.route import stretch_of
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg
 
@@ -55,7 +55,7 @@ class _Trip:
         is_led = max_stretch is None and history.problem.says_more_than_cost(query.space)
         self.leg_stretch = max_stretch or USUAL_STRETCH
         self.max_stretch = self.leg_stretch * (best.stretch if is_led else 1.0)
-        pieces = query.legs_in(self.guide.space, moves_of(best))
+        pieces = query.legs_in(self.guide.space, query.moves_of(best))
         self.moves = [moves for _, moves in pieces]
         self.is_plain = len(pieces) == 1 and self.guide.space is query.space
         self.legs = [_LegSearch(self, number, leg, is_led) for number, (leg, _) in enumerate(pieces)]
@@ -86,7 +86,7 @@ class _LegSearch:
         self._trip, self._number, self._leg = trip, number, leg
         history, moves = trip.history, trip.moves[number]
         shortest = history.query.shortest if trip.is_plain else find_shortest(leg)
-        own = leg.space.network.path_of(leg.start, moves)
+        own = leg.path_of(moves)
         ratio = stretch_of(own.costs, shortest.cost).item() if is_led or not trip.is_plain else 1.0
         known = Known(self._known_part, trip.guide.worth) if history.problem.known else None
         admits = None if trip.is_plain and not history.problem.limits else lambda paths: trip.admits(self._whole(paths))
@@ -99,11 +99,9 @@ class _LegSearch:
             self._proposer.learn(own, np.array([trip.score]))
 
     def learn_whole(self, paths: Paths, scores: Floats) -> None:
-        query, network = self._trip.history.query, self._leg.space.network
+        query = self._trip.history.query
         if not self._trip.is_plain:
-            paths = network.followed(
-                query.start, paths.offsets, query.space.network.moves_of(paths, self._leg.goal), query.waypoints
-            )
+            paths = self._leg.followed(*query.whole.moves_of(paths), query.waypoints)
         is_open = np.flatnonzero(paths.costs < math.inf)
         self._proposer.learn(paths.take(is_open), scores[is_open])
 
@@ -120,7 +118,7 @@ class _LegSearch:
         self._proposer.learn(paths, scores + shift)
         if scores.min() < trip.score:
             best = paths.take(np.array([scores.argmin()]))
-            trip.moves[self._number] = self._leg.space.network.moves_of(best, self._leg.goal)
+            trip.moves[self._number] = self._leg.moves_of(best)[1]
             trip.score, self._level = scores.min().item(), scores.min().item() + shift
         return True
 
@@ -136,6 +134,6 @@ class _LegSearch:
             return Paths.single(moves, 0.0).take(np.zeros(len(paths), np.int64))
 
         legs = list(map(repeated, self._trip.moves))
-        legs[self._number] = Paths(paths.offsets, self._leg.space.network.moves_of(paths, self._leg.goal), paths.costs)
+        legs[self._number] = Paths(*self._leg.moves_of(paths), paths.costs)
         whole = Paths.end_to_end(legs)
         return self._trip.history.query.paths(whole.offsets, whole.steps)

@@ -20,7 +20,7 @@ from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest
 from manyways.search.snapping import snapping
 from manyways.search.trip import Leg, trip_by
-from manyways.spaces.places import Place
+from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
 MAX_LOOPS = 1000
@@ -92,6 +92,8 @@ def _between(
     *,
     through: Iterable[Place] | None,
 ) -> Routes:
+    if isinstance(start, AnyOf) or isinstance(goal, AnyOf):
+        raise InputError("A loop begins at one place and ends at one place, so loops takes no AnyOf.")
     leg, random = Leg.between(space, start, goal), np.random.default_rng(seed)
     stops = [
         node for node, _ in groupby([leg.start, *(space.index(place, "waypoint") for place in through or ()), leg.goal])

@@ -25,7 +25,7 @@ from manyways.plots.pictures import (
     view_of_heat,
 )
 from manyways.plots.scales import Scale, field_scale, heat_scale
-from manyways.plots.stops import Stops, stops_of
+from manyways.plots.stops import PATCH, Stops, stops_of
 from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
 from manyways.results.choice import Choice
 from manyways.results.field import Field
@@ -243,6 +243,9 @@ class _Page:
 
     def _mark_stops(self, stops: Stops) -> None:
         look = {"fill_color": style.PAPER, "line_color": style.INK, "line_width": 1.3}
+        if PATCH in stops:
+            x, y = self._map.on_page(self._canvas.outlines(stops)).T
+            self._keys[PATCH] = {"renderers": [self._figure.line(x, y, color=style.INK, width=1.3, name=PATCH)]}
         for role, xy in self._canvas.xy_of_stops(stops).items():
             (x, y), (marker, size) = self._map.on_page(xy).T, _MARKS[role]
             marks = self._figure.scatter(x, y, marker=marker, size=size * style.mark_scale(len(x)), name=role, **look)

@@ -6,12 +6,13 @@ from typing import Any
 
 from numpy.lib.format import read_array
 
+from manyways.core.arrays import Array
 from manyways.core.errors import InputError
 from manyways.readers.files import open_bytes
 from manyways.spaces.grid.grid import Grid
 
 
-def read_npy(path: Path, **options: Any) -> Grid:
+def read_numbers(path: Path) -> Array:
     with open_bytes(path) as stream:  # not mmap_mode, which cannot read a compressed file
         try:
             costs = read_array(stream)
@@ -22,6 +23,11 @@ def read_npy(path: Path, **options: Any) -> Grid:
             raise InputError("More follows the array. Save one array in each file.")
     if costs.dtype.kind not in "biuf":
         raise InputError(f"The array must hold real numbers or booleans, not {costs.dtype}.")
+    return costs
+
+
+def read_npy(path: Path, **options: Any) -> Grid:
+    costs = read_numbers(path)
     if costs.dtype.kind == "b" and options.get("nodata") is not None:
         raise InputError("nodata= does not apply to an array of booleans, in which False is blocked. Leave it out.")
     return Grid(costs, **options)

@@ -52,7 +52,7 @@ _LEAST_WEIGHT = 1e-3  # of the mean step: free steps feel the noise too
 class Linked(NamedTuple):
     links: Links
     trees: Trees
-    starts: Ids  # the visit of each of the leg's starts
+    starts: Ids  # the visit of each of the leg's starts, or of an area's, of those by which it can be left
     ends: Ids  # and of each of its goals, or DEAD
     inside: int  # vertices within the limit, before any thinning
 
@@ -87,34 +87,43 @@ class Corridor:
         costs = self.from_start.cost[vertices] + self.to_goal.cost[vertices]
         within = (stretch_of(costs, self.shortest.cost) <= max_stretch) & (costs < np.inf)
         vertices, plateaus = vertices[within], np.empty(within.sum())
-        measure_plateaus(network.forward, network.backward, self.from_start, self.to_goal, vertices, plateaus)
+        trees = self.from_start, self.to_goal
+        measure_plateaus(network.forward, network.backward, *trees, vertices, plateaus, self.leg.goal == SEVERAL)
         return vertices, costs[within], plateaus
 
     def via_routes(self, vias: Ids) -> Paths:
         """The cheapest way to each vertex, and then the cheapest way on."""
-        steps, costs, network, trees = [], [], self.leg.space.network, (self.from_start, self.to_goal)
+        steps, costs, goals, network, trees = [], [], [], self.leg.space.network, (self.from_start, self.to_goal)
         room = np.empty(2 * sum(tree.counts[REACHED] for tree in trees), np.uint32)
         for via in vias.tolist():
-            begin, end, cost = write_via_route(network.forward, network.backward, *trees, via, room)
+            begin, end, cost, last = write_via_route(network.forward, network.backward, *trees, via, room)
             steps.append(room[begin:end].copy())
             costs.append(cost)
-        return Paths.of(steps, costs)
+            goals.append(network.node_of(last))
+        return Paths.of(steps, costs, goals)
 
-    def linked(self, limit: float, salt: int) -> Linked:
-        """The links of what is within `limit`. If that is too much, `salt` picks the web that is kept."""
+    def linked(self, limit: float, salt: int, *, in_turn: bool = False) -> Linked:
+        """The links of what is within `limit`. If that is too much, `salt` picks the web that is kept.
+
+        Several starts or goals are an area, unless they are taken `in_turn`.
+        """
         leg, shortest, network = self.leg, self.shortest, self.leg.space.network
         # A route that costs just the limit is inside it, however its sum rounds, and still where the trees are exact.
         limit = min(limit * (1 + SLACK / 10), sys.float_info.max) if shortest.cost else 0.0
-        trees = Trees(self.from_start, self.to_goal, limit, leg.start, leg.goal != SEVERAL, _ALL)
+        trees = Trees(self.from_start, self.to_goal, limit, leg.start, not in_turn or leg.goal != SEVERAL, _ALL)
+        begins = leg.starts
+        if leg.start == SEVERAL and not in_turn:
+            begins = leg.exits()
+            begins = begins[self.to_goal.cost[begins] <= limit]
         vertices = np.empty(self.to_goal.counts[REACHED], np.uint32)
         inside = count = list_inside(trees, vertices)
         if inside > _MOST_VERTICES * (1 + 3 * network.repeats_nodes):
-            trees = trees._replace(kept=self._web(vertices[:inside], limit, salt))
+            trees = trees._replace(kept=self._web(vertices[:inside], begins, limit, salt))
             count = list_inside(trees, vertices)
         visits = self._visits_in_order(trees, vertices[:count])
         goals, alias = leg.goals, np.full(len(visits), DEAD, np.uint32)
         is_reached = self.from_start.cost[goals] <= limit
-        starts, ends = self.to_goal.mark[leg.starts], self.from_start.mark[goals] * is_reached
+        starts, ends = self.to_goal.mark[begins], self.from_start.mark[goals] * is_reached
         alias[ends[is_reached]], alias[starts] = LIVE, START
         room = 2 * count_arcs(self.arcs.backward, vertices[:count]) // 3 + len(visits) // 2 + 16
         links = _with_room(np.zeros(len(visits) + 1, np.uint32), visits, None, room)
@@ -139,7 +148,7 @@ class Corridor:
         place_visits(trees, timed, spare, np.zeros((3, 1 << RADIX_BITS), np.uint32), visits)
         return visits
 
-    def _web(self, inside: Ids, limit: float, salt: int) -> Array:
+    def _web(self, inside: Ids, starts: Ids, limit: float, salt: int) -> Array:
         """For each vertex, whether it is kept. See `thinning_kernels`."""
         leg, (forward, backward, _), random = self.leg, self.arcs, np.random.default_rng(salt)
         network, count = leg.space.network, leg.space.network.vertex_count
@@ -152,7 +161,7 @@ class Corridor:
             for begin in range(0, count, WORK_LIMIT):
                 work(forward, cells, begin, min(begin + WORK_LIMIT, count), *more)
                 check_stop()
-        kept, ends = np.zeros(count, np.uint8), np.r_[leg.starts, leg.goals]
+        kept, ends = np.zeros(count, np.uint8), np.r_[starts, leg.goals]
         ends = ends[self.from_start.cost[ends] + self.to_goal.cost[ends] <= limit]
         keep_paths(forward, backward, cells, ties, crossings[least < np.inf].ravel(), 1, math.inf, kept)
         # Of the ways from several ends, only those in the trees are sure to run forward in time.

@@ -32,7 +32,8 @@ class CorridorGraph:
     """It outlives its corridor's trees, and threads may draw from it at once.
 
     Attributes:
-        links, ends: The arcs between its visits, and the visits at which a route may end.
+        links, starts, ends: The arcs between its visits, and the visits at which a route may begin and end.
+        goals: The node of each of the `ends`.
         is_thinned: Whether it is only a web of paths, which `key` has picked.
         most_threads: How many sweeps fit in memory.
     """
@@ -40,18 +41,19 @@ class CorridorGraph:
     def __init__(
         self, corridor: Corridor, limit: float, temperature: float, key: np.uint64, legs: list[Leg] | None = None
     ) -> None:
-        """If the corridor has several starts or goals, draws take turns among the `legs` between them."""
+        """Of several starts or goals, a draw takes the best. With `legs` between them, draws take turns among those."""
         self.leg, self.shortest, self.limit, self.key = corridor.leg, corridor.shortest, limit, key
         self._legs = legs or [self.leg]
-        self.links, trees, starts, ends, inside = corridor.linked(limit, int(key))
+        self.links, trees, starts, ends, inside = corridor.linked(limit, int(key), in_turn=legs is not None)
         self.is_thinned = len(trees.kept) > 0
-        self.ends = ends[ends != DEAD]
+        self.starts, self.ends = starts, ends[ends != DEAD]
+        self.goals = self.leg.space.network.nodes_of(self.leg.goals[ends != DEAD])
         self._start_count = len(starts)
         junctions = self.ends.copy()
         self._chains = chains = self._contracted(starts, junctions, corridor.arcs.inner)
         self.junction_count = len(chains.slot)
         self._new_noise = noise_for(self.shortest, corridor.arcs.forward, trees, chains, inside, temperature)
-        self._ends_by_leg = self._by_leg(self.leg.goals[ends != DEAD], junctions)
+        self._ends_by_leg = self._by_leg(junctions) if legs else self._to_any(junctions)
         self._idle: list[tuple[Noise, Sweep]] = []
         self.most_threads = max(1, SWEEP_MEMORY // (LANES * (self.junction_count + 4 * chains.counts.item(SLOTS))))
 
@@ -94,12 +96,18 @@ class CorridorGraph:
         share_slots(chains, len(starts), ends, free, np.zeros(junctions, np.uint32))
         return chains
 
-    def _by_leg(self, goals: Ids, junctions: Ids) -> Ends:
+    def _to_any(self, junctions: Ids) -> Ends:
+        first, last = np.array([[0], [len(junctions)]])
+        return Ends(np.zeros(1, np.uint32), self._start_count, first, last, junctions, self.goals)
+
+    def _by_leg(self, junctions: Ids) -> Ends:
         starts, nodes = np.array([(leg.start, leg.goal) for leg in self._legs], np.uint32).T.copy()
-        owners = self.leg.space.network.nodes_of(goals)
+        owners = self.goals
         order = owners.argsort(kind="stable")
         first, last = owners[order].searchsorted(nodes), owners[order].searchsorted(nodes, "right")
-        return Ends(self.leg.starts.searchsorted(starts).astype(np.uint32), nodes, first, last, junctions[order])
+        return Ends(
+            self.leg.starts.searchsorted(starts).astype(np.uint32), 1, first, last, junctions[order], owners[order]
+        )
 
     def _new_sweep(self) -> Sweep:
         counts = self._chains.counts
@@ -109,6 +117,7 @@ class CorridorGraph:
             label,
             np.empty((self.junction_count, LANES), np.uint8),
             np.empty((LANES, counts.item(DEPTH) + 1), np.uint32),
+            np.empty(LANES, np.uint32),
             np.empty(LANES, np.uint32),
             np.empty(LANES, np.uint32),
             np.array([-1, 0]),

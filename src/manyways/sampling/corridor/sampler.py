@@ -36,7 +36,7 @@ class CorridorSampler(Sampler):
     block = LANES
 
     def __init__(self, request: Request, legs: list[Leg] | None = None) -> None:
-        """If the request has several starts or goals, draws take turns among the `legs` between them."""
+        """With `legs` between the request's several starts or goals, draws take turns among those."""
         super().__init__(request)
         self._legs, self._limit = legs, reach_of(request.shortest, request.temperature, request.limit)
         self._graph, self._web = self._laid(0), 0

@@ -27,11 +27,12 @@ _lay, _smooth_factor, _has_own_factor, _own_key = map(method, ("lay", "smooth_fa
 class Ends(NamedTuple):
     """Draw d is for place d modulo their number, which may end at the junctions from `first[p]` up to `last[p]`."""
 
-    start: Ids  # by place, a junction
-    goal: Ids  # by place, a node
+    start: Ids  # by place, the first junction at which it may begin
+    start_count: int  # of each place
     first: Ints
     last: Ints
     junction: Ids
+    goal: Ids  # the node of each
 
 
 class Sweep(NamedTuple):
@@ -40,6 +41,7 @@ class Sweep(NamedTuple):
     taken: Ids  # by lane, the chains of its route, last first
     at: Ids  # by lane, a junction
     length: Ids  # by lane, of `taken`
+    goal: Ids  # by lane, a node
     progress: Ints  # the GROUP that it is on, and the NEXT junction
 
 
@@ -82,7 +84,9 @@ def _lane_of(salt: Any, draw: Any) -> Any:
 @helper
 def _label_starts(ends: Ends, salt: Any, group: int, label: Array, value: Any) -> None:
     for draw in range(group * LANES, (group + 1) * LANES):
-        label[ends.start[draw % len(ends.start)], _lane_of(salt, draw)] = value
+        first, lane = np.int64(ends.start[draw % len(ends.start)]), _lane_of(salt, draw)
+        for start in range(first, first + ends.start_count):
+            label[start, lane] = value
 
 
 @helper
@@ -90,10 +94,12 @@ def _trace(chains: Chains, ends: Ends, salt: Any, group: int, start_count: int, 
     """All lanes in step, so that their waits for memory overlap."""
     for draw in range(group * LANES, (group + 1) * LANES):
         lane, place = _lane_of(salt, draw), draw % len(ends.start)
-        best = ends.junction[ends.first[place]]
-        for end in ends.junction[ends.first[place] : ends.last[place]]:
-            best = end if sweep.label[chains.slot[end], lane] < sweep.label[chains.slot[best], lane] else best
-        sweep.at[lane], sweep.length[lane] = best, 0
+        best, lowest = ends.first[place], np.inf
+        for end in range(ends.first[place], ends.last[place]):
+            label = sweep.label[chains.slot[ends.junction[end]], lane]
+            if label < lowest:
+                best, lowest = end, label
+        sweep.at[lane], sweep.length[lane], sweep.goal[lane] = ends.junction[best], 0, ends.goal[best]
     depth, moving = np.uint32(0), True
     while moving:
         moving, depth = False, np.uint32(depth + 1)
@@ -156,5 +162,5 @@ def draw_groups(
         length = _write_steps(chains, sweep.taken[lane, : sweep.length[lane]], steps)
         if length < 0:
             return NEEDS_ROOM
-        finish_draw(draws, length, route_cost(space, steps[:length], ends.goal[draw % len(ends.goal)]))
+        finish_draw(draws, length, route_cost(space, steps[:length], sweep.goal[lane]), sweep.goal[lane])
     return FINISHED

@@ -37,15 +37,23 @@ def _plateau_start(forward: SpaceArrays, from_start: Tree, to_goal: Tree, last: 
 
 @kernel
 def measure_plateaus(
-    forward: SpaceArrays, backward: SpaceArrays, from_start: Tree, to_goal: Tree, vertices: Ids, lengths: Floats
+    forward: SpaceArrays,
+    backward: SpaceArrays,
+    from_start: Tree,
+    to_goal: Tree,
+    vertices: Ids,
+    lengths: Floats,
+    has_several_goals: bool,
 ) -> None:
-    """The cost of the plateau that ends at each vertex: 0 if none does."""
+    """The cost of the plateau that ends at each vertex: 0 if none does. One may end on entering an area."""
     for vertex in from_start.reached[: from_start.counts[REACHED]]:
         from_start.mark[vertex] = vertex
     for position in range(len(vertices)):
         last = first = vertices[position]
         onward = last if to_goal.step[last] == NO_STEP else step_tail(backward, to_goal.step[last])
-        if _total(from_start, to_goal, onward) < _total(from_start, to_goal, last) * (1 - TIE):
+        arrives = has_several_goals and onward == last and from_start.step[last] != NO_STEP
+        arrives = arrives and to_goal.step[step_tail(forward, from_start.step[last])] != NO_STEP
+        if arrives or _total(from_start, to_goal, onward) < _total(from_start, to_goal, last) * (1 - TIE):
             first = _plateau_start(forward, from_start, to_goal, last)
         lengths[position] = from_start.cost[last] - from_start.cost[first]
 
@@ -53,8 +61,8 @@ def measure_plateaus(
 @kernel
 def write_via_route(
     forward: SpaceArrays, backward: SpaceArrays, from_start: Tree, to_goal: Tree, via: int, steps: Ids
-) -> tuple[int, int, float]:
-    """Write the route around the middle of `steps`. Returns where it begins and ends there, and its cost."""
+) -> tuple[int, int, float, int]:
+    """Write the route around the middle of `steps`. Returns its span there, its cost and its last vertex."""
     begin = end = len(steps) // 2
     vertex = np.uint32(via)
     while from_start.step[vertex] != NO_STEP:
@@ -66,4 +74,4 @@ def write_via_route(
         steps[end] = reversed_step(backward, to_goal.step[vertex], vertex)
         vertex = step_tail(backward, to_goal.step[vertex])
         end += 1
-    return begin, end, route_cost(forward, steps[begin:end], int(vertex))
+    return begin, end, route_cost(forward, steps[begin:end], int(vertex)), int(vertex)

@@ -28,7 +28,7 @@ class Choices(NamedTuple):
 
     first: Ids
     leads_to: Ids  # a position
-    step: Ids
+    step: Ids  # NO_STEP for the choice of one of several starts
     log_chance: Floats
     cumulative: Floats  # the chance of this choice or an earlier one
 
@@ -115,7 +115,7 @@ def list_choices(
 
 @kernel
 def mark_reachable(choices: Choices, is_reachable: Flags) -> None:
-    """Only the start, which is last, is marked at first."""
+    """Only the starts are marked at first."""
     for position in range(len(is_reachable) - 1, -1, -1):
         if is_reachable[position]:
             for choice in range(choices.first[position], choices.first[position + 1]):
@@ -145,9 +145,12 @@ def weigh_choices(choices: Choices, span: tuple[int, int], log_total: Floats) ->
 
 @kernel
 def draw_logit(
-    space: SpaceArrays, choices: Choices, start: int, goal: int, log_probability: Floats, draws: Draws, work: int
+    space: SpaceArrays, choices: Choices, start: int, nodes: Ids, log_probability: Floats, draws: Draws, work: int
 ) -> int:
-    """Fill `draws`, from position `start`. Returns FINISHED, PAUSED, or NEEDS_ROOM for more steps."""
+    """Fill `draws`, from position `start`. `nodes` is by position.
+
+    Returns FINISHED, PAUSED, or NEEDS_ROOM for more steps.
+    """
     for draw in range(draws.done[0], len(draws.costs)):
         if work < 0:
             return PAUSED
@@ -161,9 +164,9 @@ def draw_logit(
             while choices.cumulative[choice] <= chance:
                 choice = np.uint32(choice + 1)
             steps[length], position = choices.step[choice], choices.leads_to[choice]
-            length, log_chance = length + 1, log_chance + choices.log_chance[choice]
+            length, log_chance = length + (steps[length] != NO_STEP), log_chance + choices.log_chance[choice]
         log_probability[draw] = log_chance
-        finish_draw(draws, length, route_cost(space, steps[:length], goal))
+        finish_draw(draws, length, route_cost(space, steps[:length], nodes[position]), nodes[position])
         work -= length + 1
     return FINISHED
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ids, ranges
+from manyways.core.arrays import Floats, Ids, Ints, ranges
 from manyways.results.route import Route
 from manyways.sampling.logit.kernels import Choices, mark_reachable
 from manyways.search.loops import LoopDetector, Shortcuts, vertices_along
@@ -25,20 +25,20 @@ class _State(NamedTuple):
 
 
 def without_looping_choices(
-    leg: Leg, shortest: Route, choices: Choices, order: Ids, level: Floats
-) -> tuple[Choices, list[int]]:
-    """The new table, and those of its choices that take an edge or cell for a second time.
+    leg: Leg, shortest: Route, choices: Choices, order: Ids, level: Floats, starts: Ids
+) -> tuple[Choices, list[int], Ints]:
+    """The new table; its choices that take an edge or cell for a second time; and where each position was before.
 
-    `order` has the vertex at each position, the start last, and `level` its cost on to the goal. The choices' chances
-    are still their bare weights.
+    `order` has the vertex at each position, and `level` its cost on to the goal. `starts` are positions. The choices'
+    chances are still their bare weights.
     """
     network, loops, count = leg.space.network, LoopDetector(leg), len(order)
     if network.highest_turn_cost:
         _drop_steps_that_only_turn(leg, shortest, choices, order, level)
-    ahead = _returns_ahead(choices, order, network.nodes_of(order), level)
+    ahead = _returns_ahead(choices, order, network.nodes_of(order), level, starts)
     pending = [(at, _State(at)) for at, vertices in ahead.items() if order.item(at) in vertices]
     if not pending:
-        return choices, []
+        return choices, [], np.arange(count)
     numbers: dict[_State, int] = {}
     changes: dict[tuple[int, int], int | None] = {}  # by state and choice: where it leads, if it is allowed
     repeats = []
@@ -74,7 +74,7 @@ def without_looping_choices(
         else:
             leads_to[first[renumbered[number]] + offset] = renumbered[target]
     table = Choices(first.astype(np.uint32), leads_to, choices.step[taken], log_chance, np.empty(len(taken)))
-    return table, [first[renumbered[number]] + offset for number, offset in repeats]
+    return table, [first[renumbered[number]] + offset for number, offset in repeats], original[sequence]
 
 
 def _lowest(groups: Ids, level: Floats) -> Floats:
@@ -89,7 +89,7 @@ def _drop_steps_that_only_turn(leg: Leg, shortest: Route, choices: Choices, orde
 
     Otherwise a route could circle any junction at which a turn is expensive, at a lower level with every step.
     """
-    made, along = slice(choices.first[-1]), vertices_along(leg, shortest.steps).astype(np.int64)
+    made, along = slice(choices.first[-1]), vertices_along(leg, shortest.path).astype(np.int64)
     tails, heads = np.arange(len(order)).repeat(np.diff(choices.first)), choices.leads_to[made]
     lowest = _lowest(leg.space.network.states_of(order), level)
     is_free = (lowest[heads] == lowest[tails]) & (choices.log_chance[made] == 0)
@@ -98,12 +98,13 @@ def _drop_steps_that_only_turn(leg: Leg, shortest: Route, choices: Choices, orde
     choices.log_chance[rising[~np.isin(arcs, along[:-1] << 32 | along[1:])]] = -np.inf
 
 
-def _returns_ahead(choices: Choices, order: Ids, nodes: Ids, level: Floats) -> dict[int, set[int]]:
+def _returns_ahead(choices: Choices, order: Ids, nodes: Ids, level: Floats, starts: Ids) -> dict[int, set[int]]:
     """By position, the vertices to whose node the choices can come back by way of it.
 
     Every loop has a step to a node that is no nearer the goal, and from there goes back without passing below it.
     """
-    is_reachable, lowest = np.arange(len(order)) == len(order) - 1, _lowest(nodes, level)
+    is_reachable, lowest = np.zeros(len(order), np.bool_), _lowest(nodes, level)
+    is_reachable[starts] = True
     mark_reachable(choices, is_reachable)
     reachable = np.flatnonzero(is_reachable)
     counts = np.diff(choices.first)[reachable].astype(np.int64)

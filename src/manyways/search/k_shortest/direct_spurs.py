@@ -39,8 +39,8 @@ def _dominates(cheaper: _Label, label: _Label) -> bool:
 
 def direct_spur(
     leg: Leg, loops: LoopDetector, root: Ids, used: Sequence[tuple[int, int]], to_goal: Floats
-) -> Generator[float, None, tuple[Ids, float] | None]:
-    """The steps and cost of the best route, if any, that begins with `root` and then takes no `used` (step, head).
+) -> Generator[float, None, Paths | None]:
+    """The best route, if any, that begins with `root` and then takes no `used` (step, head).
 
     It yields rising lower bounds on that cost, so that the caller need search no further than is of use.
     """
@@ -48,13 +48,13 @@ def direct_spur(
     network, spur = leg.space.network, leg.space.network.nodes_left(np.array([used[0][0]], np.uint32)).item()
     moves = network.moves_of(Paths.single(root, 0.0), spur)
     while label := (yield from _cheapest(leg, loops, moves, used, to_goal, critical)):
-        cost, backward = label.cost, []
+        cost, goal, backward = label.cost, network.node_of(label.vertex), []
         while label.parent is not None:
             backward.append(label.step)
             label = label.parent
         steps = np.append(root, backward[::-1]).astype(np.uint32)
-        if not has_needless_loop(leg, Paths.single(steps, cost)):
-            return steps, cost
+        if not has_needless_loop(leg, path := Paths.single(steps, cost, goal)):
+            return path
         critical.update(node for node, times in Counter(network.nodes_left(steps).tolist()).items() if times > 1)
     return None
 

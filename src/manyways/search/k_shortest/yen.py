@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import sys
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import count, islice
@@ -10,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from manyways.core import FINISHED, checks
-from manyways.core.arrays import Ids, frozen
-from manyways.core.frontier import Frontier, Heuristic, trace_back
+from manyways.core.arrays import Floats, Ids, frozen
+from manyways.core.frontier import Frontier, trace_back
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
 from manyways.core.tolerances import TIE
@@ -22,11 +23,11 @@ from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import table_heuristic, with_ties_broken
 from manyways.search.k_shortest.direct_spurs import direct_spur
 from manyways.search.k_shortest.kernels import begin_spur, bound_spurs
-from manyways.search.loops import LoopDetector, has_needless_loop
+from manyways.search.loops import LoopDetector, has_needless_loop, vertices_along, without_needless_loops
 from manyways.search.snapping import snapping
 from manyways.search.trees import tree_to_goal
-from manyways.search.trip import Leg
-from manyways.spaces.places import Place
+from manyways.search.trip import SEVERAL, Leg
+from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
 _STRETCHES = (1.25, 4.0)  # tried before the whole space, so that a short trip costs what it touches
@@ -41,7 +42,7 @@ class _Found(NamedTuple):
 
 
 @snapping
-def k_shortest(space: Space, start: Place, goal: Place, k: int) -> Routes:
+def k_shortest(space: Space, start: Place | AnyOf, goal: Place | AnyOf, k: int) -> Routes:
     """Exactly the `k` cheapest loop-free routes, in order. If fewer exist, `.shortfall` says so.
 
     One repeats a node only where a turn rule makes that worthwhile. They differ little from each other.
@@ -66,20 +67,19 @@ def cheapest_routes(leg: Leg, shortest: Route, k: int, max_stretch: float = math
     for stretch in (*(narrower for narrower in _STRETCHES if narrower < max_stretch), max_stretch):
         limit = stretch * shortest.cost * (1 + TIE) if stretch < math.inf else math.inf
         with tree_to_goal(leg, limit) as tree:
-            found = list(
-                islice(_in_order(leg, shortest, frontier, table_heuristic(frozen(tree.cost.view())), limit), k)
-            )
+            found = list(islice(_in_order(leg, shortest, frontier, tree.cost, min(limit, sys.float_info.max)), k))
         if len(found) == k:
             break
     frontier.is_goal[leg.goals] = False
     network.give_back(frontier)
     found[1:] = sorted(found[1:], key=lambda route: route.cost)  # ties may have come in any order of rounding
-    return Paths.of([route.steps for route in found], [max(route.cost, shortest.cost) for route in found])
+    costs, goals = [max(route.cost, shortest.cost) for route in found], [network.node_of(route.end) for route in found]
+    return Paths.of([route.steps for route in found], costs, goals)
 
 
-def _in_order(leg: Leg, shortest: Route, frontier: Frontier, onward: Heuristic, limit: float) -> Iterator[_Found]:
-    """Every route without a needless loop that costs `limit` or less."""
-    network = leg.space.network
+def _in_order(leg: Leg, shortest: Route, frontier: Frontier, to_goal: Floats, limit: float) -> Iterator[_Found]:
+    """Every route without a needless loop that costs `limit` or less. It may change `to_goal`."""
+    network, onward = leg.space.network, table_heuristic(frozen(to_goal.view()))
     arrays, tickets, loops = network.forward, count(), cache(partial(LoopDetector, leg))
     ready: list[tuple[float, int, _Found]] = []
     searches: list[tuple[float, int, Iterator[float]]] = []  # each yields a lower bound before it works on
@@ -104,17 +104,35 @@ def _in_order(leg: Leg, shortest: Route, frontier: Frontier, onward: Heuristic, 
             return
         length, cost = trace_back(arrays, frontier, end)
         steps = frontier.open.item[:length].copy()
-        if has_needless_loop(leg, Paths.single(steps, cost)):
+        if has_needless_loop(leg, Paths.single(steps, cost, network.node_of(end))):
             yield cost
-            direct = yield from direct_spur(leg, loops(), steps[:position], used, onward.table)
+            own = leg._replace(start=network.vertices_left(steps[:1]).item())
+            direct = yield from direct_spur(own, loops(), steps[:position], used, onward.table)
             if direct is None:
                 return
-            steps, cost = direct
-            end = network.last_vertex(steps, leg.goal)
+            steps, cost, end = direct.steps, direct.costs.item(), int(vertices_along(leg, direct)[-1])
         heapq.heappush(ready, (cost, next(tickets), _Found(steps, cost, end, position, used)))
 
-    route = _Found(shortest.steps, shortest.cost, network.last_vertex(shortest.steps, leg.goal), 0, ())
+    def first_from(start: int, bound: float) -> Iterator[float]:
+        """The spur at the super-source of several starts."""
+        yield bound
+        to_goal[start] = bound
+        end, _ = run_best_first(arrays, frontier, np.array([start], np.uint32), onward, limit)
+        to_goal[start] = math.inf
+        if end != FINISHED:
+            length, cost = trace_back(arrays, frontier, end)
+            path = Paths.single(frontier.open.item[:length].copy(), cost, network.node_of(end))
+            path = without_needless_loops(leg, path)
+            found = _Found(path.steps, path.costs.item(), int(vertices_along(leg, path)[-1]), 0, ())
+            heapq.heappush(ready, (found.cost, next(tickets), found))
+
+    route = _Found(shortest.steps, shortest.cost, network.last_vertex(shortest.steps, shortest.goal_index), 0, ())
     yield route
+    if leg.start == SEVERAL and len(route.steps):
+        others = np.setdiff1d(leg.exits(), shortest.indices[:1])
+        for start, bound in zip(others.tolist(), to_goal[others].tolist(), strict=True):
+            advance(first_from(start, bound))
+        to_goal[network.vertices_of_any(leg.starts)] = math.inf  # no route enters the area that it has left
     while len(route.steps):
         advance(spurs_of(route))
         while searches and not (ready and ready[0][0] <= searches[0][0] * (1 + TIE / 10)):

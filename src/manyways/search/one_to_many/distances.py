@@ -61,7 +61,7 @@ def _count_steps(network: Network, arrays: SpaceArrays, sources: Ids) -> Floats:
 
 
 @snapping
-def corridor(space: Space, start: Place, goal: Place) -> Floats:
+def corridor(space: Space, start: Place | AnyOf, goal: Place | AnyOf) -> Floats:
     """For each cell or edge id: the cheapest way to it plus the cheapest way on, over the shortest cost.
 
     It is 1 along every shortest route, and `inf` where no way leads. `corridor(...) <= 1.05` is the land that a

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from manyways.core import WORK_LIMIT, checks
-from manyways.core.arrays import Floats, Ids, Ints
+from manyways.core.arrays import Flags, Floats, Ids, Ints
 from manyways.core.errors import InputError
 from manyways.core.frontier import REACHED
 from manyways.core.threads import check_stop, thread_pool
@@ -21,7 +21,7 @@ from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork, Terminals
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.network import Network
-from manyways.spaces.places import POINTS, Place, Snap
+from manyways.spaces.places import POINTS, AnyOf, Place, Snap
 from manyways.spaces.space import Space, check_space
 
 MAX_ENTRIES = 1 << 31
@@ -52,8 +52,8 @@ class _Measured(NamedTuple):
 
 def matrix(
     space: Space,
-    starts: Iterable[Place],
-    goals: Iterable[Place] | None = None,
+    starts: Iterable[Place | AnyOf],
+    goals: Iterable[Place | AnyOf] | None = None,
     *,
     of: str | ArrayLike | None = None,
     threads: int | None = None,
@@ -65,6 +65,8 @@ def matrix(
         of: In place of its cost, each cheapest route's "length", its "time" (as `route.duration`), or its total of
             any attribute or array (as `scores.total`). Of equally cheap routes, any one may be measured.
         threads: At most this many; by default one for each core.
+
+    An `AnyOf` among them has one row or column, with the least cost from or to any of its places.
 
     A place on a closed street has no route but to itself. A warning names it.
 
@@ -88,13 +90,16 @@ def matrix(
     if closed := [f"{name}[{at}]" for name, ends in sides.items() for at in ends.closed]:
         warnings.warn(f"{ON_CLOSED_STREETS}: {first_few(closed)}.", stacklevel=2)
     terminals, first = locator.terminals, locator.node_count
+    areas = {-number: area.members for number, area in locator.areas.items()}
     if len(terminals.edges):
-        terminals = terminals.for_trips(rows.indices[:, None] - first, columns.indices - first)
+        spots = [members[members >= first] for members in areas.values()]
+        leaving, arriving = (np.concatenate([ends.indices, *spots]) - first for ends in (rows, columns))
+        terminals = terminals.for_trips(leaving[:, None], arriving)
     measured, values = _measured(space, terminals, of), np.empty((len(rows.indices), len(columns.indices)))
     if values.size and len(np.unique(rows.indices)) <= len(np.unique(columns.indices)):
-        _fill(measured, values, rows.indices, columns.indices, threads, backward=False)
+        _fill(measured, values, rows.indices, columns.indices, areas, threads, backward=False)
     elif values.size:
-        _fill(measured, values.T, columns.indices, rows.indices, threads, backward=True)
+        _fill(measured, values.T, columns.indices, rows.indices, areas, threads, backward=True)
     return values if rows.are_plain and columns.are_plain else _by_place(values, rows, columns)
 
 
@@ -117,7 +122,7 @@ def _listed(places: Any, role: str) -> Any:
 
 
 def _located(space: Space, locator: Locator, places: Any, role: str) -> _Ends:
-    if isinstance(places, np.ndarray) or not any(isinstance(place, POINTS) for place in places):
+    if isinstance(places, np.ndarray) or not any(isinstance(place, (*POINTS, AnyOf)) for place in places):
         with suppress(InputError):  # else each is looked at, to name all that are bad
             indices = space.index_each(places, role).astype(np.int64)
             return _Ends(indices, np.arange(len(indices)), np.arange(len(indices)), {})
@@ -127,7 +132,7 @@ def _located(space: Space, locator: Locator, places: Any, role: str) -> _Ends:
         first, *others = (f"{role}s[{at}]" for at in bad)
         raise InputError(f"{first}: {bad[min(bad)]}" + f" Nor can these be used: {first_few(others)}." * bool(others))
     usual, nearest = (positions.indices for positions in located)
-    has_usual, is_apart = usual >= 0, usual != nearest
+    has_usual, is_apart = (usual >= 0) | locator.are_areas(usual), usual != nearest
     at_usual = np.where(has_usual, has_usual.cumsum() - 1, -1)
     at_nearest = np.where(is_apart, has_usual.sum() + is_apart.cumsum() - 1, at_usual)
     return _Ends(np.append(usual[has_usual], nearest[is_apart]), at_usual, at_nearest, closed)
@@ -145,13 +150,37 @@ def _measured(space: Space, terminals: Terminals, of: Any) -> _Measured:
     return _Measured(network, None if amounts is None else network.step_amounts(amounts.by_edge, amounts.by_turn))
 
 
-def _fill(measured: _Measured, values: Floats, roots: Ints, targets: Ints, threads: int, *, backward: bool) -> None:
-    """One tree for each distinct root. It grows as far as the trees before it had to, and further if need be."""
+def _fill(
+    measured: _Measured,
+    values: Floats,
+    roots: Ints,
+    targets: Ints,
+    areas: dict[int, Ints],
+    threads: int,
+    *,
+    backward: bool,
+) -> None:
+    """One tree for each distinct root. It grows as far as the trees before it had to, and further if need be.
+
+    A root or target below 0 stands for the nodes that `areas` has for it.
+    """
     network, by_step, measure = measured
     parts, reach = network.parts, _FIRST_REACH * network.bucket_width
-    target_parts = parts[targets]
+    target_parts = parts[targets.clip(min=0)]
+    area_parts = {area: set(parts[nodes].tolist()) for area, nodes in areas.items()}
+    area_targets = np.flatnonzero(targets < 0).tolist()
+
+    def may_be_joined(root: int) -> Flags:
+        own = area_parts[root] if root < 0 else {parts.item(root)}
+        joined = np.isin(target_parts, list(own)) if root < 0 else target_parts == parts[root]
+        for at in area_targets:
+            joined[at] = not own.isdisjoint(area_parts[targets.item(at)])
+        return np.asarray(joined)
 
     def ends(node: int, arriving: bool) -> Ids:
+        if node < 0:
+            nodes = areas[node].astype(np.uint32)
+            return network.vertices_of_any(nodes) if arriving else nodes
         return network.vertices_of(node) if arriving else np.array([node], np.uint32)
 
     sources = {root: ends(root, arriving=backward) for root in np.unique(roots).tolist()}
@@ -170,7 +199,7 @@ def _fill(measured: _Measured, values: Floats, roots: Ints, targets: Ints, threa
 
     def write_row(root: int) -> None:
         nonlocal reach
-        limit, may_reach = reach, target_parts == parts[root]
+        limit, may_reach = reach, may_be_joined(root)
         while True:
             with tree_within(network, arrays, sources[root], NO_HEURISTIC, limit) as tree:
                 costs = tree.cost[vertices]

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.core.arrays import Array, Floats, Ints
+from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.spaces.graph.streets.cutting.terminals import Terminals
-from manyways.spaces.places import POINTS, Snap, Spot
+from manyways.spaces.places import POINTS, AnyOf, Placed, Snap, Spot
 from manyways.spaces.space import Space
 
 _MOST_NAMED = 20
@@ -20,8 +20,18 @@ class Problem(NamedTuple):
     closed_at: Snap | None = None  # where it lies, if all that is wrong is that its street is closed
 
 
+class AreaEnd(NamedTuple):
+    place: AnyOf
+    members: Ints  # positions
+    name: str
+
+    @property
+    def spots(self) -> list[Spot]:
+        return [place for place in self.place.places if isinstance(place, Spot)]
+
+
 class Positions(NamedTuple):
-    """Spots come after the nodes, and -k is a bad place, which is `problems[k]`."""
+    """Spots come after the nodes, and -k is a bad place, which is `problems[k]`, or else `areas[k]`."""
 
     indices: Ints
     distances: Floats  # from the point given
@@ -42,6 +52,7 @@ class Locator:
         self._space, self.node_count = space, int(np.prod(space.shape))
         self._spots: dict[Spot, int] = {}
         self.problems: dict[int, Problem] = {}
+        self.areas: dict[int, AreaEnd] = {}
 
     @property
     def terminals(self) -> Terminals:
@@ -76,9 +87,13 @@ class Locator:
     def unusable(self, located: Located) -> tuple[dict[int, str], dict[int, Snap]]:
         """By position: why each bad place is so, but apart from them, where those on closed streets lie."""
         indices = located.nearest.indices
-        problems = {row: self.problems[-indices.item(row)] for row in np.flatnonzero(indices < 0).tolist()}
+        bad = np.flatnonzero((indices < 0) & ~self.are_areas(indices))
+        problems = {row: self.problems[-indices.item(row)] for row in bad.tolist()}
         closed = {row: problem.closed_at for row, problem in problems.items() if problem.closed_at}
         return {row: problem.reason for row, problem in problems.items() if row not in closed}, closed
+
+    def are_areas(self, indices: Ints) -> Flags:
+        return np.isin(-indices, list(self.areas))
 
     def _snapped(self, points: list[Any], role: str, *, may_move: bool) -> tuple[list[Snap | InputError], bool]:
         """All at once, or if one is refused, by halves. Also whether any has moved or was refused."""
@@ -100,13 +115,32 @@ class Locator:
         if isinstance(snapped, Spot):
             return self.node_count + self._spots.setdefault(snapped, len(self._spots))
         try:
-            return self._space.index(snapped, role)
+            return self._area(given, role) if isinstance(given, AnyOf) else self._space.index(snapped, role)
         except InputError as error:
             return self._refused(given, error)
 
     def _refused(self, place: Any, error: InputError, closed_at: Snap | None = None) -> int:
-        self.problems[len(self.problems) + 1] = Problem(ascii(place), str(error), closed_at)
-        return -len(self.problems)
+        self.problems[number := self._next_number] = Problem(ascii(place), str(error), closed_at)
+        return -number
+
+    def _area(self, given: AnyOf, role: str) -> int:
+        space = self._space
+        if any(isinstance(place, POINTS) for place in given.places):
+            places = [snap.place for snap in space.locate(list(given.places), [role] * len(given.places))[0]]
+            members = np.unique(
+                [self._index(at, at, role) if isinstance(at, Spot) else space.index(at, role) for at in places]
+            )
+            given = AnyOf(places)
+        else:
+            given = Placed(given, space.indices(given, role))
+            members = given.indices.astype(np.int64)
+        name = f"any of {len(members):,} places" if given.area is None else given.area.name
+        self.areas[number := self._next_number] = AreaEnd(given, members, name)
+        return -number
+
+    @property
+    def _next_number(self) -> int:
+        return len(self.problems) + len(self.areas) + 1
 
 
 def first_few(names: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NoReturn, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manyways.core.arrays import Array, Ids
+from manyways.core.arrays import Array, Flags, Ids
 from manyways.core.checks import as_attrs, as_floats
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.coordinates import Coordinates, is_on_earth
@@ -261,6 +261,9 @@ class Graph(PricedGraph):
                 f"No edge leads from {tail!r} to {head!r}.{' One leads the other way.' * bool(back.any())}"
             )
         return found.tolist()
+
+    def open_places(self) -> Flags:
+        return ~np.isin(np.arange(self.shape[0]), list(self._closed_nodes))
 
     def place_at(self, index: int) -> Any:
         return self._labels.at(index)

@@ -39,7 +39,7 @@ def measures_of(route: Route) -> dict[str, float]:
 
 def snaps_of(routes: Routes) -> Floats | None:
     """Each route's `snap_distances`, as a row, if points were given. What only other routes have is NaN."""
-    if routes.trips is not None:
+    if routes.trips is not None and not routes.given:
         by_trip = routes.trips.snap_distances
         return None if by_trip is None else by_trip[routes.paths.extras["trip"]]
     if routes.given:

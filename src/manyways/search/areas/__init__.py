@@ -1,0 +1,1 @@
+"""Ends that are areas: their edges, and which of them are neighbours."""
