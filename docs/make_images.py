@@ -123,6 +123,21 @@ def wildlife(folder: Path) -> Figure:
     return figure
 
 
+def five_patches(folder: Path) -> Figure:
+    land = mw.read(folder / "resistance_TestArea1.asc.gz")
+    rows, cols = np.indices(land.shape)
+    patches = np.zeros(land.shape)
+    for label, (row, col) in enumerate([(60, 70), (70, 400), (190, 240), (310, 80), (300, 430)], 1):
+        patches[np.hypot(rows - row, cols - col) < 25] = label
+    found = mw.linkages(land, patches, seed=1)
+    figure = Figure(figsize=(11, 3.8), layout="compressed")
+    figure.get_layout_engine().set(wspace=0.06)
+    left, right = figure.subplots(1, 2)
+    found.mosaic.plot(left, title="mosaic.tif")
+    found.heat.plot(right, title="linkage_heat.tif", whole_map=True)
+    return figure
+
+
 def level() -> mw.Grid:
     free = np.ones((24, 60), bool)
     free[:15, 14:19] = free[9:, 36:41] = False
@@ -157,3 +172,4 @@ if __name__ == "__main__":
     write(smoothing(), "smoothed.png")
     write(squad(), "squad.png")
     write(wildlife(folder / "raster"), "wildlife-corridor.png")
+    write(five_patches(folder / "raster"), "five-patches.png")

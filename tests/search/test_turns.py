@@ -92,7 +92,10 @@ def test_the_logit_law_is_exact_without_needless_loops(monkeypatch):
             continue
         routes = mw.sample(graph, 0, 4, 30_000, method="logit", temperature=1e4, seed=1)
         with monkeypatch.context() as careless:
-            careless.setattr("manyways.sampling.logit.sampler.without_looping_choices", lambda *given: (given[2], []))
+            careless.setattr(
+                "manyways.sampling.logit.sampler.without_looping_choices",
+                lambda *given: (given[2], [], np.arange(len(given[3]))),
+            )
             looping = mw.sample(graph, 0, 4, 30_000, method="logit", temperature=1e4, seed=1).unique()
         assert sum(route.probability for route in looping) == pytest.approx(1)
         law = {r: r.probability for r in looping if not has_needless_loop(r)}

@@ -30,7 +30,7 @@ class History:
     ) -> None:
         self.query, self.problem, self.seed, self.deadline = query, problem, seed, deadline
         self._score, self._budget, self._progress = score, budget, progress
-        self._rounds, self._seen = [Paths.of([], [])], set[Hashable]()
+        self._rounds, self._seen = [Paths.of([], [], [])], set[Hashable]()
         self.scores: list[float] = []
         self.calls_left = budget
         self.lower_bound = -math.inf

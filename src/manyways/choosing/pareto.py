@@ -110,7 +110,7 @@ class _Pool:
 
     def __init__(self, query: Query, scores: list[Score], seed: int) -> None:
         self.query, self.scores, self.seed = query, scores, seed
-        self.paths, self.table = Paths.of([], []), np.empty((0, 2))
+        self.paths, self.table = Paths.of([], [], []), np.empty((0, 2))
 
     def add(self, paths: Paths, table: Floats | None = None) -> None:
         if table is None:

@@ -110,8 +110,8 @@ class Canvas(ABC):
         """A number for each node or cell; one that is not finite is left out."""
 
     @abstractmethod
-    def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
-        """The map and its values, when the values are the subject."""
+    def draw_field(self, values: Floats, scale: ScalarMappable, lacking: str) -> None:
+        """The map and its values, when the values are the subject. `lacking` is the legend's word for no value."""
 
     def open(self, ax: Axes, view: View) -> None:
         self.ax, self.view = ax, view

@@ -150,11 +150,11 @@ class GraphCanvas(Canvas):
         if len(dots) <= _MAX_DOTS:
             self._draw_dots(dots, 0.33, VALUE_LAYER + 0.5, c=values[dots], cmap=scale.cmap, norm=scale.norm)
 
-    def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
+    def draw_field(self, values: Floats, scale: ScalarMappable, lacking: str) -> None:
         self.draw_map()
         self.draw_values(values, scale)
         if not np.isfinite(values).all():
-            self.add_key("out of reach", color=style.STREET, marker="o", markersize=4, mfc=style.NODE, mec="none")
+            self.add_key(lacking, color=style.STREET, marker="o", markersize=4, mfc=style.NODE, mec="none")
 
     @property
     def _street_width(self) -> float:

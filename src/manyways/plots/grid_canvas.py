@@ -105,7 +105,7 @@ class GridCanvas(Canvas):
         least = pooled(np.fmin, values[self._window], self._block)
         self._show(np.ma.masked_invalid(least), VALUE_LAYER, cmap=scale.cmap, norm=scale.norm)
 
-    def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
+    def draw_field(self, values: Floats, scale: ScalarMappable, lacking: str) -> None:
         self._draw_ground(style.SOLID_WALL, style.PAPER)
         self.draw_values(values, scale)
         free = self._grid.costs < np.inf
@@ -113,7 +113,7 @@ class GridCanvas(Canvas):
             self._write_numbers(values, np.flatnonzero(free), scale)
         for label, cells, colour in (
             ("wall", ~free, style.SOLID_WALL),
-            ("out of reach", free & ~np.isfinite(values), style.PAPER),
+            (lacking, free & ~np.isfinite(values), style.PAPER),
         ):
             if cells.any():
                 self.add_key(label, linestyle="none", marker="s", markersize=8, color=colour, mec=style.SOLID_WALL)

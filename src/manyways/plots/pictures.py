@@ -28,7 +28,7 @@ from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, che
 from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
 from manyways.plots.stops import stops_of
 from manyways.results.choice import Choice
-from manyways.results.field import Field
+from manyways.results.field import MOSAIC, Field
 from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
@@ -180,7 +180,7 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
         canvas.draw_map()
         canvas.draw_edge_values(scale.shown(field), scale.colours, stress_low=scale.corridor)
     else:
-        canvas.draw_field(field.values, scale.colours)
+        canvas.draw_field(field.values, scale.colours, "beyond the cutoff" if field.name == MOSAIC else "out of reach")
     canvas.mark_stops(stops)
     canvas.name_patches(field.patches or {}, field.space)
     if colorbar:

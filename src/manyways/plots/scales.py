@@ -10,7 +10,7 @@ from matplotlib.ticker import Locator, LogLocator, MaxNLocator
 
 from manyways.core.arrays import Array, Floats
 from manyways.plots import style
-from manyways.results.field import Field
+from manyways.results.field import MOSAIC, Field
 
 _WIDEST_CORRIDOR = 1.25
 _CORRIDOR_TICKS = np.array([0, 0.04, 0.2, 0.4, 0.6, 1])  # as shares of the range
@@ -54,7 +54,7 @@ def field_scale(field: Field) -> Scale:
         ticks = (1 + (top - 1) * _CORRIDOR_TICKS).round(2 - int(np.floor(np.log10(top - 1))))
         colours = ScalarMappable(PowerNorm(0.5, 1, top), style.CORRIDOR)
         return Scale(colours, field.name, ticks.tolist(), corridor=True)
-    if field.name == "corridor mosaic":
+    if field.name == MOSAIC:
         return Scale(ScalarMappable(PowerNorm(0.5, 0, most), style.CORRIDOR), "cost above the least", _ticks(0, most))
     return Scale(linear_colours(known, style.DISTANCE), field.name, _ticks(least, most))
 

@@ -59,4 +59,4 @@ def areas_of(route: Route) -> list[Ids]:
 
 def _is_area(place: object) -> TypeGuard[Placed]:
     """The places of a mere list are marked one by one."""
-    return isinstance(place, Placed) and place.area is not None
+    return isinstance(place, Placed) and place.name is not None

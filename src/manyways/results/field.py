@@ -13,6 +13,8 @@ from manyways.results.output import PlotAndSave
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space, check_same_map, check_space
 
+MOSAIC = "corridor mosaic"  # the name of the field from `linkages`
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Field(PlotAndSave):

@@ -69,7 +69,7 @@ def alternatives(
     shortest = trip.route
     radius = shortest.walk().checked_radius(radius)
     if len(trip.legs) == 1:
-        found = _of_leg(whole, shortest, k, max_stretch, max_overlap, radius)
+        found = _of_leg(trip.legs[0], shortest, k, max_stretch, max_overlap, radius)
     else:
         found = _of_trip(trip, k, max_stretch, max_overlap, radius)
     lower = f", or lowering the radius of {radius:g} within which routes overlap" if radius else ""

@@ -14,6 +14,7 @@ from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference
 from manyways.geo.projection import as_crs, is_geographic, transformed
 from manyways.spaces.grid.grid import Grid
+from manyways.spaces.places import UNNAMED
 from manyways.spaces.space import Space
 
 _MOST_LISTED = 12  # labels in a message
@@ -84,8 +85,10 @@ class Labels(Patches):
             values = np.where(np.isfinite(values), values, 0).clip(0, 2.0**53)
             if len(broken := values[values % 1 != 0]):
                 raise InputError(f"The labels of patches are whole numbers, but one is {broken[0]:g}.")
-            values = values.astype(np.min_scalar_type(int(values.max(initial=0))))
-        self._values: Array = values.copy() if values.dtype == np.bool_ else values.clip(min=0)
+        is_mask = values.dtype == np.bool_
+        self._values: Array = (
+            values.copy() if is_mask else values.clip(min=0).astype(np.min_scalar_type(int(values.max(initial=0))))
+        )
         self._where = where
         self._crs = None if crs is None else as_crs(crs)
 
@@ -198,7 +201,7 @@ class Area(NamedTuple):
     @property
     def name(self) -> str:
         files = "".join(f" of {path.name}" for path in self.patches.sources[:1])
-        return ("an area" if self.label is None else f"patch {self.label}") + files
+        return (UNNAMED if self.label is None else f"patch {self.label}") + files
 
     def indices_in(self, space: Space, role: str) -> Ids:
         covered = self.patches.covered(space, self.label)

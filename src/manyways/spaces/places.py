@@ -86,6 +86,7 @@ class Spot:
 
 
 POINTS = LatLon, XY, Spot
+UNNAMED = "an area"
 ROUND_TRIP = "start and goal"  # a place's role, like "start", "goal" and "waypoint"
 
 
@@ -111,22 +112,27 @@ class AnyOf(Several):
     """
 
     area: "Area | None" = None
+    name: str | None  # of an area
 
     def __init__(self, places: Any, *more: Place, label: Hashable = None, field: str | None = None) -> None:
         from manyways.spaces.patches import area_in
 
         self.area = None if more else area_in(places, label, field)
+        self.name = None if self.area is None else self.area.name
         super().__init__(places if self.area is None else (), *more)
 
     def __repr__(self) -> str:
-        return super().__repr__() if self.area is None else f"AnyOf({self.area.name})"
+        return super().__repr__() if self.name is None else f"AnyOf({self.name})"
 
 
 class Placed(AnyOf):
-    """An `AnyOf` whose open nodes or cells in one map have been found, as sorted positions."""
+    """An `AnyOf` whose open nodes or cells in one map have been found, as sorted positions.
+
+    It lets go of any raster or polygons, as results keep it and batches send it to their workers.
+    """
 
     def __init__(self, given: AnyOf, indices: Ids) -> None:
-        self.places, self.area, self.indices = given.places, given.area, indices
+        self.places, self.name, self.indices = given.places, given.name, indices
 
 
 class Each(Several):

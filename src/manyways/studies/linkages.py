@@ -1,5 +1,6 @@
 """`linkages`: the corridors among all neighbouring patches, as a mosaic, a heat map and a table."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,9 +14,9 @@ from manyways.core.arrays import Array, Floats, Ids
 from manyways.core.errors import InputError, NoRouteError
 from manyways.core.frontier import REACHED
 from manyways.core.threads import check_stop, thread_pool
-from manyways.core.tolerances import TIE
+from manyways.core.tolerances import SLACK, TIE
 from manyways.readers.files import FilePath, as_path
-from manyways.results.field import Field
+from manyways.results.field import MOSAIC, Field
 from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.sampling.collect import Progress, collect
@@ -115,7 +116,7 @@ def linkages(
     """The corridor mosaic and the heat among all neighbouring patches.
 
     Each place is allocated to the patch from which it is cheapest to reach, and two patches are neighbours if their
-    shares meet. Where costs differ by direction, each pair is linked both ways.
+    shares meet. If the way back costs more or less, as on slopes, it is a pair of its own.
 
     Args:
         patches: A raster of labels, as an array, a `Grid` or a file; a layer of polygons, or its file; or a mapping
@@ -147,6 +148,8 @@ def linkages(
     placed = _placed(given, space)
     labels, members = list(placed), list(placed.values())
     pairs = neighbours(space.network, members).tolist()
+    if space.network.forward is not space.network.backward:
+        pairs = [ends for pair in pairs for ends in (pair, pair[::-1])]
 
     def in_order(work: Callable[[int], _Result], numbers: Sequence[int], before: int) -> Iterator[_Result]:
         with thread_pool(threads) as pool:
@@ -166,6 +169,9 @@ def linkages(
             return None
 
     routes = {pair: route for pair, route in enumerate(in_order(cheapest, range(len(pairs)), 0)) if route is not None}
+    for back in [pair for pair in routes if pairs[pair][0] > pairs[pair][1] and pair - 1 in routes]:
+        if math.isclose(routes[back].cost, routes[back - 1].cost, rel_tol=SLACK):
+            del routes[back]
     if not routes:
         raise NoRouteError(f"No route joins any two of the {len(labels):,} patches: each is cut off from the others.")
     if cutoff is None:
@@ -192,7 +198,7 @@ def linkages(
     sourced, linked = space.read_from([*space.sources, *given.sources]), {end for pair in routes for end in pairs[pair]}
     mosaic_field, heat_field = (
         Field(sourced, values.reshape(space.costs.shape), name, per_edge=True, patches=placed)
-        for values, name in ((mosaic, "corridor mosaic"), (heat, "heat"))
+        for values, name in ((mosaic, MOSAIC), (heat, "heat"))
     )
     links = tuple(Link(labels[pairs[pair][0]], labels[pairs[pair][1]], route) for pair, route in routes.items())
     isolated = tuple(label for number, label in enumerate(labels) if number not in linked)

@@ -108,7 +108,7 @@ class Acquisition:
         accepted, best = scores < np.inf, int(scores.argmin())
         wanted = int(_MOST_LOCAL * count * (1 - accepted.mean()))
         if not wanted:
-            return Paths.of([], [])
+            return Paths.of([], [], [])
         donors = Paths.joined([donors, scored.take(self._random.permutation(len(scored))[:_DONORS])])
         near = only_new(splice(self._features.leg, scored.take(np.array([best])), donors, 6 * wanted, self._random))
         costlier_is_better = scored.costs[best] > np.median(scored.costs[accepted])

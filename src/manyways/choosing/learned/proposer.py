@@ -44,7 +44,7 @@ class Proposer:
         self._is_listed = False
         self._leg, self._shortest, self._max_stretch, self._random = leg, shortest, max_stretch, random
         self._tried: set[Hashable] = set()
-        self._paths, self._scores = Paths.of([], []), np.empty(0)  # what is remembered
+        self._paths, self._scores = Paths.of([], [], []), np.empty(0)  # what is remembered
         self._acquisition: Acquisition | None = None
         self._drawn = 0
 

@@ -6,16 +6,15 @@ import numpy as np
 
 from manyways.core.arrays import Ids, Ints
 from manyways.core.frontier import REACHED
-from manyways.core.tolerances import SLACK
 from manyways.search.areas.kernels import UNALLOCATED, allocate, list_borders
-from manyways.search.trees import least_costs, tree_from
+from manyways.search.trees import tree_from
 from manyways.spaces.network import Network
 
 
 def neighbours(network: Network, patches: Sequence[Ids]) -> Ints:
     """Sorted pairs of patches, by number. Each place belongs to the patch from which it is cheapest to reach.
 
-    Patches that overlap are neighbours too. A pair is listed once, unless costs differ by direction.
+    Patches that overlap are neighbours too.
     """
     owner, pairs = np.full(network.vertex_count, UNALLOCATED, np.uint32), []
     for number, patch in enumerate(patches):
@@ -29,8 +28,4 @@ def neighbours(network: Network, patches: Sequence[Ids]) -> Ints:
     borders = np.empty((0, 2), np.int64)
     borders = np.empty((list_borders(network.forward, reached, owner, borders), 2), np.int64)
     list_borders(network.forward, reached, owner, borders)
-    found = np.unique(np.sort(np.vstack([borders, np.array(pairs, np.int64).reshape(-1, 2)])), axis=0)
-
-    inward = least_costs(network, network.backward, network.vertices_of_any(roots))[: network.node_count]
-    is_symmetric = np.allclose(network.least_by_node(tree.cost), inward, rtol=SLACK, atol=0)
-    return np.asarray(found if is_symmetric else np.unique(np.vstack([found, found[:, ::-1]]), axis=0))
+    return np.unique(np.sort(np.vstack([borders, np.array(pairs, np.int64).reshape(-1, 2)])), axis=0)

@@ -8,7 +8,7 @@ import numpy as np
 from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.spaces.graph.streets.cutting.terminals import Terminals
-from manyways.spaces.places import POINTS, AnyOf, Placed, Snap, Spot
+from manyways.spaces.places import POINTS, UNNAMED, AnyOf, Placed, Snap, Spot
 from manyways.spaces.space import Space
 
 _MOST_NAMED = 20
@@ -134,7 +134,7 @@ class Locator:
         else:
             given = Placed(given, space.indices(given, role))
             members = given.indices.astype(np.int64)
-        name = f"any of {len(members):,} places" if given.area is None else given.area.name
+        name = f"any of {len(members):,} places" if given.name in (None, UNNAMED) else str(given.name)
         self.areas[number := self._next_number] = AreaEnd(given, members, name)
         return -number
 
