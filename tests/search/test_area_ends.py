@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import shapely
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracles import all_routes, check_routes, graphs, grids, key_of, nodes_of, places, super_source, triangulation
@@ -289,6 +290,8 @@ def test_a_learned_score_moves_both_ends(kind):
     for route in choice.routes:
         assert west.flat[route.indices].sum() == east.flat[route.indices].sum() == 1
     assert len(mw.optimize(*ends, far_from_the_middle, budget=5, resume=choice).routes) == 305
+    front = mw.pareto(*ends, scores.cost, far_from_the_middle, seed=1, budget=100)
+    assert front[0].cost == approx(choice.routes.shortest.cost) and front[-1].second_score < choice.scores[0]
     with pytest.raises(mw.InputError, match="same places"):
         mw.optimize(space, mw.AnyOf(west & (x > 0.02)), ends[2], far_from_the_middle, resume=choice)
 
@@ -358,3 +361,16 @@ def test_what_takes_no_area(tmp_path):
         mw.batch(graph, [(area, 5)], tmp_path, method="simulation")
     with pytest.raises(mw.InputError, match="loops takes no AnyOf"):
         mw.loops(graph, area, 1)
+
+
+def test_areas_and_points_on_streets(data):
+    city = mw.read(data / "osm" / "Helsinki.osm.pbf")
+    district, door = shapely.Point(24.939, 60.166).buffer(0.002), mw.LatLon(60.175, 24.95)
+    ends, nodes = (city, mw.AnyOf(district), door), np.flatnonzero(shapely.intersects_xy(district, *city.coords.T))
+    optimum = mw.matrix(city, [city.place_at(node) for node in nodes], [door]).min()
+    assert mw.matrix(city, ends[1:2], [door]).item() == approx(optimum)
+    sets = [mw.sample(*ends, method=method, seed=1) for method in METHODS] + [mw.k_shortest(*ends, 30)]
+    sets += [mw.optimize(*ends, scores.cost + 30 * scores.turns + (lambda route: len(route.nodes)), seed=1).routes]
+    for routes in sets:
+        assert routes.shortest.cost == approx(optimum)
+        assert all(np.flatnonzero(np.isin(route.indices, nodes)).tolist() == [0] for route in routes)

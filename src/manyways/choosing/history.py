@@ -88,12 +88,7 @@ class History:
 
 def _is_same_trip(earlier: Choice, query: Query) -> bool:
     one, other = earlier.routes.shortest, query.shortest
-    ends = query.whole.starts, np.unique(query.space.network.nodes_of(query.whole.goals))
-    if not all(
-        np.array_equal(now, area.indices) if area and len(now) > 1 else len(now) == 1
-        for now, area in zip(ends, one.areas, strict=True)
-    ):
-        return False
-    return (one, earlier.waypoints) == (other, query.waypoints) and (
+    ours, theirs = ([area and area.indices.tobytes() for area in route.areas] for route in (one, other))
+    return (one, earlier.waypoints, ours) == (other, query.waypoints, theirs) and (
         one.space is other.space or one.space.fingerprint(scored=True) == other.space.fingerprint(scored=True)
     )

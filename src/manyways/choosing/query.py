@@ -13,7 +13,7 @@ import numpy as np
 from manyways.core.arrays import Ids, Ints
 from manyways.core.errors import NoRouteError
 from manyways.core.paths import Paths
-from manyways.results.route import Route
+from manyways.results.route import Route, areas_among
 from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg, plan_trip, trip_by
@@ -32,9 +32,9 @@ class Query:
     def of(cls, space: Space, start: Place | AnyOf, goal: Place | AnyOf, through: Iterable[Place] | None) -> "Query":
         whole = Leg.between(space, start, goal)
         trip = plan_trip(whole, through, find_shortest)
-        last = trip.legs[-1]
-        ends = last._replace(start=trip.legs[0].start)
-        return cls(trip.route, ends, tuple(trip.waypoints))
+        shortest = trip.route
+        shortest.areas = areas_among(start, goal)
+        return cls(shortest, trip.legs[-1]._replace(start=trip.legs[0].start), tuple(trip.waypoints))
 
     @property
     def space(self) -> Space:

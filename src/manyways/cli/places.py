@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 FORMS = "a node such as 17, a cell such as 4,2 (row,col from 0), latlon:60.17,24.94 or xy:1200,340"
 AREAS = "an area such as reserve.geojson, patches.tif:3 or cores.gpkg:name=North"
 
-_AREA = re.compile(r"(.+?\.[a-z]\w*)(?::(?:([^=]+)=)?([^:]+))?", re.IGNORECASE)
-
 
 def parse_end(space: "mw.Space", text: str | tuple[str, ...] | None, role: str) -> "Place | mw.Each | mw.AnyOf":
     """An option that may be repeated gives a tuple."""
@@ -22,11 +20,8 @@ def parse_end(space: "mw.Space", text: str | tuple[str, ...] | None, role: str) 
             return mw.Each([parse_place(space, one, role) for one in text])
         text = text[0] if text else None
     if text is not None:
-        return (
-            parse_place(space, text, role)
-            if (area := _area_in(space, text)) is None
-            else mw.AnyOf(area[1], label=area[3], field=area[2])
-        )
+        area = _area_in(space, text)
+        return mw.AnyOf(area[1], field=area[2], label=area[3]) if area else parse_place(space, text, role)
     marked: Place = getattr(space, role, None)
     if marked is None:
         raise mw.InputError(f"Give the {role} with {'--from' if role == 'start' else '--to'}: {FORMS}.")
@@ -35,7 +30,12 @@ def parse_end(space: "mw.Space", text: str | tuple[str, ...] | None, role: str) 
 
 def _area_in(space: "mw.Space", text: str) -> re.Match[str] | None:
     """FILE, FILE:LABEL or FILE:FIELD=LABEL."""
-    return None if text in space else _AREA.fullmatch(text)
+    from manyways.readers.files import COMPRESSIONS
+    from manyways.readers.patches import LAYERS, RASTERS
+
+    kinds, packings = ("|".join(map(re.escape, endings)) for endings in ((*RASTERS, *LAYERS), COMPRESSIONS))
+    pattern = rf"(?i)(.+?(?:{kinds})(?:{packings})?)(?::(?:([^=]+)=)?(.+))?"
+    return None if text in space else re.fullmatch(pattern, text)
 
 
 def area_files(ends: list[Any]) -> list[Any]:

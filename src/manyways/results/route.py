@@ -268,6 +268,10 @@ class Route(GeoInterface):
         return self.space.route_key(self._items, self.indices)
 
 
+def areas_among(start: object, goal: object) -> Areas:
+    return start if isinstance(start, Placed) else None, goal if isinstance(goal, Placed) else None
+
+
 def stretch_of(costs: Floats, optimum: float | Floats) -> Floats:
     """Cost over the least cost. If that is 0: 1 for a free route, else `inf`."""
     with np.errstate(all="ignore"):

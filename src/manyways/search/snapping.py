@@ -10,7 +10,7 @@ import numpy as np
 
 from manyways.core.errors import InputError, NoRouteError
 from manyways.results.choice import Choice
-from manyways.results.route import Route
+from manyways.results.route import Route, areas_among
 from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg, listed_waypoints, plan_trip
@@ -76,8 +76,7 @@ class Snapped(NamedTuple):
             return replace(result, routes=cast(Routes, self.noted(result.routes, has_points)))
         route = result if isinstance(result, Route) else result.shortest
         route.waypoints = tuple(self.space.place_at(self.space.index(place)) for place in self.places[1:-1])
-        start, goal = (end if isinstance(end, Placed) else None for end in (self.places[0], self.places[-1]))
-        route.areas = start, goal
+        route.areas = areas_among(self.places[0], self.places[-1])
         if not has_points:
             return result
         columns = [[snap.distance for snap in snaps] or [0.0] for snaps in self.snaps]
