@@ -265,3 +265,17 @@ def test_the_light_is_from_the_upper_left(placing):
     shade = shade_of(mw.Grid.from_elevation(-np.hypot(*(np.indices((21, 21)) - 10.0)), **placing), np.s_[:, :], 1)
     upper, lower = (15, 5) if placing.get("transform", [0] * 6)[4] > 0 else (5, 15)
     assert shade[upper, 5] < shade[upper, 15] - 0.05 < shade[lower, 15] - 0.1
+
+
+def test_areas_go_with_slopes_separation_and_traces():
+    grid, (rows, cols) = mw.Grid.from_elevation(hills(60), cell_size=30), np.indices((60, 65))
+    west, east = (np.hypot(rows - 30, cols - col) < 6 for col in (6, 58))
+    trip, least = (grid, mw.AnyOf(west), mw.AnyOf(east)), mw.distances(grid, mw.AnyOf(west))[east].min()
+    apart = mw.alternatives(*trip, 4, min_separation=120, max_stretch=1.6)
+    (traced,) = mw.sample(*trip, method="softmax", trace=True, seed=1)
+    assert (len(apart), apart.shortest.cost) == (4, least)
+    assert east[traced.trace[-1].node]
+    for route in (*apart, traced):
+        assert west[tuple(route.nodes.T)].nonzero()[0].tolist() == [0]
+        assert east[tuple(route.nodes.T)].nonzero()[0].tolist() == [len(route.steps)]
+        assert grid.route(route.nodes).cost == route.cost

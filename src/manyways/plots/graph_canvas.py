@@ -15,6 +15,7 @@ from manyways.geo.shapes import Lines
 from manyways.plots import style
 from manyways.plots.canvas import ARROW_SPACING, MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.plots.scales import is_diverging
+from manyways.plots.stops import areas_of
 from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.spaces.graph.graph import Graph
@@ -87,7 +88,7 @@ class GraphCanvas(Canvas):
         return self.xy(indices, space)
 
     def extent_of_route(self, route: Route) -> Array:
-        return self.line_of(route)
+        return np.vstack([self.line_of(route), *(self.xy(area, route.space) for area in areas_of(route))])
 
     def extent_of_heat(self, heat: Floats, space: Space) -> Array:
         return self.lines(np.flatnonzero(heat), space).xy
@@ -152,11 +153,11 @@ class GraphCanvas(Canvas):
         if len(dots) <= _MAX_DOTS:
             self._draw_dots(dots, 0.33, VALUE_LAYER + 0.5, c=values[dots], cmap=scale.cmap, norm=scale.norm)
 
-    def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
+    def draw_field(self, values: Floats, scale: ScalarMappable, lacking: str) -> None:
         self.draw_map()
         self.draw_values(values, scale)
         if not np.isfinite(values).all():
-            self.add_key("out of reach", color=style.STREET, marker="o", markersize=4, mfc=style.NODE, mec="none")
+            self.add_key(lacking, color=style.STREET, marker="o", markersize=4, mfc=style.NODE, mec="none")
 
     def draw_steps(self, flow: FlowField, scale: ScalarMappable) -> None:
         nodes = np.flatnonzero(flow.steps.has_step)

@@ -16,6 +16,7 @@ from manyways.plots import style
 from manyways.plots.canvas import ARROW_SPACING, MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
 from manyways.plots.relief import shade_of
 from manyways.plots.scales import is_diverging
+from manyways.plots.stops import areas_of
 from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.spaces.grid.grid import Grid
@@ -62,7 +63,17 @@ class GridCanvas(Canvas):
         return indices
 
     def extent_of_route(self, route: Route) -> Array:
-        return route.indices
+        return np.concatenate([route.indices, *areas_of(route)])
+
+    def outline(self, indices: Array, space: Space) -> Floats:
+        """The sides between its cells and others."""
+        cells = self._grid.places_at(indices)
+        corner = cells.min(axis=0) - 1
+        inside = np.zeros(cells.max(axis=0) - corner + 2, np.bool_)
+        inside[tuple((cells - corner).T)] = True
+        ends = np.array([[(0.5, -0.5), (0.5, 0.5), (np.nan, np.nan)], [(-0.5, 0.5), (0.5, 0.5), (np.nan, np.nan)]])
+        sides = [np.argwhere(np.diff(inside, axis=axis))[:, None] + corner + ends[axis] for axis in (0, 1)]
+        return self._where.xy_of(np.concatenate(sides).reshape(-1, 2))
 
     def extent_of_heat(self, heat: Floats, space: Space) -> Array:
         return np.flatnonzero(heat)
@@ -101,7 +112,7 @@ class GridCanvas(Canvas):
             veil[..., 3] = _SHADE_ON_VALUES * shade * np.isfinite(least)
             self._show(veil, VALUE_LAYER, "antialiased")
 
-    def draw_field(self, values: Floats, scale: ScalarMappable) -> None:
+    def draw_field(self, values: Floats, scale: ScalarMappable, lacking: str) -> None:
         self._draw_ground(style.SOLID_WALL, style.PAPER)
         self.draw_values(values, scale)
         free = self._grid.costs < np.inf
@@ -109,7 +120,7 @@ class GridCanvas(Canvas):
             self._write_numbers(values, np.flatnonzero(free), scale)
         for label, cells, colour in (
             ("wall", ~free, style.SOLID_WALL),
-            ("out of reach", free & ~np.isfinite(values), style.PAPER),
+            (lacking, free & ~np.isfinite(values), style.PAPER),
         ):
             if cells.any():
                 self.add_key(label, linestyle="none", marker="s", markersize=8, color=colour, mec=style.SOLID_WALL)

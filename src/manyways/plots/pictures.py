@@ -28,7 +28,7 @@ from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, che
 from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
 from manyways.plots.stops import stops_of
 from manyways.results.choice import Choice
-from manyways.results.field import Field
+from manyways.results.field import MOSAIC, Field
 from manyways.results.flow_field import FlowField
 from manyways.results.route import Route
 from manyways.results.routes import Routes
@@ -185,8 +185,9 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
         canvas.draw_map()
         canvas.draw_edge_values(scale.shown(field), scale.colours, stress_low=scale.corridor)
     else:
-        canvas.draw_field(field.values, scale.colours)
+        canvas.draw_field(field.values, scale.colours, "beyond the cutoff" if field.name == MOSAIC else "out of reach")
     canvas.mark_stops(stops)
+    canvas.name_patches(field.patches or {}, field.space)
     if colorbar:
         _add_scale([canvas.ax], view, scale)
     add_legend(canvas.ax)
@@ -197,7 +198,8 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
 def view_of_field(canvas: Canvas, field: Field, whole_map: bool = False) -> View:
     """Flows are framed as heat is. Other values cover the map."""
     used = canvas.extent_of_heat(field.values, field.space) if field.is_use or field.is_difference else np.empty(0)
-    return view_of(canvas, [used], whole_map or not len(used))
+    patches = [canvas.extent(patch, field.space) for patch in (field.patches or {}).values()]
+    return view_of(canvas, [used, *patches], whole_map or not len(used))
 
 
 def _space(space: Space, page: Page, title: str | None) -> Axes:

@@ -26,7 +26,7 @@ from manyways.search.loops import is_loop_free, vertices_along
 from manyways.search.snapping import snapping
 from manyways.search.trees import tree_within
 from manyways.search.trip import Leg, Trip, plan_trip
-from manyways.spaces.places import Place
+from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
 MAX_ALTERNATIVES = 1000
@@ -49,8 +49,8 @@ Radius: TypeAlias = float | Separation | None  # within which routes overlap
 @snapping
 def alternatives(
     space: Space,
-    start: Place,
-    goal: Place,
+    start: Place | AnyOf,
+    goal: Place | AnyOf,
     k: int = 3,
     *,
     max_stretch: float = 1.25,
@@ -81,7 +81,7 @@ def alternatives(
     shortest = trip.route
     near = _checked_radius(trip, radius, min_separation, max_overlap)
     if len(trip.legs) == 1:
-        found = _of_leg(whole, shortest, k, max_stretch, max_overlap, near)
+        found = _of_leg(trip.legs[0], shortest, k, max_stretch, max_overlap, near)
     else:
         found = _of_trip(trip, k, max_stretch, max_overlap, near)
     shortfall = None
@@ -123,7 +123,7 @@ def _why_no_more(shortest: Route, max_stretch: float, max_overlap: float, radius
 
 
 def _of_leg(leg: Leg, shortest: Route, k: int, max_stretch: float, max_overlap: float, radius: Radius) -> Paths:
-    pool = found = Paths.single(shortest.steps, shortest.cost)
+    pool = found = shortest.path
     if k > 1 and len(shortest.steps):
         with Corridor.within(leg, shortest, max_stretch * shortest.cost) as corridor:
             if isinstance(radius, Separation):
@@ -138,7 +138,7 @@ def _of_leg(leg: Leg, shortest: Route, k: int, max_stretch: float, max_overlap: 
 
 def _kept_apart(corridor: Corridor, k: int, max_stretch: float, max_overlap: float, separation: Separation) -> Paths:
     """Plateau routes are the most natural. Penalties fill the room that they leave, or pack it all more tightly."""
-    shortest, accepts = Paths.single(corridor.shortest.steps, corridor.shortest.cost), partial(_is_sensible, corridor)
+    shortest, accepts = corridor.shortest.path, partial(_is_sensible, corridor)
     if not len(separation.tracks(corridor.shortest.walk())[0].middle):
         return shortest
 
@@ -162,7 +162,7 @@ def _kept_apart(corridor: Corridor, k: int, max_stretch: float, max_overlap: flo
 
 def _of_trip(trip: Trip, k: int, max_stretch: float, max_overlap: float, radius: Radius) -> Paths:
     """Each leg's own alternatives, combined. If too few result, a leg may make up for others that have no choice."""
-    shortest, sets = trip.route, [Paths.single(route.steps, route.cost) for route in trip.routes]
+    shortest, sets = trip.route, [route.path for route in trip.routes]
     most, spare = max(min(_MOST_STEPS // len(shortest.steps), _COMBINATIONS), 4 * k), (max_stretch - 1) * shortest.cost
     for takes_all, overlap in ((False, max_overlap), (True, max_overlap), (True, max_overlap / 2), (True, 0.0)):
         for number, (leg, route) in enumerate(zip(trip.legs, trip.routes, strict=True)):
@@ -248,7 +248,7 @@ def _is_sensible(corridor: Corridor, path: Paths) -> bool:
     leg = corridor.leg
     if not is_loop_free(leg, path):
         return False
-    network, vertices = leg.space.network, vertices_along(leg, path.steps)
+    network, vertices = leg.space.network, vertices_along(leg, path)
     along = np.r_[0, np.cumsum(leg.space.walk(path, leg.goal).step_costs)]
     from_start, to_goal = corridor.from_start.cost[vertices], corridor.to_goal.cost[vertices]
     check_stop()

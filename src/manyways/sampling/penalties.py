@@ -63,7 +63,7 @@ class Penalties:
         repriced = space.repriced(space.costs + extra.reshape(space.costs.shape))
         with repriced.network:
             route = find_shortest(self._leg._replace(space=repriced))
-        moves = network.moves_of(Paths.single(route.steps, route.cost), route.goal_index)
+        moves = network.moves_of(route.path, route.goal_index)
         return network.path_of(network.vertices_left(route.steps[:1]).item(), moves)
 
     def _tracks(self, paths: Paths) -> list[Track]:

@@ -46,10 +46,6 @@ class GridNetwork(TerrainNetwork):
     def forward(self) -> GridArrays:
         return self._arrays
 
-    @property
-    def backward(self) -> GridArrays:
-        return self._arrays
-
     @cached_property
     def jumps(self) -> JumpGrid | None:
         """What jump point search needs, if every free cell costs the same."""

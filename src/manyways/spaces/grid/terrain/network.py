@@ -47,7 +47,7 @@ class TerrainNetwork(Network):
 
     @property
     def backward(self) -> SpaceArrays:
-        return self.terrain._replace(upward=-1.0)
+        return self.terrain._replace(upward=-1.0) if self.moves.slopes else self.forward
 
     @property
     def identities(self) -> GridIdentities:
