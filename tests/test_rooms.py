@@ -32,7 +32,7 @@ HOUSE = [
 ]
 LEVEL = {name: level for level, names in enumerate(HOUSE) for name in names.split()}
 CONVENIENCE = re.compile(
-    r"plot|save|route|to_frame|_repr_html_|__geo_interface__|from_(file|networkx|scipy|frame|successors)"
+    r"plot|save|route|prepared|to_frame|_repr_html_|__geo_interface__|from_(file|networkx|scipy|frame|successors)"
 )
 
 

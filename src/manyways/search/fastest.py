@@ -11,6 +11,7 @@ from manyways.results.route import Route
 from manyways.search.classic import find_route, route_found, searched
 from manyways.search.fastest_kernels import settle_ties
 from manyways.search.heuristics import make_heuristic
+from manyways.search.hierarchy.hierarchy import Hierarchy, hierarchy_in
 from manyways.search.landmarks import Landmarks
 from manyways.search.loops import made_direct
 from manyways.search.trees import grow_toward
@@ -32,6 +33,8 @@ def find_shortest(leg: Leg) -> Route:
         return Route(
             leg.space, shared[:0], network.node_of(shared.item(0)), 0.0, expanded=1
         )  # even where steps are free
+    if network.hierarchy_arrays is not None and (hierarchy := hierarchy_in(network)):
+        return (not network.gap and hierarchy.route(leg)) or searched(leg, _guided, network, hierarchy)
     if is_small(network):
         return find_route(leg, make_heuristic(leg.space, leg.goal))
     return searched(leg, _on_graph if isinstance(network, GraphNetwork) else _on_grid, network)
@@ -56,6 +59,14 @@ def _on_grid(leg: Leg, frontier: Frontier, _: Network) -> Route | None:
     grow_toward(leg, frontier, make_heuristic(leg.space, leg.goal), 1 - NOISE)
     end = leg.goals.item(frontier.cost[leg.goals].argmin())
     return made_direct(leg, route_found(leg, frontier, end if frontier.cost[end] < math.inf else FINISHED))
+
+
+def _guided(leg: Leg, frontier: Frontier, network: GraphNetwork, hierarchy: Hierarchy) -> Route | None:
+    """As `_on_graph`, with the hierarchy in place of landmarks."""
+    goals = leg.goals
+    with hierarchy.toward(network, goals) as remaining:
+        grow_toward(leg, frontier, remaining, 1 + SLACK)
+    return route_found(leg, frontier, settle_ties(network.forward, network.backward, frontier, goals))
 
 
 def _on_graph(leg: Leg, frontier: Frontier, network: GraphNetwork) -> Route | None:

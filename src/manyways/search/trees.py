@@ -14,6 +14,7 @@ from manyways.core.threads import check_stop
 from manyways.core.tolerances import SLACK
 from manyways.search.fastest_kernels import Potentials
 from manyways.search.heuristics import NO_HEURISTIC, make_heuristic, table_heuristic
+from manyways.search.hierarchy.kernels import Remaining
 from manyways.search.tree_kernels import (
     LIMIT,
     STRIPS,
@@ -108,7 +109,7 @@ def trees_from_both_ends(
         yield from_start, to_goal
 
 
-def grow_toward(leg: Leg, frontier: Frontier, heuristic: Heuristic | Potentials, margin: float) -> None:
+def grow_toward(leg: Leg, frontier: Frontier, heuristic: Heuristic | Potentials | Remaining, margin: float) -> None:
     """Search from the leg's starts until all within `margin` times the cheapest goal's cost is settled."""
     network, starts, goals = leg.space.network, leg.starts, leg.goals
     frontier.is_goal[goals] = True
@@ -141,7 +142,7 @@ def _grow(
     arrays: SpaceArrays,
     tree: Tree,
     roots: Ids,
-    heuristic: Heuristic | Potentials | Capped,
+    heuristic: Heuristic | Potentials | Remaining | Capped,
     limit: float,
     goals: Goals | None = None,
     enough: Callable[[], float] | None = None,

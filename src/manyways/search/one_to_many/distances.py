@@ -1,6 +1,7 @@
 """`distances`, the cost from one place to all others, and `corridor`, the cost of going by way of each."""
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from manyways.core.frontier import new_frontier
 from manyways.results.route import stretch_of
 from manyways.search.classic import run_breadth_first
 from manyways.search.fastest import find_shortest
+from manyways.search.hierarchy.hierarchy import hierarchy_in
 from manyways.search.snapping import Snapped, snapping
 from manyways.search.trees import least_costs
 from manyways.search.trip import Leg
+from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.network import Network
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space, check_space
@@ -43,15 +46,23 @@ def distances(
     space, (start,), _ = Snapped.of(space, [start], ["goal" if reverse else "start"])
     nodes, network = space.indices(start, "start"), space.network
     with network:
-        arrays, sources = (network.backward, network.vertices_of_any(nodes)) if reverse else (network.forward, nodes)
+        sources = network.vertices_of_any(nodes) if reverse else nodes
         if method == "bfs":
-            cost = _count_steps(network, arrays, sources)
+            cost = _count_steps(network, network.backward if reverse else network.forward, sources)
         else:
-            cost = least_costs(network, arrays, sources, max_cost)
+            cost = _least_costs(network, sources, reverse=reverse, limit=max_cost)
     by_node = cost[: np.prod(space.shape)] if reverse else network.least_by_node(cost)
     if max_cost < math.inf:
         by_node[by_node > max_cost] = np.inf
     return by_node.reshape(space.shape)
+
+
+def _least_costs(network: Network, roots: Ids, *, reverse: bool = False, limit: float = math.inf) -> Floats:
+    """With a limit, a plain search touches less than a sweep of the hierarchy."""
+    hierarchy = hierarchy_in(network) if limit == math.inf else None
+    if hierarchy and (costs := hierarchy.least_costs(cast(GraphNetwork, network), roots, reverse=reverse)) is not None:
+        return costs
+    return least_costs(network, network.backward if reverse else network.forward, roots, limit)
 
 
 def _count_steps(network: Network, arrays: SpaceArrays, sources: Ids) -> Floats:

@@ -14,10 +14,13 @@ from manyways.core.errors import InputError
 from manyways.core.frontier import REACHED
 from manyways.core.threads import check_stop, thread_pool
 from manyways.search.heuristics import NO_HEURISTIC
+from manyways.search.hierarchy.hierarchy import Hierarchy, hierarchy_in
+from manyways.search.hierarchy.matrix import fill_matrix
 from manyways.search.one_to_many.totals import Measure, arc_measure, cell_measure, edge_amounts, is_the_cost, totals_at
 from manyways.search.shared.located import Locator, as_list, first_few
 from manyways.search.trees import tree_within
 from manyways.spaces.graph.graph import Graph
+from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork, Terminals
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.network import Network
@@ -48,6 +51,7 @@ class _Measured(NamedTuple):
     network: Network
     by_step: Floats | None = None
     by_cells: Measure | None = None
+    hierarchy: Hierarchy | None = None
 
 
 def matrix(
@@ -96,7 +100,13 @@ def matrix(
         leaving, arriving = (np.concatenate([ends.indices, *spots]) - first for ends in (rows, columns))
         terminals = terminals.for_trips(leaving[:, None], arriving)
     measured, values = _measured(space, terminals, of), np.empty((len(rows.indices), len(columns.indices)))
-    if values.size and len(np.unique(rows.indices)) <= len(np.unique(columns.indices)):
+    if values.size and measured.hierarchy:
+        ends = (
+            [_vertices(measured.network, areas, node, arriving) for node in side.indices.tolist()]
+            for side, arriving in ((rows, False), (columns, True))
+        )
+        fill_matrix(measured.hierarchy, cast(GraphNetwork, measured.network), measured.by_step, *ends, values, threads)
+    elif values.size and len(np.unique(rows.indices)) <= len(np.unique(columns.indices)):
         _fill(measured, values, rows.indices, columns.indices, areas, threads, backward=False)
     elif values.size:
         _fill(measured, values.T, columns.indices, rows.indices, areas, threads, backward=True)
@@ -145,9 +155,18 @@ def _measured(space: Space, terminals: Terminals, of: Any) -> _Measured:
     graph = cast(Graph, space)
     amounts = None if is_plain else edge_amounts(graph, of)
     network = graph.network if amounts is None else amounts.network
+    hierarchy = hierarchy_in(network)
     if len(terminals.edges):
         network = TerminalNetwork(network, graph.street_index, terminals)
-    return _Measured(network, None if amounts is None else network.step_amounts(amounts.by_edge, amounts.by_turn))
+    by_step = None if amounts is None else network.step_amounts(amounts.by_edge, amounts.by_turn)
+    return _Measured(network, by_step, hierarchy=hierarchy)
+
+
+def _vertices(network: Network, areas: dict[int, Ints], node: int, arriving: bool) -> Ids:
+    if node < 0:
+        nodes = areas[node].astype(np.uint32)
+        return network.vertices_of_any(nodes) if arriving else nodes
+    return network.vertices_of(node) if arriving else np.array([node], np.uint32)
 
 
 def _fill(
@@ -164,7 +183,7 @@ def _fill(
 
     A root or target below 0 stands for the nodes that `areas` has for it.
     """
-    network, by_step, measure = measured
+    network, by_step, measure, _ = measured
     parts, reach = network.parts, _FIRST_REACH * network.bucket_width
     target_parts = parts[targets.clip(min=0)]
     area_parts = {area: set(parts[nodes].tolist()) for area, nodes in areas.items()}
@@ -177,14 +196,8 @@ def _fill(
             joined[at] = not own.isdisjoint(area_parts[targets.item(at)])
         return np.asarray(joined)
 
-    def ends(node: int, arriving: bool) -> Ids:
-        if node < 0:
-            nodes = areas[node].astype(np.uint32)
-            return network.vertices_of_any(nodes) if arriving else nodes
-        return network.vertices_of(node) if arriving else np.array([node], np.uint32)
-
-    sources = {root: ends(root, arriving=backward) for root in np.unique(roots).tolist()}
-    wanted = [ends(node, arriving=not backward) for node in targets.tolist()]
+    sources = {root: _vertices(network, areas, root, backward) for root in np.unique(roots).tolist()}
+    wanted = [_vertices(network, areas, node, not backward) for node in targets.tolist()]
     vertices, firsts = np.concatenate(wanted), np.cumsum([0, *map(len, wanted[:-1])])
     owners = np.arange(len(wanted)).repeat(list(map(len, wanted)))
     if len(sources) >= _WORTH_CONTRACTING and (

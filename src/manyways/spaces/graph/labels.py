@@ -53,6 +53,8 @@ class Labels:
         self.values = frozen(values)
         self._whole = values.dtype != object and len(values) > 0
         self._ascending = self._whole and bool(np.all(values[1:] > values[:-1]))
+        has_no_gaps = self._ascending and self.at(-1) - self.at(0) < len(values)
+        self._range = range(self.at(0), self.at(-1) + 1) if has_no_gaps else range(0)
 
     @classmethod
     def listed(cls, nodes: Iterable[Hashable]) -> "Labels":
@@ -99,6 +101,8 @@ class Labels:
 
     def find(self, label: Any) -> int:
         """A label's position, or -1."""
+        if type(label) is int and label in self._range:
+            return label - self._range.start
         if self._ascending and isinstance(label, int | np.integer):
             if not self.at(0) <= label <= self.at(-1):
                 return -1

@@ -39,6 +39,15 @@ class GraphNetwork(Network):
         """Vertices of `uncut`, one of which every route from there to one of these must reach."""
         return vertices
 
+    def plain_vertices(self, vertices: Ids) -> Ints:
+        """Their numbers in the map's own network, or -1 for those of terminals."""
+        return vertices.astype(np.int64)
+
+    @property
+    def plain_steps(self) -> Ints | slice:
+        """The step that each of the map's own is here."""
+        return slice(None)
+
     @cached_property
     def forward(self) -> GraphArrays:
         costs = self.costs.take(self.topology.forward.edge)

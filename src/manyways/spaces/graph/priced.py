@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,12 +21,18 @@ from manyways.spaces.graph.topology import Edges
 from manyways.spaces.prices import Prices, Pricing, scaled
 from manyways.spaces.space import Formula
 
+if TYPE_CHECKING:
+    from manyways.spaces.graph.graph import Graph
+
+_NO_RULES = {"_attrs", "_left_out", "_max_snap", "_sources", "_unit", "_zone_nodes"}  # they change no route
+
 
 class PricedGraph(LocatedGraph):
     """A part of `Graph`."""
 
     _labels: Labels
     _closed_edges: Array
+    _hierarchy: Any = None  # its arrays
     _table: TurnTable | None = None
     _turn_times: TurnTable | None = None
     _turn_lengths: TurnTable | None = None
@@ -96,7 +102,29 @@ class PricedGraph(LocatedGraph):
         return networks
 
     def _make_network(self) -> GraphNetwork:
-        return self._networks([self.prices])[0]
+        (network,) = self._networks([self.prices])
+        network.hierarchy_arrays = self._hierarchy
+        return network
+
+    @property
+    def is_prepared(self) -> bool:
+        """Whether it has a contraction hierarchy, from `prepared`."""
+        return self._hierarchy is not None
+
+    def prepared(self) -> "Graph":
+        """A copy with a contraction hierarchy, on which `shortest`, `distances` and `matrix` are many times faster.
+
+        It takes seconds for a large city, so keep the copy, or `save` it. Costs stay the same, but of routes that tie,
+        another may be chosen. A copy with other costs, closures or rules is no longer prepared. A graph with little
+        hierarchy, such as a social network, comes back as it is, with a warning.
+        """
+        from manyways.search.hierarchy.hierarchy import arrays_for
+
+        whole = self.whole
+        return whole if whole.is_prepared else whole._changed(_hierarchy=arrays_for(whole.network))
+
+    def _changed(self, **fields: Any) -> Self:
+        return super()._changed(**fields if fields.keys() <= _NO_RULES else {"_hierarchy": None} | fields)
 
     def _networks(self, rows: Sequence[Prices]) -> list[GraphNetwork]:
         has_headings = any(prices.turns for prices in rows)

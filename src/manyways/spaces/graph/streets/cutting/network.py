@@ -35,6 +35,7 @@ class CutNetwork(GraphNetwork):
         workspaces = derived.setdefault(Workspaces, Workspaces()) if self.gap == USUAL_ROOM else Workspaces()
         Network.__init__(self, uncut.vertex_count + self.gap, workspaces)
         self._uncut, self.cuts, self.layout, self.repeats_nodes = uncut, cuts, layout, uncut.repeats_nodes
+        self.hierarchy_arrays = uncut.hierarchy_arrays
         self._lock, self._holders = RLock(), 0
         self._borrowed: tuple[Tables, GraphArrays, GraphArrays] | None = None
 

@@ -83,6 +83,15 @@ class TerminalNetwork(GraphNetwork):
         self.shares: Floats = np.append(np.ones(len(steps)), copies.share)[order]
         self.piece_count = len(plain.costs) + int(copies.piece.max(initial=-1)) + 1
 
+    def plain_vertices(self, vertices: Ids) -> Ints:
+        nodes, count, plain = self._plain.node_count, len(self.terminals.edges), vertices.astype(np.int64)
+        plain[(vertices >= nodes) & (vertices < nodes + count) | (vertices >= self.vertex_count - count)] = -1
+        return np.where(plain < nodes, plain, plain - count)
+
+    @property
+    def plain_steps(self) -> Ints:
+        return np.flatnonzero(self._pieces < len(self.costs))
+
     def step_amounts(self, by_edge: Floats, by_turn: Floats | None) -> Floats:
         amounts = by_edge.take(self.topology.forward.edge)
         np.multiply(amounts, self.shares, out=amounts, where=np.isfinite(amounts))

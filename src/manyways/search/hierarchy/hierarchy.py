@@ -1,0 +1,158 @@
+"""`Hierarchy`: what `Graph.prepared` adds to a network, and the searches for one trip that use it."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from manyways.core import FINISHED, NEEDS_ROOM
+from manyways.core.arrays import Floats, Ids
+from manyways.core.errors import InputError
+from manyways.core.heap import new_heap
+from manyways.core.tolerances import TIE
+from manyways.results.route import Route
+from manyways.search.hierarchy.building import hierarchy_of
+from manyways.search.hierarchy.kernels import (
+    BACKWARD,
+    BEGIN,
+    FORWARD,
+    HOPS,
+    Climbs,
+    HierarchyArrays,
+    Remaining,
+    Seeds,
+    aim_at,
+    find_route,
+    repeats_a_node,
+    sweep,
+)
+from manyways.search.trip import SEVERAL, Leg
+from manyways.spaces.graph.network import GraphNetwork
+
+_TYPES = (np.uint32, 1), (np.uint32, 2), (np.uint32, 1), (np.float64, 1), (np.uint32, 2), (np.uint32, 1)
+_TYPES_OF_TABLE = (np.float64, 2), (np.uint32, 2)
+
+
+class Scratch(NamedTuple):
+    climbs: Climbs
+    steps: Ids
+
+
+class Hierarchy:
+    """For the network that its arrays were made from. Threads share it."""
+
+    def __init__(self, arrays: HierarchyArrays, network: GraphNetwork) -> None:
+        _check(arrays, network)
+        self.arrays, self._topology, self._costs = arrays, network.topology, network.forward.cost
+        highest = self._costs.max(where=self._costs < np.inf, initial=0.0)
+        self._has_free_arcs = bool(self._costs.min(initial=np.inf) <= TIE * highest)
+        self._may_loop = self._has_free_arcs or network.loops_may_tie
+        self._idle: list[Scratch] = []
+
+    def route(self, leg: Leg) -> Route | None:
+        """On a map that is not cut. `None` if there is none, or if ties must be settled by a plain search."""
+        if self._has_free_arcs and SEVERAL in (leg.start, leg.goal):  # it might pass another of the ends
+            return None
+        (climbs, room), ends = self._borrow(), (leg.starts, leg.goals)
+        begin, end, cost, met = find_route(self.arrays, climbs, self._costs, *ends, room)
+        while begin == NEEDS_ROOM:
+            room = np.empty(2 * len(room), np.uint32)
+            begin, end, cost, met = find_route(self.arrays, climbs, self._costs, *ends, room)
+        steps, topology = room[begin:end].copy(), self._topology
+        is_found = begin != FINISHED
+        if self._may_loop and len(steps):
+            start = topology.forward.tail.item(steps.item(0))
+            is_found = not repeats_a_node(topology.owner, topology.forward.head, start, steps, climbs.queue.slot)
+        self._idle.append(Scratch(climbs, room))
+        if not is_found:
+            return None
+        goal = leg.goal
+        if goal == SEVERAL:
+            goal = topology.owner.item(topology.forward.head[steps[-1]])
+        return Route(leg.space, steps, goal, cost, None, met)
+
+    @contextmanager
+    def toward(self, network: GraphNetwork, goals: Ids) -> Iterator[Remaining]:
+        """A heuristic for a plain search, which is exact but for the edges that are cut."""
+        with self.climbs() as climbs:
+            aim_at(self.arrays, climbs, network.uncut_before(goals))
+            yield Remaining(self.arrays, climbs, network.uncut.node_count, network.gap)
+
+    def least_costs(self, network: GraphNetwork, roots: Ids, *, reverse: bool) -> Floats | None:
+        """As `trees.least_costs`, but for the vertices of spots. `None` if one spot's arcs lead to another's."""
+        nodes, gap, arcs = network.uncut.node_count, network.gap, network.backward if reverse and network.gap else None
+        costs, is_spot = np.zeros(len(roots)), (roots >= nodes) & (roots < nodes + gap)
+        if is_spot.any():
+            arcs = arcs or network.forward
+            own = np.concatenate([np.arange(arcs.first_arc[at], arcs.end_arc[at]) for at in roots[is_spot]])
+            roots, costs = np.r_[roots[~is_spot], arcs.head[own]], np.r_[costs[~is_spot], arcs.cost[own]]
+            if np.any((roots >= nodes) & (roots < nodes + gap)):
+                return None
+        vertices = np.where(roots < nodes, roots, roots - np.uint32(gap))
+        seeds, by_rank = Seeds(np.array([0, len(roots)]), vertices, costs, costs), np.empty(len(self.arrays.rank))
+        with self.climbs() as climbs:
+            sweep(self.arrays, climbs, BACKWARD if reverse else FORWARD, seeds, by_rank)
+        found = by_rank.take(self.arrays.rank)
+        return np.insert(found, nodes, np.full(gap, np.inf)) if gap else found
+
+    @contextmanager
+    def climbs(self) -> Iterator[Climbs]:
+        """Search state that no other thread holds."""
+        scratch = self._borrow()
+        yield scratch.climbs
+        self._idle.append(scratch)
+
+    def _borrow(self) -> Scratch:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            count = len(self.arrays.rank)
+            lists = np.empty((2, count, 2), np.uint32), np.empty((2, 2, count), np.uint32), np.zeros((2, 2), np.int64)
+            return Scratch(Climbs(np.full((2, count), np.inf), *lists, new_heap(count)), np.empty(2 * count, np.uint32))
+
+
+def hierarchy_in(network: Any) -> Hierarchy | None:
+    """That of a network, or of the one that it was cut from."""
+    if (arrays := network.hierarchy_arrays) is None:
+        return None
+    uncut: GraphNetwork = network.uncut
+    return uncut.prepared(Hierarchy, arrays, uncut)
+
+
+def arrays_for(network: GraphNetwork) -> HierarchyArrays | None:
+    if (arrays := hierarchy_of(network.forward)) is None:
+        warnings.warn(
+            "This graph has too little hierarchy to be prepared, as when it has hubs. Searches will run as before.",
+            stacklevel=3,
+        )
+    return arrays
+
+
+def _check(arrays: HierarchyArrays, network: GraphNetwork) -> None:
+    """Arrays from a file must not lead a kernel astray."""
+    rank, first, upper, cost, span, steps, table, last = arrays
+    count, core = network.vertex_count, table.shape[0] if table.ndim else 0
+    types = zip(arrays, _TYPES + _TYPES_OF_TABLE, strict=True)
+    if not (
+        all(array.dtype == kind and array.ndim == ndim and array.flags.c_contiguous for array, (kind, ndim) in types)
+        and (rank.shape, first.shape, span.shape) == ((count,), (2, count + 1), (len(cost), 2))
+        and (upper.shape, table.shape, last.shape) == (cost.shape, (core, core), (core, core))
+        and core <= count
+        and np.all(rank < count)
+        and np.all(first.ravel()[1:] >= first.ravel()[:-1])
+        and first[FORWARD, core] == 0
+        and first[FORWARD, -1] == first[BACKWARD, core]
+        and first[BACKWARD, -1] <= len(cost)
+        and np.all(upper[: first.item(-1)] < np.tile(np.arange(count), 2).repeat(np.diff(first).ravel()))
+        and np.all(upper[first.item(-1) :] < core)
+        and (span[:, BEGIN] + span[:, HOPS].astype(np.int64)).max(initial=0) <= len(steps)
+        and (not len(steps) or steps.max() < network.step_count)
+        and (
+            np.count_nonzero(~(table == np.inf)) == np.count_nonzero(table.diagonal() == 0) == core
+            if first.item(-1) == len(cost)
+            else first.item(-1) <= last.min() and last.max() < len(cost)
+        )
+    ):
+        raise InputError("The stored hierarchy does not fit its map. Prepare the map again.")
