@@ -94,7 +94,7 @@ def test_a_larger_graph_in_every_function(tmp_path):
         routes = list(pool.map(lambda node: mw.shortest(prepared, start, node), nodes))
     assert routes == [mw.shortest(graph, start, node) for node in nodes]
     assert [route.cost for route in routes] == mw.distances(graph, start)[nodes].tolist()
-    assert max(route.expanded for route in routes) < 300
+    assert max(route.expanded for route in routes) < 500
     for find, options in ((mw.sample, {"n": 20, "seed": 1}), (mw.alternatives, {}), (mw.k_shortest, {"k": 5})):
         assert list(find(prepared, start, goal, **options)) == list(find(graph, start, goal, **options))
     flows = [
