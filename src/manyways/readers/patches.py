@@ -6,7 +6,7 @@ from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference
 from manyways.readers.files import FilePath, as_path, file_error, naming_file, noting_files, plain_name
 from manyways.readers.grids.npy import read_numbers
-from manyways.spaces.grid.grid import check_grid_shape
+from manyways.spaces.grid.cells import check_grid_shape
 from manyways.spaces.patches import Labels, Patches, Polygons
 
 RASTERS, LAYERS = (".tif", ".tiff", ".asc", ".npy"), (".geojson", ".json", ".gpkg", ".shp")

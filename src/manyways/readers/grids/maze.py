@@ -8,7 +8,8 @@ from typing import Any
 from manyways.core.errors import InputError
 from manyways.readers.files import file_error, open_text
 from manyways.readers.grids.characters import Drawing, check_characters, free_cells
-from manyways.spaces.grid.grid import Cell, Grid
+from manyways.spaces.grid.cells import Cell
+from manyways.spaces.grid.grid import Grid
 
 _LEGEND = "A maze holds only # (wall), . or space (free), S (start) and G (goal), with no title or comments."
 _USE_DOTS = "Write every free cell as '.'."

@@ -21,7 +21,8 @@ from manyways.readers.files import (
 )
 from manyways.readers.grids.characters import check_characters, free_cells
 from manyways.readers.read import GRID_OPTIONS, check_options
-from manyways.spaces.grid.grid import Cell, Grid, check_grid_shape
+from manyways.spaces.grid.cells import Cell, check_grid_shape
+from manyways.spaces.grid.grid import Grid
 
 _FREE, _BLOCKED = ".GS", "@OTW"
 _HEADER_LINE = re.compile(r"type\s+\w+|(?P<side>height|width)\s+(?P<size>\d{1,30})", re.IGNORECASE)

@@ -12,7 +12,7 @@ from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
 from manyways.readers.files import file_error, filled_lines, unexpected
-from manyways.spaces.grid.grid import check_grid_shape
+from manyways.spaces.grid.cells import check_grid_shape
 
 _Lines: TypeAlias = Iterator[tuple[int, str]]
 

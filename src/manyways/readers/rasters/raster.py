@@ -31,7 +31,8 @@ from manyways.readers.files import (
 from manyways.readers.grids.heights import asks_for_slopes, grid_of
 from manyways.readers.rasters.esri_ascii import read_ascii_grid
 from manyways.readers.rasters.srtm import read_srtm
-from manyways.spaces.grid.grid import Grid, check_grid_shape
+from manyways.spaces.grid.cells import check_grid_shape
+from manyways.spaces.grid.grid import Grid
 
 SRTM_EXTENSIONS = (".hgt", ".zip")
 _VOIDS = [-9999, -32767, -32768]  # of elevation models, which often do not declare them

@@ -1,12 +1,10 @@
 """`Grid`: a 2-D array of costs."""
 
 import math
-import operator
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -14,34 +12,31 @@ from numpy.typing import ArrayLike
 
 from manyways.core import checks
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
-from manyways.core.checks import as_attrs, as_floats, check_costs
+from manyways.core.checks import as_attrs, as_floats
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference, Transform
 from manyways.geo.headings import angles_between, directions
+from manyways.spaces.grid.cells import Cell, are_cells_inside, cell_inside, check_grid_shape, marked
 from manyways.spaces.grid.clearance import Clearance, clearance_after
+from manyways.spaces.grid.costs import as_cells, costs_and_walls, equals
 from manyways.spaces.grid.kernels import write_rows_and_columns
 from manyways.spaces.grid.movement import Moves
 from manyways.spaces.grid.moves import MOVE_COUNTS
 from manyways.spaces.grid.network import network_of
 from manyways.spaces.grid.priced.network import PricedGridNetwork, pricing_of
 from manyways.spaces.grid.ruler import GridRuler
-from manyways.spaces.grid.smoothing_kernels import Profile, Smoothing, mark_corners
+from manyways.spaces.grid.smoothing.smoother import Smoother
 from manyways.spaces.grid.snapping import CellFinder
 from manyways.spaces.grid.terrain.kernels import DIRECTIONS
 from manyways.spaces.grid.terrain.network import TerrainNetwork
 from manyways.spaces.grid.terrain.slopes import SlopeCost, Slopes
-from manyways.spaces.grid.terrain.table import NO_TABLE
 from manyways.spaces.grid.walk import GridWalk
 from manyways.spaces.network import Network
-from manyways.spaces.places import XY, LatLon, Place, advice_on_several
+from manyways.spaces.places import XY, LatLon, Place
 from manyways.spaces.prices import Prices, Pricing, scaled
 from manyways.spaces.space import Formula, Space, extent_of
 
-MAX_CELLS = 1 << 30
 _MAX_SNAP = 5  # cells
-_OFFSET_PER_STEP, _USUAL_OFFSETS = 0.01, (2, 20)  # cells; docs/games.md has the measurements
-
-Cell = tuple[int, int]
 
 
 class Grid(Space):
@@ -88,12 +83,12 @@ class Grid(Space):
             raise InputError(f"moves must be 4, 8 or 16, not {moves!r}.")
         if cut_corners and moves == 4:
             warnings.warn("cut_corners has no effect with 4 moves, which has no diagonals. Give moves=8.", stacklevel=2)
-        costs = _as_cells(costs)
+        costs = as_cells(costs)
         self._georeference = Georeference(costs.shape, cell_size, transform, crs)
         self._crs = self._georeference.crs
         self._moves = Moves(int(moves), bool(cut_corners), self._georeference.lengths, costs.shape[1])
         self._nodata = None if nodata is None else as_floats("nodata", nodata).item()
-        self._costs, self._walls = self._costs_and_walls(costs, None, self._nodata)
+        self._costs, self._walls = costs_and_walls(costs, self._nodata, self._moves.lengths.max(), "Grid")
         self._attrs = as_attrs(attrs, self.shape, "cell")
         self._start = None if start is None else self.place_at(self.index(start, "start"))
         self._goal = None if goal is None else self.place_at(self.index(goal, "goal"))
@@ -105,7 +100,7 @@ class Grid(Space):
             raise InputError(f"shape must be (rows, columns), not {shape!r}.")
         shape = (checks.whole_number("rows", shape[0], least=1), checks.whole_number("columns", shape[1], least=1))
         check_grid_shape(shape)
-        return cls(~_marked(shape, obstacles, "obstacle"), **options)
+        return cls(~marked(shape, obstacles, "obstacle"), **options)
 
     @classmethod
     def from_elevation(
@@ -136,11 +131,11 @@ class Grid(Space):
         >>> [round(cost) for _, cost in hill.neighbors((0, 0)) + hill.neighbors((0, 1))]
         [101, 71]
         """
-        given = _as_cells(heights)
+        given = as_cells(heights)
         levels = as_floats("The heights", given)
         is_void = ~np.isfinite(levels)
         if nodata is not None:
-            is_void |= _equals(np.asarray(given), levels, as_floats("nodata", nodata).item())
+            is_void |= equals(np.asarray(given), levels, as_floats("nodata", nodata).item())
         levels[is_void] = np.nan
         factors: Any = True if friction is None else friction
         factors = factors if np.ndim(factors) else np.broadcast_to(factors, given.shape)
@@ -221,11 +216,16 @@ class Grid(Space):
                 raise InputError("nodata marks cells in an array of costs, and does not apply to a formula.")
             return self._with_formula(costs)
         is_name = isinstance(costs, str)
-        given = _as_cells(self._named_costs(costs) if isinstance(costs, str) else costs)
+        given = as_cells(self._named_costs(costs) if isinstance(costs, str) else costs)
         marker = self._nodata if nodata is None else as_floats("nodata", nodata).item()
         # A formula may have given open cells the value of the grid's own nodata.
         is_a_cost = nodata is None and not is_name and marker is not None and np.any(self._costs == marker)
-        new_costs, walls = self._costs_and_walls(given, self, math.nan if is_a_cost else marker)
+        if given.shape != self.shape:
+            raise InputError(f"The new costs have shape {given.shape}, but the grid has {self.shape}.")
+        voids = None if self.heights is None else np.isnan(self.heights)
+        kept = voids, None if given.dtype == np.bool_ else self._walls
+        blocked, longest = math.nan if is_a_cost else marker, self._moves.lengths.max()
+        new_costs, walls = costs_and_walls(given, blocked, longest, "with_costs", kept)
         extras = None if is_name else self._extras_beside(new_costs)
         changed = self._changed(_costs=new_costs, _walls=walls, _nodata=marker, _extras=extras, _unit=None)
         if self._clearance is None:
@@ -254,7 +254,7 @@ class Grid(Space):
         """
         if nodes is not None or edges is not None:
             raise InputError("A grid has no nodes or edges to close. Use without(cells=[(row, col), ...]).")
-        walls = _marked(self.shape, cells, "cell")
+        walls = marked(self.shape, cells, "cell")
         if area is not None:
             with needing_extras("An area"):
                 from manyways.spaces.areas import cells_in
@@ -292,7 +292,7 @@ class Grid(Space):
         return pricing_of(self.plain_network, rows, self._turn_angles)
 
     def index_each(self, places: Any, role: str) -> Ids:
-        if _are_cells_inside(self.shape, places):
+        if are_cells_inside(self.shape, places):
             indices = np.ravel_multi_index(tuple(places.T), self.shape)
             if np.all(self._costs.take(indices) < np.inf):
                 return np.asarray(indices, np.uint32)
@@ -331,27 +331,7 @@ class Grid(Space):
         return straight, straight
 
     def smoother(self, max_offset: float | None) -> Callable[[Ids, Sequence[Place]], Ints]:
-        given = None if max_offset is None else checks.number("max_offset", max_offset, least=0)
-        slopes, heights = self._moves.slopes, frozen(np.empty((0, 0))) if self.heights is None else self.heights
-        profile = Profile(heights, slopes.table if slopes else NO_TABLE, 1 + self._moves.has_knights)
-        ground = profile, self._costs_per_length, self._georeference.lengths
-
-        def corners_of(indices: Ids, waypoints: Sequence[Place]) -> Ints:
-            cells, stops = self.places_at(indices), np.isin(indices, self.index_each(waypoints, "waypoint"))
-            stops[[0, -1]] = True
-            usual = np.clip(_OFFSET_PER_STEP * (len(cells) - 1), *_USUAL_OFFSETS) * max(self.cell_size)
-            limit = float(usual) if given is None else given
-            task = Smoothing(*ground, cells, np.empty(len(cells)), limit)
-
-            def smooth(stops: Flags) -> Flags:
-                mark_corners(task, stops, kept := stops.copy())
-                return kept
-
-            return np.asarray(
-                cells[self._clearance.smoothed(cells, stops, smooth) if self._clearance else smooth(stops)]
-            )
-
-        return corners_of
+        return Smoother(self, self._costs_per_length, self._moves, self._clearance, max_offset)
 
     @cached_property
     def _costs_per_length(self) -> Floats:
@@ -429,7 +409,7 @@ class Grid(Space):
 
     def _index(self, place: Place, role: str) -> int:
         shape: Any = self._costs.shape
-        row, col = _cell_inside(shape, place, role)
+        row, col = cell_inside(shape, place, role)
         if self._costs.item(row, col) == math.inf:
             if self._clearance and not self._clearance.obstacles[row, col]:
                 raise InputError(
@@ -454,109 +434,3 @@ class Grid(Space):
 
     def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]:
         return CellFinder(self._costs, self._georeference).nearest(point, role)
-
-    def _costs_and_walls(
-        self, array: Array, earlier: "Grid | None", nodata: float | None
-    ) -> tuple[Floats, Flags | None]:
-        if earlier is not None and array.shape != earlier.shape:
-            raise InputError(f"The new costs have shape {array.shape}, but the grid has {earlier.shape}.")
-        costs, values = as_floats("A grid's costs", array), np.asarray(array)
-        blockers = [np.ma.getmaskarray(array).copy()] if np.ma.is_masked(array) else []
-        if nodata is None and not blockers and values.dtype != np.bool_:
-            _refuse_zeros_and_ones(costs, "Grid" if earlier is None else "with_costs")
-        if values.dtype == np.bool_:
-            blockers.append(~values)
-        elif earlier is not None and earlier._walls is not None:
-            blockers.append(earlier._walls)
-        if nodata is not None:
-            blockers.append(_equals(values, costs, nodata))
-        if (heights := self.heights) is not None:
-            blockers.append(np.isnan(heights))
-        walls = frozen(np.logical_or.reduce(blockers)) if blockers else None
-        if walls is not None:
-            costs[walls] = np.inf
-        costs[np.isnan(costs)] = np.inf
-        check_costs(
-            costs,
-            lambda index: f"Cell {divmod(index, costs.shape[1])}",
-            advice="To block such cells, pass that value as nodata=, or make them inf.",
-            stretch=max(2.0, float(self._moves.lengths.max())),
-        )
-        return frozen(costs), walls
-
-
-def check_grid_shape(shape: tuple[int, ...]) -> None:
-    """Refuse a shape that no grid can have, before anything is allocated for it."""
-    if len(shape) != 2 or min(shape) < 1:
-        raise InputError(f"A grid needs a 2-D array with at least one cell, not one of shape {shape}.")
-    if math.prod(shape) > MAX_CELLS:
-        raise InputError(f"A grid of {shape[0]:,} × {shape[1]:,} is over the limit of {MAX_CELLS:,} cells.")
-
-
-def _as_cells(given: Any) -> Array:
-    if isinstance(given, str | PathLike):
-        raise InputError("A Grid is made from an array. For a file, use mw.read(path).")
-    try:
-        array: Array = np.asanyarray(given)
-    except ValueError:
-        raise InputError("The rows of a grid must all have the same length.") from None
-    check_grid_shape(array.shape)
-    return array
-
-
-def _equals(values: Array, floats: Floats, marker: float) -> Flags:
-    with np.errstate(over="ignore"):  # compared in the array's own precision, as it was stored
-        return np.asarray((values if values.dtype.kind == "f" else floats) == marker)
-
-
-def _refuse_zeros_and_ones(costs: Floats, call: str) -> None:
-    other = costs.max()
-    if costs.min() == 0 and 0 < other < np.inf and np.all((costs == 0) | (costs == other)):
-        raise InputError(
-            f"The array holds only 0 and {other:g}, and libraries disagree on which is the wall. "
-            f"Pass {call}(a == 0) if 0 is free, or {call}(a != 0) if 0 is a wall. "
-            "For a file, give the wall's value as nodata. "
-            f"If they really are costs, say that nothing is blocked: {call}(a, nodata=float('nan'))."
-        )
-
-
-def _cell_inside(shape: tuple[int, int], place: Any, role: str) -> Cell:
-    try:
-        row, col = place
-        row, col = operator.index(row), operator.index(col)
-    except (TypeError, ValueError):
-        hint = " Where a list of cells is wanted, write [(row, col)]." if isinstance(place, int) else ""
-        if isinstance(place, list | set) and any(isinstance(part, tuple | list) for part in place):
-            hint = f" {advice_on_several('cells')}"
-        raise InputError(f"The {role} must be a (row, col) pair of whole numbers, not {place!r}.{hint}") from None
-    rows, cols = shape
-    if not (0 <= row < rows and 0 <= col < cols):
-        swap_fits = 0 <= col < rows and 0 <= row < cols
-        hint = f" Cells are (row, col), so swap x and y: did you mean ({col}, {row})?" if swap_fits else ""
-        raise InputError(
-            f"The {role} ({row}, {col}) is outside the grid, "
-            f"which has rows 0 to {rows - 1} and columns 0 to {cols - 1}.{hint}"
-        )
-    return row, col
-
-
-def _are_cells_inside(shape: tuple[int, int], cells: Any) -> bool:
-    """Whether this is an array of cells, which can be checked all at once."""
-    is_pairs = isinstance(cells, np.ndarray) and cells.dtype.kind in "iu" and cells.shape[1:] == (2,)
-    return is_pairs and bool(np.all((cells >= 0) & (cells < shape)))
-
-
-def _marked(shape: tuple[int, int], cells: Any, role: str) -> Flags:
-    if isinstance(cells, np.ndarray) and cells.dtype == np.bool_:
-        if cells.shape != shape:
-            raise InputError(f"The mask has shape {cells.shape}, but the grid has {shape}.")
-        return cells.copy()
-    if not isinstance(cells, Iterable):
-        raise InputError(f"Expected a list of (row, col) pairs, not {cells!r}.")
-    marked = np.zeros(shape, np.bool_)
-    if _are_cells_inside(shape, cells):
-        marked[tuple(np.asarray(cells).T)] = True
-    else:
-        for cell in cells:
-            marked[_cell_inside(shape, cell, role)] = True
-    return marked
