@@ -69,7 +69,7 @@ def slope_factor(grid, cell, other, length, function=tobler):
     if grid.heights is None:
         return 1.0
     slope, limit = (grid.heights[other] - grid.heights[cell]) / length, grid.describe()["max_slope"]
-    return function(slope) if limit is None or abs(slope) <= limit else math.inf
+    return function(slope) if limit is None or abs(slope) <= limit * (1 + 1e-9) else math.inf
 
 
 @st.composite

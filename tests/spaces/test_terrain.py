@@ -126,9 +126,9 @@ def test_itinera(name, moves):
 
 @given(st.floats(-150, 150), st.floats(0, 150))
 def test_the_table_follows_tobler_up_to_its_limit(slope, steepest):
-    table, expected = tabulated(tobler, steepest), tobler(slope)
-    found = factor_at(table, slope)
-    assert found == (pytest.approx(expected, 1e-11) if abs(slope) <= steepest and expected <= 1e200 else math.inf)
+    table, expected = tabulated(tobler, steepest), tobler(np.clip(slope, -steepest, steepest))
+    found, is_open = factor_at(table, slope), abs(slope) <= steepest * (1 + 1e-9) and expected <= 1e200
+    assert found == (pytest.approx(expected, 1e-11) if is_open else math.inf)
     least, most = bounds_of(table)
     assert found == math.inf or least * (1 - 1e-12) <= found <= most * (1 + 1e-12)
 
@@ -167,6 +167,18 @@ def test_a_step_at_the_limit_is_open_and_a_cliff_is_named():
     with pytest.raises(mw.NoRouteError, match="Every step at the goal is too steep"):
         mw.shortest(grid, (0, 0), (0, 5))
     assert grid.component_count == 3
+
+
+@pytest.mark.parametrize(("rise", "max_slope"), [(1, "45deg"), (0.1, 0.1), (0.07, "7%")])
+def test_rounding_closes_no_step_at_the_limit(rise, max_slope):
+    ramp = mw.Grid.from_elevation([2000 + rise * np.arange(30)], max_slope=max_slope)
+    assert mw.shortest(ramp, (0, 0), (0, 29)).cost == pytest.approx(29 * tobler(rise))
+    assert mw.shortest(ramp, (0, 29), (0, 0)).cost == pytest.approx(29 * tobler(-rise))
+
+
+def test_a_function_is_not_asked_beyond_the_limit():
+    grid = mw.Grid.from_elevation([[0, 1, 9]], cell_size=8, max_slope=0.125, slope_cost=lambda slope: 1 + 8 * slope)
+    assert grid.neighbors((0, 1)) == [((0, 0), 0)]
 
 
 def test_copies_keep_slopes_voids_and_limits():

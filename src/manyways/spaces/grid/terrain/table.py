@@ -12,6 +12,7 @@ import numpy as np
 from manyways.core.arrays import Flags, Floats, frozen
 from manyways.core.checks import as_floats, typical_low_cost
 from manyways.core.errors import InputError
+from manyways.core.tolerances import SLACK
 from manyways.spaces.grid.terrain.kernels import BUCKETS_PER_SLOPE, LEVEL_BUCKET, SlopeTable
 
 _POWERS = np.arange(6)
@@ -29,9 +30,13 @@ NO_TABLE = SlopeTable(frozen(np.empty((0, 8))), frozen(np.empty((0, 2), np.uint3
 
 
 def tabulated(function: Callable[[Any], Any], steepest: float) -> SlopeTable:
-    """For slopes up to `steepest` either way, and `inf` beyond. Pieces are split until they fit, down to one float."""
-    edges, end = np.r_[_GENTLE, _STEEP], np.nextafter(steepest, math.inf)
-    edges = np.unique(np.r_[-edges, edges].clip(-steepest, end))
+    """For slopes up to `steepest` either way, and `inf` beyond. Pieces are split until they fit, down to one float.
+
+    A slope that is steeper only by rounding counts as `steepest`.
+    """
+    edges, reach = np.r_[_GENTLE, _STEEP], steepest * (1 + SLACK)
+    edges, end = np.r_[-edges, edges].clip(-steepest, np.nextafter(steepest, math.inf)), np.nextafter(reach, math.inf)
+    edges = np.unique(np.r_[-reach, edges, end])
     begins, ends, small = edges[:-1], edges[1:], None
     parts = [np.array([(begin, 0, math.inf, 0, 0, 0, 0, 0) for begin in (-np.finfo(float).max / 2, end)])]
     while len(begins):
@@ -41,7 +46,7 @@ def tabulated(function: Callable[[Any], Any], steepest: float) -> SlopeTable:
         is_point = (widths[:, 0] == _NARROWEST) | (np.nextafter(begins, math.inf) == ends)
         lasts = np.where(is_point, begins, np.nextafter(ends, -math.inf))
         slopes = np.minimum(begins[:, None] + widths * _POINTS, lasts[:, None])
-        values, tolerance = _values_of(function, slopes)
+        values, tolerance = _values_of(function, slopes.clip(-steepest, steepest))
         small = small or _SMALL * typical_low_cost(values.ravel())
         coefficients, fits = _fitted((slopes - begins[:, None]) / widths, values, tolerance, small)
         parts.append(np.column_stack([begins, 1 / widths, coefficients])[fits])
