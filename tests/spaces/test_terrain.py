@@ -39,6 +39,7 @@ OWN = {
     "degrees": lambda s: 1 + np.degrees(np.arctan(s)) ** 2,
     "a table": lambda s: np.interp(s, [-0.3, -0.07, 0.01, 0.33], [4, 0.5, 1, 9]),
     "a constant": lambda _: 2,
+    "the mean of there and back": lambda s: np.mean([np.exp(s), np.exp(-s)]),
 }
 GLOBE = pyproj.Geod(ellps="WGS84")
 

@@ -87,13 +87,15 @@ def _values_of(function: Callable[[Any], Any], slopes: Floats) -> tuple[Floats, 
     """And the relative error that they allow."""
     with np.errstate(all="ignore"):
         try:
-            given = function(slopes.flatten())
-        except (TypeError, ValueError):  # it takes one number at a time
+            is_elementwise = np.ndim(given := function(slopes.flatten())) > 0
+        except (TypeError, ValueError):
+            is_elementwise = False
+        if not is_elementwise:  # one number for them all may be a constant, or their mean
             given = [function(slope) for slope in slopes.ravel().tolist()]
     values = as_floats("The values of slope_cost", given)
-    if values.shape not in ((), (slopes.size,)):
+    if values.shape != (slopes.size,):
         raise InputError(f"slope_cost must give one number for each slope, not an array of shape {values.shape}.")
-    values = np.broadcast_to(values, slopes.size).reshape(slopes.shape)
+    values = values.reshape(slopes.shape)
     if not (is_fit := values >= 0).all():
         wrong = np.abs(np.where(is_fit, np.inf, slopes)).argmin()
         raise InputError(
