@@ -65,6 +65,18 @@ def test_friction_is_laid_on_the_heights(tmp_path):
         mw.read(dem, friction=written(tmp_path / "far.tif", fine, (10, 0, x + 9000, 0, -10, y), UTM["crs"]))
 
 
+def test_friction_has_voids_as_heights_do(tmp_path):
+    dem, cover = written(tmp_path / "dem.tif", HEIGHTS, **UTM), tmp_path / "cover.tif"
+    grid = mw.read(dem, friction=written(cover, np.where(HEIGHTS > 0, 2, -9999).astype(np.int16), **UTM))
+    assert np.array_equal(grid.costs, np.where(HEIGHTS > 0, 2, math.inf))
+    with pytest.raises(mw.InputError, match=r"cover\.tif.*friction holds only 0 and 1"):
+        mw.read(dem, friction=written(cover, (HEIGHTS > 0).astype(np.uint8), **UTM))
+    assert np.array_equal(
+        mw.read(dem, friction=written(cover, (HEIGHTS > 0).astype(np.uint8), nodata=0, **UTM)).costs,
+        np.where(HEIGHTS > 0, 1, math.inf),
+    )
+
+
 @pytest.mark.parametrize("extension", ["gpx", "geojson", "gpkg", "csv", "parquet", "json", "tif", "png", "html"])
 def test_commands_and_writers(tmp_path, extension):
     dem, out = written(tmp_path / "dem.tif", HEIGHTS, **UTM), tmp_path / f"trail.{extension}"

@@ -145,7 +145,10 @@ def test_the_table_follows_tobler_up_to_its_limit(slope, steepest):
         ({"max_slope": -1}, "max_slope must be a number of at least 0"),
         ({"max_slope": "25"}, "written as 25% or 14deg"),
         ({"friction": np.ones((2, 2))}, r"friction has shape \(2, 2\)"),
-        ({"friction": -1}, "costs are 0 or more"),
+        ({"friction": -1}, r"In the friction, cell \(0, 0\) has cost -1.*friction raster's own nodata"),
+        ({"friction": (hills() > 0) * 1}, "friction holds only 0 and 1"),
+        ({"friction": [[1], [1, 2]]}, "friction must be an array of real numbers"),
+        ({"friction": "cover.tif"}, "For a file, use mw.read"),
         ({"moves": 32}, "4, 8 or 16"),
         ({"nodata": hills()[0, 0], "start": (0, 0)}, r"start \(0, 0\) is a blocked cell"),
     ],
@@ -153,6 +156,24 @@ def test_the_table_follows_tobler_up_to_its_limit(slope, steepest):
 def test_bad_input(options, message):
     with pytest.raises(mw.InputError, match=message):
         mw.Grid.from_elevation(hills(), cell_size=30, **options)
+
+
+def test_booleans_are_no_heights():
+    with pytest.raises(mw.InputError, match="not booleans"):
+        mw.Grid.from_elevation(hills() > 0)
+
+
+@pytest.mark.parametrize(
+    ("friction", "expected"),
+    [
+        ([[-9999, 2, np.nan]], [math.inf, 2, math.inf]),
+        ([[True, True, False]], [math.inf, 1, math.inf]),
+        (np.ma.masked_array([[1, 0, 1]], [[0, 0, 1]]), [math.inf, 0, math.inf]),
+        (0, [math.inf, 0, 0]),
+    ],
+)
+def test_friction_blocks_cells_and_is_not_read_in_voids(friction, expected):
+    assert mw.Grid.from_elevation([[-9999, 0, 0]], nodata=-9999, friction=friction).costs.tolist() == [expected]
 
 
 def test_a_limit_in_percent_is_noticed():

@@ -22,9 +22,9 @@ def grid_of(values: Array, options: dict[str, Any], *, are_heights: bool) -> Gri
         path = as_path("friction", options["friction"])
         with naming_file(path), needing_extras("A raster of friction"):
             if plain_name(path).suffix == ".npy":
-                from manyways.readers.grids.npy import read_npy
+                from manyways.readers.grids.npy import read_numbers
 
-                options["friction"] = read_npy(path).costs
+                options["friction"] = read_numbers(path)
             else:
                 from manyways.readers.rasters.friction import read_friction
 

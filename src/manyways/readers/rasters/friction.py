@@ -12,8 +12,9 @@ from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
 from manyways.geo.projection import as_crs
 from manyways.readers.files import open_bytes, plain_name
-from manyways.readers.rasters.raster import crs_beside, opened_band, values_of
+from manyways.readers.rasters.raster import VOIDS, Band, crs_beside, opened_band, values_of
 from manyways.spaces.grid.grid import Grid
+from manyways.spaces.grid.terrain.inputs import as_friction
 
 _ANY_PLANE = "EPSG:3857"  # for two rasters that name no reference system
 _SLIVER = 1e-6  # of a cell
@@ -27,7 +28,7 @@ def read_friction(path: Path, shape: tuple[int, ...], transform: Transform | Non
     with opened_band(path, 1) as band:
         if band.others:
             raise InputError(f"It has {band.others + 1} bands. Copy the friction alone, with gdal_translate -b.")
-        friction = Grid(values_of(band)).costs
+        friction = _friction_in(band)
     if band.transform is None or transform is None:
         if friction.shape != shape:
             raise InputError(
@@ -53,3 +54,7 @@ def read_friction(path: Path, shape: tuple[int, ...], transform: Transform | Non
     if np.isnan(means[0]).all():
         raise InputError("It lies nowhere on the heights. Check the reference systems of both.")
     return np.where(means[1] < _SLIVER, means[0], np.inf)
+
+
+def _friction_in(band: Band) -> Floats:
+    return Grid(as_friction(values_of(band, VOIDS), np.zeros(band.shape, np.bool_))).costs

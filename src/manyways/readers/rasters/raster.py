@@ -35,7 +35,7 @@ from manyways.spaces.grid.cells import check_grid_shape
 from manyways.spaces.grid.grid import Grid
 
 SRTM_EXTENSIONS = (".hgt", ".zip")
-_VOIDS = [-9999, -32767, -32768]  # of elevation models, which often do not declare them
+VOIDS = [-9999, -32767, -32768]  # of heights and friction, which often do not declare them
 _UNITS = {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200 / 3937, "cm": 0.01, "mm": 0.001}
 _ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE = 1 << 26, 10_000
 _MOST_BYTES_AT_ONCE = 1 << 20
@@ -68,7 +68,7 @@ def read_raster(
     """
     are_heights = asks_for_slopes(options) or plain_name(path).suffix in SRTM_EXTENSIONS
     with opened_band(path, band) as found:
-        values = values_of(found, [*_VOIDS * are_heights, *([] if nodata is None else [nodata])])
+        values = values_of(found, [*VOIDS * are_heights, *([] if nodata is None else [nodata])])
     if found.transform is None and (crs is not None or geographic):
         option = "geographic" if crs is None else "crs"
         raise InputError(f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw.")

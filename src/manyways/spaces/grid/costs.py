@@ -54,11 +54,16 @@ def equals(values: Array, floats: Floats, marker: float) -> Flags:
         return np.asarray((values if values.dtype.kind == "f" else floats) == marker)
 
 
-def _refuse_zeros_and_ones(costs: Floats, call: str) -> None:
+def is_zeros_and_ones(costs: Floats) -> bool:
+    """Or 0 and any one other value: probably a mask, and not costs."""
     other = costs.max()
-    if costs.min() == 0 and 0 < other < np.inf and np.all((costs == 0) | (costs == other)):
+    return bool(costs.min() == 0 and 0 < other < np.inf and np.all((costs == 0) | (costs == other)))
+
+
+def _refuse_zeros_and_ones(costs: Floats, call: str) -> None:
+    if is_zeros_and_ones(costs):
         raise InputError(
-            f"The array holds only 0 and {other:g}, and libraries disagree on which is the wall. "
+            f"The array holds only 0 and {costs.max():g}, and libraries disagree on which is the wall. "
             f"Pass {call}(a == 0) if 0 is free, or {call}(a != 0) if 0 is a wall. "
             "For a file, give the wall's value as nodata. "
             f"If they really are costs, say that nothing is blocked: {call}(a, nodata=float('nan'))."

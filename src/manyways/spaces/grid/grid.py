@@ -18,7 +18,7 @@ from manyways.geo.georeference import Georeference, Transform
 from manyways.geo.headings import angles_between, directions
 from manyways.spaces.grid.cells import Cell, are_cells_inside, cell_inside, check_grid_shape, marked
 from manyways.spaces.grid.clearance import Clearance, clearance_after
-from manyways.spaces.grid.costs import as_cells, costs_and_walls, equals
+from manyways.spaces.grid.costs import as_cells, costs_and_walls
 from manyways.spaces.grid.kernels import write_rows_and_columns
 from manyways.spaces.grid.movement import Moves
 from manyways.spaces.grid.moves import MOVE_COUNTS
@@ -27,6 +27,7 @@ from manyways.spaces.grid.priced.network import PricedGridNetwork, pricing_of
 from manyways.spaces.grid.ruler import GridRuler
 from manyways.spaces.grid.smoothing.smoother import Smoother
 from manyways.spaces.grid.snapping import CellFinder
+from manyways.spaces.grid.terrain.inputs import as_friction, as_heights
 from manyways.spaces.grid.terrain.kernels import DIRECTIONS
 from manyways.spaces.grid.terrain.network import TerrainNetwork
 from manyways.spaces.grid.terrain.slopes import SlopeCost, Slopes
@@ -131,25 +132,11 @@ class Grid(Space):
         >>> [round(cost) for _, cost in hill.neighbors((0, 0)) + hill.neighbors((0, 1))]
         [101, 71]
         """
-        given = as_cells(heights)
-        levels = as_floats("The heights", given)
-        is_void = ~np.isfinite(levels)
-        if nodata is not None:
-            is_void |= equals(np.asarray(given), levels, as_floats("nodata", nodata).item())
-        levels[is_void] = np.nan
-        factors: Any = True if friction is None else friction
-        factors = factors if np.ndim(factors) else np.broadcast_to(factors, given.shape)
-        if np.shape(factors) != given.shape:
-            raise InputError(f"friction has shape {np.shape(factors)}, but the heights have {given.shape}.")
-        grid = cls(factors, moves=moves, **options)
-        slopes = Slopes.of(frozen(levels), grid._moves.steps, slope_cost, max_slope)
+        levels = frozen(as_heights(heights, nodata))
+        grid = cls(as_friction(friction, np.isnan(levels)), moves=moves, **options)
+        slopes = Slopes.of(levels, grid._moves.steps, slope_cost, max_slope)
         attrs = {"elevation": levels} | grid._attrs
-        grid = grid._changed(_moves=grid._moves.on(slopes), _attrs=attrs, _unit=slopes.unit)
-        grid = grid.without(cells=is_void) if is_void.any() else grid
-        for role, end in (("start", grid.start), ("goal", grid.goal)):
-            if end is not None:
-                grid.index(end, role)
-        return grid
+        return grid._changed(_moves=grid._moves.on(slopes), _attrs=attrs, _unit=slopes.unit)
 
     @property
     def shape(self) -> tuple[int, int]:
