@@ -65,6 +65,21 @@ def test_friction_is_laid_on_the_heights(tmp_path):
         mw.read(dem, friction=written(tmp_path / "far.tif", fine, (10, 0, x + 9000, 0, -10, y), UTM["crs"]))
 
 
+def test_of_a_wide_friction_raster_only_the_part_on_the_heights_is_read(tmp_path):
+    dem, (_, _, x, _, _, y) = written(tmp_path / "dem.tif", HEIGHTS, **UTM), UTM["transform"]
+    cover = np.random.default_rng(1).uniform(1, 5, (200, 300))
+    cover[0, 0] = -1  # which would be refused
+    path = written(tmp_path / "wide.tif", cover, (15, 0, x - 15 * 150, 0, -15, y + 15 * 70), UTM["crs"])
+    expected = cover[70:94, 150:182].reshape(12, 2, 16, 2).mean(axis=(1, 3))
+    np.testing.assert_allclose(mw.read(dem, friction=path).costs, expected)
+
+
+def test_friction_that_cannot_be_converted_is_refused(tmp_path):
+    site = written(tmp_path / "site.tif", np.ones((3, 3)), UTM["transform"], 'LOCAL_CS["site",UNIT["metre",1]]')
+    with pytest.raises(mw.InputError, match=r"site\.tif.*no way to convert"):
+        mw.read(written(tmp_path / "dem.tif", HEIGHTS, **UTM), friction=site)
+
+
 def test_friction_has_voids_as_heights_do(tmp_path):
     dem, cover = written(tmp_path / "dem.tif", HEIGHTS, **UTM), tmp_path / "cover.tif"
     grid = mw.read(dem, friction=written(cover, np.where(HEIGHTS > 0, 2, -9999).astype(np.int16), **UTM))
