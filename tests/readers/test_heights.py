@@ -46,6 +46,21 @@ def test_voids_feet_and_rasters_without_a_place(tmp_path):
     assert bare[0].fingerprint(scored=True) == bare[1].fingerprint(scored=True)
 
 
+@pytest.mark.parametrize(
+    ("unit", "metres"),
+    [("Meters", 1), ("m a.s.l.", 1), ("dm", 0.1), ("centimetre", 0.01), ("mm", 0.001), ("km", 1000), ("Feet", 0.3048)]
+    + [(name, 1200 / 3937) for name in ("Foot_US", "ftUS", "us-ft", "US survey feet")],
+)
+def test_units_of_heights(tmp_path, unit, metres):
+    grid = mw.read(written(tmp_path / "dem.tif", HEIGHTS, unit=unit, **UTM), slope_cost="length")
+    np.testing.assert_allclose(grid.heights, metres * HEIGHTS.astype(float), rtol=1e-12)
+
+
+def test_an_unknown_unit_is_noticed(tmp_path):
+    with pytest.warns(UserWarning, match="unknown unit 'fathom'"):
+        mw.read(written(tmp_path / "dem.tif", HEIGHTS, unit="fathom", **UTM), slope_cost="tobler")
+
+
 def test_friction_is_laid_on_the_heights(tmp_path):
     dem, (_, _, x, _, _, y) = written(tmp_path / "dem.tif", HEIGHTS, **UTM), UTM["transform"]
     friction = np.random.default_rng(1).uniform(1, 5, HEIGHTS.shape)

@@ -1,5 +1,6 @@
 """Rasters: a band of a GeoTIFF, an ESRI ASCII grid or an SRTM tile, and a grid of costs or heights from one."""
 
+import re
 import secrets
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -36,7 +37,16 @@ from manyways.spaces.grid.grid import Grid
 
 SRTM_EXTENSIONS = (".hgt", ".zip")
 VOIDS = [-9999, -32767, -32768]  # of heights and friction, which often do not declare them
-_UNITS = {"ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "us survey foot": 1200 / 3937, "cm": 0.01, "mm": 0.001}
+_METRE = "(?:m|met(?:er|re)s?)"
+_UNITS = {  # patterns for a name's letters, and metres
+    f"{_METRE}(?:asl|amsl)?": 1.0,
+    f"(?:d|deci){_METRE}": 0.1,
+    f"(?:c|centi){_METRE}": 0.01,
+    f"(?:m|milli){_METRE}": 0.001,
+    f"(?:k|kilo){_METRE}": 1000.0,
+    "(?:international)?(?:ft|foot|feet)": 0.3048,
+    "us(?:survey)?(?:ft|foot|feet)|(?:ft|foot|feet)us": 1200 / 3937,
+}
 _ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE = 1 << 26, 10_000
 _MOST_BYTES_AT_ONCE = 1 << 20
 _ONE_CELL = b"ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n1\n"
@@ -106,9 +116,17 @@ def values_of(band: Band, voids: Iterable[float] = ()) -> Array:
 
 
 def metres_per_height(band: Band, crs: str, path: Path) -> float:
-    if not band.unit and metres_per_unit(crs) not in (None, 1):
+    letters = re.sub("[^a-z]", "", band.unit.lower())
+    for pattern, metres in _UNITS.items():
+        if re.fullmatch(pattern, letters):
+            return metres
+    if letters:
+        warnings.warn(
+            f"{path} has heights in the unknown unit {band.unit!r}, which is taken to be metres.", stacklevel=2
+        )
+    elif metres_per_unit(crs) not in (None, 1):
         warnings.warn(f"{path} is laid out in feet, but its heights are taken to be metres.", stacklevel=2)
-    return _UNITS.get(band.unit.lower(), 1.0)
+    return 1.0
 
 
 @contextmanager
