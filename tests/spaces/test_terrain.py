@@ -203,6 +203,13 @@ def test_a_function_is_not_asked_beyond_the_limit():
     assert grid.neighbors((0, 1)) == [((0, 0), 0)]
 
 
+def test_new_friction_keeps_the_duration():
+    grid = mw.Grid.from_elevation([[0, 3]], cell_size=30, attrs={"bog": [[2, 2]]})
+    for friction in ([[2, 2]], "bog"):
+        assert mw.shortest(grid.with_costs(friction), (0, 0), (0, 1)).duration == pytest.approx(60 * tobler(0.1))
+    assert grid.with_costs(scores.cost + scores.climb()).with_costs([[2, 2]]).unit is None
+
+
 def test_copies_keep_slopes_voids_and_limits():
     heights = hills()
     heights[3, 3] = np.nan

@@ -214,7 +214,8 @@ class Grid(Space):
         blocked, longest = math.nan if is_a_cost else marker, self._moves.lengths.max()
         new_costs, walls = costs_and_walls(given, blocked, longest, "with_costs", kept)
         extras = None if is_name else self._extras_beside(new_costs)
-        changed = self._changed(_costs=new_costs, _walls=walls, _nodata=marker, _extras=extras, _unit=None)
+        unit = self._moves.slopes.unit if self._moves.slopes and extras is None else None  # friction has none
+        changed = self._changed(_costs=new_costs, _walls=walls, _nodata=marker, _extras=extras, _unit=unit)
         if self._clearance is None:
             return changed
         if given.dtype == np.bool_:
