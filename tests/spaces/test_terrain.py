@@ -203,6 +203,17 @@ def test_a_function_is_not_asked_beyond_the_limit():
     assert grid.neighbors((0, 1)) == [((0, 0), 0)]
 
 
+def test_no_route_blames_slopes_only_where_they_are_the_cause():
+    downhill = mw.Grid.from_elevation([[9, 1, 1, 0]], slope_cost=lambda s: np.where(s > 0, np.inf, 1), max_slope=2)
+    with pytest.raises(mw.NoRouteError, match="Every step at the start is too steep for max_slope=2 or for slope_cost"):
+        mw.shortest(downhill, (0, 3), (0, 1))
+    pit = mw.Grid.from_elevation([[9, 9, 1, 0]], slope_cost=lambda s: np.where(s > 0, np.inf, 1), max_slope=2)
+    with pytest.raises(mw.NoRouteError, match="Blocked cells, or steps"):  # the goal can be entered, but not left
+        mw.shortest(pit, (0, 0), (0, 3))
+    with pytest.raises(mw.NoRouteError, match="Blocked cells"):
+        mw.shortest(mw.Grid.from_elevation([[0, np.nan, 0, 0]], max_slope=0.1), (0, 0), (0, 3))
+
+
 def test_new_friction_keeps_the_duration():
     grid = mw.Grid.from_elevation([[0, 3]], cell_size=30, attrs={"bog": [[2, 2]]})
     for friction in ([[2, 2]], "bog"):

@@ -186,6 +186,7 @@ class Grid(Space):
 
     @property
     def component_count(self) -> int:
+        """Into how many parts it falls. A step that `slope_cost` leaves open only one way still joins its cells."""
         return len(np.unique(self.network.label_components()[self._costs.ravel() < np.inf]))
 
     def with_costs(self, costs: ArrayLike | str | Formula, *, nodata: float | None = None) -> Self:
@@ -350,8 +351,12 @@ class Grid(Space):
         slopes, causes = self._moves.slopes, ["prices of inf"] * (self._extras is not None)
         if slopes:
             limit = "" if slopes.max_slope is None else f" for max_slope={slopes.max_slope:.4g}"
-            for role, end in (("start", start), ("goal", goal)):
-                if limit and end >= 0 and not self.plain_network.moves_from(end):
+            if slopes.name is None:  # the user's own function may close steps too
+                limit = f"{limit} or for slope_cost" if limit else " for slope_cost"
+            network = self.plain_network
+            for role, end, arcs in (("start", start, network.forward), ("goal", goal, network.backward)):
+                has_free_neighbor = end >= 0 and int(network.terrain.moves[end]) % (1 << self.moves)
+                if has_free_neighbor and not network.moves_from(end, arcs):
                     return f"Every step at the {role} is too steep{limit}. Move it to gentler ground."
             causes.append(f"steps that are too steep{limit}")
         widened = f" Obstacles are widened by {self._clearance}, which closes narrower gaps." * bool(self._clearance)
