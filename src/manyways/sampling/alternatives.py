@@ -216,9 +216,8 @@ def _choose(
     leg: Leg, pool: Paths, k: int, max_overlap: float, radius: Radius, accepts: Callable[[Paths], bool]
 ) -> Paths:
     """Greedily, in the pool's order. A second route can rule out every third, so several are tried."""
-    if radius and not isinstance(
-        radius, Separation
-    ):  # the overlap without one is never greater, and far cheaper to find
+    if radius and not isinstance(radius, Separation):
+        # The overlap without a radius is never greater, and far cheaper to find.
         shared = Overlaps(leg.space.walk(pool, leg.goal), radius=0).between(np.arange(1, len(pool)), np.array(0))
         pool = pool.take(np.flatnonzero(np.r_[True, shared <= max_overlap]))
     walk = leg.space.walk(pool, leg.goal)

@@ -7,7 +7,7 @@ import numpy as np
 from rasterio import Affine
 from rasterio.warp import Resampling, reproject
 
-from manyways.core.arrays import Floats
+from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
 from manyways.geo.projection import as_crs, transformed
@@ -41,7 +41,7 @@ def read_friction(path: Path, shape: tuple[int, ...], transform: Transform | Non
         if is_same_crs and band.shape == shape and np.allclose(source, target, rtol=1e-12, atol=0):
             return _friction_in(band)
         cols, rows = np.meshgrid(*np.linspace(0, shape[::-1], _SAMPLES).T)
-        xy = np.column_stack(target * (cols.ravel(), rows.ravel()))
+        xy = _applied(target, np.column_stack([cols.ravel(), rows.ravel()]))
         band, source = _part_round(band, source, xy if is_same_crs else transformed(xy, as_crs(crs), as_crs(own_crs)))
         friction = _friction_in(band)
     is_blocked, means = friction == np.inf, np.full((2, *shape), np.nan)
@@ -63,14 +63,21 @@ def read_friction(path: Path, shape: tuple[int, ...], transform: Transform | Non
 def _part_round(band: Band, source: Affine, xy: Floats) -> tuple[Band, Affine]:
     """So that a country's land cover is not read for one valley. It is all, unless the points lie within it."""
     with np.errstate(invalid="ignore"):
-        cells = np.column_stack((~source * tuple(xy.T))[::-1])
+        cells = _applied(~source, xy)[:, ::-1]
     if not np.all((cells >= 0) & (cells <= band.shape)):
         return band, source
     margin = _MARGIN * np.ptp(cells, axis=0) + 2
     corners = np.clip([cells.min(axis=0) - margin, cells.max(axis=0) + margin], 0, band.shape)
     (top, left), (bottom, right) = corners.astype(np.int64).tolist()
     part = band.read(np.s_[top:bottom, left:right])
-    return band._replace(read=part.__getitem__, shape=part.shape), source * Affine.translation(left, top)
+    x, y = _applied(source, np.array([left, top]))
+    return band._replace(read=part.__getitem__, shape=part.shape), Affine(*source[:2], x, *source[3:5], y)
+
+
+def _applied(transform: Affine, points: Array) -> Floats:
+    """Versions of `Affine` disagree on the operator for this."""
+    matrix = np.reshape(transform[:6], (2, 3))
+    return np.asarray(points @ matrix[:, :2].T + matrix[:, 2])
 
 
 def _friction_in(band: Band) -> Floats:
