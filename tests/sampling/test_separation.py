@@ -137,3 +137,9 @@ def test_the_command_and_a_batch(tmp_path):
     assert [own["cost"] for own in json.loads(CliRunner().invoke(main, [*trip, "--json"]).stdout)["routes"]] == expected
     study = mw.batch(OPEN, [((45, 10), (45, 120))], tmp_path / "study", method="alternatives", min_separation=9.5)
     assert study.routes()["cost"].tolist() == expected
+
+
+def test_routes_keep_apart_on_ground_that_costs_nothing():
+    routes = mw.alternatives(mw.Grid(np.zeros((30, 40))), (15, 0), (15, 39), 4, min_separation=3)
+    assert len(routes) == 4
+    assert all(mw.overlap(one, other, min_separation=3) <= 0.3 for one, other in combinations(routes, 2))

@@ -74,7 +74,7 @@ class Penalties:
         """What a weight of 1, at one of its ends, adds to each edge or cell."""
         space, shortest = self._space, self._corridor.shortest
         lengths, items = space.ruler.item_lengths, shortest.walk().items
-        rate = (space.costs.take(items).sum() or shortest.cost) / (lengths[items].sum() or 1.0)
+        rate = (space.costs.take(items).sum() or shortest.cost or 1.0) / (lengths[items].sum() or 1.0)
         return np.asarray(lengths * (rate / len(space.item_ends())))
 
     @cached_property
