@@ -374,3 +374,34 @@ def test_areas_and_points_on_streets(data):
     for routes in sets:
         assert routes.shortest.cost == approx(optimum)
         assert all(np.flatnonzero(np.isin(route.indices, nodes)).tolist() == [0] for route in routes)
+
+
+def estimates(space, start, goal):
+    return {step.node: step.h for step in mw.sample(space, start, goal, method="softmax", seed=1, trace=True)[0].trace}
+
+
+@pytest.mark.parametrize("kind", ["4", "8", "16", "slopes", "degrees", "turns", "graph", "globe"])
+def test_the_heuristic_is_that_of_the_nearest_goal(kind):
+    random, start, goals = np.random.default_rng(0), (0, 0), [(5, 1), (1, 6), (4, 5)]
+    costs = random.uniform(2, 3, (6, 7))
+    if kind in ("graph", "globe"):
+        tails, heads = np.indices((20, 20)).reshape(2, -1)
+        xy, crs = random.uniform(0, 60, (20, 2)), 4326 if kind == "globe" else None
+        space = mw.Graph(tails, heads, 1.0 + np.abs(tails - heads) ** 2, coords=xy, crs=crs)
+        start, goals = 0, [12, 15, 19]
+    elif kind == "slopes":
+        space = mw.Grid.from_elevation(costs, cell_size=(10, 20))
+    elif kind == "degrees":
+        space = mw.Grid(costs, transform=(2, 0, 0, 0, -2, 70), crs=4326)
+    elif kind == "turns":
+        space = mw.Grid(costs).with_costs(scores.cost + scores.turns)
+    else:
+        space = mw.Grid(costs, moves=int(kind), cell_size=(1, 2))
+    area = mw.AnyOf(goals)
+    traced = mw.shortest(space, start, area, trace=True)
+    assert traced.cost == approx(mw.shortest(space, start, area).cost)
+    for found in (estimates(space, start, area), {step.node: step.h for step in traced.trace}):
+        assert found[start] > 0
+        for place, h in found.items():
+            assert h == approx(min(mw.shortest(space, place, goal, trace=True).trace[0].h for goal in goals))
+    assert mw.sample(space, start, area, 1, method="softmax", temperature=0)[0] == mw.shortest(space, start, area)

@@ -8,6 +8,7 @@ import numpy as np
 
 from manyways.core import checks
 from manyways.core.errors import InputError
+from manyways.core.frontier import Heuristic
 from manyways.results.route import Route
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.sampling.calibration import calibrate
@@ -19,7 +20,7 @@ from manyways.sampling.sampler import Sampler
 from manyways.sampling.softmax import Softmax, replay_draw
 from manyways.sampling.trip_sampler import TripSampler
 from manyways.search.fastest import find_shortest
-from manyways.search.heuristics import UserHeuristic
+from manyways.search.heuristics import NO_HEURISTIC, UserHeuristic
 from manyways.search.shortest import leg_heuristic
 from manyways.search.snapping import snapping
 from manyways.search.trip import SEVERAL, Leg, Trip, plan_trip
@@ -102,11 +103,17 @@ def sample(
         mean_stretch = checks.number("mean_stretch", mean_stretch, least=1)
 
     trips: dict[int, Trip] = {}
+    by_goal: dict[int, Heuristic] = {}
+
+    def heuristic_of(leg: Leg, whole: Leg) -> Heuristic:
+        if kind is Softmax and leg.goal not in by_goal:
+            by_goal[leg.goal] = leg_heuristic(leg, whole, heuristic)
+        return by_goal.get(leg.goal, NO_HEURISTIC)
 
     def sampler_for(number: int, temperature: float) -> TripSampler:
         whole = wholes[number]
         trip = trips[number] = trips.get(number) or plan_trip(whole, through, find_shortest)
-        heuristics = [leg_heuristic(leg, whole, heuristic) for leg in trip.legs]
+        heuristics = [heuristic_of(leg, whole) for leg in trip.legs]
         return TripSampler(kind, trip, heuristics, temperature, limit, [seed, number] if has_each else seed)
 
     has_common_end = len({leg.start for leg in wholes}) == 1 or len({leg.goal for leg in wholes}) == 1

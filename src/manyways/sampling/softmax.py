@@ -12,6 +12,7 @@ from manyways.sampling.sampler import DrawBuffer, Request, Sampler
 from manyways.sampling.softmax_kernels import Search, draw_softmax
 from manyways.search.classic import find_route, replay_search
 from manyways.search.loops import without_needless_loops
+from manyways.search.trip import SEVERAL
 
 
 class Softmax(Sampler):
@@ -40,7 +41,8 @@ class Softmax(Sampler):
     @staticmethod
     def when_certain(request: Request) -> tuple[Paths, None]:
         found = find_route(request.leg, request.heuristic)
-        route = found if len(request.heuristic.table) else request.shortest  # which ties with what A* found
+        is_users = len(request.heuristic.table) and request.heuristic.goal != SEVERAL
+        route = found if is_users else request.shortest  # which ties with what A* found
         return Paths.single(route.steps, route.cost, route.goal_index, expanded=found.expanded or 0), None
 
 

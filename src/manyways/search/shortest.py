@@ -7,11 +7,12 @@ from manyways.core import checks
 from manyways.core.errors import InputError
 from manyways.core.frontier import Heuristic
 from manyways.results.route import Route
+from manyways.search.areas.heuristic import toward_nearest_goal
 from manyways.search.classic import find_route, find_traced_route
 from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC, UserHeuristic, make_heuristic
 from manyways.search.snapping import snapping
-from manyways.search.trip import Leg, plan_trip
+from manyways.search.trip import SEVERAL, Leg, plan_trip
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
@@ -79,4 +80,6 @@ def _classic_search(whole: Leg, method: str, heuristic: UserHeuristic, trace: bo
 def leg_heuristic(leg: Leg, whole: Leg, given: UserHeuristic) -> Heuristic:
     if given is not None and leg.goal != whole.goal:
         raise InputError("A heuristic estimates the cost to one goal, so it cannot be used with waypoints.")
+    if given is None and leg.goal == SEVERAL:
+        return toward_nearest_goal(leg)
     return make_heuristic(leg.space, leg.goal, given)

@@ -1,1 +1,1 @@
-"""Ends that are areas: their edges, and which of them are neighbours."""
+"""Ends that are areas: their edges, the heuristic toward them, and which of them are neighbours."""
