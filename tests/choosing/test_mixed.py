@@ -170,3 +170,15 @@ def test_an_exact_search_keeps_to_the_time_limit(monkeypatch):
     assert (choice.proven, choice.stopped, len(choice.routes)) == (False, "time limit", 1)
     with pytest.raises(mw.NoRouteError, match=r"time limit.*there may be one"):
         mw.optimize(*TOWN, cost + limit(toll, 0.9 * toll(choice.route)), time_limit=0)
+
+
+@pytest.mark.parametrize("through", [None, ["t"]])
+def test_no_routes_are_left_only_once_all_within_the_stretch_were_scored(through):
+    """The toll puts all but one far beyond the stretch at the guide's prices, and the function more than refunds it."""
+    tolls = [0, 50, 60, 70, 0, 0, 0]
+    graph = mw.Graph(list("sssssgt"), list("gggggtu"), [10, 11, 12, 13, 30, 1, 1], attrs={"toll": tolls})
+    score = mw.scores.cost + mw.scores.total("toll") + (lambda route: -100.0 * (2 in route.edges))
+    choice = mw.optimize(graph, "s", "u", score, max_stretch=1.5, through=through, seed=1)
+    assert choice.stopped == "no routes left"
+    assert sorted(choice.routes.costs) == [12, 13, 14, 15]
+    assert choice.route.cost == 14

@@ -13,9 +13,10 @@ from manyways.choosing.learned.proposer import Proposer
 from manyways.core.arrays import Flags, Floats, Ids
 from manyways.core.paths import Paths
 from manyways.core.threads import now, until
-from manyways.results.route import stretch_of
+from manyways.results.route import Route, stretch_of
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg
+from manyways.spaces.space import Space
 
 USUAL_STRETCH = 1.5
 _MOST_REPEATS = 12  # of known routes in a row, by the search for others within the limits
@@ -38,6 +39,11 @@ def learn(history: History, constraints: list[Constraint], max_stretch: float | 
             repeats = 0 if trip.try_another() else repeats + 1
             if not repeats and len(trip.legs) == 1:  # it has something new to build on
                 legs += trip.legs
+        elif trip.space is not history.query.space:
+            # A route that is within the stretch by cost may be far beyond it at the guide's prices.
+            with until(history.deadline):
+                trip.search_in(history.query.space, 0.0)
+            legs += trip.legs
         else:
             return "no routes left"
     return "budget"
@@ -48,17 +54,30 @@ class _Trip:
         self, history: History, constraints: list[Constraint], max_stretch: float | None, random: np.random.Generator
     ) -> None:
         query, self.history, self.random = history.query, history, random
-        self.score = min(history.scores, default=math.inf)
-        best = query.shortest if self.score == math.inf else history.choice("budget").route
-        self.guide = Guide(query, history.problem, constraints, best)
+        self.guide = Guide(query, history.problem, constraints, best := self._best)
         # What is known may have led beyond the usual stretch.
         is_led = max_stretch is None and history.problem.says_more_than_cost(query.space)
         self.leg_stretch = max_stretch or USUAL_STRETCH
         self.max_stretch = self.leg_stretch * (best.stretch if is_led else 1.0)
-        pieces = query.legs_in(self.guide.space, query.moves_of(best))
+        self.search_in(self.guide.space, self.guide.worth)
+
+    @property
+    def _best(self) -> Route:
+        history = self.history
+        return (
+            history.choice("budget").route
+            if min(history.scores, default=math.inf) < math.inf
+            else history.query.shortest
+        )
+
+    def search_in(self, space: Space, worth: float) -> None:
+        """Begin each leg's search anew, from the best route so far. Both arguments are as a `Guide`'s."""
+        query = self.history.query
+        self.space, self.worth, self.score = space, worth, min(self.history.scores, default=math.inf)
+        pieces = query.legs_in(space, query.moves_of(self._best))
         self.moves = [moves for _, moves in pieces]
-        self.is_plain = len(pieces) == 1 and self.guide.space is query.space
-        self.legs = [_LegSearch(self, number, leg, is_led) for number, (leg, _) in enumerate(pieces)]
+        self.is_plain = len(pieces) == 1 and space is query.space
+        self.legs = [_LegSearch(self, number, leg) for number, (leg, _) in enumerate(pieces)]
 
     def admits(self, paths: Paths) -> Flags:
         query = self.history.query
@@ -80,17 +99,17 @@ class _Trip:
 
 
 class _LegSearch:
-    """Its proposer sees one leg in the guide's space. The score sees that between the best of the other legs."""
+    """Its proposer sees one leg in the trip's space. The score sees that between the best of the other legs."""
 
-    def __init__(self, trip: _Trip, number: int, leg: Leg, is_led: bool) -> None:
+    def __init__(self, trip: _Trip, number: int, leg: Leg) -> None:
         self._trip, self._number, self._leg = trip, number, leg
         history, moves = trip.history, trip.moves[number]
         shortest = history.query.shortest if trip.is_plain else find_shortest(leg)
         own = leg.path_of(moves)
-        ratio = stretch_of(own.costs, shortest.cost).item() if is_led or not trip.is_plain else 1.0
-        known = Known(self._known_part, trip.guide.worth) if history.problem.known else None
+        ratio = stretch_of(own.costs, shortest.cost).item()
+        known = Known(self._known_part, trip.worth) if history.problem.known else None
         admits = None if trip.is_plain and not history.problem.limits else lambda paths: trip.admits(self._whole(paths))
-        stretch = trip.leg_stretch * (ratio if ratio < math.inf else 1.0)
+        stretch = trip.max_stretch if trip.is_plain else trip.leg_stretch * (ratio if ratio < math.inf else 1.0)
         self._proposer = Proposer(leg, shortest, stretch, trip.random, known, admits)
         self._level = trip.score  # the score of the trip's best, as this leg's proposer was told it
         if len(trip.moves) == 1:
