@@ -1,5 +1,6 @@
 """`linkages`, against a whole surface for each patch, and the commands that take patches."""
 
+import csv
 import json
 import math
 from itertools import combinations
@@ -11,7 +12,7 @@ import shapely
 from click.testing import CliRunner
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from oracles import arcs, places, super_source
+from oracles import arcs, places, super_source, triangulation
 from pytest import approx
 
 import manyways as mw
@@ -145,3 +146,20 @@ def test_a_matrix_of_patches(run):
 def test_refused(run, line, message):
     result = run(line)
     assert (result.exit_code, message in result.stderr) == (2, True), result.output
+
+
+@pytest.mark.parametrize("labels", [np.array([4, -9]), [(1, 2), (3, 4)], ["a,b", 'c"']])
+def test_any_label_is_one_cell_of_the_table(tmp_path, labels):
+    boxes = dict(zip(labels, (shapely.box(-1, -1, 0.2, 1), shapely.box(2.8, -1, 4, 1)), strict=True))
+    mw.linkages(mw.Grid(np.ones((1, 4))), boxes, n=0).save_pairs(path := tmp_path / "pairs.csv")
+    assert list(csv.reader(path.read_text().splitlines()))[1] == [*map(str, labels), "3.0", "3.0"]
+
+
+@pytest.mark.parametrize("kind", [4, 16, "graph"])
+def test_sparse_heat_is_the_heat(kind):
+    space = triangulation(60)[0] if kind == "graph" else mw.Grid(np.ones((9, 9)), moves=kind)
+    start, *_, near, goal = places(space)
+    for end in (goal, mw.AnyOf([near, goal])):
+        heat = (routes := mw.sample(space, start, end, 30, seed=1)).heat().ravel()
+        used, shares = routes.sparse_heat()
+        assert (used.tolist(), shares.tolist()) == (np.flatnonzero(heat).tolist(), heat[heat > 0].tolist())

@@ -193,6 +193,14 @@ class Routes(GeoInterface, Sequence[Route]):
             heat[self.space.network.items_along(self.paths.steps[:0], self.goal_index)] = float(len(self) > 0)
         return heat
 
+    def sparse_heat(self) -> tuple[Ids, Floats]:
+        """The pieces in use and their heat, in a time that does not grow with the map. Internal."""
+        walk = self.walk()
+        used, which = np.unique(walk.pieces, return_inverse=True)
+        heat = np.zeros(len(used))
+        count_users(walk.item_offsets, which.astype(np.uint32), np.zeros(len(used), np.uint32), heat)
+        return used, heat / max(len(self), 1)
+
     def expected_heat(self) -> Floats:
         """From the logit sampler, the exact heat of endless draws, before any are discarded.
 

@@ -78,10 +78,7 @@ class Linkages:
         path = checked_table(path)
         check_is_no_input(path, self.mosaic.space.sources)
         rows = [["start", "goal", "cost", "length"]]
-        rows += [
-            [cell_text(value) if isinstance(value, str) else repr(value) for value in row.values()]
-            for row in self.pairs
-        ]
+        rows += [[cell_text(str(value)) for value in row.values()] for row in self.pairs]
         try:
             with replacing(path) as draft:
                 draft.write_text("".join(",".join(row) + "\r\n" for row in rows), "utf-8", newline="")
@@ -186,8 +183,7 @@ def linkages(
             CorridorSampler, Trip([leg], [route]), [NO_HEURISTIC], temperature, max_stretch, [seed, pair]
         )
         paths = collect(sampler, n, unique=False, threads=1, progress=None)[0]
-        shares = Routes(route, paths if len(paths) else route.path, "corridor").heat().ravel()
-        return excess, (used := np.flatnonzero(shares), shares[used])
+        return excess, Routes(route, paths if len(paths) else route.path, "corridor").sparse_heat()
 
     mosaic, heat = np.full(space.costs.size, np.inf), np.zeros(space.costs.size)
     for (items, excess), (used, shares) in in_order(mapped, list(routes), len(pairs)):
