@@ -94,6 +94,10 @@ def test_on_a_graph_an_area_is_its_open_nodes(tmp_path):
     [
         (lambda _: mw.AnyOf(LABELS, label=4), "no patch 4. The labels are: 3, 7"),
         (lambda _: mw.AnyOf(LABELS), "label=3"),
+        (lambda _: mw.AnyOf(LABELS, label=np.array([3, 7])), "one value"),
+        (lambda _: mw.AnyOf([[1, 2], [1]], label=1), "same length"),
+        (lambda _: mw.AnyOf(np.where(LABELS, LABELS, 3.4e38), label=3), "means no data"),
+        (lambda _: inside(mw.AnyOf([mw.AnyOf(LABELS == 3)])), "among the places of an AnyOf"),
         (lambda _: mw.AnyOf(LABELS / 2, label=3), "whole numbers, but one is 1.5"),
         (lambda _: mw.AnyOf(LABELS, label=3, field="id"), "no columns"),
         (lambda _: mw.AnyOf(LAYER, field="name"), "give label="),
@@ -145,3 +149,31 @@ def test_pictures_outline_the_areas():
     for result in (mw.sample(*ends), mw.shortest(*ends), mw.Field(LAND, mw.corridor(*ends), "corridor", *ends[1:])):
         (line,) = (line for line in mw.plots.figure_of(result).axes[0].lines if line.get_label() == "patch")
         assert shapely.multilinestrings(line.get_xydata().reshape(-1, 3, 2)[:, :2]).equals(outlines)
+
+
+def test_no_result_is_saved_over_its_patches(tmp_path):
+    path = write(tmp_path / "patches.tif", LABELS)
+    before, ends = path.read_bytes(), (mw.AnyOf(path, label=3), mw.AnyOf(path, label=7))
+    results = [mw.shortest(LAND, *ends), routes := mw.sample(LAND, *ends, 4), routes[0], mw.flow_field(LAND, ends[1])]
+    results += [mw.optimize(LAND, *ends, mw.scores.cost), mw.batch(LAND, [ends], tmp_path / "study")]
+    for result in [*results, mw.Study.open(tmp_path / "study", LAND)]:
+        with pytest.raises(mw.InputError, match="one of the inputs"):
+            result.save(path)
+    assert path.read_bytes() == before
+
+
+def test_a_batch_is_not_resumed_under_other_labels(tmp_path):
+    mw.batch(LAND, [(mw.AnyOf(LABELS, label=3), mw.AnyOf(LABELS, label=7))], tmp_path)
+    swapped = np.where(LABELS, 10 - LABELS, 0)
+    with pytest.raises(mw.InputError, match="different job"):
+        mw.batch(LAND, [(mw.AnyOf(swapped, label=7), mw.AnyOf(swapped, label=3))], tmp_path)
+
+
+def test_labels_in_a_geopackages_key(tmp_path):
+    """GDAL makes a column of ids the table's key, and then lists it among no fields."""
+    LAYER.rename(columns={"ID": "id"}).to_file(path := tmp_path / "cores.gpkg", FID="id")
+    assert np.array_equal(inside(mw.AnyOf(path, label=7)), LABELS == 7)
+
+
+def test_a_column_of_ids_comes_before_the_features_own_numbers():
+    assert np.array_equal(inside(mw.AnyOf(json.loads(LAYER.to_json()), label=7)), LABELS == 7)

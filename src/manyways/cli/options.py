@@ -9,7 +9,7 @@ import click
 import manyways as mw
 from manyways.cli import terminal
 from manyways.cli.output import Output
-from manyways.cli.places import AREAS, FORMS, area_files, note_snaps, parse_end, parse_place
+from manyways.cli.places import AREAS, FORMS, note_snaps, parse_end, parse_place
 from manyways.spaces.grid.moves import MOVE_COUNTS
 
 Command = Callable[..., Any]
@@ -147,6 +147,8 @@ def _read_map(values: dict[str, Any]) -> None:
     for note in notes:
         terminal.note(note)
     _parse_places(space, values)
+    from manyways.spaces.places import area_files
+
     values["output"].spare(area_files([values.get("start"), values.get("goal")]))
 
 

@@ -38,10 +38,6 @@ def _area_in(space: "mw.Space", text: str) -> re.Match[str] | None:
     return None if text in space else re.fullmatch(pattern, text)
 
 
-def area_files(ends: list[Any]) -> list[Any]:
-    return [path for end in ends if isinstance(end, mw.AnyOf) and end.area for path in end.area.patches.sources]
-
-
 def parse_place(space: "mw.Space", text: str, role: str) -> "Place":
     from manyways.spaces.places import place_in
 

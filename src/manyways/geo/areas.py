@@ -94,10 +94,16 @@ def features_of(layer: Any) -> tuple[list[Any], dict[str, list[Any]]]:
         features, stated = layer.get("features", [layer]), {"crs": layer.get("crs")}
     shapes = [areas_in(stated | {"features": [feature]}) for feature in features]
     records = [
-        {name: own[name] for name in ["id"] if name in own} | dict(own.get("properties") or {})
+        dict(own.get("properties") or {}) | _id_unless_a_property(own)
         for own in (feature if isinstance(feature, Mapping) else {} for feature in features)
     ]
     return shapes, {name: [record.get(name) for record in records] for name in dict.fromkeys(chain(*records))}
+
+
+def _id_unless_a_property(feature: Mapping[str, Any]) -> dict[str, Any]:
+    """Writers number features by themselves, so an `ID` among the properties is the user's."""
+    is_property = any(str(name).lower() == "id" for name in feature.get("properties") or {})
+    return {"id": feature["id"]} if "id" in feature and not is_property else {}
 
 
 def single_parts(geometries: Array) -> tuple[Array, Array]:

@@ -43,7 +43,7 @@ def _of_layer(path: Path, extension: str, field: str | None) -> Patches:
     from manyways.readers.lines.features import BINARY, features_in, read_json, read_layer
 
     if extension in BINARY:
-        table, shapes, crs = read_layer(path, extension, "Polygon", None)
+        table, shapes, crs = read_layer(path, extension, "Polygon", None, with_key=extension == ".gpkg")
         return Polygons.of_features([Area.of([shape], crs) for shape in shapes], table.to_pydict(), field)
     features_in(path, root := read_json(path))  # refuses other JSON
     return Polygons.in_layer(root, field)

@@ -63,6 +63,8 @@ class Patches(ABC):
 
     def checked(self, label: Hashable) -> Any:
         """Its own form of a label, which may have been typed as text."""
+        if not isinstance(label, Hashable):
+            raise InputError("label takes one value. For several patches, give a mask: np.isin(patches, labels).")
         for own in self.labels:
             if own == label or str(own) == str(label):
                 return own
@@ -74,7 +76,10 @@ class Labels(Patches):
     """A raster or an array in which each patch has a whole number. 0, what is below it and no data are no patch."""
 
     def __init__(self, values: Any, where: Georeference | None = None, crs: str | None = None) -> None:
-        values = np.ma.asanyarray(values)
+        try:
+            values = np.ma.asanyarray(values)
+        except ValueError:
+            raise InputError("The rows of an array of patches must all have the same length.") from None
         if values.dtype.kind not in "biuf" or not values.ndim:
             raise InputError(
                 "Patches must be an array of whole numbers, a Grid, polygons or a file, "
@@ -82,7 +87,9 @@ class Labels(Patches):
             )
         values = values.filled(0)
         if values.dtype.kind == "f":
-            values = np.where(np.isfinite(values), values, 0).clip(0, 2.0**53)
+            values = np.where(np.isfinite(values), values, 0).clip(min=0)
+            if (highest := values.max(initial=0)) > 2**53:
+                raise InputError(f"{highest:g} is too large for a patch's label. If it means no data, make it 0.")
             if len(broken := values[values % 1 != 0]):
                 raise InputError(f"The labels of patches are whole numbers, but one is {broken[0]:g}.")
         is_mask = values.dtype == np.bool_

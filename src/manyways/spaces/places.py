@@ -5,6 +5,7 @@ import re
 import reprlib
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -113,12 +114,14 @@ class AnyOf(Several):
 
     area: "Area | None" = None
     name: str | None  # of an area
+    sources: tuple[Path, ...]  # the files that it was read from
 
     def __init__(self, places: Any, *more: Place, label: Hashable = None, field: str | None = None) -> None:
         from manyways.spaces.patches import area_in
 
         self.area = None if more else area_in(places, label, field)
         self.name = None if self.area is None else self.area.name
+        self.sources = () if self.area is None else self.area.patches.sources
         super().__init__(places if self.area is None else (), *more)
 
     def __repr__(self) -> str:
@@ -132,7 +135,7 @@ class Placed(AnyOf):
     """
 
     def __init__(self, given: AnyOf, indices: Ids) -> None:
-        self.places, self.name, self.indices = given.places, given.name, indices
+        self.places, self.name, self.sources, self.indices = given.places, given.name, given.sources, indices
 
 
 class Each(Several):
@@ -140,6 +143,10 @@ class Each(Several):
 
     It takes a list of places, or a boolean mask. Every one must be open.
     """
+
+
+def area_files(ends: Iterable[object]) -> list[Path]:
+    return [path for end in ends if isinstance(end, AnyOf) for path in end.sources]
 
 
 def advice_on_several(name: str) -> str:

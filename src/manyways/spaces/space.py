@@ -136,7 +136,11 @@ class Space(ABC):
         if not isinstance(place, _SPECIAL_PLACES):
             return self._index(place, role)
         if isinstance(place, Several):
-            advice = "AnyOf is for a start or a goal" if isinstance(place, AnyOf) else "Only sample takes Each"
+            advice = (
+                "AnyOf is for a whole start or goal, and cannot be among the places of an AnyOf or an Each"
+                if isinstance(place, AnyOf)
+                else "Only sample takes Each"
+            )
             raise InputError(f"The {role} must be one place here. {advice}.")
         return self._index_of(self.locate([place], [role])[0][0].place, role)
 

@@ -8,6 +8,7 @@ from manyways.core.errors import InputError, needing_extras
 from manyways.readers.files import FilePath, as_path, noting_files
 from manyways.results.evaluation import ScoreFunction
 from manyways.sampling.collect import Progress
+from manyways.spaces.places import area_files
 from manyways.spaces.space import Space, check_space
 from manyways.studies.job import SIMULATION, Job
 from manyways.studies.manifest import Manifest
@@ -83,6 +84,7 @@ def batch(
     job = Job.checked(space, method, n, options, score, theta, beta, flows_only, stored.method if stored else None)
     with noting_files() as inputs:
         located = Pairs.of(pairs, space)
+    inputs = [*dict.fromkeys([*inputs, *area_files(area.place for area in located.areas.values())])]
     if located.areas and job.method == SIMULATION:
         if method == SIMULATION:
             raise InputError("method='simulation' takes no AnyOf. Leave it out, and each pair is sampled by itself.")

@@ -225,7 +225,7 @@ def identity_of(job: Job, pairs: Pairs) -> dict[str, Any]:
     """Plain values for the manifest, each under the name by which a message calls it."""
     ends = np.union1d(pairs.starts, pairs.goals)
     others = {-number: problem.place for number, problem in pairs.problems.items()}
-    others |= {-number: digest([area.members, *area.spots]) for number, area in pairs.areas.items()}
+    others |= {-number: digest([area.name, area.members, *area.spots]) for number, area in pairs.areas.items()}
     names = [pairs.place(job.space, end) if end >= 0 else others[end] for end in ends.tolist()]
     options = dict(job.options)
     if options.get("temperature", 0) is None:

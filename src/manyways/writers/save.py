@@ -16,8 +16,10 @@ from manyways.readers.files import FilePath, as_path
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
+from manyways.results.routes import Routes
 from manyways.results.trace.trace import Trace
 from manyways.results.trace.traced import is_traced
+from manyways.spaces.places import area_files
 from manyways.writers.layer import heat_layer, sets_in
 
 # Each module has `write(result, path)`, and is imported when first needed.
@@ -79,8 +81,10 @@ def _sources_of(result: object) -> set[Path]:
     result = result.route if isinstance(result, Trace) else result
     if isinstance(result, list | tuple):
         return set().union(*map(_sources_of, result))
-    space = getattr(result.routes if isinstance(result, Choice) else result, "space", None)
-    return set(getattr(space, "sources", ()))
+    result = result.routes if isinstance(result, Choice) else result
+    route = result.shortest if isinstance(result, Routes) else result
+    ends = (result.start, result.goal) if isinstance(result, Field) else getattr(route, "areas", ())
+    return {*getattr(getattr(result, "space", None), "sources", ()), *area_files(ends)}
 
 
 def check_is_no_input(path: FilePath, inputs: Iterable[FilePath]) -> None:

@@ -129,8 +129,10 @@ def _read_binary(path: Path, extension: str, kind: str, layer: str | None) -> Fe
     return features_of(_properties(path, table.column_names, table.columns), geometries, kind, crs)
 
 
-def read_layer(path: Path, extension: str, kind: str, layer: str | None) -> tuple[Any, Any, str | None]:
-    """The Arrow table, Shapely geometries and crs of a GeoPackage or a Shapefile."""
+def read_layer(
+    path: Path, extension: str, kind: str, layer: str | None, *, with_key: bool = False
+) -> tuple[Any, Any, str | None]:
+    """The Arrow table, Shapely geometries and crs of a GeoPackage or a Shapefile. Its key is the feature id."""
     import pyogrio
     import shapely
     from pyogrio.errors import DataLayerError, DataSourceError
@@ -139,7 +141,7 @@ def read_layer(path: Path, extension: str, kind: str, layer: str | None) -> tupl
         copy = _copied(path, extension, Path(folder))
         try:
             layer = _choose_layer(path, copy, kind, layer)
-            about, table = pyogrio.read_arrow(copy, layer=layer)
+            about, table = pyogrio.read_arrow(copy, layer=layer, return_fids=with_key)
             table.validate(full=True)
             geometry = about["geometry_name"] or "wkb_geometry"
             geometries = shapely.from_wkb(np.asarray(table[geometry]))
