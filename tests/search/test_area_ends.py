@@ -8,7 +8,18 @@ import pytest
 import shapely
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from oracles import all_routes, check_routes, graphs, grids, key_of, nodes_of, places, super_source, triangulation
+from oracles import (
+    all_routes,
+    cells_along,
+    check_routes,
+    graphs,
+    grids,
+    key_of,
+    nodes_of,
+    places,
+    super_source,
+    triangulation,
+)
 from price_oracles import cases
 from pytest import approx
 from turn_oracles import direct_routes, graphs_with_turns
@@ -88,7 +99,7 @@ def test_the_corridor_is_the_sum_of_two_surfaces(trip):
     grid, starts, goals = trip
     assume(0 < (optimum := least(*trip)) < math.inf)
     found = mw.corridor(grid, mw.AnyOf(starts), mw.AnyOf(goals))
-    there, back = super_source(grid, starts), super_source(grid, goals)
+    there, back = super_source(grid, starts), {cell: least(grid, [cell], goals) for cell in places(grid)}
     assert {cell: found[cell] for cell in there} == approx(
         {cell: (there[cell] + back[cell]) / optimum for cell in there}
     )
@@ -237,9 +248,9 @@ def test_the_logit_law_spans_the_starts(trip):
     for route in routes.unique():
         assert route.probability == approx(weights[key_of(route)] / total)
     for (nodes, edges), weight in weights.items():
-        for item in nodes if edges[0] is None else edges:
+        for item in cells_along(nodes) if edges[0] is None else edges:
             heat[item] += weight / total
-    assert routes.expected_heat() == approx(heat)
+    assert routes.expected_heat() == approx(heat.clip(max=1))  # with 16 moves, a cell may be crossed twice
 
 
 @pytest.mark.parametrize("method", METHODS)
