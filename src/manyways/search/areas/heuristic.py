@@ -20,8 +20,8 @@ def toward_nearest_goal(leg: Leg) -> Heuristic:
     network = leg.space.network
     if not (scale := network.cost_per_distance):
         return NO_HEURISTIC
-    if isinstance(network, GraphNetwork):
-        distances = _straight(network, leg.goals)
+    if network.lists_arcs:
+        distances = _straight(cast(GraphNetwork, network), leg.goals)
     else:
         distances = network.spread_to_vertices(_on_open_ground(cast(Grid, leg.space), network.nodes_of(leg.goals)))
     return Heuristic(frozen(distances), scale, SEVERAL)
