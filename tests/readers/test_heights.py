@@ -46,6 +46,21 @@ def test_voids_feet_and_rasters_without_a_place(tmp_path):
     assert bare[0].fingerprint(scored=True) == bare[1].fingerprint(scored=True)
 
 
+@pytest.mark.parametrize(
+    ("unit", "metres"),
+    [("Meters", 1), ("m a.s.l.", 1), ("dm", 0.1), ("centimetre", 0.01), ("mm", 0.001), ("km", 1000), ("Feet", 0.3048)]
+    + [(name, 1200 / 3937) for name in ("Foot_US", "ftUS", "us-ft", "US survey feet")],
+)
+def test_units_of_heights(tmp_path, unit, metres):
+    grid = mw.read(written(tmp_path / "dem.tif", HEIGHTS, unit=unit, **UTM), slope_cost="length")
+    np.testing.assert_allclose(grid.heights, metres * HEIGHTS.astype(float), rtol=1e-12)
+
+
+def test_an_unknown_unit_is_noticed(tmp_path):
+    with pytest.warns(UserWarning, match="unknown unit 'fathom'"):
+        mw.read(written(tmp_path / "dem.tif", HEIGHTS, unit="fathom", **UTM), slope_cost="tobler")
+
+
 def test_friction_is_laid_on_the_heights(tmp_path):
     dem, (_, _, x, _, _, y) = written(tmp_path / "dem.tif", HEIGHTS, **UTM), UTM["transform"]
     friction = np.random.default_rng(1).uniform(1, 5, HEIGHTS.shape)
@@ -63,6 +78,33 @@ def test_friction_is_laid_on_the_heights(tmp_path):
     np.testing.assert_allclose(mw.read(dem, friction=degrees).costs, 3)
     with pytest.raises(mw.InputError, match=r"far\.tif.*lies nowhere on the heights"):
         mw.read(dem, friction=written(tmp_path / "far.tif", fine, (10, 0, x + 9000, 0, -10, y), UTM["crs"]))
+
+
+def test_of_a_wide_friction_raster_only_the_part_on_the_heights_is_read(tmp_path):
+    dem, (_, _, x, _, _, y) = written(tmp_path / "dem.tif", HEIGHTS, **UTM), UTM["transform"]
+    cover = np.random.default_rng(1).uniform(1, 5, (200, 300))
+    cover[0, 0] = -1  # which would be refused
+    path = written(tmp_path / "wide.tif", cover, (15, 0, x - 15 * 150, 0, -15, y + 15 * 70), UTM["crs"])
+    expected = cover[70:94, 150:182].reshape(12, 2, 16, 2).mean(axis=(1, 3))
+    np.testing.assert_allclose(mw.read(dem, friction=path).costs, expected)
+
+
+def test_friction_that_cannot_be_converted_is_refused(tmp_path):
+    site = written(tmp_path / "site.tif", np.ones((3, 3)), UTM["transform"], 'LOCAL_CS["site",UNIT["metre",1]]')
+    with pytest.raises(mw.InputError, match=r"site\.tif.*no way to convert"):
+        mw.read(written(tmp_path / "dem.tif", HEIGHTS, **UTM), friction=site)
+
+
+def test_friction_has_voids_as_heights_do(tmp_path):
+    dem, cover = written(tmp_path / "dem.tif", HEIGHTS, **UTM), tmp_path / "cover.tif"
+    grid = mw.read(dem, friction=written(cover, np.where(HEIGHTS > 0, 2, -9999).astype(np.int16), **UTM))
+    assert np.array_equal(grid.costs, np.where(HEIGHTS > 0, 2, math.inf))
+    with pytest.raises(mw.InputError, match=r"cover\.tif.*friction holds only 0 and 1"):
+        mw.read(dem, friction=written(cover, (HEIGHTS > 0).astype(np.uint8), **UTM))
+    assert np.array_equal(
+        mw.read(dem, friction=written(cover, (HEIGHTS > 0).astype(np.uint8), nodata=0, **UTM)).costs,
+        np.where(HEIGHTS > 0, 1, math.inf),
+    )
 
 
 @pytest.mark.parametrize("extension", ["gpx", "geojson", "gpkg", "csv", "parquet", "json", "tif", "png", "html"])

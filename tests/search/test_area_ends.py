@@ -8,7 +8,18 @@ import pytest
 import shapely
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from oracles import all_routes, check_routes, graphs, grids, key_of, nodes_of, places, super_source, triangulation
+from oracles import (
+    all_routes,
+    cells_along,
+    check_routes,
+    graphs,
+    grids,
+    key_of,
+    nodes_of,
+    places,
+    super_source,
+    triangulation,
+)
 from price_oracles import cases
 from pytest import approx
 from turn_oracles import direct_routes, graphs_with_turns
@@ -88,7 +99,7 @@ def test_the_corridor_is_the_sum_of_two_surfaces(trip):
     grid, starts, goals = trip
     assume(0 < (optimum := least(*trip)) < math.inf)
     found = mw.corridor(grid, mw.AnyOf(starts), mw.AnyOf(goals))
-    there, back = super_source(grid, starts), super_source(grid, goals)
+    there, back = super_source(grid, starts), {cell: least(grid, [cell], goals) for cell in places(grid)}
     assert {cell: found[cell] for cell in there} == approx(
         {cell: (there[cell] + back[cell]) / optimum for cell in there}
     )
@@ -237,9 +248,9 @@ def test_the_logit_law_spans_the_starts(trip):
     for route in routes.unique():
         assert route.probability == approx(weights[key_of(route)] / total)
     for (nodes, edges), weight in weights.items():
-        for item in nodes if edges[0] is None else edges:
+        for item in cells_along(nodes) if edges[0] is None else edges:
             heat[item] += weight / total
-    assert routes.expected_heat() == approx(heat)
+    assert routes.expected_heat() == approx(heat.clip(max=1))  # with 16 moves, a cell may be crossed twice
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -374,3 +385,34 @@ def test_areas_and_points_on_streets(data):
     for routes in sets:
         assert routes.shortest.cost == approx(optimum)
         assert all(np.flatnonzero(np.isin(route.indices, nodes)).tolist() == [0] for route in routes)
+
+
+def estimates(space, start, goal):
+    return {step.node: step.h for step in mw.sample(space, start, goal, method="softmax", seed=1, trace=True)[0].trace}
+
+
+@pytest.mark.parametrize("kind", ["4", "8", "16", "slopes", "degrees", "turns", "graph", "globe"])
+def test_the_heuristic_is_that_of_the_nearest_goal(kind):
+    random, start, goals = np.random.default_rng(0), (0, 0), [(5, 1), (1, 6), (4, 5)]
+    costs = random.uniform(2, 3, (6, 7))
+    if kind in ("graph", "globe"):
+        tails, heads = np.indices((20, 20)).reshape(2, -1)
+        xy, crs = random.uniform(0, 60, (20, 2)), 4326 if kind == "globe" else None
+        space = mw.Graph(tails, heads, 1.0 + np.abs(tails - heads) ** 2, coords=xy, crs=crs)
+        start, goals = 0, [12, 15, 19]
+    elif kind == "slopes":
+        space = mw.Grid.from_elevation(costs, cell_size=(10, 20))
+    elif kind == "degrees":
+        space = mw.Grid(costs, transform=(2, 0, 0, 0, -2, 70), crs=4326)
+    elif kind == "turns":
+        space = mw.Grid(costs).with_costs(scores.cost + scores.turns)
+    else:
+        space = mw.Grid(costs, moves=int(kind), cell_size=(1, 2))
+    area = mw.AnyOf(goals)
+    traced = mw.shortest(space, start, area, trace=True)
+    assert traced.cost == approx(mw.shortest(space, start, area).cost)
+    for found in (estimates(space, start, area), {step.node: step.h for step in traced.trace}):
+        assert found[start] > 0
+        for place, h in found.items():
+            assert h == approx(min(mw.shortest(space, place, goal, trace=True).trace[0].h for goal in goals))
+    assert mw.sample(space, start, area, 1, method="softmax", temperature=0)[0] == mw.shortest(space, start, area)

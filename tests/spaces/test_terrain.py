@@ -39,6 +39,7 @@ OWN = {
     "degrees": lambda s: 1 + np.degrees(np.arctan(s)) ** 2,
     "a table": lambda s: np.interp(s, [-0.3, -0.07, 0.01, 0.33], [4, 0.5, 1, 9]),
     "a constant": lambda _: 2,
+    "the mean of there and back": lambda s: np.mean([np.exp(s), np.exp(-s)]),
 }
 GLOBE = pyproj.Geod(ellps="WGS84")
 
@@ -126,9 +127,9 @@ def test_itinera(name, moves):
 
 @given(st.floats(-150, 150), st.floats(0, 150))
 def test_the_table_follows_tobler_up_to_its_limit(slope, steepest):
-    table, expected = tabulated(tobler, steepest), tobler(slope)
-    found = factor_at(table, slope)
-    assert found == (pytest.approx(expected, 1e-11) if abs(slope) <= steepest and expected <= 1e200 else math.inf)
+    table, expected = tabulated(tobler, steepest), tobler(np.clip(slope, -steepest, steepest))
+    found, is_open = factor_at(table, slope), abs(slope) <= steepest * (1 + 1e-9) and expected <= 1e200
+    assert found == (pytest.approx(expected, 1e-11) if is_open else math.inf)
     least, most = bounds_of(table)
     assert found == math.inf or least * (1 - 1e-12) <= found <= most * (1 + 1e-12)
 
@@ -144,7 +145,10 @@ def test_the_table_follows_tobler_up_to_its_limit(slope, steepest):
         ({"max_slope": -1}, "max_slope must be a number of at least 0"),
         ({"max_slope": "25"}, "written as 25% or 14deg"),
         ({"friction": np.ones((2, 2))}, r"friction has shape \(2, 2\)"),
-        ({"friction": -1}, "costs are 0 or more"),
+        ({"friction": -1}, r"In the friction, cell \(0, 0\) has cost -1.*friction raster's own nodata"),
+        ({"friction": (hills() > 0) * 1}, "friction holds only 0 and 1"),
+        ({"friction": [[1], [1, 2]]}, "friction must be an array of real numbers"),
+        ({"friction": "cover.tif"}, "For a file, use mw.read"),
         ({"moves": 32}, "4, 8 or 16"),
         ({"nodata": hills()[0, 0], "start": (0, 0)}, r"start \(0, 0\) is a blocked cell"),
     ],
@@ -152,6 +156,24 @@ def test_the_table_follows_tobler_up_to_its_limit(slope, steepest):
 def test_bad_input(options, message):
     with pytest.raises(mw.InputError, match=message):
         mw.Grid.from_elevation(hills(), cell_size=30, **options)
+
+
+def test_booleans_are_no_heights():
+    with pytest.raises(mw.InputError, match="not booleans"):
+        mw.Grid.from_elevation(hills() > 0)
+
+
+@pytest.mark.parametrize(
+    ("friction", "expected"),
+    [
+        ([[-9999, 2, np.nan]], [math.inf, 2, math.inf]),
+        ([[True, True, False]], [math.inf, 1, math.inf]),
+        (np.ma.masked_array([[1, 0, 1]], [[0, 0, 1]]), [math.inf, 0, math.inf]),
+        (0, [math.inf, 0, 0]),
+    ],
+)
+def test_friction_blocks_cells_and_is_not_read_in_voids(friction, expected):
+    assert mw.Grid.from_elevation([[-9999, 0, 0]], nodata=-9999, friction=friction).costs.tolist() == [expected]
 
 
 def test_a_limit_in_percent_is_noticed():
@@ -167,6 +189,36 @@ def test_a_step_at_the_limit_is_open_and_a_cliff_is_named():
     with pytest.raises(mw.NoRouteError, match="Every step at the goal is too steep"):
         mw.shortest(grid, (0, 0), (0, 5))
     assert grid.component_count == 3
+
+
+@pytest.mark.parametrize(("rise", "max_slope"), [(1, "45deg"), (0.1, 0.1), (0.07, "7%")])
+def test_rounding_closes_no_step_at_the_limit(rise, max_slope):
+    ramp = mw.Grid.from_elevation([2000 + rise * np.arange(30)], max_slope=max_slope)
+    assert mw.shortest(ramp, (0, 0), (0, 29)).cost == pytest.approx(29 * tobler(rise))
+    assert mw.shortest(ramp, (0, 29), (0, 0)).cost == pytest.approx(29 * tobler(-rise))
+
+
+def test_a_function_is_not_asked_beyond_the_limit():
+    grid = mw.Grid.from_elevation([[0, 1, 9]], cell_size=8, max_slope=0.125, slope_cost=lambda slope: 1 + 8 * slope)
+    assert grid.neighbors((0, 1)) == [((0, 0), 0)]
+
+
+def test_no_route_blames_slopes_only_where_they_are_the_cause():
+    downhill = mw.Grid.from_elevation([[9, 1, 1, 0]], slope_cost=lambda s: np.where(s > 0, np.inf, 1), max_slope=2)
+    with pytest.raises(mw.NoRouteError, match="Every step at the start is too steep for max_slope=2 or for slope_cost"):
+        mw.shortest(downhill, (0, 3), (0, 1))
+    pit = mw.Grid.from_elevation([[9, 9, 1, 0]], slope_cost=lambda s: np.where(s > 0, np.inf, 1), max_slope=2)
+    with pytest.raises(mw.NoRouteError, match="Blocked cells, or steps"):  # the goal can be entered, but not left
+        mw.shortest(pit, (0, 0), (0, 3))
+    with pytest.raises(mw.NoRouteError, match="Blocked cells"):
+        mw.shortest(mw.Grid.from_elevation([[0, np.nan, 0, 0]], max_slope=0.1), (0, 0), (0, 3))
+
+
+def test_new_friction_keeps_the_duration():
+    grid = mw.Grid.from_elevation([[0, 3]], cell_size=30, attrs={"bog": [[2, 2]]})
+    for friction in ([[2, 2]], "bog"):
+        assert mw.shortest(grid.with_costs(friction), (0, 0), (0, 1)).duration == pytest.approx(60 * tobler(0.1))
+    assert grid.with_costs(scores.cost + scores.climb()).with_costs([[2, 2]]).unit is None
 
 
 def test_copies_keep_slopes_voids_and_limits():

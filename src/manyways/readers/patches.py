@@ -6,7 +6,7 @@ from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference
 from manyways.readers.files import FilePath, as_path, file_error, naming_file, noting_files, plain_name
 from manyways.readers.grids.npy import read_numbers
-from manyways.spaces.grid.grid import check_grid_shape
+from manyways.spaces.grid.cells import check_grid_shape
 from manyways.spaces.patches import Labels, Patches, Polygons
 
 RASTERS, LAYERS = (".tif", ".tiff", ".asc", ".npy"), (".geojson", ".json", ".gpkg", ".shp")
@@ -43,7 +43,7 @@ def _of_layer(path: Path, extension: str, field: str | None) -> Patches:
     from manyways.readers.lines.features import BINARY, features_in, read_json, read_layer
 
     if extension in BINARY:
-        table, shapes, crs = read_layer(path, extension, "Polygon", None)
+        table, shapes, crs = read_layer(path, extension, "Polygon", None, with_key=extension == ".gpkg")
         return Polygons.of_features([Area.of([shape], crs) for shape in shapes], table.to_pydict(), field)
     features_in(path, root := read_json(path))  # refuses other JSON
     return Polygons.in_layer(root, field)
