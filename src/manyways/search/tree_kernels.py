@@ -21,13 +21,12 @@ from manyways.core.frontier import EXPANDED, REACHED
 from manyways.core.heap import Heap, new_heap, remove, sift_up
 
 RING = 2048
-STRIPS = 16
-_BUCKETS_PER_BAND = 32
+BUCKETS_PER_BAND = 32  # and strip
 _END = 0  # entry 0 is never used, and ends every list
-_NARROWING = float(STRIPS)
-_MOST_BANDS = 2.0**48  # beyond it, rounding leaves no room for strips
+_NARROWING = 16.0
+_MOST_BANDS = 2.0**44  # beyond it, rounding leaves no room for strips
 
-CURRENT, IN_RING, IN_HEAP, FREE, USED, CREDIT, STRIP_BITS = range(7)
+CURRENT, IN_RING, IN_HEAP, FREE, USED, CREDIT, STRIPS, STRIP_BITS = range(8)
 ORIGIN, PER_COST, LIMIT, PER_BAND = range(4)
 
 
@@ -61,7 +60,7 @@ class Capped(NamedTuple):
 class Buckets(NamedTuple):
     """An entry's bucket is (priority - ORIGIN) * PER_COST. Each bucket is a linked list of entries."""
 
-    first: Ids  # by bucket, modulo RING
+    first: Ids  # by bucket, modulo its length: RING, or a higher power of 2 for many strips
     following: Ids  # by entry, in its bucket or in the list of FREE entries
     vertex: Ids  # by entry
     key: Floats  # by entry, its cost
@@ -81,7 +80,7 @@ def new_buckets() -> Buckets:
         np.empty(0),
         np.empty(0),
         new_heap(0),
-        np.zeros(7, np.int64),
+        np.zeros(8, np.int64),
         np.zeros(4),
     )
 
@@ -101,7 +100,7 @@ def with_more_room(buckets: Buckets) -> Buckets:
 
 @helper
 def _link(buckets: Buckets, bucket: int, entry: Any) -> None:
-    place = np.uint32(bucket & (RING - 1))
+    place = np.uint32(bucket & (len(buckets.first) - 1))
     buckets.following[entry] = buckets.first[place]
     buckets.first[place] = entry
 
@@ -137,7 +136,7 @@ def _postpone(buckets: Buckets, entry: Any) -> None:
 @helper
 def _narrow(buckets: Buckets) -> None:
     """Empty the ring into the heap, from which it will be filled again more finely."""
-    for place in range(RING):
+    for place in range(len(buckets.first)):
         entry = buckets.first[place]
         buckets.first[place] = _END
         while entry != _END:
@@ -149,22 +148,26 @@ def _narrow(buckets: Buckets) -> None:
 
 
 @kernel
-def go_by_strips(buckets: Buckets, strip_bits: int) -> None:
-    """From now on, or until the buckets narrow again. A vertex's strip is its number without `strip_bits`."""
-    per_band, credit = buckets.scale[PER_COST] / _BUCKETS_PER_BAND, buckets.counts[CREDIT]
+def go_by_strips(buckets: Buckets, strips: int, strip_bits: int) -> None:
+    """From now on, or until the buckets narrow again. A vertex's strip is its number without `strip_bits`.
+
+    It leaves the ring empty, so that one of another length can take its place.
+    """
+    per_band, credit = buckets.scale[PER_BAND] or buckets.scale[PER_COST] / BUCKETS_PER_BAND, buckets.counts[CREDIT]
     _narrow(buckets)
-    buckets.scale[PER_BAND], buckets.counts[STRIP_BITS] = per_band, strip_bits
+    buckets.scale[PER_BAND], buckets.scale[PER_COST] = per_band, per_band * BUCKETS_PER_BAND * strips
+    buckets.counts[STRIPS], buckets.counts[STRIP_BITS] = strips, strip_bits
     buckets.counts[CREDIT] += credit
 
 
 @helper
-def _in_strip(priority: float, strip: Any, now: float, per_band: float) -> Any:
+def _in_strip(priority: float, strip: Any, now: float, per_band: float, strips: float) -> Any:
     """A priority, moved into the strip's share of its band. If that is past, into the share that has its turn."""
     bands = priority * per_band
     if not bands < _MOST_BANDS:
         return priority
-    share = max(np.floor(bands) * STRIPS + strip, np.floor(now * per_band * STRIPS))
-    return (share + bands - np.floor(bands)) * (1 / STRIPS / per_band)
+    share = max(np.floor(bands) * strips + strip, np.floor(now * per_band * strips))
+    return (share + bands - np.floor(bands)) * (1 / strips / per_band)
 
 
 @helper
@@ -192,6 +195,7 @@ def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | Non
     origin, per_cost, limit, per_band = scale[ORIGIN], scale[PER_COST], scale[LIMIT], 0.0
     if is_in_rows(space):  # known when compiling, so graphs pay nothing for strips
         per_band = scale[PER_BAND]
+    strips = float(counts[STRIPS])
     least_gain, turns = 1.0 if goals is None else min(goals.margin, 1.0), 0
     outcome = PAUSED
     while work > 0:
@@ -199,7 +203,7 @@ def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | Non
         if credit < 0:  # each vertex reached earns two turns
             _narrow(buckets)
             in_ring, credit, per_cost, per_band = counts[IN_RING], counts[CREDIT], scale[PER_COST], 0.0
-        place = np.uint32(current & (RING - 1))
+        place = np.uint32(current & (len(buckets.first) - 1))
         entry = buckets.first[place]
         if entry == _END:
             current += 1
@@ -255,10 +259,10 @@ def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | Non
                     entry, used = np.uint32(used), used + 1
                 priority = lower if goals is None else lower + _remaining(heuristic, space, head)
                 if per_band:
-                    priority = _in_strip(priority, head >> counts[STRIP_BITS], now, per_band)
+                    priority = _in_strip(priority, head >> counts[STRIP_BITS], now, per_band, strips)
                 buckets.vertex[entry], buckets.key[entry], buckets.priority[entry] = head, lower, priority
                 bucket = (priority - origin) * per_cost
-                if bucket < current + RING:
+                if bucket < current + len(buckets.first):
                     _link(buckets, int(max(bucket, current)), entry)
                     in_ring += 1
                 else:

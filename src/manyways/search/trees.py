@@ -16,8 +16,13 @@ from manyways.search.fastest_kernels import Potentials
 from manyways.search.heuristics import NO_HEURISTIC, make_heuristic, table_heuristic
 from manyways.search.hierarchy.kernels import Remaining
 from manyways.search.tree_kernels import (
+    BUCKETS_PER_BAND,
+    IN_HEAP,
+    IN_RING,
     LIMIT,
-    STRIPS,
+    PER_BAND,
+    RING,
+    Buckets,
     Capped,
     Goals,
     Tree,
@@ -32,6 +37,7 @@ from manyways.spaces.network import Network
 
 _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for what is built from it
 _STRIPS_FROM = 600_000  # cells
+_FEWEST_STRIPS, _MOST_STRIPS, _ROWS_PER_STRIP, _FRONT_PER_STRIP = 16, 512, 24, 8
 _FIRST_WORK = 8192
 _UNUSED = np.empty(0, np.uint32)
 _WIDTH_WITH_GOALS = 0.5  # an estimate that is any good brings priorities closer together than costs
@@ -154,7 +160,7 @@ def _grow(
     while len(buckets.key) <= len(roots):
         buckets = with_more_room(buckets)
     queue_roots(buckets, roots, tree.cost, network.bucket_width * (1.0 if goals is None else _WIDTH_WITH_GOALS), limit)
-    is_striped = not (is_in_rows(arrays) and network.vertex_count >= _STRIPS_FROM)
+    is_large, strips = is_in_rows(arrays) and network.vertex_count >= _STRIPS_FROM, 0
     work = WORK_LIMIT if enough is None else _FIRST_WORK
     while (outcome := grow_tree(arrays, tree, heuristic, goals, buckets, work)) != FINISHED:
         check_stop()
@@ -162,7 +168,19 @@ def _grow(
             buckets.scale[LIMIT], work = enough(), min(work + work // 2, WORK_LIMIT)
         if outcome == NEEDS_ROOM:
             buckets = with_more_room(buckets)
-        elif not is_striped:
-            go_by_strips(buckets, ((network.vertex_count - 1) // STRIPS).bit_length())
-            is_striped = True
-    network.workspaces.queues.append(buckets)
+        elif is_large and (buckets.scale[PER_BAND] or not strips):  # once the buckets have narrowed, never again
+            buckets, strips = _in_strips(network, buckets, strips)
+    network.workspaces.queues.append(buckets._replace(first=buckets.first[:RING]) if strips else buckets)
+
+
+def _in_strips(network: Network, buckets: Buckets, strips: int) -> tuple[Buckets, int]:
+    """Few enough rows each that their pages stay in the TLB. But strips take time to pass over, so no more than the
+    front can fill.
+    """
+    front = buckets.counts.item(IN_RING) + buckets.counts.item(IN_HEAP)
+    wanted = min(math.isqrt(network.node_count) // _ROWS_PER_STRIP, front // _FRONT_PER_STRIP, _MOST_STRIPS)
+    wanted = 1 << max(wanted, _FEWEST_STRIPS).bit_length() - 1
+    if wanted <= strips < 4 * wanted:
+        return buckets, strips
+    go_by_strips(buckets, wanted, ((network.vertex_count - 1) // wanted).bit_length())
+    return buckets._replace(first=np.zeros(max(2 * BUCKETS_PER_BAND * wanted, RING), np.uint32)), wanted
