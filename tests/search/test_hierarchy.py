@@ -123,6 +123,8 @@ def test_a_changed_copy_never_uses_a_stale_hierarchy():
 
 def test_a_graph_with_hubs_stays_as_it_is(monkeypatch):
     monkeypatch.setattr("manyways.search.hierarchy.building.MOST_IN_CORE", 50)
+    monkeypatch.setattr("manyways.search.hierarchy.building._SPARE_WORK", 0)
+    monkeypatch.setattr("manyways.search.hierarchy.building.MOST_WORK_PER_ARC", 1000)
     graph = mw.Graph.from_networkx(nx.barabasi_albert_graph(1500, 8, seed=1))
     with pytest.warns(UserWarning, match="too little hierarchy"):
         prepared = graph.prepared()

@@ -36,7 +36,7 @@ from manyways.spaces.graph.kernels import GraphArrays
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.graph.topology import Topology
 
-MOST_WORK_PER_ARC, _SPARE_WORK = 5000, 10**8  # arcs that are looked at
+MOST_WORK_PER_ARC, _SPARE_WORK = 10_000, 10**8  # arcs that are looked at
 MOST_IN_CORE, _CORE_PER_ROOT = 4096, 3.0  # the second is times the root of the number of vertices
 _MOST_DEGREE = 60  # the mean, among the vertices that are left
 _MOST_STEPS_PER_ARC = 64
@@ -48,18 +48,22 @@ def hierarchy_of(arcs: GraphArrays) -> HierarchyArrays | None:
     count = len(arcs.first_arc) - 1
     graph, search = _loaded(arcs), _new_witnesses(count)
     left, most_work = np.arange(count, dtype=np.uint32), MOST_WORK_PER_ARC * len(arcs.cost) + _SPARE_WORK
+    work_per_vertex = 0.0
     while len(left) > min(_CORE_PER_ROOT * math.sqrt(count), MOST_IN_CORE):
         priorities = graph.level[left] + graph.quotient[left].astype(np.float64)
         highest = float(np.quantile(priorities, _SHARE, method="higher"))
         is_dense = graph.lists[left, OUT, SIZE].mean() > _MOST_DEGREE
-        if is_dense or highest > MOST_PAIRS or graph.counts[WORK] >= most_work:
+        # Vertices only get harder to contract, so the last round shows whether the rest could be done.
+        least_work = graph.counts.item(WORK) + work_per_vertex * max(len(left) - MOST_IN_CORE, 0)
+        if is_dense or highest > MOST_PAIRS or least_work >= most_work:
             break
-        graph.counts[TURN], outcome = 0, None
+        graph.counts[TURN], outcome, before = 0, None, graph.counts.item(WORK)
         while outcome != FINISHED and graph.counts[WORK] < most_work:
             outcome = contract(graph, search, left, highest, graph.counts.item(WORK) + 4 * WORK_LIMIT)
             graph = _with_more_room(graph) if outcome == NEEDS_ROOM else graph
             check_stop()
-        left = left[graph.level[left] >= 0]
+        tried, left = np.count_nonzero(priorities <= highest), left[graph.level[left] >= 0]
+        work_per_vertex = (graph.counts.item(WORK) - before) / tried
     return _laid_out(graph, len(left), len(arcs.cost)) if len(left) <= MOST_IN_CORE else None
 
 
