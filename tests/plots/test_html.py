@@ -111,7 +111,7 @@ def test_each_cell_shows_its_own_value_with_north_up(opened, transform, name, so
 
 def test_nodes_show_their_labels_and_distances(opened):
     page = opened(mw.Field(DIAMOND, mw.distances(DIAMOND, "a"), start="a", goal="d", per_edge=False))
-    assert tips_at(page, on_diamond(page, 1, -1)) == {"distance": "2", "name": "c"}
+    assert tips_at(page, on_diamond(page, 1, -1)) == {"distance (m)": "2", "name": "c"}
 
 
 def test_results_with_next_to_nothing_in_them_open(opened):

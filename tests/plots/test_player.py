@@ -131,10 +131,10 @@ def test_the_page_plays_to_the_end(opened):
     first = page.locator("section").first
     before = first.locator("canvas").screenshot()
     first.get_by_text("Play").click()
-    first.get_by_text("Found after 2 steps: cost 1").wait_for()
+    first.get_by_text("Found after 2 expansions: cost 1").wait_for()
     assert first.locator("canvas").screenshot() != before
-    first.get_by_label("Previous step").click()
-    assert first.locator(".status").text_content() == "Step 2 of 2: take (0, 1), with f = g + h = 1 + 0 = 1"
+    first.get_by_label("Previous expansion").click()
+    assert first.locator(".status").text_content() == "Expansion 2 of 2: take (0, 1), with f = g + h = 1 + 0 = 1"
 
 
 @pytest.mark.parametrize("result", [ROUTES["turn costs"], drawn, lambda: drawn()[0].trace])
@@ -142,8 +142,8 @@ def test_a_notebook_plays_it_too(result, offline_page):
     offline_page.set_content(result()._repr_html_())
     frame = offline_page.frame_locator("iframe")
     frame.locator("tr.taken").wait_for()
-    frame.get_by_label("Next step").click()
-    assert frame.locator(".status").text_content().startswith("Step 2 of")
+    frame.get_by_label("Next expansion").click()
+    assert frame.locator(".status").text_content().startswith("Expansion 2 of")
     assert frame.locator("html").evaluate("page => page.scrollHeight <= innerHeight")
 
 

@@ -161,3 +161,7 @@ def test_the_command(tmp_path):
     result = CliRunner().invoke(main, ["flow-field", str(path), "--to", "0,0", "-o", str(tmp_path / "flow.png")])
     assert result.exit_code == 0
     assert (tmp_path / "flow.png").exists()
+
+
+def test_directions_can_be_scaled():
+    assert (mw.flow_field(mw.Grid(np.ones((1, 2))), (0, 1)).direction[0, 0] * 200).tolist() == [0, 200]

@@ -175,11 +175,11 @@ def test_several_starts_are_open_at_once():
 
 def test_a_trace_is_a_readable_sequence():
     trace = mw.shortest(*TRIP, trace=True).trace
-    assert repr(trace) == "<Trace of A*, from (0, 0) to (3, 4): 8 steps>"
-    assert repr(trace[0]) == "<Step 0: takes (0, 0) of 1 open, g=0, h=7, f=7>"
+    assert repr(trace) == "<Trace of A*, from (0, 0) to (3, 4): 8 expansions>"
+    assert repr(trace[0]) == "<Expansion 0: takes (0, 0) of 1 open, g=0, h=7, f=7>"
     assert repr(trace[0].open) == "[<OpenNode (0, 0): g=0, h=7, f=7>]"
     assert [step.number for step in trace[-3::2]] == [5, 7]
-    with pytest.raises(IndexError, match="no step 8"):
+    with pytest.raises(IndexError, match="no expansion 8"):
         trace[8]
 
 
@@ -196,7 +196,7 @@ def test_memory_does_not_grow_with_the_open_set():
 def test_a_long_search_keeps_its_order_but_has_no_trace():
     route = mw.shortest(mw.Grid(np.ones((1, 20_001))), (0, 0), (0, 20_000), trace=True)
     assert len(route.visited) == 20_001
-    with pytest.raises(mw.InputError, match="took 20,001 steps, and a trace holds at most 20,000"):
+    with pytest.raises(mw.InputError, match="took 20,001 expansions, and a trace holds at most 20,000"):
         _ = route.trace
     assert len(mw.shortest(route.space, (0, 1), (0, 20_000), trace=True).trace) == 20_000
 
@@ -216,3 +216,13 @@ def test_a_huge_open_set_is_refused(monkeypatch):
 def test_what_cannot_be_traced(start, method, message):
     with pytest.raises(mw.InputError, match=message):
         mw.sample(MAZE, start, (3, 4), method=method, trace=True)
+
+
+def test_a_mapping_is_a_heuristic_and_the_title_says_when_there_is_none():
+    trip, estimates = (mw.Graph(list("aab"), list("bxc"), [2, 1, 2]), "a", "c"), {"a": 4, "b": 2, "c": 0, "x": 9}
+    assert mw.shortest(*trip, trace=True).trace.title == "A* with no heuristic (h = 0)"
+    guided = mw.shortest(*trip, heuristic=estimates, trace=True).trace
+    assert (guided.title, [(each.node, each.h) for each in guided]) == ("A*", [("a", 4), ("b", 2), ("c", 0)])
+    assert mw.sample(*trip, method="softmax", heuristic=estimates, trace=True)[0].trace[0].h == 4
+    with pytest.raises(mw.InputError, match="no estimate for 'x'"):
+        mw.shortest(*trip, heuristic={"a": 4, "b": 2, "c": 0})

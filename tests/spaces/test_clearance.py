@@ -118,3 +118,15 @@ def test_the_option_widens_what_is_closed_too(tmp_path):
     cells = np.array(json.loads(CliRunner().invoke(main, [*trip, "1"]).stdout)["nodes"])
     assert np.abs(cells - 4).max(axis=1).min() == 2
     assert "blocked by the radius of 2" in CliRunner().invoke(main, [*trip, "2"]).stderr
+
+
+def test_a_point_that_snaps_into_a_pocket_is_named():
+    free = np.ones((7, 20), bool)
+    free[:, 4] = False
+    free[3, 4] = True  # a door that is too narrow
+    grid, inside, outside = mw.Grid(free).without(radius=1.2), mw.XY(0, 3), mw.XY(15, 3)
+    size = np.isfinite(mw.distances(grid, inside)).sum()
+    for role, ends in (("start", (inside, outside)), ("goal", ((3, 15), inside))):
+        message = rf"The {role} XY.x=0.*snaps to .3, 1.*radius of 1.2.*pocket of {size} cells"
+        with pytest.raises(mw.NoRouteError, match=message):
+            mw.shortest(grid, *ends)

@@ -71,6 +71,7 @@ class Canvas(ABC):
 
     ax: Axes
     view: View
+    has_labels = False  # beside its nodes, which keep their size however small the map is drawn
     heat_hides_routes: bool  # on the web page, so that they cannot go beneath it
 
     @abstractmethod
@@ -97,7 +98,7 @@ class Canvas(ABC):
     def extent_of_route(self, route: Route) -> Array: ...
 
     @abstractmethod
-    def extent_of_heat(self, heat: Floats, space: Space) -> Array:
+    def extent_of_heat(self, heat: Array, space: Space) -> Array:
         """Empty if nothing is used."""
 
     @abstractmethod
@@ -213,9 +214,15 @@ class Canvas(ABC):
 
     def name_patches(self, patches: Mapping[Any, Array], space: Space) -> None:
         for label, indices in patches.items():
-            xy = self.xy(indices, space)
+            xy, text = self.xy(indices, space), printable(str(label))
             middle = xy[np.hypot(*(xy - xy.mean(axis=0)).T).argmin()]
-            self._write(printable(str(label)), middle, (0, 0), ha="center", va="center", **style.LITERAL)
+            size = np.ptp(xy, axis=0) * (1, self.view.aspect) * self.points_per_unit
+            needed, rise = style.SMALL_TYPE * np.array([0.7 * len(text) + 1, 2]), 0.0
+            if np.any(size < needed):  # it would hide the patch, so it goes beside it, toward the middle of the view
+                is_low = self.ax.transLimits.transform(middle)[1] < 0.5
+                middle = np.array([middle[0], (xy[:, 1].min() + xy[:, 1].max()) / 2])
+                rise = (size[1] / 2 + style.SMALL_TYPE) * (1 if is_low else -1)
+            self._write(text, middle, (0, rise), ha="center", va="center", **style.LITERAL)
 
     def mark_stops(self, stops: Stops) -> None:
         if PATCH in stops:

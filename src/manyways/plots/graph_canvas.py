@@ -49,7 +49,7 @@ class GraphCanvas(Canvas):
         self._tails, self._heads = graph.edge_ends
         self._open_edges = np.flatnonzero(graph.costs < np.inf)
         self._open_lines = self.lines(self._open_edges)
-        self._labelled = len(self._xy) <= _MAX_LABELS
+        self.has_labels = len(self._xy) <= _MAX_LABELS
 
     def web_map(self, figure: Any, view: View) -> Any:
         from manyways.plots.web.maps import GraphMap
@@ -73,7 +73,7 @@ class GraphCanvas(Canvas):
 
     def whole(self) -> View:
         tight = self._view_of(np.vstack([self._xy, self._open_lines.xy]))
-        margin = (0.2 if self._labelled else 0.06) * tight.size.max()
+        margin = (0.2 if self.has_labels else 0.06) * tight.size.max()
         return tight.grown_to(tight.size + (margin or 1.0))
 
     def around(self, extent: Array) -> View:
@@ -90,7 +90,7 @@ class GraphCanvas(Canvas):
     def extent_of_route(self, route: Route) -> Array:
         return np.vstack([self.line_of(route), *(self.xy(area, route.space) for area in areas_of(route))])
 
-    def extent_of_heat(self, heat: Floats, space: Space) -> Array:
+    def extent_of_heat(self, heat: Array, space: Space) -> Array:
         return self.lines(np.flatnonzero(heat), space).xy
 
     def streets_in(self, view: View) -> Array:
@@ -122,7 +122,7 @@ class GraphCanvas(Canvas):
         self._draw_edges(groups, MAP_LAYER, colors=style.STREET, linewidths=self._street_width)
         if self._spacing > 12:
             self._draw_dots(self._nodes, 0.13, MAP_LAYER, color=style.NODE)
-        if self._labelled:
+        if self.has_labels:
             self._draw_arrows()
             self._write_labels()
 
@@ -167,11 +167,11 @@ class GraphCanvas(Canvas):
 
     def draw_board(self) -> Floats:
         radius = float(np.clip(0.16 * self._spacing, 2.2, 15))
-        if self._labelled:
+        if self.has_labels:
             apart = np.hypot(*((self._xy - self._xy[:, None]) * (1, self.view.aspect)).T) * self.points_per_unit
             radius = self._node_radius = float(np.clip(0.3 * apart.min(where=apart > 0, initial=np.inf), 4, 15))
         self.draw_map()
-        if self._labelled:
+        if self.has_labels:
             look: dict[str, Any] = {"facecolor": style.PAPER, "edgecolor": style.FRAME, "zorder": VALUE_LAYER}
             self.ax.scatter(self._xy[:, 0], self._xy[:, 1], s=(2 * radius + 1) ** 2, marker="o", linewidths=1, **look)
             self._write_costs()

@@ -75,8 +75,10 @@ class GridCanvas(Canvas):
         sides = [np.argwhere(np.diff(inside, axis=axis))[:, None] + corner + ends[axis] for axis in (0, 1)]
         return self._where.xy_of(np.concatenate(sides).reshape(-1, 2))
 
-    def extent_of_heat(self, heat: Floats, space: Space) -> Array:
-        return np.flatnonzero(heat)
+    def extent_of_heat(self, heat: Array, space: Space) -> Array:
+        """Two opposite corners."""
+        rows, cols = (np.flatnonzero(heat.reshape(self._grid.shape).any(axis=axis)) for axis in (1, 0))
+        return np.ravel_multi_index((rows[[0, -1]], cols[[0, -1]]), self._grid.shape) if len(rows) else rows
 
     def open(self, ax: Axes, view: View) -> None:
         super().open(ax, view)
@@ -115,11 +117,13 @@ class GridCanvas(Canvas):
     def draw_field(self, values: Floats, scale: ScalarMappable, lacking: str) -> None:
         self._draw_ground(style.SOLID_WALL, style.PAPER)
         self.draw_values(values, scale)
-        free = self._grid.costs < np.inf
+        in_view = np.zeros(self._grid.shape, np.bool_)
+        in_view[self._window] = True
+        free = in_view & (self._grid.costs < np.inf)
         if self._cell_points >= 2 * _LEAST_TYPE:
             self._write_numbers(values, np.flatnonzero(free), scale)
         for label, cells, colour in (
-            ("wall", ~free, style.SOLID_WALL),
+            ("wall", in_view & ~free, style.SOLID_WALL),
             (lacking, free & ~np.isfinite(values), style.PAPER),
         ):
             if cells.any():

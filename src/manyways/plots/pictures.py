@@ -25,7 +25,7 @@ from manyways.plots.charts import marked_on, plot_front, plot_history, points_of
 from manyways.plots.graph_canvas import GraphCanvas
 from manyways.plots.grid_canvas import GridCanvas
 from manyways.plots.page import Page, add_colour_bar, add_legend, add_title, checked
-from manyways.plots.scales import Scale, field_scale, heat_scale, linear_colours
+from manyways.plots.scales import Scale, field_scale, heat_scale, in_readable_unit, linear_colours
 from manyways.plots.stops import stops_of
 from manyways.results.choice import Choice
 from manyways.results.field import MOSAIC, Field
@@ -38,7 +38,7 @@ from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_same_map
 from manyways.writers.blocks import heat_of
-from manyways.writers.columns.measures import measure_text, measures_of
+from manyways.writers.columns.measures import TRAVEL, measure_text, measures_of
 from manyways.writers.text import printable
 
 _SHORT_LABEL = 20  # characters: two fit side by side under the slimmest map
@@ -67,9 +67,10 @@ def plot_distances(
     goal: Place | None = None,
     label: str = "distance",
     title: str | None = None,
+    whole_map: bool = False,
 ) -> Axes:
     """Values shaped like the result of `distances`. On a small grid, each cell shows its number."""
-    return _field(Field(space, cast(Floats, values), label, start, goal, per_edge=False), Page.of(ax), title, True)
+    return _field(Field(space, cast(Floats, values), label, start, goal, per_edge=False), Page.of(ax), title, whole_map)
 
 
 def plot_heat(
@@ -131,17 +132,17 @@ def _draw(
             return _field(result, page, title, whole_map, bar)
         case _ if colorbar:
             raise InputError(f"colorbar=True does not apply: the picture of this {type(result).__name__} has no scale.")
-        case [Route() as first, *others] if len(others) < len(style.FEW):
+        case [Route() as first, *others]:
             return _few([first, *cast(list[Route], others)], page, title, whole_map)
         case SmoothedRoute() | SmoothedRoutes():
             return _smoothed(result.space, each_of(result), page, title, whole_map)
         case Choice():
             return _choice(result, page, title, whole_map)
         case Space():
-            return _space(result, page, title)
+            return _space(result, page, title, whole_map)
     advice = "Give routes, or for an array of values, mw.Field(space, values)"
     if isinstance(result, list | tuple):
-        advice = f"A list may hold up to {len(style.FEW)} of Route. For a list of Routes, use plot_panels"
+        advice = "A list must hold single routes. For a list of Routes, use plot_panels"
     raise InputError(f"There is no picture of a {type(result).__name__}. {advice}.")
 
 
@@ -170,7 +171,7 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorba
 
 
 def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorbar: bool = True) -> Axes:
-    canvas, stops = canvas_of(field.space), stops_of([field])
+    field, canvas, stops = in_readable_unit(field), canvas_of(field.space), stops_of([field])
     view = view_of_field(canvas, field, whole_map)
     canvas.open(page.axes_for(view, bar=colorbar, lines=2 if title else 1)[0], view)
     scale = field_scale(field)
@@ -196,15 +197,23 @@ def _field(field: Field, page: Page, title: str | None, whole_map: bool, colorba
 
 
 def view_of_field(canvas: Canvas, field: Field, whole_map: bool = False) -> View:
-    """Flows are framed as heat is. Other values cover the map."""
-    used = canvas.extent_of_heat(field.values, field.space) if field.is_use or field.is_difference else np.empty(0)
+    """Flows are framed as heat is. Other values are framed wherever there are any."""
+    if field.is_use or field.is_difference:
+        used = canvas.extent_of_heat(field.values, field.space)
+    elif (known := np.isfinite(field.values)).all():
+        used = np.empty(0)
+    elif field.kind == "node":
+        used = canvas.extent(np.flatnonzero(known), field.space)
+    else:
+        used = canvas.extent_of_heat(known, field.space)
     patches = [canvas.extent(patch, field.space) for patch in (field.patches or {}).values()]
     return view_of(canvas, [used, *patches], whole_map or not len(used))
 
 
-def _space(space: Space, page: Page, title: str | None) -> Axes:
+def _space(space: Space, page: Page, title: str | None, whole_map: bool) -> Axes:
     canvas = canvas_of(space)
-    view = view_of(canvas, [], whole_map=True)
+    free = canvas.extent_of_heat(space.open_places(), space) if isinstance(space, Grid) else np.empty(0)
+    view = view_of(canvas, [free], whole_map or not len(free))
     canvas.open(page.axes_for(view, bar=False, lines=1)[0], view)
     canvas.draw_map()
     add_title(canvas.ax, title, repr(space).strip("<>"))
@@ -248,10 +257,19 @@ def _panels(
 
 
 def _few(routes: Sequence[Route], page: Page, title: str | None, whole_map: bool) -> Axes:
-    """Each in its own colour, and thinner than the one before, so that all show where they meet."""
+    """Each in its own colour, and thinner than the one before, so that all show where they meet.
+
+    If there are more routes than colours, these repeat, and there is no key.
+    """
     canvas = canvas_of(routes[0].space)
     check_same_map((checked(route, Route).space for route in routes), "The routes of one picture")
     view = view_of(canvas, list(map(canvas.extent_of_route, routes)), whole_map)
+    if len(routes) > len(style.FEW):
+        canvas.open(page.axes_for(view, bar=False, lines=2)[0], view)
+        canvas.draw_map()
+        for route, colour in zip(routes, cycle(style.LOOPS)):
+            canvas.draw_route(route, colour, 1.8, "", halo=False)
+        return _finish(canvas, routes, title, style.counted(len(routes), "route"))
     figures = list(map(figures_of, routes))
     columns = 2 if max(map(len, figures)) <= _SHORT_LABEL else 1
     canvas.open(page.axes_for(view, bar=False, lines=(len(routes) + 3) // columns + 2)[0], view)
@@ -302,7 +320,7 @@ def _loops(loops: Routes, page: Page, title: str | None, whole_map: bool) -> Axe
 
 def figures_of_loop(loop: Route, between: str = "; ") -> str:
     """Its length and duration, and then its score and what it repeats."""
-    measures = filter(None, (measure_text(name, value, loop.space) for name, value in measures_of(loop).items()))
+    measures = filter(None, (measure_text(name, value, loop.space) for name, value in _travel_of(loop).items()))
     more = [] if loop.score is None else [f"score {style.short_number(loop.score, 4)}"]
     more += [f"{loop.repeated:.0%} repeated"] * (cast(float, loop.repeated) >= 0.005)
     return between.join(filter(None, [", ".join(measures) or style.short_number(loop.length, 5), ", ".join(more)]))
@@ -379,8 +397,13 @@ def figures_of(route: Route) -> str:
     return ", ".join([f"cost {style.short_number(route.cost, 5)}", *_measure_texts(route)])
 
 
+def _travel_of(route: Route) -> dict[str, float]:
+    """A key has no room for more."""
+    return {name: value for name, value in measures_of(route).items() if name in TRAVEL}
+
+
 def _measure_texts(route: Route) -> list[str]:
-    space, measures = route.space, measures_of(route).items()
+    space, measures = route.space, _travel_of(route).items()
     texts = [measure_text(name, value, space) for name, value in measures if name != "length" or space.has_metres]
     return list(filter(None, texts))
 

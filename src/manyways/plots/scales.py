@@ -1,7 +1,7 @@
 """Colour scales that suit the values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
@@ -42,7 +42,25 @@ def heat_scale() -> Scale:
     return Scale(colours, "share of routes", (0, 0.02, 0.1, 0.25, 0.5, 0.75, 1))
 
 
+def in_readable_unit(field: Field) -> Field:
+    """Many seconds become minutes or hours."""
+    if field.unit == "seconds":
+        most = _range_of(field.values)[1]
+        for unit, seconds in (("hours", 3600), ("minutes", 60)):
+            if most > 3 * seconds:
+                return replace(field, values=field.values / seconds, unit=unit)
+    return field
+
+
 def field_scale(field: Field) -> Scale:
+    scale = _unitless_scale(field)
+    if field.unit is None:
+        return scale
+    is_time = field.name == "distance" and field.unit in ("seconds", "minutes", "hours")
+    return replace(scale, label=f"{'time' if is_time else scale.label} ({field.unit})")
+
+
+def _unitless_scale(field: Field) -> Scale:
     known = field.values[np.isfinite(field.values)]
     least, most = _range_of(known)
     if field.is_use:

@@ -30,6 +30,7 @@ OSM_OPTIONS = ("profile", "cost", "tags", "elevation")
 TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs", "tolerance")
 LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs", "geographic", "elevation")
 RASTER_OPTIONS = (*GRID_OPTIONS, "nodata", "band", "crs", "geographic", *SLOPE_OPTIONS)
+SRTM_OPTIONS = (*MOVE_OPTIONS, "nodata", "keep_sea", *SLOPE_OPTIONS)
 
 # For each extension: its reader, as "module:function" in this package, imported on first use; and its options.
 FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -46,7 +47,7 @@ FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
     **dict.fromkeys((".csv", ".tsv", ".xlsx", ".parquet"), ("tables.edge_table:read_edge_table", TABLE_OPTIONS)),
     **dict.fromkeys((".geojson", ".json", ".gpkg", ".shp"), ("lines.line_layer:read_line_layer", LAYER_OPTIONS)),
     **dict.fromkeys((".tif", ".tiff", ".asc"), ("rasters.raster:read_raster", RASTER_OPTIONS)),
-    **dict.fromkeys((".hgt", ".hgt.zip"), ("rasters.raster:read_raster", (*MOVE_OPTIONS, "nodata", *SLOPE_OPTIONS))),
+    **dict.fromkeys((".hgt", ".hgt.zip"), ("rasters.raster:read_raster", SRTM_OPTIONS)),
     **dict.fromkeys((".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg"), ("rasters.image:read_image", GRID_OPTIONS)),
     **dict.fromkeys((".yaml", ".yml"), ("rasters.ros_map:read_ros_map", MOVE_OPTIONS)),
 }
@@ -86,7 +87,7 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
     | Moving AI (.map, .scen), text maze (.txt, .maze) | `Grid` | moves, cut_corners, cell_size |
     | NumPy array (.npy) | `Grid` | moves, cut_corners, nodata, cell_size |
     | GeoTIFF (.tif, .tiff), ESRI ASCII (.asc) | `Grid` | as for .npy, and band, crs, geographic |
-    | SRTM tile (.hgt, .hgt.zip) | `Grid` | moves, cut_corners, nodata |
+    | SRTM tile (.hgt, .hgt.zip) | `Grid` | moves, cut_corners, nodata, keep_sea |
     | Image (.png, .pgm, .bmp, .gif, .jpg, .jpeg) | `Grid` | moves, cut_corners, cell_size |
     | ROS map (.yaml, .yml) | `Grid` | moves, cut_corners |
     | DIMACS (.gr), TNTP (.tntp) | `Graph` | cost, coords, geographic |
@@ -102,6 +103,7 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
         moves, cut_corners, nodata, cell_size: As for `Grid`.
         slope_cost, max_slope, friction: As for `Grid.from_elevation`. Friction may be a file, in any reference
             system and with cells of any size.
+        keep_sea: Leave an SRTM tile's sea open, as level ground. By default it is blocked.
         band: The raster band that holds the costs, by its number from 1 or its name.
         crs: The reference system of the coordinates, such as "EPSG:32633", in place of the file's own.
         cost: The column or attribute to use as the cost, or "steps" for 1 each.

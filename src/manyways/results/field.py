@@ -29,6 +29,7 @@ class Field(PlotAndSave):
         start, goal: Places to mark, or areas to outline.
         per_edge: Whether a graph's values belong to its edges. By default their number tells.
         patches: More areas to outline: by label, the positions of their cells or nodes.
+        unit: Of the values, for the colour bar. That of a "distance" is by default the space's.
     """
 
     space: Space
@@ -38,11 +39,14 @@ class Field(PlotAndSave):
     goal: Place | AnyOf | None = None
     per_edge: bool | None = None
     patches: Mapping[Any, Ids] | None = None
+    unit: str | None = None
 
     def __post_init__(self) -> None:
         check_space(self.space)
         if not isinstance(self.name, str) or not self.name:
             raise InputError(f"name must be text that says what the values are, such as 'flow', not {self.name!r}.")
+        if self.unit is None and self.name == "distance":
+            object.__setattr__(self, "unit", self.space.unit)
         object.__setattr__(self, "values", as_floats("values", self.values))
         shapes = self.space.field_shapes
         fitting = [edges for edges, shape in shapes.items() if shape == self.values.shape]

@@ -147,6 +147,11 @@ class Route(GeoInterface):
         return self.walk().step_costs
 
     @property
+    def step_slopes(self) -> Floats | None:
+        """On a grid with heights, each step's rise over run, which is positive uphill; else `None`."""
+        return self.walk().step_slopes
+
+    @property
     def length(self) -> float:
         """On the ground, whatever the costs. A graph that has no attribute `length` and is no street map gives the sum
         of its edges' costs.
@@ -251,7 +256,7 @@ class Route(GeoInterface):
         """After `trace=True`, each step of its search; else `None`. The first look runs that search again, slowly.
 
         Raises:
-            InputError: The search took over 20,000 steps.
+            InputError: The search took over 20,000 expansions.
         """
         return Trace(self) if self.replays else None
 

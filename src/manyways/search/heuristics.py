@@ -1,6 +1,7 @@
 """Estimates of the cost that remains, in the form that kernels take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,9 +13,10 @@ from manyways.core.errors import InputError
 from manyways.core.frontier import Heuristic
 from manyways.core.tolerances import TIE_BREAK
 from manyways.search.trip import SEVERAL
+from manyways.spaces.places import Spot
 from manyways.spaces.space import Space
 
-UserHeuristic: TypeAlias = ArrayLike | Callable[[Any], float] | None
+UserHeuristic: TypeAlias = ArrayLike | Callable[[Any], float] | Mapping[Any, float] | None
 
 _NO_TABLE = frozen(np.empty(0))
 NO_HEURISTIC = Heuristic(_NO_TABLE, 0.0, 0)
@@ -37,6 +39,8 @@ def table_heuristic(by_vertex: Floats) -> Heuristic:
 
 def _table(space: Space, given: Any) -> Floats:
     is_open = space.open_places().ravel()
+    if isinstance(given, Mapping):
+        given = partial(_looked_up, given)
     if callable(given):
         table = np.zeros(len(is_open))
         try:
@@ -60,3 +64,10 @@ def _table(space: Space, given: Any) -> Floats:
         first = int(wrong.argmax())
         raise InputError(f"The heuristic is {table[first]:g} at {space.place_at(first)!r}, but must be 0 or more.")
     return table
+
+
+def _looked_up(estimates: Mapping[Any, float], place: Any) -> float:
+    try:
+        return 0.0 if isinstance(place, Spot) else estimates[place]
+    except KeyError:
+        raise InputError(f"The heuristic has no estimate for {place!r}. Give 0 where nothing is known.") from None

@@ -35,7 +35,8 @@ def shortest(
         method: "auto" (the fastest exact one), "astar", "dijkstra", or "bfs" for the fewest steps.
             With a heuristic or a trace, "auto" is A*.
         heuristic: For A*, an estimate of the cost on to the goal: an array shaped like the result of
-            `distances`, or a function of a place. If it never overestimates, the route is the cheapest.
+            `distances`, a mapping from place to estimate, or a function of a place. If it never overestimates, the
+            route is the cheapest.
         trace: Keep the nodes that were expanded, in order, as `route.visited`, and each step with its open set as
             `route.trace`. The route then plays its search in a notebook, and when saved as `.gif` or `.html`.
         through: Waypoints to call at, in order. Each leg is loop-free.

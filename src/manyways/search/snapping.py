@@ -125,6 +125,26 @@ def _moved(stop: Any, snaps: Iterable[Snap]) -> Any:
     return (AnyOf if isinstance(stop, AnyOf) else Each)(places) if places else stop
 
 
+def _pocket_note(space: Space, stops: Sequence[Any], snaps: Sequence[Sequence[Snap]]) -> str:
+    """Of the points that are cut off from another stop, the one with the least room."""
+    if (parts := space.label_pockets()) is None:
+        return ""
+    ends = [
+        (role, given, snap, parts[space.index(snap.place)])
+        for role, stop, own in zip(["start", *["waypoint"] * (len(stops) - 2), "goal"], stops, snaps, strict=True)
+        for given, snap in zip(_places_of(stop), own, strict=True)
+        if snap.place in space
+    ]
+    sizes = {part: int(np.count_nonzero(parts == part)) for part in {end[-1] for end in ends}}
+    role, given, snap, part = min(ends, key=lambda end: (sizes[end[-1]], not isinstance(end[1], POINTS)))
+    if len(sizes) < 2 or not isinstance(given, POINTS):
+        return ""
+    return (
+        f" The {role} {given} snaps to {snap.place}, the nearest {space.snaps_to}. That lies in a sealed pocket of "
+        f"{sizes[part]:,} cell{'s' * (sizes[part] != 1)}: move the point out of it."
+    )
+
+
 def snapping(function: _Function, *, is_loop: bool = False) -> _Function:
     """For a function of a space, a start and a goal, and perhaps `through=`."""
 
@@ -145,6 +165,8 @@ def snapping(function: _Function, *, is_loop: bool = False) -> _Function:
             with snapped.space.network:
                 result = function(snapped.space, start, goal, *arguments, **options)
         except BaseException as error:
+            if isinstance(error, NoRouteError) and has_points:
+                error.args = (f"{error}{_pocket_note(space, stops, snapped.snaps)}",)
             if isinstance(so_far := vars(error).get("partial"), Routes | Choice):
                 vars(error)["partial"] = snapped.noted(so_far, has_points)
             raise

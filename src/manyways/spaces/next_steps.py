@@ -77,9 +77,9 @@ class _CellSteps(NextSteps):
 
     @cached_property
     def direction(self) -> Array:
-        shape, steps = self._space.shape, np.empty(self.next.shape, np.int8)
+        shape, steps = self._space.shape, np.empty_like(self.next)
         for axis, lines in enumerate(np.indices(shape, np.int32, sparse=True)):
-            steps[..., axis] = (self.next[..., axis] - lines).astype(np.int8) * self.has_step.reshape(shape)
+            steps[..., axis] = (self.next[..., axis] - lines) * self.has_step.reshape(shape)
         return frozen(steps)
 
     @property

@@ -214,6 +214,10 @@ class Space(ABC):
                 )
         return snaps, is_moved
 
+    def label_pockets(self) -> Ids | None:
+        """On a grid, a label for each cell that it shares with all that it can reach."""
+        return None
+
     @property
     def snaps_to(self) -> str:
         return f"open {self.place_kind}"

@@ -121,6 +121,11 @@ class Walk(ABC):
         """Like `lines`, if the space has heights."""
         return None
 
+    @property
+    def step_slopes(self) -> Floats | None:
+        """See `Route.step_slopes`."""
+        return None
+
     def cues(self) -> tuple[Ints, Lists] | None:
         """On streets: which of all the points of `lines` have a `Cue`, and those by route."""
         return None

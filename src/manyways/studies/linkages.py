@@ -32,7 +32,8 @@ from manyways.search.trip import Leg, Trip
 from manyways.spaces.patches import Patches
 from manyways.spaces.space import Space, check_space
 from manyways.writers.csv_file import cell_text
-from manyways.writers.save import check_folder, check_is_no_input, replacing
+from manyways.writers.layer import labelled_layer
+from manyways.writers.save import check_destination, check_is_no_input, replacing, save
 
 _USUAL_CUTOFF = 0.25  # of the median pair's cost
 
@@ -74,8 +75,12 @@ class Linkages:
         ]
 
     def save_pairs(self, path: FilePath) -> None:
-        """Write `pairs` as a .csv file."""
+        """Write `pairs` as a .csv table, or as a .gpkg or .geojson layer with the line of each cheapest route."""
         path = checked_table(path)
+        if path.suffix.lower() != ".csv":
+            starts, goals, routes = zip(*self.links, strict=True)
+            save(labelled_layer("pairs", self.mosaic.space, routes, {"start": starts, "goal": goals}), path)
+            return
         check_is_no_input(path, self.mosaic.space.sources)
         rows = [["start", "goal", "cost", "length"]]
         rows += [
@@ -94,10 +99,9 @@ class Linkages:
 
 def checked_table(given: FilePath) -> Path:
     path = as_path("path", given)
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"Cannot write {path}: the name of a table of pairs must end in .csv.")
-    check_folder(path)
-    return path
+    if path.suffix.lower() not in (".csv", ".gpkg", ".geojson"):
+        raise InputError(f"Cannot write {path}: the name of a table of pairs must end in .csv, .gpkg or .geojson.")
+    return check_destination(path)
 
 
 def linkages(

@@ -42,7 +42,7 @@ _OPTIONAL = {
     "probability",
     "via",
 }  # of our layers
-_OPTIONAL_IN = {"routes": {*MEASURES, *SNAPS}, "heat": set(FRACTIONS)}
+_OPTIONAL_IN = {"routes": {*MEASURES, *SNAPS}, "pairs": set(MEASURES), "heat": set(FRACTIONS)}
 
 
 def write(result: object, path: Path) -> None:

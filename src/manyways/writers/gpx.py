@@ -5,6 +5,7 @@ GPX has no element for a cue. These are two of BRouter's forms: on the track's o
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice, pairwise, repeat
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -18,6 +19,9 @@ from manyways.core.lists import Lists
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.route import Route
+from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes
+from manyways.spaces.grid.grid import Grid
+from manyways.spaces.grid.walk import LegProfiles
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Cue, Walk
 from manyways.writers.blocks import Block, pair_texts, texts
@@ -60,6 +64,8 @@ def write(result: object, path: Path) -> None:
     if isinstance(result, Layer | Field):
         raise InputError("GPX holds only routes. Save heat and other values as .geojson, .gpkg or .csv.")
     blocks, waypoints = layer_of(result).blocks(), _waypoints_of(result)
+    if isinstance(result, SmoothedRoute | SmoothedRoutes) and cast(Grid, result.space).heights is not None:
+        blocks = (replace(block, items=LegProfiles.like(cast(Walk, block.items))) for block in blocks)
     tracks: Iterator[_Track] = chain.from_iterable(_tracks(block, waypoints) for block in blocks)
     tracks = islice(tracks, 1) if isinstance(result, Choice) else tracks  # a device follows one track
     firsts = list(islice(tracks, 2))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import groupby
 from numbers import Real
@@ -121,6 +121,20 @@ def route_layer(space: Space, routes: Sequence[Route], names: Sequence[int | str
             snaps[row] = snap_columns(np.array([distances]), 1)
     columns = {"route": np.array(names, object if names and isinstance(names[0], str) else int)} | figures
     return _routes([space, *(route.space for route in routes)], columns, [snaps], walks)
+
+
+def labelled_layer(name: str, space: Space, routes: Sequence[Route], labels: dict[str, Sequence[Any]]) -> Layer:
+    """Routes that are told apart by some columns of labels, in place of their numbers."""
+    plain = route_layer(space, routes, range(len(routes)))
+    typed = {column: _typed(np.fromiter(values, object)) for column, values in labels.items()}
+
+    def each_block() -> Iterator[Block]:
+        for block in plain.blocks():
+            named = {column: at(block.columns["route"]) for column, at in typed.items()}
+            figures = {column: values for column, values in block.columns.items() if column not in ("route", "stretch")}
+            yield replace(block, columns=named | figures)
+
+    return replace(plain, name=name, blocks=each_block)
 
 
 def _sets(sets: Sequence[Routes]) -> Layer:

@@ -12,6 +12,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from manyways.core.arrays import Floats, Ints
 from manyways.plots import style
+from manyways.plots.pictures import canvas_of
 from manyways.plots.player.scene import CHANCES, CLOSED_OPACITY, COLOURS, DENSITY, MARGIN, Scene
 from manyways.results.trace.trace import Trace
 from manyways.writers.columns.measures import place_text
@@ -29,7 +30,8 @@ _CLOSED = (*ImageColor.getrgb(COLOURS["closed"]), round(255 * CLOSED_OPACITY))
 
 def write_gif(traces: Sequence[Trace], path: Path) -> None:
     """A long search shows every so many steps. Panels keep in step, and one that has finished waits."""
-    room = _ROOM.get(len(traces), _LEAST_ROOM)
+    has_labels = any(canvas_of(trace.route.space).has_labels for trace in traces)
+    room = _ROOM[1] if has_labels else _ROOM.get(len(traces), _LEAST_ROOM)
     panels = [_Panel(Scene.of(trace, *room), room[0]) for trace in traces]
     longest = max(map(len, traces))
     steps = [*range(0, longest, math.ceil(longest / (MAX_FRAMES - 1))), longest]
@@ -91,7 +93,7 @@ class _Panel:
         figures += [] if (chance := step.chance) is None else [f"chance {_percent(chance)}"]
         name = " ".join(place_text(step.node, trace.route.space).split())
         return [
-            f"Step {number + 1:,} of {len(trace):,}: take {name if len(name) <= 30 else name[:29] + '…'}",
+            f"Expansion {number + 1:,} of {len(trace):,}: take {name if len(name) <= 30 else name[:29] + '…'}",
             "; ".join([*figures, f"{len(trace.open_at(number)[0]):,} open"]),
         ]
 

@@ -90,7 +90,7 @@ class Scene(NamedTuple):
 
     @property
     def ending(self) -> str:
-        return f"Found after {style.counted(len(self.trace), 'step')}: {figures_of(self.trace.route)}"
+        return f"Found after {style.counted(len(self.trace), 'expansion')}: {figures_of(self.trace.route)}"
 
     @property
     def key(self) -> dict[str, str]:

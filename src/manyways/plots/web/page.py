@@ -24,7 +24,7 @@ from manyways.plots.pictures import (
     view_of_field,
     view_of_heat,
 )
-from manyways.plots.scales import Scale, field_scale, heat_scale
+from manyways.plots.scales import Scale, field_scale, heat_scale, in_readable_unit
 from manyways.plots.stops import PATCH, Stops, stops_of
 from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
 from manyways.results.choice import Choice
@@ -82,7 +82,7 @@ def page_of(result: object) -> Any:
             "A web page has no arrows. Save a picture, or the costs alone as mw.Field(space, flow.values)."
         )
     if isinstance(result, Field):
-        space, canvas = result.space, canvas_of(result.space)
+        result, space, canvas = in_readable_unit(result), result.space, canvas_of(result.space)
         page = _Page(space, canvas, view_of_field(canvas, result), field_scale(result))
         return page.of([_Scene(printable(result.name), result, [])], stops_of([result]))
     if isinstance(result, Route):
@@ -111,6 +111,8 @@ def page_of(result: object) -> Any:
         looks = enumerate(zip(result, style.LOOPS, widths, strict=False))
         pens = [_Pen(f"{at}: {figures_of_loop(loop)}", [loop], colour, width) for at, (loop, colour, width) in looks]
         scenes = [_Scene(caption_of(result, True), heats[0], pens)]
+    elif isinstance(result, Routes) and result.temperature is None and 0 < len(result) <= len(style.FEW):
+        scale, scenes = faint, [_Scene(style.counted(len(result), "route"), heats[0], _pen_for_each(result))]
     elif isinstance(result, Choice):
         scale = faint
         pens = [
@@ -126,12 +128,15 @@ def page_of(result: object) -> Any:
     return layout
 
 
+def _pen_for_each(routes: Sequence[Route]) -> list[_Pen]:
+    looks = zip(routes, style.FEW, style.narrowing(len(routes)), strict=False)
+    return [_Pen(f"route {at}", [route], colour, 1.5 * width) for at, (route, colour, width) in enumerate(looks)]
+
+
 def _page_of_few(routes: Sequence[Route]) -> Any:
-    if len(routes) > len(style.FEW):
-        raise InputError(f"A page shows a list of up to {len(style.FEW)} of Route, not {len(routes):,}.")
     check_same_map((route.space for route in routes), "The routes of one picture")
-    canvas, looks = canvas_of(routes[0].space), zip(routes, style.FEW, style.narrowing(len(routes)), strict=False)
-    pens = [_Pen(f"route {at}", [route], colour, 1.5 * width) for at, (route, colour, width) in enumerate(looks)]
+    canvas = canvas_of(routes[0].space)
+    pens = _pen_for_each(routes) if len(routes) <= len(style.FEW) else [_Pen("routes", list(routes), style.ROUTE, 2.5)]
     page = _Page(routes[0].space, canvas, view_of(canvas, list(map(canvas.extent_of_route, routes)), False), None)
     return page.of([_Scene(style.counted(len(routes), "route"), None, pens)], stops_of(routes))
 

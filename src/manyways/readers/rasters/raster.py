@@ -30,7 +30,7 @@ from manyways.readers.files import (
 )
 from manyways.readers.grids.heights import asks_for_slopes, grid_of
 from manyways.readers.rasters.esri_ascii import read_ascii_grid
-from manyways.readers.rasters.srtm import read_srtm
+from manyways.readers.rasters.srtm import read_srtm, sea_in
 from manyways.spaces.grid.grid import Grid, check_grid_shape
 
 SRTM_EXTENSIONS = (".hgt", ".zip")
@@ -59,6 +59,7 @@ def read_raster(
     nodata: float | None = None,
     crs: Any = None,
     geographic: bool | None = None,
+    keep_sea: bool = False,
     **options: Any,
 ) -> Grid:
     """`nodata` is one more stored value to block, and `crs` overrules the file's.
@@ -71,6 +72,10 @@ def read_raster(
     if found.transform is None and (crs is not None or geographic):
         option = "geographic" if crs is None else "crs"
         raise InputError(f"The file does not say where its cells are, so {option} cannot place it. It lacks a .tfw.")
+    sea_cells = 0
+    if plain_name(path).suffix in SRTM_EXTENSIONS and not keep_sea:
+        sea = sea_in(values)
+        values, sea_cells = np.ma.masked_where(sea, values), int(sea.sum())
     if crs is None and found.transform is not None:
         crs = found.crs or crs_beside(path) or (WGS84 if geographic else None)
     if are_heights:
@@ -90,7 +95,8 @@ def read_raster(
     if grid.crs is not None and geographic not in (None, is_geographic(grid.crs)):
         raise InputError(f"geographic={geographic} contradicts its reference system. To overrule that, give crs=.")
     length = "metres" if grid.crs else "map units" if grid.transform else "cells"
-    left_out = {"cells with no data": int(np.count_nonzero(grid.costs == np.inf)), "other bands": found.others}
+    voids = int(np.count_nonzero(grid.costs == np.inf)) - sea_cells
+    left_out = {"cells with no data": voids, "cells of sea": sea_cells, "other bands": found.others}
     return grid.described(unit=None if are_heights else f"cell value × {length}", left_out=left_out)
 
 

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from manyways.core.arrays import Array
+from manyways.core.arrays import Array, Flags
 from manyways.core.errors import InputError
 from manyways.geo.georeference import Transform
 from manyways.readers.files import open_bytes, plain_name
 
 _CORNER = re.compile(r"([ns])(\d\d)([ew])(\d\d\d)")
 _VOID, _MOST_BYTES = -32768, 2 * 7201**2
+_LEAST_SEA = 1e-4  # of a tile: about a square kilometre
 
 
 def read_srtm(path: Path) -> tuple[Array, Transform]:
@@ -30,6 +31,16 @@ def read_srtm(path: Path) -> tuple[Array, Transform]:
     south, west = int(corner[2]) * (-1 if corner[1] == "s" else 1), int(corner[4]) * (-1 if corner[3] == "w" else 1)
     heights, cell = np.frombuffer(content, ">i2").reshape(side, side), 1 / (side - 1)
     return np.ma.masked_equal(heights, _VOID), (cell, 0.0, west - cell / 2, 0.0, -cell, south + 1 + cell / 2)
+
+
+def sea_in(heights: Array) -> Flags:
+    """SRTM flattens the sea to exactly 0. Land at 0 comes in specks, or lies inland."""
+    from scipy.ndimage import label
+
+    parts = label(np.ma.filled(heights == 0, False), np.ones((3, 3)))[0]
+    at_edge = np.setdiff1d(np.append(parts[[0, -1]], parts[:, [0, -1]]), 0)
+    sizes = np.bincount(parts.ravel())
+    return np.isin(parts, at_edge[sizes[at_edge] >= _LEAST_SEA * parts.size])
 
 
 def _unzipped(content: bytes) -> tuple[str, bytes]:

@@ -63,7 +63,7 @@ class Step:
 
     def __repr__(self) -> str:
         count = len(self._trace.open_at(self.number)[0])
-        return f"<Step {self.number}: takes {self.node!r} of {count:,} open, {_figures(self)}>"
+        return f"<Expansion {self.number}: takes {self.node!r} of {count:,} open, {_figures(self)}>"
 
 
 class Trace(Sequence[Step]):
@@ -78,7 +78,7 @@ class Trace(Sequence[Step]):
     def __init__(self, route: "Route") -> None:
         if not route.can_replay:
             raise InputError(
-                f"This search took {route.expanded:,} steps, and a trace holds at most {MAX_STEPS:,}. "
+                f"This search took {route.expanded:,} expansions, and a trace holds at most {MAX_STEPS:,}. "
                 "Watch one between nearer places, or on a smaller map."
             )
         recorder = Recorder(route.space.network)
@@ -90,7 +90,10 @@ class Trace(Sequence[Step]):
 
     @property
     def title(self) -> str:
-        return _NAMES[self.method] + ("" if self.temperature is None else f", temperature {self.temperature:g}")
+        name = _NAMES[self.method]
+        if self.method in ("astar", "softmax") and len(self.route.steps) and not self.entries["h"].any():
+            name += " with no heuristic (h = 0)"
+        return name + ("" if self.temperature is None else f", temperature {self.temperature:g}")
 
     @property
     def indices(self) -> Ids:
@@ -108,14 +111,14 @@ class Trace(Sequence[Step]):
         if isinstance(which, slice):
             return [Step(self, number) for number in range(len(self))[which]]
         if not isinstance(which, int | np.integer):
-            raise InputError(f"A trace takes the number of a step, or a slice, not {which!r}.")
+            raise InputError(f"A trace takes the number of an expansion, or a slice, not {which!r}.")
         if not -len(self) <= which < len(self):
-            raise IndexError(f"There is no step {which} among {len(self):,}.")
+            raise IndexError(f"There is no expansion {which} among {len(self):,}.")
         return Step(self, int(which) % len(self))
 
     def __repr__(self) -> str:
         start, goal = self.route.ends
-        return f"<Trace of {self.title}, from {start!r} to {goal!r}: {len(self):,} step{'s' * (len(self) != 1)}>"
+        return f"<Trace of {self.title}, from {start!r} to {goal!r}: {len(self):,} expansion{'s' * (len(self) != 1)}>"
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a `.gif`, or an `.html` page with a slider."""

@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -116,6 +118,13 @@ def _by_place(values: Floats, rows: _Ends, columns: _Ends) -> Floats:
 
 
 def _listed(places: Any, role: str) -> Any:
+    is_file = isinstance(places, PathLike) or (isinstance(places, str) and Path(places).suffix[1:].isalpha())
+    if is_file or isinstance(places, Space) or hasattr(type(places), "__geo_interface__"):
+        raise InputError(
+            f"{role}s must be a list of places, not a file, a raster or a layer. For patches, give a list of AnyOf, as "
+            "in [mw.AnyOf(patches, label=label) for label in labels], with field= for a layer's column of labels. "
+            "For points, give a list of mw.LatLon or mw.XY."
+        )
     if isinstance(places, str | bytes) or not isinstance(places, Iterable):
         raise InputError(f"{role}s must be a list of places, such as [{places!r}].")
     return places if isinstance(places, np.ndarray) and places.dtype != object else list(places)

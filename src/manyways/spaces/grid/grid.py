@@ -69,6 +69,7 @@ class Grid(Space):
     place_type = tuple
     _walk = GridWalk
     _clearance: Clearance | None = None
+    _friction: Floats | None = None  # the costs, before a formula scaled them
 
     def __init__(
         self,
@@ -175,6 +176,13 @@ class Grid(Space):
         return None if self._moves.slopes is None else self._moves.slopes.heights.reshape(self.shape)
 
     @property
+    def walking_friction(self) -> Floats | None:
+        """If slopes are priced in seconds, each cell's factor on that time, whatever the formula. Internal."""
+        if self._moves.slopes is None or self._moves.slopes.unit != "seconds":
+            return None
+        return self._costs if self._friction is None else self._friction
+
+    @property
     def cell_size(self) -> tuple[float, float]:
         """`(height, width)`; with a `crs`, in metres on the ground, in the middle row.
 
@@ -228,6 +236,7 @@ class Grid(Space):
         new_costs, walls = self._costs_and_walls(given, self, math.nan if is_a_cost else marker)
         extras = None if is_name else self._extras_beside(new_costs)
         changed = self._changed(_costs=new_costs, _walls=walls, _nodata=marker, _extras=extras, _unit=None)
+        changed._friction = None
         if self._clearance is None:
             return changed
         if given.dtype == np.bool_:
@@ -279,7 +288,8 @@ class Grid(Space):
     def priced(self, prices: Prices) -> Self:
         costs = scaled(self._costs, 0.0 if prices.costs is None else prices.scale)
         is_plain = prices.items is None and not prices.rises and not prices.turns
-        return self._changed(_costs=costs, _extras=None if is_plain else replace(prices, costs=None), _unit=None)
+        extras = None if is_plain else replace(prices, costs=None)
+        return self._changed(_costs=costs, _extras=extras, _unit=None, _friction=self.walking_friction)
 
     @property
     def longest_step(self) -> float:
@@ -390,6 +400,9 @@ class Grid(Space):
         return (
             f"Blocked cells{''.join(f', or {cause}' for cause in causes)}{',' * bool(causes)} separate them.{widened}"
         )
+
+    def label_pockets(self) -> Ids:
+        return self.plain_network.label_components()
 
     @property
     def snaps_to(self) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from manyways.core import checks
-from manyways.core.arrays import Floats, Ids, Ints, offsets_of
+from manyways.core.arrays import Array, Floats, Ids, Ints, offsets_of
 from manyways.core.frontier import write_step_costs
 from manyways.core.lists import Lists
 from manyways.spaces.grid.movement import step_lengths
@@ -72,6 +72,19 @@ class GridWalk(Walk):
         """On the ground."""
         return step_lengths(self.space.georeference.lengths, self.space.places_at(self.nodes))[self.step_tails]
 
+    @cached_property
+    def step_slopes(self) -> Floats | None:
+        if (heights := self.space.heights) is None:
+            return None
+        rises, runs = heights.take(self._ends[1]) - heights.take(self._ends[0]), self.step_lengths
+        return np.asarray(np.divide(rises, runs, out=np.zeros_like(rises), where=runs > 0))
+
+    @property
+    def durations(self) -> Floats | None:
+        if self.space.unit == "seconds" or (friction := self.space.walking_friction) is None:
+            return super().durations
+        return self.total(self.step_routes, self.step_costs_under(friction.take(self.items)[:, None])[:, 0])
+
     def shared_among_items(self, by_step: Floats) -> Floats:
         (tails, heads), knights = self._item_ends, self._crossings[0]
         by_cell, shares = np.zeros(len(self.items)), by_step / (heads - tails + 1)
@@ -95,7 +108,7 @@ class GridWalk(Walk):
     def heights(self) -> Lists | None:
         return None if (heights := self.space.heights) is None else self._by_point(heights.take)
 
-    def _by_point(self, values_at: Callable[[Ids], Floats]) -> Lists:
+    def _by_point(self, values_at: Callable[[Ids], Array]) -> Lists:
         repeats = np.ones(len(self.nodes), np.int64)
         repeats[self.node_offsets[:-1]] += self.paths.lengths == 0
         return Lists.of(offsets_of(repeats)[self.node_offsets], self.nodes.repeat(repeats), values_at)
@@ -143,3 +156,38 @@ class GridWalk(Walk):
         cells = np.stack([np.interp(stations, travelled, axis) for axis in self.space.places_at(self.nodes).T], axis=-1)
         mean = cells.mean(axis=0)
         return float(np.hypot(*((cells - mean) * self.space.georeference.sides_at(mean[:, 0])).T).mean())
+
+
+class LegProfiles(GridWalk):
+    """The straight legs of smoothed routes, with a point and its height about every cell along them."""
+
+    @classmethod
+    def like(cls, legs: Walk) -> Self:
+        return cls(legs.space, legs.paths, legs.nodes[legs.node_offsets[1:] - 1])
+
+    @cached_property
+    def _points(self) -> tuple[Ints, Floats]:
+        """Offsets, and cells with fractions."""
+        corners = self._by_point(self.space.places_at)
+        cells = corners.flat()
+        legs = np.diff(cells, axis=0, append=cells[-1:])
+        legs[corners.offsets[1:] - 1] = 0
+        counts = np.maximum(np.abs(legs).max(axis=1), 1)
+        firsts, leg = offsets_of(counts), np.arange(len(counts)).repeat(counts)
+        shares = (np.arange(len(leg)) - firsts[leg]) / counts[leg]
+        return firsts[corners.offsets], cells[leg] + shares[:, None] * legs[leg]
+
+    def lines(self) -> Lists:
+        offsets, cells = self._points
+        return Lists(offsets, np.arange(len(cells)), self.space.georeference.xy_of(cells))
+
+    def heights(self) -> Lists:
+        from scipy.ndimage import map_coordinates
+
+        offsets, cells = self._points
+        heights = np.asarray(self.space.heights)
+        own, between = (
+            heights[tuple(cells.round().astype(int).T)],
+            map_coordinates(heights, cells.T, order=1, mode="nearest"),
+        )
+        return Lists(offsets, np.arange(len(cells)), np.where(np.isnan(between), own, between))  # NaN beside a void

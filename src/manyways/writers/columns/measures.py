@@ -1,4 +1,4 @@
-"""The lengths, durations and snap distances of routes: which are known, and how a person reads them."""
+"""The lengths, durations, climbs and snap distances of routes: which are known, and how a person reads them."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -16,14 +16,18 @@ from manyways.spaces.walk import Walk
 from manyways.writers.blocks import BLOCK_SIZE, route_spans
 from manyways.writers.text import printable
 
-MEASURES = ("length", "duration")
+TRAVEL = ("length", "duration")
+MEASURES = (*TRAVEL, "climb", "steepest")
 SNAPS = ("start_snap", "waypoint_snap", "goal_snap")
 
 
 def measures_in(walk: Walk) -> dict[str, Floats]:
     """For each route, those that its space knows. A length that is merely a sum of costs is left out."""
-    measures = zip(MEASURES, (walk.lengths if walk.space.has_lengths else None, walk.durations), strict=True)
-    return {name: values for name, values in measures if values is not None}
+    measures = {"length": walk.lengths if walk.space.has_lengths else None, "duration": walk.durations}
+    if (slopes := walk.step_slopes) is not None:
+        measures["climb"] = walk.total(walk.step_routes, slopes.clip(min=0) * walk.step_lengths)
+        measures["steepest"] = walk.greatest(walk.step_routes, np.abs(slopes))
+    return {name: values for name, values in measures.items() if values is not None}
 
 
 def measures_known(spaces: Iterable[Space]) -> list[str]:
@@ -62,7 +66,7 @@ def snap_columns(distances: Floats | None, count: int) -> Floats:
 
 
 def readable_figures(result: Route | Routes) -> dict[str, str | None]:
-    """Its length, duration and snap distances as text, or `None`. Of `Routes`, the means and the farthest snaps."""
+    """Its measures and snap distances as text, or `None`. Of `Routes`, the means and the farthest snaps."""
     figures: dict[str, Any]
     if isinstance(result, Route):
         prefix, figures, snaps = "", measures_of(result), result.given_snap_distances
@@ -71,7 +75,7 @@ def readable_figures(result: Route | Routes) -> dict[str, str | None]:
         means = {name: sum(part[name].sum() for part in parts) / len(result) for name in parts[0] if len(result)}
         rows = snaps_of(result)
         prefix, figures, snaps = "mean ", means, None if rows is None or not len(rows) else np.fmax.reduce(rows)
-    texts = {prefix + name: measure_text(name, figures.get(name), result.space) for name in MEASURES}
+    texts = {prefix + name: measure_text(name, figures.get(name), result.space) for name in (*TRAVEL, *figures)}
     moved = None if snaps is None else ", ".join(_snap_text(distance, result.space) for distance in snaps)
     return texts | {"snap distances": moved}
 
@@ -82,6 +86,10 @@ def measure_text(name: str, value: float | None, space: Space) -> str | None:
         return None
     if name == "duration":
         return _duration_text(value)
+    if name == "steepest":
+        return f"{value:.1%}"
+    if name == "climb" and space.has_metres:
+        return f"{value:,.0f} m"
     if name in SNAPS:
         return _snap_text(value, space)
     return _metres_text(value) if space.has_metres else _number_text(value)
