@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections import Counter
 from typing import Any
 
 import click
@@ -13,6 +14,14 @@ NO_ROUTE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 class _Command(click.Command):
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        """Left to itself, click keeps the last of a repeated option."""
+        typed = self.make_parser(context).parse_args(list(args))[2]
+        for option, count in Counter(typed).items():
+            if count > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                raise mw.InputError(f"{context.info_name} takes one {max(option.opts, key=len)}, not {count}.")
+        return super().parse_args(context, args)
+
     def invoke(self, context: click.Context) -> Any:
         from manyways.core.compiler import on_first_compile
 

@@ -8,7 +8,7 @@ import click
 import manyways as mw
 from manyways.cli import figures, options, terminal
 from manyways.cli.app import main
-from manyways.cli.lengths import Share, parse_length
+from manyways.cli.lengths import Share, parse_length, parse_max_cost
 from manyways.cli.options import choice, given
 from manyways.cli.output import Output
 from manyways.cli.places import parse_item
@@ -46,39 +46,54 @@ def info(space: "mw.Space", output: Output) -> None:
 @options.through
 @click.option(
     "--method",
+    "methods",
     type=choice("auto", "astar", "dijkstra", "bfs"),
-    help="bfs takes the fewest steps; the others the least cost.",
+    multiple=True,
+    help="bfs takes the fewest steps; the others the least cost. With --trace, repeat it for searches side by side.",
 )
 @options.trace
+@options.smoothing
 @options.results
 @options.a_map
-def route(output: Output, **request: Any) -> None:
+def route(methods: tuple[str, ...], output: Output, **request: Any) -> None:
     """Find the shortest route."""
-    found = mw.shortest(**given(request))
-    output.deliver(found, [figures.of_route(found)])
+    if len(methods) < 2:
+        found = mw.shortest(**given(request | {"method": next(iter(methods), None)}))
+        output.deliver(found, [figures.of_route(found)])
+    elif request["trace"]:
+        each = [mw.shortest(method=method, **given(request)) for method in methods]
+        output.deliver(
+            each, [{"method": name} | figures.of_route(one) for name, one in zip(methods, each, strict=True)]
+        )
+    else:
+        raise mw.InputError(f"route takes one --method, not {len(methods)}. To compare searches, give --trace too.")
 
 
 @main.command()
 @options.start
 @click.option("--method", type=choice("auto", "dijkstra", "bfs"), help="bfs counts steps; the others sum costs.")
 @click.option("--reverse", is_flag=True, help="The cost to the place, not from it.")
-@click.option("--max-cost", type=float, help="Search no further than this.")
+@options.max_cost
 @options.results
 @options.a_map
 def distances(space: "mw.Space", start: Any, reverse: bool, output: Output, **request: Any) -> None:
     """Find the least cost from one place to all others."""
+    unit = "steps" if request["method"] == "bfs" else space.unit
+    request["max_cost"] = parse_max_cost(unit, request["max_cost"])
     values = mw.distances(space, start, reverse=reverse, **given(request))
-    field = mw.Field(space, values, "distance", None if reverse else start, start if reverse else None, per_edge=False)
+    start, goal = (None, start) if reverse else (start, None)
+    field = mw.Field(space, values, "distance", start, goal, per_edge=False, unit=unit)
     output.deliver(field, [figures.of_distances(field)])
 
 
 @main.command("flow-field")
 @click.option("--to", "goal", metavar="PLACE", multiple=True, help="The goal. Repeat it for the nearest of several.")
-@click.option("--max-cost", type=float, help="Search no further than this.")
+@options.max_cost
 @options.results
 @options.a_map
 def flow_field(space: "mw.Space", goal: Any, output: Output, **request: Any) -> None:
     """Find the next step toward a goal from every place."""
+    request["max_cost"] = parse_max_cost(space.unit, request["max_cost"])
     flow = mw.flow_field(space, mw.AnyOf(goal.places) if isinstance(goal, mw.Each) else goal, **given(request))
     output.deliver(flow, [figures.of_distances(flow)])
 
@@ -94,7 +109,7 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 
 
 @main.command()
-@click.option("--field", metavar="NAME", help="The column of a layer that holds the labels.  [default: id]")
+@options.field
 @click.option(
     "--cutoff", type=float, help="The mosaic's greatest value, or inf.  [default: a quarter of the median pair's cost]"
 )
@@ -103,7 +118,9 @@ def corridor(space: "mw.Space", start: Any, goal: Any, output: Output) -> None:
 @click.option("--max-stretch", type=float, help="None costs over this many times its pair's least.  [default: 1.5]")
 @options.seed
 @options.threads
-@click.option("--pairs", "table", metavar="FILE", help="Write the pairs and their costs as .csv.")
+@click.option(
+    "--pairs", "table", metavar="FILE", help="Write the pairs as .csv, or with their routes as .gpkg or .geojson."
+)
 @options.heat
 @options.results
 @options.a_map
@@ -157,26 +174,35 @@ def linkages(
     multiple=True,
     help="Write .csv, .parquet, .json or .npy. May be repeated.",
 )
+@options.field
 @options.threads
 @options.printing
 @options.a_map
 @click.argument("places", metavar="PLACES")
 @click.argument("goals", metavar="[GOALS]", required=False)
 def matrix(
-    space: "mw.Space", places: str, goals: str | None, of: tuple[str, ...], threads: int | None, output: Output
+    space: "mw.Space",
+    places: str,
+    goals: str | None,
+    field: str | None,
+    of: tuple[str, ...],
+    threads: int | None,
+    output: Output,
 ) -> None:
     """Find the least cost between all places in a list.
 
     PLACES is a layer of points, or a table with a node, a row and col, a lat and lon, or an x and y, and perhaps a name
-    or an id; or it is a raster of patches. With GOALS, which is another, routes lead from each of PLACES to each of
-    those.
+    or an id; or it is a raster or a polygon layer of patches. With GOALS, which is another, routes lead from each of
+    PLACES to each of those.
     """
     from manyways.cli.matrix import Matrix, Side, checked_destination
     from manyways.readers.files import noting_files
 
     paths = [checked_destination(name, of) for name in output.files]
     with noting_files() as inputs:
-        rows, columns = Side.read(places, space, "start"), Side.read(goals or places, space, "goal")
+        rows, columns = Side.read(places, space, "start", field), Side.read(goals or places, space, "goal", field)
+    if field is not None and not (rows.are_polygons or columns.are_polygons):
+        raise mw.InputError("--field names the labels in a layer of polygons, and these places are none. Leave it out.")
     output.spare(inputs)
     found = Matrix.between(space, rows, columns, of, threads)
     output.show(found.record() if output.as_json else {}, [found.figures()])
@@ -203,6 +229,7 @@ def matrix(
 @options.drawing
 @click.option("--unique", is_flag=True, help="Discard repeats.")
 @options.trace
+@options.smoothing
 @options.seed
 @options.threads
 @options.heat
@@ -232,6 +259,7 @@ def sample(temperatures: tuple[float, ...], seed: int | None, output: Output, **
 )
 @options.overlap_radius
 @options.min_separation
+@options.smoothing
 @options.heat
 @options.results
 @options.a_map

@@ -58,6 +58,19 @@ def of_alternatives(
     ]
 
 
+def with_smoothed_lengths(table: list[Figures], smoothed: Any) -> list[Figures]:
+    """The table has a column for each route, or one for a whole sample."""
+    from manyways.results.smoothed import each_of
+    from manyways.writers.columns.measures import measure_text
+
+    lengths: list[Any]
+    name, lengths = "smoothed length", [line.length for line in each_of(smoothed)]
+    if len(table) != len(lengths):
+        name, lengths = f"mean {name}", [sum(lengths) / len(lengths) if lengths else None]
+    texts = (measure_text("length", length, smoothed.space) for length in lengths)
+    return [figures | {name: text} for figures, text in zip(table, texts, strict=True)]
+
+
 def of_loops(loops: "mw.Routes") -> Listing:
     def row(number: int, loop: "mw.Route") -> Figures:
         lengths = _readable(loop, snaps=False)

@@ -1,6 +1,7 @@
-"""Lengths as people type them, such as 10km."""
+"""Lengths and times as people type them, such as 10km or 2h."""
 
 import re
+from contextlib import suppress
 
 import click
 
@@ -14,6 +15,23 @@ _METRES = {
     **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
 }
 _LENGTH = re.compile(r"([-+]?[\d.,]*\d\.?(?:e[-+]?\d+)?)\s*([a-z]*?)s?")
+_SECONDS = {"h": 3600, "m": 60, "s": 1}  # by a unit's first letter
+_TIME = re.compile(r"(\d+\.?\d*|\.\d+)\s*(hours?|hrs?|h|minutes?|mins?|seconds?|secs?|s)\s*")
+
+
+def parse_max_cost(unit: str | None, text: str | None) -> float | None:
+    """In the `unit` of the costs."""
+    if text is None:
+        return None
+    with suppress(ValueError):
+        return float(text)
+    typed = text.strip().lower()
+    if not typed or _TIME.sub("", typed):
+        raise mw.InputError(f"--max-cost takes a number, or a time such as 2h, 90min or 1h30min, not {text!r}.")
+    if unit != "seconds":
+        known = f"are {unit}" if unit else "are not known to be seconds"
+        raise mw.InputError(f"--max-cost {text} is a time, but these costs {known}. Give a plain number.")
+    return sum(float(number) * _SECONDS[name[0]] for number, name in _TIME.findall(typed))
 
 
 def parse_length(space: "mw.Space", text: str) -> float:

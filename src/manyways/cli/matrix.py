@@ -14,7 +14,7 @@ from manyways.cli import terminal
 from manyways.core.arrays import Floats
 from manyways.core.errors import needing_extras
 from manyways.readers.files import as_path, plain_name
-from manyways.readers.patches import RASTERS
+from manyways.readers.patches import LAYERS, RASTERS
 from manyways.search.one_to_many.matrix import ON_CLOSED_STREETS
 from manyways.search.shared.located import Locator, first_few, place_at
 from manyways.spaces.patches import Patches
@@ -31,15 +31,19 @@ class Side(NamedTuple):
     snapped: list[str]
     snap_distances: Floats
     closed: list[str]  # the names of those on closed streets
+    are_polygons: bool = False
 
     @classmethod
-    def read(cls, path: str, space: "mw.Space", role: str) -> "Side":
-        if plain_name(as_path(f"{role}s", path)).suffix in RASTERS:
-            return cls._of_patches(Patches.of(path))
+    def read(cls, path: str, space: "mw.Space", role: str, field: str | None) -> "Side":
+        file = as_path(f"{role}s", path)
+        if plain_name(file).suffix in RASTERS:
+            return cls._of_patches(Patches.of(file))
+        if plain_name(file).suffix in LAYERS and (polygons := _polygons_in(file, field)):
+            return cls._of_patches(polygons)._replace(are_polygons=True)
         with needing_extras("Reading a table of places"):
             from manyways.readers.trips.places import read_places
 
-        (names, places, table), locator = read_places(as_path(f"{role}s", path), space), Locator(space)
+        (names, places, table), locator = read_places(file, space), Locator(space)
         usual, nearest = located = locator.locate(places, role)
         bad, closed = locator.unusable(located)
         if bad:
@@ -64,6 +68,20 @@ class Side(NamedTuple):
     def records(self) -> list[dict[str, Any]]:
         rows = zip(self.names, self.snapped, self.snap_distances.tolist(), strict=True)
         return [dict(zip(("name", "place", "snap_distance"), row, strict=True)) for row in rows]
+
+
+def _polygons_in(layer: Path, field: str | None) -> Patches | None:
+    """`None` if it has points."""
+    with needing_extras("Reading a layer of places"):
+        from manyways.readers.lines.features import read_features
+    try:
+        read_features(layer, "Point")
+    except mw.InputError as as_points:
+        try:
+            return Patches.of(layer, field)
+        except mw.InputError as as_patches:
+            raise mw.InputError(" As patches: ".join(dict.fromkeys(map(str, (as_points, as_patches))))) from None
+    return None
 
 
 @dataclass(frozen=True)

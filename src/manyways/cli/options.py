@@ -1,6 +1,7 @@
 """Options that commands share. Each group reaches a command as one ready value."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -77,6 +78,7 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "--max-slope": ("Read a raster as heights, and close steeper steps: 25%, 0.25 or 14deg.", {"metavar": "SLOPE"}),
     "--friction": ("Read a raster as heights, and multiply costs by this raster.", {"metavar": "FILE"}),
+    "--keep-sea": ("Leave an SRTM tile's sea open, as level ground.", {"is_flag": True}),
     "--cut-corners": ("Allow diagonal steps past blocked cells.", {"is_flag": True}),
     "--nodata": ("The value that marks a blocked cell.", {"type": float}),
     "--cell-size": ("The side of a cell.", {"type": float}),
@@ -184,6 +186,11 @@ def files(*flags: str, purpose: str) -> Decorator:
 
 def _gather_output(values: dict[str, Any]) -> None:
     values["output"] = Output(values.pop("files", ()), values.pop("heat_files", ()), values.pop("as_json"))
+    smooth, max_offset = values.pop("smooth", False), values.pop("max_offset", None)
+    if smooth or max_offset is not None:
+        if values.get("trace") or len(values.get("temperatures", ())) > 1:
+            raise mw.InputError("--smooth does not go with --trace, or with several temperatures. Run them apart.")
+        values["output"] = replace(values["output"], smooth=True, max_offset=max_offset)
 
 
 def scores(*, required: bool, most: int, more: str = "") -> Decorator:
@@ -269,6 +276,19 @@ trace = click.option(
     is_eager=True,  # it decides which files can be written
     help="Record the search, for -o FILE.gif or -o FILE.html to play step by step.",
 )
+smoothing = _together(
+    click.option("--smooth", is_flag=True, help="On a grid, give -o and --json straight legs at any angle."),
+    click.option(
+        "--max-offset",
+        type=float,
+        metavar="DISTANCE",
+        help="Smooth, and stay this near the route, on the ground; or inf.  [default: 2 to 20 cells]",
+    ),
+)
+max_cost = click.option(
+    "--max-cost", metavar="COST", help="Search no further than this. Where costs are seconds, also 2h or 90min."
+)
+field = click.option("--field", metavar="NAME", help="The column of a layer that labels its patches.  [default: id]")
 seed = click.option("--seed", type=int, help="The same seed gives the same routes.")
 threads = click.option("--threads", type=int, help="At most this many.  [default: one for each core]")
 drawing = _together(
