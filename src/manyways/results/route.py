@@ -47,6 +47,7 @@ class Route(GeoInterface):
     log_probability: float | None = None
     replays: tuple[Replay, ...] = ()
     _nodes: Any = None
+    _edges: Ints | None = None
     _optimum: float | None = None
     draw: int | None = None
     trip: int | None = None
@@ -107,10 +108,12 @@ class Route(GeoInterface):
             self._nodes = self.space.places_along(self.steps, self.goal_index)
         return self._nodes
 
-    @cached_property
+    @property
     def edges(self) -> Ints | None:
         """The id of each edge taken; `None` on a grid."""
-        return self.space.network.edges_of(self.steps)
+        if self._edges is None:
+            self._edges = self.space.network.edges_of(self.steps)
+        return self._edges
 
     @cached_property
     def _items(self) -> Ids:

@@ -27,14 +27,14 @@ _JUMPS_AT_A_TIME = WORK_LIMIT // 256
 
 def find_shortest(leg: Leg) -> Route:
     network = leg.space.network
-    if isinstance(network, GridNetwork) and network.jumps is not None and SEVERAL not in (leg.start, leg.goal):
-        return searched(leg, _by_jumps, network.jumps)
     if SEVERAL in (leg.start, leg.goal) and (shared := leg.starts[np.isin(leg.starts, leg.goals)]).size:
         return Route(
             leg.space, shared[:0], network.node_of(shared.item(0)), 0.0, expanded=1
         )  # even where steps are free
     if network.hierarchy_arrays is not None and (hierarchy := hierarchy_in(network)):
         return (not network.gap and hierarchy.route(leg)) or searched(leg, _guided, network, hierarchy)
+    if isinstance(network, GridNetwork) and network.jumps is not None and SEVERAL not in (leg.start, leg.goal):
+        return searched(leg, _by_jumps, network.jumps)
     if is_small(network):
         return find_route(leg, make_heuristic(leg.space, leg.goal))
     return searched(leg, _on_graph if isinstance(network, GraphNetwork) else _on_grid, network)

@@ -14,7 +14,7 @@ from manyways.core.tolerances import TIE
 from manyways.results.route import Route
 from manyways.search.areas.kernels import mark_exits
 from manyways.spaces.places import AnyOf, Place, Several
-from manyways.spaces.space import Space, check_space
+from manyways.spaces.space import Space
 
 SEVERAL = -1
 
@@ -27,7 +27,6 @@ class Leg(NamedTuple):
 
     @classmethod
     def between(cls, space: Space, start: Place | AnyOf, goal: Place | AnyOf) -> "Leg":
-        check_space(space)
         if isinstance(start, AnyOf) or isinstance(goal, AnyOf):
             return cls.among(space, space.indices(start, "start"), space.indices(goal, "goal"))
         return cls(space, space.index(start, "start"), space.index(goal, "goal"))

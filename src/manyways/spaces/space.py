@@ -513,7 +513,7 @@ class Space(ABC):
 
 
 def check_space(space: object) -> None:
-    if not isinstance(space, Space):
+    if Space not in type(space).__mro__:  # a third of the time of `isinstance`, which asks the ABC
         kind = f"{type(space).__module__.partition('.')[0]}.{type(space).__name__}".removeprefix("builtins.")
         raise InputError(
             f"Expected a Grid or a Graph, not a {kind}. Make one with mw.Grid(array), "

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.core import FINISHED, NEEDS_ROOM
 from manyways.core.arrays import Floats, Ids
 from manyways.core.errors import InputError
 from manyways.core.heap import new_heap
@@ -29,6 +28,7 @@ from manyways.search.hierarchy.kernels import (
     sweep,
 )
 from manyways.search.trip import SEVERAL, Leg
+from manyways.spaces.graph.kernels import group_by_key
 from manyways.spaces.graph.network import GraphNetwork
 
 _TYPES = (np.uint32, 1), (np.uint32, 2), (np.uint32, 1), (np.float64, 1), (np.uint32, 2), (np.uint32, 1)
@@ -49,29 +49,36 @@ class Hierarchy:
         highest = self._costs.max(where=self._costs < np.inf, initial=0.0)
         self._has_free_arcs = bool(self._costs.min(initial=np.inf) <= TIE * highest)
         self._may_loop = self._has_free_arcs or network.loops_may_tie
+        self._numbers, owner = np.arange(network.vertex_count, dtype=np.uint32), network.topology.owner
+        self._first_of_node, self._by_node = np.zeros(network.node_count + 1, np.uint32), np.empty_like(self._numbers)
+        group_by_key(owner, self._first_of_node, self._by_node)
         self._idle: list[Scratch] = []
 
     def route(self, leg: Leg) -> Route | None:
         """On a map that is not cut. `None` if there is none, or if ties must be settled by a plain search."""
-        if self._has_free_arcs and SEVERAL in (leg.start, leg.goal):  # it might pass another of the ends
+        space, start, goal, (starts, goals) = leg
+        if self._has_free_arcs and SEVERAL in (start, goal):  # it might pass another of the ends
             return None
-        (climbs, room), ends = self._borrow(), (leg.starts, leg.goals)
-        begin, end, cost, met = find_route(self.arrays, climbs, self._costs, *ends, room)
-        while begin == NEEDS_ROOM:
-            room = np.empty(2 * len(room), np.uint32)
-            begin, end, cost, met = find_route(self.arrays, climbs, self._costs, *ends, room)
-        steps, topology = room[begin:end].copy(), self._topology
-        is_found = begin != FINISHED
-        if self._may_loop and len(steps):
-            start = topology.forward.tail.item(steps.item(0))
-            is_found = not repeats_a_node(topology.owner, topology.forward.head, start, steps, climbs.queue.slot)
-        self._idle.append(Scratch(climbs, room))
-        if not is_found:
+        # Slices take a fifth of the time of new arrays, and this whole call takes a few microseconds.
+        starts = starts if start == SEVERAL else self._numbers[start : start + 1]
+        if goals is None:
+            goals = self._by_node[self._first_of_node.item(goal) : self._first_of_node.item(goal + 1)]
+        climbs, room = scratch = self._borrow()
+        begin, end, cost, met = find_route(self.arrays, climbs, self._costs, starts, goals, room)
+        steps = room[begin:end].copy() if begin >= 0 and not self._may_loop else self._direct(room, begin, end, climbs)
+        self._idle.append(scratch)
+        if steps is None:
             return None
-        goal = leg.goal
         if goal == SEVERAL:
-            goal = topology.owner.item(topology.forward.head[steps[-1]])
-        return Route(leg.space, steps, goal, cost, None, met)
+            goal = self._topology.owner.item(self._topology.forward.head[steps[-1]])
+        return Route(space, steps, goal, cost, None, met)
+
+    def _direct(self, room: Ids, begin: int, end: int, climbs: Climbs) -> Ids | None:
+        """The steps, unless there are none or they come back to a node."""
+        arcs = self._topology.forward
+        if begin < 0 or repeats_a_node(self._topology.owner, arcs.tail, arcs.head, room[begin:end], climbs.queue.slot):
+            return None
+        return room[begin:end].copy()
 
     @contextmanager
     def toward(self, network: GraphNetwork, goals: Ids) -> Iterator[Remaining]:

@@ -78,7 +78,7 @@ def _offer(hierarchy: HierarchyArrays, climbs: Climbs, side: Any, queued: int, r
             if rank < len(hierarchy.table):
                 _note(climbs, side, ACCESS, rank)
             else:
-                sift_up(climbs.queue, queued, -float(rank), rank)
+                sift_up(climbs.queue, queued, -float(rank), 0)  # with no item, there is no slot to look up
                 queued += 1
         climbs.cost[side, rank] = cost
         climbs.came_by[side, rank, 0], climbs.came_by[side, rank, 1] = by
@@ -105,7 +105,8 @@ def _is_stalled(hierarchy: HierarchyArrays, climbs: Climbs, side: Any, rank: Any
 def _climb(hierarchy: HierarchyArrays, climbs: Climbs, side: Any, queued: int) -> None:
     """From the lowest rank up, so that a vertex's cost is final when its turn comes."""
     while queued:
-        rank = remove(climbs.queue, queued, 0)
+        rank = np.uint32(-climbs.queue.key[0])
+        remove(climbs.queue, queued, 0)
         queued, so_far = queued - 1, climbs.cost[side, rank]
         _note(climbs, side, BELOW, rank)
         if _is_stalled(hierarchy, climbs, side, rank):
@@ -148,11 +149,13 @@ def _summits(hierarchy: HierarchyArrays, climbs: Climbs) -> tuple[float, Any, An
             least, one, other = climbs.cost[FORWARD, rank] + climbs.cost[BACKWARD, rank], rank, rank
     for at in _found(climbs, FORWARD, ACCESS):
         entry = climbs.found[FORWARD, ACCESS, at]
-        row, so_far = hierarchy.table[entry], climbs.cost[FORWARD, entry]
+        onward = _from_the_core(hierarchy, climbs, entry)
+        if climbs.cost[FORWARD, entry] + onward < least:
+            least, one = climbs.cost[FORWARD, entry] + onward, entry
+    if one < len(hierarchy.table):
+        onward = _from_the_core(hierarchy, climbs, one)
         for leaving in climbs.found[BACKWARD, ACCESS, : climbs.counts[BACKWARD, ACCESS]]:
-            cost = so_far + climbs.cost[BACKWARD, leaving] + row[leaving]
-            if cost < least:
-                least, one, other = cost, entry, leaving
+            other = leaving if hierarchy.table[one, leaving] + climbs.cost[BACKWARD, leaving] == onward else other
     return least, one, other
 
 
@@ -170,7 +173,7 @@ def find_route(
     """Write a cheapest route into `steps`, about its middle.
 
     Returns where it begins and ends there, its cost, and the number of vertices met. It begins at FINISHED if there is
-    none, and at NEEDS_ROOM if it does not fit.
+    none, and at NEEDS_ROOM if it does not fit, as it has gone round free cycles.
     """
     _climb_from(hierarchy, climbs, FORWARD, starts)
     _climb_from(hierarchy, climbs, BACKWARD, goals)
@@ -206,11 +209,11 @@ def find_route(
 
 
 @brief_quick_kernel
-def repeats_a_node(owner: Ids, head: Ids, start: int, steps: Ids, position: Ids) -> bool:
+def repeats_a_node(owner: Ids, tail: Ids, head: Ids, steps: Ids, position: Ids) -> bool:
     """`position` is by node, and may hold anything."""
     for at in range(np.uint32(len(steps))):
         node = owner[head[steps[at]]]
-        if node == owner[start] or (position[node] < at and owner[head[steps[position[node]]]] == node):
+        if node == owner[tail[steps[0]]] or (position[node] < at and owner[head[steps[position[node]]]] == node):
             return True
         position[node] = at
     return False

@@ -7,7 +7,7 @@ import numpy as np
 
 from manyways.core.accessors import straight_distance
 from manyways.core.arrays import Floats, Ids, Ints
-from manyways.core.compiler import kernel
+from manyways.core.compiler import brief_quick_kernel, kernel
 from manyways.spaces.union_find_kernels import flatten, union
 
 
@@ -113,6 +113,13 @@ def least_cost_per_distance(graph: GraphArrays) -> float:
             return 0.0
         least = min(least, graph.cost[arc] / straight_distance(graph, graph.tail[arc], graph.head[arc]))
     return least if least < math.inf else 0.0
+
+
+@brief_quick_kernel
+def write_edges(edge_of: Ids, steps: Ids, edges: Ints) -> None:
+    """A third of the time of NumPy's `take` and `astype`, on one route."""
+    for position in range(len(steps)):
+        edges[position] = edge_of[steps[position]]
 
 
 @kernel

@@ -185,7 +185,7 @@ class LocatedGraph(Space):
 
     @property
     def whole(self) -> "Graph":
-        return cast("Graph", self)
+        return self  # type: ignore[return-value]
 
     def cut_at(self, places: Iterable[Place], waypoints: Iterable[Place] = ()) -> "Graph":
         spots, stops = ([place for place in some if isinstance(place, Spot)] for some in (places, waypoints))

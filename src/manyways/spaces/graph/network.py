@@ -10,7 +10,7 @@ from manyways.core.paths import Paths
 from manyways.geo.coordinates import Coordinates
 from manyways.spaces.graph.connectivity import Reach
 from manyways.spaces.graph.contraction import contract
-from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities, least_cost_per_distance
+from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities, least_cost_per_distance, write_edges
 from manyways.spaces.graph.topology import Arcs, Topology
 from manyways.spaces.network import Network
 
@@ -169,7 +169,10 @@ class GraphNetwork(Network):
         return np.asarray(self.nodes_left(steps) != self.topology.tails[self.items_of(steps)])
 
     def edges_of(self, steps: Ids) -> Ints:
-        return frozen(self.items_of(steps).astype(np.int64))
+        if self.gap:
+            return frozen(self.items_of(steps).astype(np.int64))
+        write_edges(self.topology.forward.edge, steps, edges := np.empty(len(steps), np.int64))
+        return frozen(edges)
 
     def least_by_item(self, from_start: Floats, to_goal: Floats) -> Floats:
         arcs, by_edge = self.forward, np.full(len(self.uncut.costs), np.inf)
