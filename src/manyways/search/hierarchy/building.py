@@ -74,7 +74,7 @@ def _loaded(arcs: GraphArrays) -> Overlay:
     lists[..., BEGIN] = offsets_of(lists[..., ROOM].ravel())[:-1].reshape(count, 2)
     entries, counts = 4 * own + 16, np.array([2 * own, own, 0, 0])
     columns = np.empty((entries, 2), np.uint32), np.empty(entries), np.empty((2 * own + 16, 3), np.uint32)
-    graph = Overlay(lists, *columns, np.zeros(count, np.int32), np.zeros(count, np.float32), counts)
+    graph = Overlay(lists, *columns, np.zeros(count, np.int32), np.zeros(count, np.float32), np.arange(count, dtype=np.uint32), counts)
     load_arcs(arcs, graph, np.full(count, np.inf))
     return graph
 
@@ -98,7 +98,8 @@ def _with_more_room(graph: Overlay) -> Overlay:
 
 def _laid_out(graph: Overlay, core: int, own: int) -> HierarchyArrays | None:
     """`core` and `own` count the vertices that are left and the graph's arcs. `None` if the steps are too many."""
-    order = np.where(graph.level < 0, graph.level, np.iinfo(np.int32).min).argsort(kind="stable")
+    # Each vertex comes just before the first that needs it, as in a depth-first order, so that a climb stays in cache.
+    order = np.lexsort((graph.level * (graph.level < 0), graph.first_below, graph.level < 0))
     count, rank = len(order), np.empty(len(order), np.uint32)
     rank[order] = np.arange(count)
     begins, sizes = (graph.lists[order, :, column].T.astype(np.int64) for column in (BEGIN, SIZE))

@@ -36,6 +36,7 @@ class Overlay(NamedTuple):
     parts: Ids  # by arc: the FIRST and SECOND that a shortcut joins, and its HOPS. The graph's own arcs come first
     level: Array  # int32 by vertex; -1 less its level once it is contracted
     quotient: Array  # float32 by vertex: its priority, less its level
+    first_below: Ids  # by vertex: the least number of any that can climb to it
     counts: Ints  # ENTRIES and ARCS used, whose TURN it is, and the WORK so far
 
 
@@ -203,6 +204,7 @@ def _bypass(graph: Overlay, search: Witnesses, vertex: Any, count: int) -> None:
             last = np.uint32(theirs[BEGIN] + theirs[SIZE])
             _put(graph, at, graph.entry[last, OTHER], graph.entry[last, ARC], graph.cost[last])
             graph.level[other] = max(graph.level[other], graph.level[vertex] + 1)
+            graph.first_below[other] = min(graph.first_below[other], graph.first_below[vertex])
     graph.level[vertex] = -1 - graph.level[vertex]
     for shortcut in range(count):
         into, out, arc = search.needed[shortcut, 0], search.needed[shortcut, 1], graph.counts[ARCS]
