@@ -1,21 +1,16 @@
-"""One shortest route on a road graph. We start from a new copy, so the making of landmarks is timed too."""
+"""One shortest route on a road graph that is not prepared. We start from a new copy, so the making of landmarks is timed too."""
 
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import igraph
 import numpy as np
-import pandana
-import pandas as pd
 import rustworkx
-from threadpoolctl import threadpool_limits
 
 import manyways as mw
 from benchmarks import maps, peers
-from benchmarks.harness import Row, agree, duration, each_once, figure, quiet, timed, versus, versus_fastest
+from benchmarks.harness import Row, agree, each_once, timed, versus_fastest
 
 PAIRS, PEER_PAIRS, MORE_PAIRS = 100, 25, 500
 Router = Callable[[list[int], list[int]], list[Any]]  # from the positions of starts and goals to those along each route
@@ -44,36 +39,7 @@ def with_rustworkx(matrix: Any) -> Router:
     return one_by_one(lambda start, goal: rustworkx.digraph_astar_shortest_path(graph, start, goal.__eq__, float, zero))
 
 
-def with_pandana(matrix: Any, xy: np.ndarray) -> Router:
-    """All pairs in one call: `shortest_path`, for one pair, spends its time in a pandas merge."""
-    edges = matrix.tocoo()
-    with quiet():
-        columns = map(pd.Series, (*xy.T, *edges.coords))
-        return pandana.Network(*columns, pd.DataFrame({"cost": edges.data}), twoway=False).shortest_paths
-
-
-def with_pyroutingkit(matrix: Any, xy: np.ndarray) -> Router:
-    query = peers.hierarchy(matrix, xy).query
-    return one_by_one(lambda start, goal: query(start, goal)[1])
-
-
-def with_routingkit(matrix: Any, xy: np.ndarray) -> Router:
-    import routingkit_cch as cch
-
-    edges = matrix.tocoo()
-    tails, heads = edges.row.tolist(), edges.col.tolist()
-    order = cch.compute_order_inertial(len(xy), tails, heads, xy[:, 1].tolist(), xy[:, 0].tolist())
-    weights = peers.whole_costs(matrix)[0].tolist()
-    query = cch.CCHQuery(cch.CCHMetric(cch.CCH(order, tails, heads, False), weights))
-    return one_by_one(lambda start, goal: query.run(start, goal).node_path)
-
-
-def runs_here(program: str) -> bool:
-    """A wheel built for another processor ends the process that uses it."""
-    return subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
-
-
-def compared(name: str, preparing_peers: dict[str, Callable[..., Router]]) -> Iterator[Row]:
+def compared(name: str) -> Iterator[Row]:
     graph = maps.load(name)
     matrix, trips = maps.as_scipy(graph), maps.random_trips(graph, PAIRS + MORE_PAIRS)
     starts, goals = ([graph.index(node) for node in ends] for ends in zip(*trips, strict=True))
@@ -95,19 +61,8 @@ def compared(name: str, preparing_peers: dict[str, Callable[..., Router]]) -> It
     times = {peer: time_of(peer, prepare(matrix), slice(PEER_PAIRS)) for peer, prepare in plain.items()}
     yield versus_fastest(f"{name}, the first {PAIRS} pairs", ours, times, 4)
     yield versus_fastest(f"{name}, the next {MORE_PAIRS}", later, times, 4)
-    for peer, prepare in preparing_peers.items():
-        with threadpool_limits(1):  # pandana would use every core
-            preparing, router = timed(partial(prepare, matrix, graph.coords), 1)
-            theirs = time_of(peer, router, slice(PAIRS, None))
-        queries = max(preparing - PAIRS * (ours - later), 0) / (later - theirs)
-        overtakes = f"overtakes after {figure(queries)} pairs" if theirs < later else "never overtakes"
-        yield versus(f"{name}; the peer prepares for {duration(preparing)}, and {overtakes}", later, peer, theirs, None)
 
 
 def run() -> Iterator[Row]:
-    preparing_peers = {"pandana": with_pandana, "pyroutingkit": with_pyroutingkit, "routingkit-cch": with_routingkit}
-    if not runs_here("import routingkit_cch as cch; cch.compute_order_inertial(2, [0], [1], [0, 1], [0, 1])"):
-        del preparing_peers["routingkit-cch"]
-        yield Row("routingkit-cch", "", "its wheel does not run on this processor", "", "", None)
     for name in ("Chicago Regional", "Sydney", "New York"):
-        yield from compared(name, preparing_peers)
+        yield from compared(name)

@@ -74,7 +74,14 @@ def _loaded(arcs: GraphArrays) -> Overlay:
     lists[..., BEGIN] = offsets_of(lists[..., ROOM].ravel())[:-1].reshape(count, 2)
     entries, counts = 4 * own + 16, np.array([2 * own, own, 0, 0])
     columns = np.empty((entries, 2), np.uint32), np.empty(entries), np.empty((2 * own + 16, 3), np.uint32)
-    graph = Overlay(lists, *columns, np.zeros(count, np.int32), np.zeros(count, np.float32), np.arange(count, dtype=np.uint32), counts)
+    graph = Overlay(
+        lists,
+        *columns,
+        np.zeros(count, np.int32),
+        np.zeros(count, np.float32),
+        np.arange(count, dtype=np.uint32),
+        counts,
+    )
     load_arcs(arcs, graph, np.full(count, np.inf))
     return graph
 
