@@ -22,7 +22,7 @@ def graphs(draw, most_nodes=8, costs=COSTS):
     edges = draw(st.lists(st.tuples(node, node, costs), min_size=count, max_size=3 * count))
     point = st.tuples(st.integers(-5, 5), st.integers(-5, 5))
     directed, coords = draw(st.booleans()), draw(st.none() | st.lists(point, min_size=count, max_size=count))
-    return mw.Graph(
+    graph = mw.Graph(
         *zip(*edges, strict=True),
         directed=directed,
         nodes=range(count),
@@ -30,6 +30,7 @@ def graphs(draw, most_nodes=8, costs=COSTS):
         geographic=draw(st.booleans()) and coords is not None,
         zones=draw(st.sets(node, max_size=2)),
     )
+    return graph.prepared() if draw(st.integers(0, 3)) == 3 else graph
 
 
 @st.composite

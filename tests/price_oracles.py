@@ -82,7 +82,9 @@ def cases(draw, kind, most_cells=12):
     weights = Counter()
     for name in names:
         weights[name] += float(random.choice([0, 0.5, 1, 1, 4, 30]))
-    return Case(space, table, weights)
+    case = Case(space, table, weights)
+    case.space = case.space.prepared() if kind == "graph" and random.random() < 0.3 else case.space
+    return case
 
 
 class Case:

@@ -1,4 +1,4 @@
-"""One shortest route on a road graph that is not prepared. We start from a new copy, so the making of landmarks is timed too."""
+"""One shortest route on a road graph that is not prepared. On a new copy, so that landmarks are timed too."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -37,7 +37,7 @@ def check_tables(plain, prepared, places):
             np.testing.assert_allclose(found, expected, rtol=1e-12)
 
 
-@given(graphs(14))
+@given(graphs(14).filter(lambda graph: not graph.is_prepared))
 def test_small_graphs(every_core, graph):
     prepared, nodes = graph.prepared(), list(graph.nodes)
     assert prepared.is_prepared
@@ -52,8 +52,9 @@ def test_small_graphs(every_core, graph):
 
 @given(cases("graph"))
 def test_turn_costs_bans_and_zones(every_core, case):
-    prepared = case.space.prepared()
-    check_tables(case.space, prepared, case.places)
+    plain = case.plain.with_costs(case.formula)
+    prepared = plain.prepared()
+    check_tables(plain, prepared, case.places)
     for stops in ([0, 4], [3, 1], [1, 2, 0], [2, 4, 2]):
         least, options = case.least(*stops), {"through": stops[1:-1] or None}
         assert cost_of(prepared, stops[0], stops[-1], **options) == pytest.approx(least)

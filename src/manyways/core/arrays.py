@@ -18,7 +18,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 def frozen(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
     """Make an array that we own read-only. Numba compiles again for a writable one."""
-    array.setflags(False)
+    array.setflags(write=False)
     return array
 
 

@@ -71,10 +71,10 @@ def quick_kernel(function: _Function, *, nogil: bool = True) -> _Function:
     by_classes: dict[tuple[type, ...], Callable[..., Any]] = {}
 
     def call(*arguments: Any) -> Any:
-        classes = tuple(map(type, arguments))
-        if classes not in by_classes:
-            by_classes[classes] = dispatcher.compile(tuple(map(numba.typeof, arguments)))
-        return by_classes[classes](*arguments)
+        compiled = by_classes.get(classes := (*map(type, arguments),))
+        if compiled is None:
+            compiled = by_classes[classes] = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
 
     return cast(_Function, dispatcher if _INTERPRETED else call)
 

@@ -13,13 +13,13 @@ from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC, UserHeuristic, make_heuristic
 from manyways.search.snapping import snapping
 from manyways.search.trip import SEVERAL, Leg, plan_trip
+from manyways.spaces.graph.graph import Graph
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
 METHODS = ("auto", "astar", "dijkstra", "bfs")
 
 
-@snapping
 def shortest(
     space: Space,
     start: Place | AnyOf,
@@ -50,6 +50,26 @@ def shortest(
     >>> shortest(Graph("a b a".split(), "b c c".split(), [1, 1, 3]), "a", "c").nodes
     ['a', 'b', 'c']
     """
+    # Between the nodes of a prepared graph, the usual steps would take longer than the search.
+    is_plain = method == "auto" and heuristic is None and through is None and not trace
+    if is_plain and type(space) is Graph and (hierarchy := space.network.hierarchy):
+        first, last = space.open_position(start), space.open_position(goal)
+        if first >= 0 <= last and (route := hierarchy.between(space, first, last)):
+            return route  # type: ignore[no-any-return]
+    return _shortest(space, start, goal, method, heuristic, trace, through=through)
+
+
+@snapping
+def _shortest(
+    space: Space,
+    start: Place | AnyOf,
+    goal: Place | AnyOf,
+    method: str,
+    heuristic: UserHeuristic,
+    trace: bool,
+    *,
+    through: Iterable[Place] | None,
+) -> Route:
     whole = Leg.between(space, start, goal)
     if method == "auto" and heuristic is None and not trace:
         return find_shortest(whole) if through is None else plan_trip(whole, through, find_shortest).route

@@ -40,6 +40,7 @@ class Network(ABC):
 
     lists_arcs = False  # whether its arcs are stored, and not worked out from its shape
     hierarchy_arrays: Any = None  # if its graph has been prepared
+    hierarchy: Any = None  # what searches those, from its first use on
     gap = 0  # vertices that cuts have added, or kept room for
     crosses_items = False  # whether a step may pass over others on its way, as a knight's move does
     repeats_nodes = False  # whether a route that repeats no vertex may still repeat a node

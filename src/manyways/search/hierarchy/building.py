@@ -126,7 +126,7 @@ def _laid_out(graph: Overlay, core: int, own: int) -> HierarchyArrays | None:
     table, last = _table(Topology(core, tails, upper[in_core:].copy(), True, tails[:0], frozenset()), cost[in_core:])
     upper[in_core:] = tails
     last += np.uint32(in_core)
-    return HierarchyArrays(*map(frozen, (rank, first, upper, cost, span, steps, table, last)))
+    return HierarchyArrays._make(frozen(array) for array in (rank, first, upper, cost, span, steps, table, last))
 
 
 def _table(core: Topology, costs: Floats) -> tuple[Floats, Ids]:

@@ -233,7 +233,7 @@ def contract(graph: Overlay, search: Witnesses, vertices: Ids, highest: float, u
             return PAUSED
         graph.counts[WORK] += 1
         if graph.level[vertex] + graph.quotient[vertex] <= highest:
-            ins, outs = (np.int64(graph.lists[vertex, IN, SIZE]), np.int64(graph.lists[vertex, OUT, SIZE]))
+            ins, outs = int(np.int64(graph.lists[vertex, IN, SIZE])), int(np.int64(graph.lists[vertex, OUT, SIZE]))
             if max(ins, 1) * outs > MOST_PAIRS:
                 graph.quotient[vertex] = max(ins, 1) * outs
                 continue

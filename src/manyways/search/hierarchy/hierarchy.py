@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,23 +21,19 @@ from manyways.search.hierarchy.kernels import (
     Climbs,
     HierarchyArrays,
     Remaining,
+    Router,
     Seeds,
     aim_at,
     find_route,
-    repeats_a_node,
     sweep,
 )
 from manyways.search.trip import SEVERAL, Leg
 from manyways.spaces.graph.kernels import group_by_key
 from manyways.spaces.graph.network import GraphNetwork
+from manyways.spaces.space import Space
 
 _TYPES = (np.uint32, 1), (np.uint32, 2), (np.uint32, 1), (np.float64, 1), (np.uint32, 2), (np.uint32, 1)
 _TYPES_OF_TABLE = (np.float64, 2), (np.uint32, 2)
-
-
-class Scratch(NamedTuple):
-    climbs: Climbs
-    steps: Ids
 
 
 class Hierarchy:
@@ -45,40 +41,32 @@ class Hierarchy:
 
     def __init__(self, arrays: HierarchyArrays, network: GraphNetwork) -> None:
         _check(arrays, network)
-        self.arrays, self._topology, self._costs = arrays, network.topology, network.forward.cost
-        highest = self._costs.max(where=self._costs < np.inf, initial=0.0)
-        self._has_free_arcs = bool(self._costs.min(initial=np.inf) <= TIE * highest)
-        self._may_loop = self._has_free_arcs or network.loops_may_tie
-        self._numbers, owner = np.arange(network.vertex_count, dtype=np.uint32), network.topology.owner
-        self._first_of_node, self._by_node = np.zeros(network.node_count + 1, np.uint32), np.empty_like(self._numbers)
-        group_by_key(owner, self._first_of_node, self._by_node)
-        self._idle: list[Scratch] = []
+        arcs, owner = network.forward, network.topology.owner
+        highest = arcs.cost.max(where=arcs.cost < np.inf, initial=0.0)
+        self.arrays, self._has_free_arcs = arrays, bool(arcs.cost.min(initial=np.inf) <= TIE * highest)
+        self._steps = arcs.cost, arcs.tail[: None if self._has_free_arcs or network.loops_may_tie else 0], owner
+        # Ends are slices of these, which take a fifth of the time of new arrays.
+        self._numbers, self._by_node = np.arange(len(owner), dtype=np.uint32), np.empty(len(owner), np.uint32)
+        group_by_key(owner, first := np.zeros(network.node_count + 1, np.uint32), self._by_node)
+        self._first_of_node, self._idle = first.data, list[Router]()
 
     def route(self, leg: Leg) -> Route | None:
         """On a map that is not cut. `None` if there is none, or if ties must be settled by a plain search."""
-        space, start, goal, (starts, goals) = leg
-        if self._has_free_arcs and SEVERAL in (start, goal):  # it might pass another of the ends
+        if self._has_free_arcs and SEVERAL in (leg.start, leg.goal):  # it might pass another of the ends
             return None
-        # Slices take a fifth of the time of new arrays, and this whole call takes a few microseconds.
-        starts = starts if start == SEVERAL else self._numbers[start : start + 1]
-        if goals is None:
-            goals = self._by_node[self._first_of_node.item(goal) : self._first_of_node.item(goal + 1)]
-        climbs, room = scratch = self._borrow()
-        begin, end, cost, met = find_route(self.arrays, climbs, self._costs, starts, goals, room)
-        steps = room[begin:end].copy() if begin >= 0 and not self._may_loop else self._direct(room, begin, end, climbs)
-        self._idle.append(scratch)
-        if steps is None:
-            return None
-        if goal == SEVERAL:
-            goal = self._topology.owner.item(self._topology.forward.head[steps[-1]])
-        return Route(space, steps, goal, cost, None, met)
+        return self._route(leg.space, leg.starts, leg.goals)
 
-    def _direct(self, room: Ids, begin: int, end: int, climbs: Climbs) -> Ids | None:
-        """The steps, unless there are none or they come back to a node."""
-        arcs = self._topology.forward
-        if begin < 0 or repeats_a_node(self._topology.owner, arcs.tail, arcs.head, room[begin:end], climbs.queue.slot):
-            return None
-        return room[begin:end].copy()
+    def between(self, space: Space, start: int, goal: int) -> Route | None:
+        """`route`, for two nodes."""
+        first = self._first_of_node
+        return self._route(space, self._numbers[start : start + 1], self._by_node[first[goal] : first[goal + 1]])
+
+    def _route(self, space: Space, starts: Ids, goals: Ids) -> Route | None:
+        router = self._borrow()
+        begin, end, cost, goal, met = find_route(router, starts, goals)
+        route = None if begin < 0 else Route(space, router.steps[begin:end].copy(), goal, cost, None, met)
+        self._idle.append(router)
+        return route
 
     @contextmanager
     def toward(self, network: GraphNetwork, goals: Ids) -> Iterator[Remaining]:
@@ -107,25 +95,25 @@ class Hierarchy:
     @contextmanager
     def climbs(self) -> Iterator[Climbs]:
         """Search state that no other thread holds."""
-        scratch = self._borrow()
-        yield scratch.climbs
-        self._idle.append(scratch)
+        router = self._borrow()
+        yield router.climbs
+        self._idle.append(router)
 
-    def _borrow(self) -> Scratch:
+    def _borrow(self) -> Router:
         try:
             return self._idle.pop()
         except IndexError:
             count = len(self.arrays.rank)
             lists = np.empty((2, count, 2), np.uint32), np.empty((2, 2, count), np.uint32), np.zeros((2, 2), np.int64)
-            return Scratch(Climbs(np.full((2, count), np.inf), *lists, new_heap(count)), np.empty(2 * count, np.uint32))
+            climbs = Climbs(np.full((2, count), np.inf), *lists, new_heap(count))
+            return Router(self.arrays, climbs, *self._steps, np.empty(2 * count, np.uint32))
 
 
 def hierarchy_in(network: Any) -> Hierarchy | None:
     """That of a network, or of the one that it was cut from."""
-    if (arrays := network.hierarchy_arrays) is None:
-        return None
-    uncut: GraphNetwork = network.uncut
-    return uncut.prepared(Hierarchy, arrays, uncut)
+    if (hierarchy := network.hierarchy) is None and network.hierarchy_arrays is not None:
+        hierarchy = network.hierarchy = network.uncut.prepared(Hierarchy, network.hierarchy_arrays, network.uncut)
+    return cast(Hierarchy | None, hierarchy)
 
 
 def arrays_for(network: GraphNetwork) -> HierarchyArrays | None:
@@ -141,7 +129,7 @@ def _check(arrays: HierarchyArrays, network: GraphNetwork) -> None:
     """Arrays from a file must not lead a kernel astray."""
     rank, first, upper, cost, span, steps, table, last = arrays
     count, core = network.vertex_count, table.shape[0] if table.ndim else 0
-    types = zip(arrays, _TYPES + _TYPES_OF_TABLE, strict=True)
+    types = zip(cast(tuple[Any, ...], arrays), _TYPES + _TYPES_OF_TABLE, strict=True)
     if not (
         all(array.dtype == kind and array.ndim == ndim and array.flags.c_contiguous for array, (kind, ndim) in types)
         and (rank.shape, first.shape, span.shape) == ((count,), (2, count + 1), (len(cost), 2))

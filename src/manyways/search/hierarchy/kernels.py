@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from manyways.core import FINISHED, NEEDS_ROOM
 from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.compiler import brief_quick_kernel, helper, kernel, quick_kernel
@@ -166,29 +165,39 @@ def _unpack(hierarchy: HierarchyArrays, arc: Any, steps: Ids, at: int) -> None:
         into[hop] = own[hop]
 
 
-@brief_quick_kernel
-def find_route(
-    hierarchy: HierarchyArrays, climbs: Climbs, step_costs: Floats, starts: Ids, goals: Ids, steps: Ids
-) -> tuple[int, int, float, int]:
-    """Write a cheapest route into `steps`, about its middle.
+class Router(NamedTuple):
+    """All that a thread needs to find a route."""
 
-    Returns where it begins and ends there, its cost, and the number of vertices met. It begins at FINISHED if there is
-    none, and at NEEDS_ROOM if it does not fit, as it has gone round free cycles.
+    hierarchy: HierarchyArrays
+    climbs: Climbs
+    step_cost: Floats
+    tail: Ids  # by step; empty if no cheapest route can come back to a node
+    owner: Ids  # by vertex
+    steps: Ids  # room for a route, about its middle
+
+
+@brief_quick_kernel
+def find_route(router: Router, starts: Ids, goals: Ids) -> tuple[int, int, float, int, int]:
+    """Returns where a cheapest route begins and ends in `steps`, its cost, its goal, and how many vertices were met.
+
+    It begins at -1 if there is none, or if it comes back to a node.
     """
+    hierarchy, climbs, steps = router.hierarchy, router.climbs, router.steps
     _climb_from(hierarchy, climbs, FORWARD, starts)
     _climb_from(hierarchy, climbs, BACKWARD, goals)
     least, entry, rank = _summits(hierarchy, climbs)
     met = climbs.counts[0, 0] + climbs.counts[0, 1] + climbs.counts[1, 0] + climbs.counts[1, 1]
     if least == math.inf:
-        return FINISHED, 0, least, met
+        return -1, 0, least, 0, met
     begin = end = len(steps) // 2
     summit, in_core = rank, len(hierarchy.table)
     while climbs.came_by[BACKWARD, rank, 0] != NO_STEP:
         arc, rank = climbs.came_by[BACKWARD, rank, 0], climbs.came_by[BACKWARD, rank, 1]
         if end + hierarchy.span[arc, HOPS] > len(steps):
-            return NEEDS_ROOM, 0, least, met
+            return -1, 0, least, 0, met
         _unpack(hierarchy, arc, steps, end)
         end += hierarchy.span[arc, HOPS]
+    goal = int(np.int64(router.owner[climbs.came_by[BACKWARD, rank, 1]]))
     rank, is_climbing = summit, summit == entry
     while not is_climbing or climbs.came_by[FORWARD, rank, 0] != NO_STEP:
         if is_climbing:
@@ -199,21 +208,23 @@ def find_route(
             is_climbing = rank == entry or not in_core  # the second only if a stored table is wrong
             rank = entry if is_climbing else rank
         if begin < hierarchy.span[arc, HOPS]:
-            return NEEDS_ROOM, 0, least, met
+            return -1, 0, least, 0, met
         begin -= hierarchy.span[arc, HOPS]
         _unpack(hierarchy, arc, steps, begin)
+    if len(router.tail) and _repeats_a_node(router.owner, router.tail, steps[begin:end], goal, climbs.queue.slot):
+        return -1, 0, least, 0, met
     cost = 0.0
     for step in steps[begin:end]:  # from the start onward, so that one route always has one cost
-        cost += step_costs[step]
-    return begin, end, cost, met
+        cost += router.step_cost[step]
+    return begin, end, cost, goal, met
 
 
-@brief_quick_kernel
-def repeats_a_node(owner: Ids, tail: Ids, head: Ids, steps: Ids, position: Ids) -> bool:
+@helper
+def _repeats_a_node(owner: Ids, tail: Ids, steps: Ids, goal: Any, position: Ids) -> bool:
     """`position` is by node, and may hold anything."""
     for at in range(np.uint32(len(steps))):
-        node = owner[head[steps[at]]]
-        if node == owner[tail[steps[0]]] or (position[node] < at and owner[head[steps[position[node]]]] == node):
+        node = owner[tail[steps[at]]]
+        if node == goal or (position[node] < at and owner[tail[steps[position[node]]]] == node):
             return True
         position[node] = at
     return False

@@ -103,11 +103,13 @@ def matrix(
         terminals = terminals.for_trips(leaving[:, None], arriving)
     measured, values = _measured(space, terminals, of), np.empty((len(rows.indices), len(columns.indices)))
     if values.size and measured.hierarchy:
-        ends = (
+        leaves, arrives = (
             [_vertices(measured.network, areas, node, arriving) for node in side.indices.tolist()]
             for side, arriving in ((rows, False), (columns, True))
         )
-        fill_matrix(measured.hierarchy, cast(GraphNetwork, measured.network), measured.by_step, *ends, values, threads)
+        fill_matrix(
+            measured.hierarchy, cast(GraphNetwork, measured.network), measured.by_step, leaves, arrives, values, threads
+        )
     elif values.size and len(np.unique(rows.indices)) <= len(np.unique(columns.indices)):
         _fill(measured, values, rows.indices, columns.indices, areas, threads, backward=False)
     elif values.size:

@@ -25,6 +25,7 @@ from manyways.spaces.space import extent_of
 
 MAX_NODES = 1 << 28
 MAX_EDGES = 1 << 29
+_PLAIN_LABELS = {int, str, np.int64, np.int32, np.uint32, np.str_}
 _FARTHEST = 1e150  # squares must not overflow
 
 
@@ -281,6 +282,11 @@ class Graph(PricedGraph):
 
     def open_places(self) -> Flags:
         return ~np.isin(np.arange(self.shape[0]), list(self._closed_nodes))
+
+    def open_position(self, place: Any) -> int:
+        """A quick `index` of an open node whose label is a number or text, else -1. Internal."""
+        index = self._labels.find(place) if type(place) in _PLAIN_LABELS else -1
+        return -1 if index in self._closed_nodes else index
 
     def place_at(self, index: int) -> Any:
         return self._labels.at(index)

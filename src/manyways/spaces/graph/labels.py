@@ -1,6 +1,7 @@
 """Node labels, and their positions in `graph.nodes`."""
 
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -53,6 +54,7 @@ class Labels:
         self.values = frozen(values)
         self._whole = values.dtype != object and len(values) > 0
         self._ascending = self._whole and bool(np.all(values[1:] > values[:-1]))
+        self._view = values.data if self._ascending else memoryview(b"")
         has_no_gaps = self._ascending and self.at(-1) - self.at(0) < len(values)
         self._range = range(self.at(0), self.at(-1) + 1) if has_no_gaps else range(0)
 
@@ -104,10 +106,9 @@ class Labels:
         if type(label) is int and label in self._range:
             return label - self._range.start
         if self._ascending and isinstance(label, int | np.integer):
-            if not self.at(0) <= label <= self.at(-1):
-                return -1
-            index = int(self.values.searchsorted(int(label)))
-            return index if self.at(index) == label else -1
+            values, label = self._view, int(label)
+            index = bisect_left(values, label)  # twice as fast as NumPy's, for one
+            return index if index < len(values) and values[index] == label else -1
         try:
             index = self._by_label.get(label, -1)
         except TypeError:
