@@ -26,7 +26,7 @@ HOUSE = [
     "search",
     "sampling",
     "choosing",
-    "readers writers plots",
+    "readers writers plots storage",
     "studies",
     "cli __main__",
 ]

@@ -42,6 +42,25 @@ def info(space: "mw.Space", output: Output) -> None:
 
 
 @main.command()
+@click.option("-o", "--output", "file", required=True, metavar="FILE.mwmap", help="The saved map.")
+@options.printing
+@options.a_map
+def prepare(space: Any, file: str, output: Output) -> None:
+    """Save a map as it is read, to open at once and route fast.
+
+    A graph gets a contraction hierarchy, and a grid is just saved. Every command takes the file as its MAP.
+    """
+    from manyways.storage.maps import checked_destination
+
+    path = checked_destination(space, file)
+    space = space.prepared() if hasattr(space, "prepared") else space
+    space.save(path)
+    facts = figures.of_space(space) | {"bytes": path.stat().st_size}
+    output.show(facts, [facts])
+    terminal.note(f"Wrote {file}, {'with' if facts['prepared'] else 'without'} a contraction hierarchy.")
+
+
+@main.command()
 @options.ends
 @options.through
 @click.option(

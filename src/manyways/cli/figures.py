@@ -21,6 +21,7 @@ def of_space(space: "mw.Space") -> Figures:
         "attributes": list(space.attrs),
         "crs": space.crs,
         "left_out": space.left_out,
+        "prepared": getattr(space, "is_prepared", None),
     }
 
 

@@ -144,10 +144,18 @@ def _read_map(values: dict[str, Any]) -> None:
     space = read_with_costs(read, costs)
     values["space"] = space = space if max_snap is None else space.with_max_snap(max_snap)
     values["output"].spare([*space.sources, *click.get_current_context().meta.get(_SCORE_FILES, ())])
+    if (costs or avoid or close) and click.get_current_context().info_name != "prepare" and _was_prepared(path):
+        notes.append(f"The hierarchy in {path} is not used with --cost, --avoid or --close. Give them to `prepare`.")
     for note in notes:
         terminal.note(note)
     _parse_places(space, values)
     values["output"].spare(area_files([values.get("start"), values.get("goal")]))
+
+
+def _was_prepared(path: str) -> bool:
+    from manyways.readers.files import as_path, plain_name
+
+    return plain_name(as_path("MAP", path)).suffix == ".mwmap" and getattr(mw.read(path), "is_prepared", False)
 
 
 def _parse_places(space: "mw.Space", values: dict[str, Any]) -> None:

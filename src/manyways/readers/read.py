@@ -31,8 +31,9 @@ TABLE_OPTIONS = (*GRAPH_OPTIONS, "tail", "head", "directed", "crs", "tolerance")
 LAYER_OPTIONS = ("cost", "directed", "layer", "tolerance", "crs", "geographic", "elevation")
 RASTER_OPTIONS = (*GRID_OPTIONS, "nodata", "band", "crs", "geographic", *SLOPE_OPTIONS)
 
-# For each extension: its reader, as "module:function" in this package, imported on first use; and its options.
+# By extension: its reader, as "module:function" in full or in this package, imported when used; and its options.
 FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
+    ".mwmap": ("manyways.storage.maps:read_saved", ("cost",)),
     ".map": ("grids.movingai:read_map", GRID_OPTIONS),
     ".scen": ("grids.movingai:read_scenario_grid", GRID_OPTIONS),
     ".txt": ("grids.maze:read_maze", GRID_OPTIONS),
@@ -83,6 +84,7 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
 
     | Format | Gives | Options |
     |---|---|---|
+    | Saved map (.mwmap), from `space.save` | what was saved | cost |
     | Moving AI (.map, .scen), text maze (.txt, .maze) | `Grid` | moves, cut_corners, cell_size |
     | NumPy array (.npy) | `Grid` | moves, cut_corners, nodata, cell_size |
     | GeoTIFF (.tif, .tiff), ESRI ASCII (.asc) | `Grid` | as for .npy, and band, crs, geographic |
@@ -95,8 +97,9 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
     | Table (.csv, .tsv, .xlsx, .parquet) | `Graph` | tail, head, cost, directed, coords, tolerance, geographic, crs |
     | Line layer (.geojson, .json, .gpkg, .shp) | `Graph` | cost, directed, layer, tolerance, geographic, crs |
 
-    Every format that gives a `Graph` also takes `elevation`. Arrays, rasters and SRTM tiles also take `slope_cost`,
-    `max_slope` and `friction`. With any of those, and always in an SRTM tile, the values are heights and not costs.
+    Every format that gives a `Graph`, but for a saved map, also takes `elevation`. Arrays, rasters and SRTM tiles also
+    take `slope_cost`, `max_slope` and `friction`. With any of those, and always in an SRTM tile, the values are heights
+    and not costs.
 
     Args:
         moves, cut_corners, nodata, cell_size: As for `Grid`.
@@ -139,7 +142,7 @@ def _read(file: Path, options: dict[str, Any]) -> Grid | Graph:
     if costs_heights := rasters is not None and cost in _FROM_HEIGHTS:
         options["cost"] = "steps"
     with needing_extras(f"Reading {extension} files"), naming_file(file):
-        space = resolve_name(f"{__package__}.{reader}")(file, **options)
+        space = resolve_name(reader if reader.startswith("manyways.") else f"{__package__}.{reader}")(file, **options)
     if rasters is not None:
         with needing_extras("elevation="), naming_file(file):
             from manyways.readers.elevation.elevation import with_elevation
@@ -153,8 +156,11 @@ def _read(file: Path, options: dict[str, Any]) -> Grid | Graph:
 def check_options(path: Path, given: Collection[str], allowed: Collection[str]) -> None:
     for name in given:
         if name not in allowed:
+            advice = " A saved map keeps the options that it was read with: give others to the original, and save that."
             raise file_error(
-                path, f"The option {name!r} does not apply to this format. These do: {', '.join(allowed)}."
+                path,
+                f"The option {name!r} does not apply to this format. These do: {', '.join(allowed)}."
+                + advice * (plain_name(path).suffix == ".mwmap"),
             )
 
 

@@ -5,6 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
@@ -88,6 +89,19 @@ class Space(ABC):
 
     def read_from(self, sources: Iterable[Path]) -> Self:
         return self._changed(_sources=tuple(sources))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the whole map as .mwmap, which `mw.read` opens at once; or its picture, as .png, .svg or .pdf.
+
+        A prepared graph keeps its hierarchy. An older file is replaced in one step, so processes that have it open go
+        on undisturbed.
+
+        Raises:
+            InputError: The file cannot be written, or a label or attribute holds objects that only pickle could store.
+        """
+        from manyways.storage.maps import save_space
+
+        save_space(self.whole, path)
 
     def to_lonlat(self, xy: ArrayLike) -> Floats:
         """Rows of the space's own coordinates, as WGS 84 `(longitude, latitude)`."""

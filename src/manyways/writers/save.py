@@ -94,6 +94,8 @@ def check_is_no_input(path: FilePath, inputs: Iterable[FilePath]) -> None:
 def check_destination(path: str | PathLike[str], *, new_folder: Path | None = None, traced: bool = False) -> Path:
     """Refuse a file that `save` could not write, before any work is spent on what goes into it."""
     path = as_path("path", path)
+    if path.suffix.lower() == ".mwmap":
+        raise InputError(f"Cannot write {path}: a .mwmap holds a map alone. Use space.save, or `manyways prepare`.")
     if path.suffix.lower() == ".gif" and not traced:
         raise InputError(
             f"Cannot write {path}: a GIF plays a search, so it is for routes that were found with trace=True "

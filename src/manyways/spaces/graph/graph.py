@@ -25,7 +25,7 @@ from manyways.spaces.space import extent_of
 
 MAX_NODES = 1 << 28
 MAX_EDGES = 1 << 29
-_FARTHEST = 1e150  # squares must not overflow
+FARTHEST = 1e150  # squares must not overflow
 
 
 class Graph(PricedGraph):
@@ -398,7 +398,7 @@ def _checked_coordinates(coords: Any, labels: Labels, geographic: bool, *, order
     xy = as_floats("coords", coords)
     if xy.shape != (len(labels), 2):
         raise InputError(f"coords needs one (x, y) for each of {len(labels):,} nodes, not shape {xy.shape}.")
-    usable = is_on_earth(*xy.T) if geographic else np.all(np.abs(xy) <= _FARTHEST, axis=1)
+    usable = is_on_earth(*xy.T) if geographic else np.all(np.abs(xy) <= FARTHEST, axis=1)
     if not usable.all():
         first = int(np.argmin(usable))
         wanted = "(longitude, latitude) in degrees, in that order" if geographic else "a finite (x, y)"

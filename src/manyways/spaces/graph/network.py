@@ -1,5 +1,6 @@
 """The network of a graph: its topology, with a cost on each arc."""
 
+import zlib
 from functools import cached_property
 
 import numpy as np
@@ -58,6 +59,12 @@ class GraphNetwork(Network):
     @cached_property
     def backward(self) -> GraphArrays:
         return self._priced(self.topology.backward, self.forward.cost.take(self.topology.backward.source))
+
+    @cached_property
+    def checksum(self) -> int:
+        """Of the arcs, their order and their costs: all that a hierarchy is made from."""
+        arcs = self.forward
+        return zlib.crc32(arcs.cost.data, zlib.crc32(arcs.head.data, zlib.crc32(arcs.first_arc.data)))
 
     @cached_property
     def identities(self) -> GraphIdentities:

@@ -1,5 +1,6 @@
 """A graph's costs, those of its turns too, and the networks that are made of them."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
@@ -33,6 +34,7 @@ class PricedGraph(LocatedGraph):
     _labels: Labels
     _closed_edges: Array
     _hierarchy: Any = None  # its arrays
+    _hierarchy_arcs: int | None = None  # if they come from a file, the checksum of the network that they fit
     _table: TurnTable | None = None
     _turn_times: TurnTable | None = None
     _turn_lengths: TurnTable | None = None
@@ -103,12 +105,21 @@ class PricedGraph(LocatedGraph):
 
     def _make_network(self) -> GraphNetwork:
         (network,) = self._networks([self.prices])
-        network.hierarchy_arrays = self._hierarchy
+        if self._hierarchy_arcs is None or self._hierarchy_arcs == network.checksum:
+            network.hierarchy_arrays = self._hierarchy
+        else:
+            warnings.warn(
+                "The saved hierarchy was made for other arcs than this map has here, so it is not used. Save "
+                "graph.prepared() again, or run `manyways prepare FILE -o FILE`.",
+                stacklevel=1,
+            )
         return network
 
     @property
     def is_prepared(self) -> bool:
         """Whether it has a contraction hierarchy, from `prepared`."""
+        if self._hierarchy_arcs is not None:
+            return self.network.hierarchy_arrays is not None
         return self._hierarchy is not None
 
     def prepared(self) -> "Graph":
@@ -124,7 +135,8 @@ class PricedGraph(LocatedGraph):
         return whole if whole.is_prepared else whole._changed(_hierarchy=arrays_for(whole.network))
 
     def _changed(self, **fields: Any) -> Self:
-        return super()._changed(**fields if fields.keys() <= _NO_RULES else {"_hierarchy": None} | fields)
+        stale = {} if fields.keys() <= _NO_RULES else {"_hierarchy": None, "_hierarchy_arcs": None}
+        return super()._changed(**stale | fields)
 
     def _networks(self, rows: Sequence[Prices]) -> list[GraphNetwork]:
         has_headings = any(prices.turns for prices in rows)
