@@ -272,7 +272,7 @@ def test_destinations(tmp_path):
     (maze := tmp_path / "maze.txt").write_text("S.G")
     (tmp_path / "link.mwmap").symlink_to(maze)
     grid = mw.read(maze)
-    for name, message in [("link.mwmap", "one of the inputs"), ("a.pkl", "end in .mwmap"), ("no/a.mwmap", "no folder")]:
+    for name, message in [("link.mwmap", "one of the inputs"), ("a.csv", "end in .mwmap"), ("no/a.mwmap", "no folder")]:
         with pytest.raises(mw.InputError, match=message):
             grid.save(tmp_path / name)
     with pytest.raises(mw.InputError, match=r"Use space\.save"):

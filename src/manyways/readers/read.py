@@ -33,7 +33,6 @@ RASTER_OPTIONS = (*GRID_OPTIONS, "nodata", "band", "crs", "geographic", *SLOPE_O
 
 # By extension: its reader, as "module:function" in full or in this package, imported when used; and its options.
 FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
-    ".mwmap": ("manyways.storage.maps:read_saved", ("cost",)),
     ".map": ("grids.movingai:read_map", GRID_OPTIONS),
     ".scen": ("grids.movingai:read_scenario_grid", GRID_OPTIONS),
     ".txt": ("grids.maze:read_maze", GRID_OPTIONS),
@@ -50,6 +49,7 @@ FORMATS: dict[str, tuple[str, tuple[str, ...]]] = {
     **dict.fromkeys((".hgt", ".hgt.zip"), ("rasters.raster:read_raster", (*MOVE_OPTIONS, "nodata", *SLOPE_OPTIONS))),
     **dict.fromkeys((".png", ".pgm", ".bmp", ".gif", ".jpg", ".jpeg"), ("rasters.image:read_image", GRID_OPTIONS)),
     **dict.fromkeys((".yaml", ".yml"), ("rasters.ros_map:read_ros_map", MOVE_OPTIONS)),
+    ".mwmap": ("manyways.storage.maps:read_saved", ("cost",)),
 }
 
 _TABLE = (

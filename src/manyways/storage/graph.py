@@ -99,9 +99,11 @@ def restore(reader: Reader, stored: Entries) -> Graph:
 def _labels(reader: Reader, stored: Any) -> Labels:
     values = restore_column(reader, stored, (None,))
     require(values.dtype in (np.int64, object), "labels")
-    labels = Labels(values)
-    require(labels.are_distinct(), "labels")
-    return labels
+    if values.dtype == object:
+        require(len(set(values.tolist())) == len(values), "labels")
+    else:
+        require(np.all(values[1:] > values[:-1]) or np.diff(np.sort(values)).all(), "labels")
+    return Labels(values)
 
 
 def _zone_nodes(stored: Any) -> dict[str, list[str]]:

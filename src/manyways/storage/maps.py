@@ -21,7 +21,7 @@ _KINDS: dict[str, Any] = {"graph": graph, "grid": grid}
 def save_space(space: Space, path: FilePath) -> None:
     from manyways.writers.save import WRITERS, replacing, save  # which opening a map has no need to load
 
-    if as_path("path", path).suffix.lower() in WRITERS:
+    if WRITERS.get(as_path("path", path).suffix.lower()) == "picture":
         return save(space, path)
     path, writer, kind = checked_destination(space, path), Writer(), space.describe()["kind"]
     try:

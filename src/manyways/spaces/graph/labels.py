@@ -59,7 +59,7 @@ class Labels:
     @classmethod
     def listed(cls, nodes: Iterable[Hashable]) -> "Labels":
         labels = cls(as_labels("nodes", nodes).copy())
-        if not labels.are_distinct():
+        if not labels._ascending and len(labels._by_label) < len(labels):
             repeated = labels.values[labels.find_all(labels.values) != np.arange(len(labels))]
             raise InputError(f"nodes lists {repeated.tolist()[0]!r} more than once.")
         return labels
@@ -85,11 +85,6 @@ class Labels:
         for ends in tails, heads:
             present[ends - low if low else ends] = True
         return cls(np.flatnonzero(present) + low)
-
-    def are_distinct(self) -> bool:
-        if self._whole:
-            return self._ascending or bool(np.diff(np.sort(self.values)).all())
-        return len(self._by_label) == len(self)
 
     def __len__(self) -> int:
         return len(self.values)
