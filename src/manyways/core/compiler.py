@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.cpython.unsafe import numbers
 from numba.extending import overload, register_jitable
 
@@ -28,12 +28,31 @@ _INTERPRETED = bool(vars(numba.config)["DISABLE_JIT"])
 _CHECKED = "_checked" * bool(vars(numba.config)["BOUNDSCHECK"])  # Numba's cache would mix the two kinds of code
 
 
+_InNamedFolder, *_OTHER_LOCATORS = CompileResultCacheImpl._locator_classes
+
+
+class _InNamedFolderToRead(_InNamedFolder):  # type: ignore[misc, valid-type]
+    """Numba would pass over a cache in NUMBA_CACHE_DIR that it cannot add to, as in a read-only container."""
+
+    def ensure_cache_path(self) -> None:
+        if not Path(self.get_cache_path()).is_dir():
+            super().ensure_cache_path()
+
+
+class _Locating(CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_InNamedFolderToRead, *_OTHER_LOCATORS)
+
+
 class _DisposableCache(FunctionCache):  # type: ignore[misc]
     """A cache that is damaged, or cannot be written, costs a compilation and no more."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    _impl_class = _Locating
+
+    def load_overload(self, types: Any, *arguments: Any) -> Any:
         try:
-            return super().load_overload(*arguments)
+            found = super().load_overload(types, *arguments)
+            # Two processes that compile a kernel for different types at once may write to the same file.
+            return found if found is None or found.signature.args == tuple(types) else None
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()
