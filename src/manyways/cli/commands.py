@@ -41,6 +41,21 @@ def info(space: "mw.Space", output: Output) -> None:
     output.show(facts, [facts])
 
 
+@main.command("compile")
+@click.option("--only", metavar="FUNCTION", multiple=True, help="Such as shortest or sample. May be repeated.")
+@options.printing
+@options.map_options(required=False)
+def compile_ahead(space: "mw.Space | None", only: tuple[str, ...], output: Output) -> None:
+    """Compile ahead, for MAP or for every kind of map, so that no later call waits."""
+    from manyways.core.compiler import COMPILING
+
+    before = COMPILING.seconds
+    with terminal.progress_bar("Compiling", "jobs") as advance:
+        mw.compile(space, only=only or None, progress=advance)
+    facts = {"seconds_compiling": round(COMPILING.seconds - before, 1)}
+    output.show(facts, [facts])
+
+
 @main.command()
 @options.ends
 @options.through

@@ -135,6 +135,11 @@ def _read_map(values: dict[str, Any]) -> None:
     path, avoid, close, max_snap = map(values.pop, ("path", "avoid", "close", "max_snap"))
     clearance = values.pop("clearance")
     costs, notes = reading.pop("cost", ()), list[str]()
+    if path is None:
+        if reading or costs or avoid or close or (max_snap, clearance) != (None, None):
+            raise mw.InputError("Options for reading or changing a map need a MAP.")
+        values["space"] = None
+        return
 
     def read(**cost: Any) -> Any:
         """Closures come before a formula, which reads attributes only where the map is open."""
@@ -207,7 +212,7 @@ def scores(*, required: bool, most: int, more: str = "") -> Decorator:
     )
 
 
-def map_options(**flags: str) -> Decorator:
+def map_options(*, required: bool = True, **flags: str) -> Decorator:
     """`flags` gives another name to a reading option whose own the command needs."""
     reading = (
         click.option(
@@ -215,7 +220,8 @@ def map_options(**flags: str) -> Decorator:
         )
         for flag, (purpose, kind) in _READING.items()
     )
-    return _together(click.argument("path", metavar="MAP"), *reading, _CHANGING, _converting(_read_map))
+    path = click.argument("path", metavar="MAP" if required else "[MAP]", required=required)
+    return _together(path, *reading, _CHANGING, _converting(_read_map))
 
 
 a_map = map_options()
