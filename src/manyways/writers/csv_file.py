@@ -3,21 +3,20 @@
 import json
 import re
 from itertools import chain
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from manyways.core.lists import Lists
 from manyways.writers.blocks import pair_texts, texts
 from manyways.writers.layer import layer_of
-from manyways.writers.text import REPLACEMENT
+from manyways.writers.text import REPLACEMENT, as_text
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def write(result: object, path: Path) -> None:
+def write(result: object, target: BinaryIO) -> None:
     layer = layer_of(result)
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with as_text(target) as file:
         for number, block in enumerate(layer.blocks()):
             cells = {name: texts(column, cell_text).tolist() for name, column in block.columns.items()}
             cells |= {name: _json(lists) for name, lists in layer.lists(block).items()}

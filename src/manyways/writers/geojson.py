@@ -3,8 +3,7 @@
 import json
 import math
 from itertools import pairwise, zip_longest
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -14,12 +13,13 @@ from manyways.results.route import Route
 from manyways.writers.blocks import Block, pair_texts, texts
 from manyways.writers.json_file import json_value
 from manyways.writers.layer import layer_of
+from manyways.writers.text import as_text
 
 _as_json = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 
 
-def write(result: object, path: Path) -> None:
-    with path.open("w", encoding="utf-8") as file:
+def write(result: object, target: BinaryIO) -> None:
+    with as_text(target) as file:
         file.write('{"type":"FeatureCollection","features":[')
         comma = ""
         for block in layer_of(result).blocks():

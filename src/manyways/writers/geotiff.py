@@ -1,7 +1,7 @@
 """GeoTIFF: a result on a grid, cell for cell over the raster that it was read from."""
 
 import warnings
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import rasterio
@@ -21,7 +21,7 @@ from manyways.writers.columns.measures import measures_of
 from manyways.writers.text import printable
 
 
-def write(result: object, path: Path) -> None:
+def write(result: object, target: BinaryIO) -> None:
     """A band for each layer, with NaN as nodata. In float64, so that a threshold picks the same cells in a GIS."""
     bands = _bands(result)
     grid = bands[0].space
@@ -45,7 +45,7 @@ def write(result: object, path: Path) -> None:
                 tiff.set_band_description(index, printable(band.name))
             if isinstance(route := result.route if isinstance(result, Choice) else result, Route):
                 tiff.update_tags(**measures_of(route))
-        path.write_bytes(memory.getbuffer())
+        target.write(memory.getbuffer())
 
 
 def _bands(result: object) -> list[Field]:

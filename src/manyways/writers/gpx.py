@@ -6,8 +6,7 @@ GPX has no element for a cue. These are two of BRouter's forms: on the track's o
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise, repeat
-from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 from xml.sax.saxutils import escape
 
 import numpy as np
@@ -23,7 +22,7 @@ from manyways.spaces.walk import Cue, Walk
 from manyways.writers.blocks import Block, pair_texts, texts
 from manyways.writers.columns.measures import MEASURES, SNAPS, measure_text
 from manyways.writers.layer import Layer, layer_of, sets_in
-from manyways.writers.text import printable
+from manyways.writers.text import as_text, printable
 
 _HEADER = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" creator="manyways" xmlns="http://www.topografix.com/GPX/1/1">
@@ -56,14 +55,14 @@ _NO_CUE = Cue("", 0, "", False, "", "")
 _SAME_POINT = 1e-9  # in the map's coordinates
 
 
-def write(result: object, path: Path) -> None:
+def write(result: object, target: BinaryIO) -> None:
     if isinstance(result, Layer | Field):
         raise InputError("GPX holds only routes. Save heat and other values as .geojson, .gpkg or .csv.")
     blocks, waypoints = layer_of(result).blocks(), _waypoints_of(result)
     tracks: Iterator[_Track] = chain.from_iterable(_tracks(block, waypoints) for block in blocks)
     tracks = islice(tracks, 1) if isinstance(result, Choice) else tracks  # a device follows one track
     firsts = list(islice(tracks, 2))
-    with path.open("w", encoding="utf-8") as file:
+    with as_text(target) as file:
         file.write(_HEADER)
         if len(firsts) == 1:  # waypoints belong to no track, so those of several could not be told apart
             file.writelines(firsts[0].waypoints)

@@ -1,6 +1,6 @@
 """One web page that holds all that it needs, and so works offline."""
 
-from pathlib import Path
+from typing import BinaryIO
 
 from bokeh.embed import file_html
 from bokeh.resources import Resources
@@ -15,6 +15,6 @@ _TEMPLATE = """
 """
 
 
-def write(result: object, path: Path) -> None:
+def write(result: object, target: BinaryIO) -> None:
     page = file_html(page_of(result), Resources("inline", log_level="warn"), "manyways", template=_TEMPLATE)
-    path.write_text(page, encoding="utf-8")
+    target.write(page.encode())

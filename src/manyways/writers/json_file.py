@@ -4,8 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress
-from pathlib import Path
-from typing import Any, cast
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 
@@ -23,10 +22,11 @@ from manyways.spaces.places import Spot
 from manyways.writers.blocks import BLOCK_SIZE, heat_of, pair_texts, route_spans, spans, texts
 from manyways.writers.columns.measures import measures_in, measures_of, snaps_of
 from manyways.writers.columns.steps import along_edges, fractions_of, nodes_of
+from manyways.writers.text import as_text
 
 
-def write(result: object, path: Path) -> None:
-    with path.open("w", encoding="utf-8") as file:
+def write(result: object, target: BinaryIO) -> None:
+    with as_text(target) as file:
         file.writelines(_pieces(to_record(result)))
         file.write("\n")
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import groupby
 from numbers import Real
 from typing import Any, cast
@@ -14,6 +14,7 @@ from manyways.core.arrays import Array, Ints
 from manyways.core.errors import InputError, needing_extras
 from manyways.core.lists import Lists
 from manyways.core.paths import Paths
+from manyways.process.lazy import cached_property
 from manyways.results.choice import Choice
 from manyways.results.field import Field
 from manyways.results.flow_field import FlowField

@@ -2,8 +2,7 @@
 
 import json
 from itertools import chain
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,12 +14,12 @@ from manyways.writers.layer import Layer, layer_of
 _LEAST_GROUP = 1 << 20  # bytes: routes from separate queries come in a batch each
 
 
-def write(result: object, path: Path) -> None:
+def write(result: object, target: BinaryIO) -> None:
     layer = layer_of(result)
     parts = batches(layer, with_lists=True)
     first = next(parts)
     schema = first.schema.with_metadata({"geo": json.dumps(_geo(layer))} if layer.space.is_located else {})
-    with pq.ParquetWriter(path, schema) as file:
+    with pq.ParquetWriter(target, schema) as file:
         waiting, size = [], 0
         for batch in chain([first], parts):
             waiting.append(batch)

@@ -1,10 +1,10 @@
 """A web page with a slider."""
 
-from pathlib import Path
+from typing import BinaryIO
 
 from manyways.plots.player.page import page_of
 from manyways.results.trace.traced import traces_in
 
 
-def write(result: object, path: Path) -> None:
-    path.write_text(page_of(traces_in(result)), encoding="utf-8")
+def write(result: object, target: BinaryIO) -> None:
+    target.write(page_of(traces_in(result)).encode())
