@@ -18,7 +18,7 @@ from manyways.search.landmarks import Landmarks
 
 SOURCE = Path(__file__).resolve().parents[1] / "src" / "manyways"
 HOUSE = [
-    "__init__ core",
+    "__init__ process core",
     "geo",
     "spaces",
     "results",
@@ -28,6 +28,7 @@ HOUSE = [
     "choosing",
     "readers writers plots",
     "studies",
+    "warmup",
     "cli __main__",
 ]
 LEVEL = {name: level for level, names in enumerate(HOUSE) for name in names.split()}

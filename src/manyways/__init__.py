@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from manyways.process import forks as _forks  # noqa: F401  (its hooks must be set before any lazy import)
+
 if TYPE_CHECKING:
     from manyways import plots as plots
     from manyways import scores as scores
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from manyways.studies.linkages import Linkages as Linkages
     from manyways.studies.linkages import linkages as linkages
     from manyways.studies.study import Study as Study
+    from manyways.warmup.compiling import compile as compile
     from manyways.writers.save import save as save
 
 __version__ = "0.2.0"
@@ -77,6 +80,7 @@ _HOMES = {
     "loops": "choosing.loops.loops",
     "optimize": "choosing.optimize",
     "pareto": "choosing.pareto",
+    "compile": "warmup.compiling",
     "corridor": "search.one_to_many.distances",
     "k_shortest": "search.k_shortest.yen",
     "overlap": "results.overlap",

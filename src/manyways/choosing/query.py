@@ -6,13 +6,13 @@ that are entered. From several starts, the first move says which: see `Leg.lead`
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from manyways.core.arrays import Ids, Ints
 from manyways.core.errors import NoRouteError
 from manyways.core.paths import Paths
+from manyways.process.lazy import cached_property
 from manyways.results.route import Route, areas_among
 from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest

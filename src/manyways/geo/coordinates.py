@@ -1,11 +1,11 @@
 """Where a graph's nodes are: in a plane, or on the Earth."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from manyways.core.arrays import Floats, frozen
+from manyways.process.lazy import cached_property
 
 EARTH_RADIUS = 6_371_008.8  # metres
 

@@ -10,6 +10,7 @@ from manyways.core.arrays import Array, Floats, Ints, frozen
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.projection import as_crs
+from manyways.process.forks import delaying_forks
 
 Transform: TypeAlias = tuple[float, float, float, float, float, float]
 
@@ -88,6 +89,7 @@ class Georeference:
             return float(self._geodesics(one[None], other[None])[0])
         return math.hypot(*((one - other) * self.cell_size))
 
+    @delaying_forks()
     def _on_the_earth(self, flat_lengths: Floats) -> Floats:
         with needing_extras("A grid with a coordinate reference system"):
             import pyproj
@@ -145,7 +147,8 @@ class Georeference:
         x, y = self.xy_of(cells).T
         if self.turn is not None:
             return np.asarray(np.array([x, y]) * (360 / self.turn))
-        return np.array(self._projection(x.tolist(), y.tolist(), inverse=True))
+        with delaying_forks():
+            return np.array(self._projection(x.tolist(), y.tolist(), inverse=True))
 
     def _geodesics(self, ones: Array, others: Array) -> Floats:
         ends = np.vstack([self._degrees(ones), self._degrees(others)])

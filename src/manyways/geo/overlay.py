@@ -8,6 +8,7 @@ from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.geo.areas import polygons_within
 from manyways.geo.georeference import Georeference
 from manyways.geo.shapes import Lines
+from manyways.process.forks import delaying_forks
 
 _SLIGHT = 1e-6  # of a cell: an outline that keeps this close to a cell's side does not enter it
 _SQUARES = 256  # a side, of the coarse grid that settles most lines
@@ -25,6 +26,7 @@ def lines_touched(polygons: Array, lines: Lines) -> Flags:
     return touched
 
 
+@delaying_forks()
 def cells_covered(polygons: Array, where: Georeference, *, partly: bool = True) -> Flags:
     """A mask of the cells that have any part inside a polygon; without `partly`, their centre.
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from manyways.core.arrays import Floats
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.coordinates import Coordinates
+from manyways.process.forks import delaying_forks
 
 WGS84 = "EPSG:4326"
 _WGS84_ELLIPSOID = 6_378_137.0, 1 / 298.257223563  # the semi-major axis in metres, and the flattening
 
 
 @lru_cache(maxsize=16)
+@delaying_forks()
 def _parsed(crs: str) -> Any:
     with needing_extras("A coordinate reference system"):
         import pyproj
@@ -25,6 +27,7 @@ def _parsed(crs: str) -> Any:
 
 
 @lru_cache(maxsize=16)
+@delaying_forks()
 def _transformer(source: str, target: str) -> Any:
     ends = _parsed(source), _parsed(target)
     import pyproj
@@ -35,6 +38,24 @@ def _transformer(source: str, target: str) -> Any:
         raise InputError(f"There is no way to convert coordinates from {ends[0].name} to {ends[1].name}.") from None
 
 
+class _Facts(NamedTuple):
+    """Kept apart from pyproj's object, which opens PROJ's database again in each thread that asks it."""
+
+    is_geographic: bool
+    is_projected: bool
+    unit: float
+    ellipsoid: Any
+
+
+@lru_cache(maxsize=16)
+@delaying_forks()
+def _facts(crs: str) -> _Facts:
+    system = _parsed(crs)
+    unit = float(system.axis_info[0].unit_conversion_factor) if system.axis_info else 1.0
+    return _Facts(bool(system.is_geographic), bool(system.is_projected), unit, system.get_geod())
+
+
+@delaying_forks()
 def as_crs(given: Any) -> str:
     """Anything that pyproj takes, as text that pickles and compares."""
     text = f"EPSG:{given}" if isinstance(given, int) else str(given)
@@ -54,19 +75,23 @@ def crs_named_in(geojson: Mapping[str, Any]) -> str | None:
 
 
 def is_geographic(crs: str) -> bool:
-    return crs == WGS84 or bool(_parsed(crs).is_geographic)
+    return crs == WGS84 or _facts(crs).is_geographic
 
 
 def metres_per_unit(crs: str) -> float | None:
     """`None` for degrees."""
-    return None if is_geographic(crs) else float(_parsed(crs).axis_info[0].unit_conversion_factor)
+    return None if is_geographic(crs) else _facts(crs).unit
 
 
 def transformed(xy: Floats, source: str, target: str) -> Floats:
     """`(x, y)` rows, which in degrees are `(longitude, latitude)`."""
-    return xy if source == target else np.column_stack(_transformer(source, target).transform(*xy.T.tolist()))
+    if source == target:
+        return xy
+    with delaying_forks():
+        return np.column_stack(_transformer(source, target).transform(*xy.T.tolist()))
 
 
+@delaying_forks()
 def transformed_bounds(bounds: Floats, source: str, target: str) -> Floats:
     """The least and the greatest `(x, y)`, into degrees. Across the 180th meridian, east runs on beyond 180."""
     if source == target:
@@ -78,13 +103,13 @@ def transformed_bounds(bounds: Floats, source: str, target: str) -> Floats:
 
 def on_the_ground(xy: Floats, crs: str | None) -> Floats:
     """Points in three dimensions, whose straight distances are metres on the ground, or without a `crs` the map's."""
-    if crs is not None and not is_geographic(crs) and _parsed(crs).is_projected:
+    if crs is not None and not is_geographic(crs) and _facts(crs).is_projected:
         xy, crs = transformed(xy, crs, WGS84), WGS84
     if crs is None or not is_geographic(crs):
         return np.column_stack([xy * ((crs and metres_per_unit(crs)) or 1.0), np.zeros(len(xy))])
     (lon, lat), axis, flattening = np.radians(xy).T, *_WGS84_ELLIPSOID
     if crs != WGS84:
-        axis, flattening = (ellipsoid := _parsed(crs).get_geod()).a, ellipsoid.f
+        axis, flattening = (ellipsoid := _facts(crs).ellipsoid).a, ellipsoid.f
     squashed, sine = (1 - flattening) ** 2, np.sin(lat)
     normal = axis / np.sqrt(1 - (1 - squashed) * sine**2)
     ring = normal * np.cos(lat)
@@ -94,10 +119,10 @@ def on_the_ground(xy: Floats, crs: str | None) -> Floats:
 @lru_cache(maxsize=16)
 def ground_scale(crs: str, x: float, y: float) -> float:
     """Metres on the ground for a unit, at a point of a flat map: 0.3 in feet, and 0.5 at 60° in Web Mercator."""
-    system = _parsed(crs)
+    system = _facts(crs)
     if system.is_projected:
         ends = transformed(np.array([(x, y), (x + 1, y)]), crs, WGS84)
         if np.isfinite(ends).all():
             globe = Coordinates(ends, geographic=True)
             return float(globe.distance(*globe.points))
-    return float(system.axis_info[0].unit_conversion_factor) if system.axis_info else 1.0
+    return system.unit

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference
+from manyways.process.forks import delaying_forks
 from manyways.readers.files import FilePath, as_path, file_error, naming_file, noting_files, plain_name
 from manyways.readers.grids.npy import read_numbers
 from manyways.spaces.grid.grid import check_grid_shape
@@ -12,6 +13,7 @@ from manyways.spaces.patches import Labels, Patches, Polygons
 RASTERS, LAYERS = (".tif", ".tiff", ".asc", ".npy"), (".geojson", ".json", ".gpkg", ".shp")
 
 
+@delaying_forks()
 def read_patches(given: FilePath, field: str | None = None) -> Patches:
     path = as_path("patches", given)
     extension = plain_name(path).suffix

@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import Any, cast
 
 from manyways.core.errors import needing_extras
+from manyways.process.forks import delaying_forks
 from manyways.readers.files import (
     COMPRESSIONS,
     FilePath,
@@ -78,6 +79,7 @@ _FROM_HEIGHTS = ("climb", "descent", "gradient", "steepness", "elevation")
 _START = 4096  # bytes
 
 
+@delaying_forks()
 def read(path: FilePath, **options: Any) -> Grid | Graph:
     """The map in a file, which may be compressed as .gz, .bz2 or .xz.
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from manyways.core.arrays import Flags, Floats, Ints
+from manyways.process.lazy import cached_property
 from manyways.readers.files import file_error, open_text, unexpected
 
 _BLOCK = 1 << 17  # characters parsed at a time: the lines stay in the cache, and Ctrl-C is heard

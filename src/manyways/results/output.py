@@ -1,7 +1,7 @@
 """The methods by which results reach plots and writers. Each is one lazy import."""
 
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,8 +14,8 @@ class PlotAndSave:
 
         return plot(self, ax, **options)
 
-    def save(self, path: str | PathLike[str], **options: Any) -> None:
-        """Write a file, atomically, in the format that its extension names. The options are those of `save`."""
+    def save(self, path: str | PathLike[str] | IO[Any], **options: Any) -> None:
+        """Write a file, atomically, or to an open file or buffer. The options are those of `save`."""
         from manyways.writers.save import save
 
         save(self, path, **options)

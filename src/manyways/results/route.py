@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from manyways.core.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.core.tolerances import TIE
+from manyways.process.lazy import cached_property
 from manyways.results.output import GeoInterface
 from manyways.results.smoothed import SmoothedRoute
 from manyways.results.trace.recorder import MAX_STEPS, Replay
@@ -103,7 +103,7 @@ class Route(GeoInterface):
     @property
     def nodes(self) -> Any:
         """From start to goal: a list of labels, or an `(L, 2)` array of cells."""
-        if self._nodes is None:  # by hand, since cached_property's lock would add a tenth to a short query
+        if self._nodes is None:
             self._nodes = self.space.places_along(self.steps, self.goal_index)
         return self._nodes
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -13,6 +13,7 @@ from manyways.core.arrays import Array, Floats, Ids, Ints, frozen
 from manyways.core.errors import InputError, NoRouteError
 from manyways.core.path_kernels import count_users
 from manyways.core.paths import Paths
+from manyways.process.lazy import cached_property
 from manyways.results.dominance import undominated
 from manyways.results.evaluation import ScoreFunction, check_score, evaluate, position_of_best
 from manyways.results.heat_kernels import largest_standard_error

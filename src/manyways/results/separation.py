@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +11,7 @@ from manyways.core import checks
 from manyways.core.arrays import Flags, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.geo.projection import on_the_ground
+from manyways.process.lazy import cached_property
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 

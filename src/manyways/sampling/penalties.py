@@ -1,12 +1,12 @@
 """The penalty method: search again, with the ground near the routes that are already chosen made more expensive."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.paths import Paths
+from manyways.process.lazy import cached_property
 from manyways.results.route import stretch_of
 from manyways.results.separation import Separation, Track
 from manyways.sampling.corridor.corridor import Corridor

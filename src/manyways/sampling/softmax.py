@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from manyways.core import WORK_LIMIT
+from manyways.core.arrays import frozen
 from manyways.core.paths import Paths
 from manyways.results.trace.recorder import Recorder
 from manyways.sampling.sampler import DrawBuffer, Request, Sampler
@@ -28,7 +29,8 @@ class Softmax(Sampler):
         buffer = DrawBuffer(request.key, request.shortest, first, count, spare_steps=network.vertex_count)
         frontier = network.borrow_frontier()
         frontier.is_goal[leg.goals] = True
-        arguments = network.forward, request.heuristic, frontier, leg.starts, inverse_temperature, search
+        heuristic = request.heuristic._replace(table=frozen(request.heuristic.table))  # not so after a pickle
+        arguments = network.forward, heuristic, frontier, leg.starts, inverse_temperature, search
         if recorder is None:
             buffer.fill(lambda draws: draw_softmax(*arguments, draws, WORK_LIMIT))
         else:

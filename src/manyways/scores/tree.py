@@ -4,7 +4,6 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from manyways.core.arrays import digest
 from manyways.core.errors import InputError
+from manyways.process.lazy import cached_property
 from manyways.results.evaluation import ScoreFunction, check_score, evaluate
 from manyways.results.route import Route
 from manyways.results.routes import Routes

@@ -6,6 +6,7 @@ import numpy as np
 
 from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.frontier import Heuristic
+from manyways.process.forks import reset_on_fork
 from manyways.search.fastest_kernels import COLUMNS, MOST_POTENTIAL, UNUSED, Potentials
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.trees import least_costs
@@ -24,7 +25,7 @@ class Landmarks:
         self._potential = np.empty((0, COLUMNS), np.int32)
         self._remoteness = np.empty(0)  # the shortest round trip by a landmark; -1 where there is none
         self._last_arcs: Ints = np.empty(0, np.int64)
-        self._lock = Lock()
+        self._lock = reset_on_fork(Lock())
 
     def toward(self, network: GraphNetwork, goals: Ids) -> Potentials | Heuristic:
         columns = self._columns

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -12,6 +11,7 @@ from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.frontier import Frontier, new_frontier
 from manyways.core.paths import Paths
+from manyways.process.lazy import cached_property
 from manyways.spaces.move_kernels import follow_moves, list_moves
 
 _Prepared = TypeVar("_Prepared")

@@ -2,13 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import cast
 
 import numpy as np
 
 from manyways.core.arrays import Array, Flags, Ids, frozen
 from manyways.core.errors import InputError
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.space import Space

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from manyways.core.arrays import Array, Flags, Ids
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference
 from manyways.geo.projection import as_crs, is_geographic, transformed
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import UNNAMED
 from manyways.spaces.space import Space

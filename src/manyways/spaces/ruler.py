@@ -1,13 +1,13 @@
 """`Ruler`: lengths and positions on the ground, for searches that need more than costs."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ids
 from manyways.core.checks import typical_low_cost
+from manyways.process.lazy import cached_property
 from manyways.spaces.network import Network
 
 

@@ -4,7 +4,6 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
@@ -17,6 +16,7 @@ from manyways.core.checks import as_attrs, as_floats, number
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.geo.projection import WGS84, is_geographic, transformed
+from manyways.process.lazy import cached_property
 from manyways.spaces.network import Network
 from manyways.spaces.places import POINTS, XY, AnyOf, LatLon, Place, Placed, Projected, Several, Snap, Spot
 from manyways.spaces.prices import Prices, Pricing

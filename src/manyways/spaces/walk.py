@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -11,6 +10,7 @@ from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.lists import Lists
 from manyways.core.paths import Paths
 from manyways.geo.headings import angles_between, directions, roundness_of
+from manyways.process.lazy import cached_property
 
 if TYPE_CHECKING:
     from manyways.spaces.space import Space

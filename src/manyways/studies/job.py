@@ -20,6 +20,7 @@ from manyways.core import checks
 from manyways.core.arrays import digest
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
+from manyways.process.forks import reset_on_fork
 from manyways.results.evaluation import ScoreFunction, check_score
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.results.separation import Separation, check_is_alone
@@ -61,7 +62,7 @@ class _Kept:
     metrics: Metrics | None = None
     latest: TerminalNetwork | None = None
     searchers: tuple[_Idle, _Idle] = field(default_factory=lambda: ([], []))  # between nodes, and between spots
-    lock: Lock = field(default_factory=Lock)
+    lock: Lock = field(default_factory=lambda: reset_on_fork(Lock()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Kept, ()

@@ -1,7 +1,6 @@
 """Find the routes of some pairs: one at a time, or on a graph by trees that those with an end in common share."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -10,6 +9,7 @@ from manyways.core.arrays import Array, Floats, Ints, offsets_of
 from manyways.core.errors import NoRouteError
 from manyways.core.paths import Paths
 from manyways.core.threads import check_stop
+from manyways.process.lazy import cached_property
 from manyways.results.routes import Routes
 from manyways.sampling.simulation.sampler import SetSampler
 from manyways.search.shared.tree import Group, SharedTree, groups_of

@@ -3,14 +3,15 @@
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import IO, TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from manyways.core.arrays import Floats, digest
 from manyways.core.errors import InputError, needing_extras
+from manyways.process.lazy import cached_property
 from manyways.readers.files import FilePath, as_path
 from manyways.results.field import Field
 from manyways.spaces.space import Space, check_space
@@ -146,10 +147,11 @@ class Study:
         """Draw the flows on the map."""
         return self.field.plot(ax, **options)
 
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath | IO[Any], *, format: str | None = None) -> None:
         """Write the flows as a picture, a table, a layer or a raster."""
-        check_is_not_own(self.path, path)
-        self.field.save(path)
+        if isinstance(path, str | PathLike):
+            check_is_not_own(self.path, path)
+        self.field.save(path, format=format)
 
     def __repr__(self) -> str:
         counts = "{pairs:,} pairs, {failed:,} failed, {routes:,} routes".format_map(self.summary())

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from manyways.choosing.query import Query
 from manyways.core.arrays import Ids
 from manyways.core.threads import TimeIsUp, check_stop, is_time_up
 from manyways.core.tolerances import rounding
+from manyways.process.lazy import cached_property
 
 MOST_LABELS, LABELS_PER_STATE = 12_000_000, 4
 _FIRST_TRY = 50_000  # labels, beyond one for each state: about what it takes to look for better bounds

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Hashable
-from functools import cached_property
 
 import numpy as np
 
 from manyways.choosing.learned.acquisition import Acquisition, Known
 from manyways.core.arrays import Flags, Floats
 from manyways.core.paths import Paths
+from manyways.process.lazy import cached_property
 from manyways.results.route import Route, stretch_of
 from manyways.sampling.corridor.corridor import Corridor
 from manyways.sampling.corridor.graph import CorridorGraph

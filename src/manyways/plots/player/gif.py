@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
@@ -27,7 +27,7 @@ _SHADES = [to_hex(rgb) for rgb in np.linspace(to_rgb(CHANCES[0]), to_rgb(CHANCES
 _CLOSED = (*ImageColor.getrgb(COLOURS["closed"]), round(255 * CLOSED_OPACITY))
 
 
-def write_gif(traces: Sequence[Trace], path: Path) -> None:
+def write_gif(traces: Sequence[Trace], file: BinaryIO) -> None:
     """A long search shows every so many steps. Panels keep in step, and one that has finished waits."""
     room = _ROOM.get(len(traces), _LEAST_ROOM)
     panels = [_Panel(Scene.of(trace, *room), room[0]) for trace in traces]
@@ -37,7 +37,7 @@ def write_gif(traces: Sequence[Trace], path: Path) -> None:
     palette = _palette_for(frames)
     first, *others = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [round(1000 * min(max(_SECONDS / len(frames), _QUICKEST), _SLOWEST), -1)] * len(others)
-    first.save(path, "GIF", save_all=True, append_images=others, duration=[*durations, 1000 * _HELD], loop=0)
+    first.save(file, "GIF", save_all=True, append_images=others, duration=[*durations, 1000 * _HELD], loop=0)
 
 
 def _palette_for(frames: Sequence[Image.Image]) -> Image.Image:

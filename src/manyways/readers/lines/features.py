@@ -20,6 +20,7 @@ from manyways.core import checks
 from manyways.core.arrays import Ints
 from manyways.geo.projection import WGS84, as_crs, crs_named_in
 from manyways.geo.shapes import Lines
+from manyways.process.forks import delaying_forks
 from manyways.readers.files import file_error, find_beside, naming_file, open_bytes, open_text, plain_name, read_bytes
 from manyways.readers.nodes import lines_of
 from manyways.readers.tables.columns import quoted
@@ -41,6 +42,7 @@ class Features(NamedTuple):
     crs: str | None
 
 
+@delaying_forks()
 def read_features(path: Path, kind: str, layer: str | None = None, crs: str | None = None) -> Features:
     """The parts that are a `kind`, "LineString" or "Point". `crs` overrides the file's own."""
     extension = plain_name(path).suffix

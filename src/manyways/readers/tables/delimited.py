@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from bs4 import UnicodeDammit
 
+from manyways.process.forks import delaying_forks
 from manyways.readers.files import file_error, read_filled
 from manyways.readers.tables.columns import known_names, usual_columns
 
@@ -130,7 +131,7 @@ def as_columns(rows: list[list[str]], width: int) -> list[Any]:
 @contextmanager
 def _long_cells() -> Iterator[None]:
     """`csv` refuses a cell of over 128 kB, such as a long line in WKT. Its limit is global, so it is put back."""
-    with _LIMIT_LOCK:
+    with delaying_forks(), _LIMIT_LOCK:
         limit = csv.field_size_limit(2**31 - 1)
         try:
             yield

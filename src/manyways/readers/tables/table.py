@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.core.errors import InputError
+from manyways.process.lazy import cached_property
 from manyways.readers.files import file_error, plain_name, read_bytes
 from manyways.readers.tables import cells
 from manyways.readers.tables.columns import Columns, quoted, usual_columns

@@ -9,6 +9,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError, needing_extras
+from manyways.process.forks import delaying_forks
 from manyways.readers.files import COMPRESSIONS, as_path, file_error, open_bytes, plain_name
 from manyways.readers.grids.movingai import scenario_ends
 from manyways.readers.read import TABLE_EXTENSIONS
@@ -49,6 +50,7 @@ def read_trips(source: Any, space: Space) -> Trips:
     return trips_in(source, space, "source")
 
 
+@delaying_forks()
 def trips_in(source: Any, space: Space, argument: str) -> Trips:
     """`argument` is what errors call the source."""
     graph = space if isinstance(space, Graph) else None

@@ -2,14 +2,14 @@
 
 import sys
 from collections.abc import Sequence
-from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
 from manyways.core.arrays import Floats, Ids, Ints, frozen
 from manyways.core.errors import InputError
+from manyways.process.lazy import cached_property
 from manyways.results.trace.recorder import MAX_STEPS, NONE, Recorder
 
 if TYPE_CHECKING:
@@ -117,11 +117,11 @@ class Trace(Sequence[Step]):
         start, goal = self.route.ends
         return f"<Trace of {self.title}, from {start!r} to {goal!r}: {len(self):,} step{'s' * (len(self) != 1)}>"
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: str | PathLike[str] | IO[Any], *, format: str | None = None) -> None:
         """Write a `.gif`, or an `.html` page with a slider."""
         from manyways.writers.save import save
 
-        save(self, path)
+        save(self, path, format=format)
 
     def _repr_html_(self) -> str:
         from manyways.plots.notebook import html_of

@@ -102,8 +102,8 @@ class Corridor:
             goals.append(network.node_of(last))
         return Paths.of(steps, costs, goals)
 
-    def linked(self, limit: float, salt: int, *, in_turn: bool = False) -> Linked:
-        """The links of what is within `limit`. If that is too much, `salt` picks the web that is kept.
+    def linked(self, limit: float, salt: int, *, in_turn: bool = False, thin: bool = False) -> Linked:
+        """The links of what is within `limit`. If that is too much, or with `thin`, `salt` picks the web that is kept.
 
         Several starts or goals are an area, unless they are taken `in_turn`.
         """
@@ -117,7 +117,7 @@ class Corridor:
             begins = begins[self.to_goal.cost[begins] <= limit]
         vertices = np.empty(self.to_goal.counts[REACHED], np.uint32)
         inside = count = list_inside(trees, vertices)
-        if inside > _MOST_VERTICES * (1 + 3 * network.repeats_nodes):
+        if thin or inside > _MOST_VERTICES * (1 + 3 * network.repeats_nodes):
             trees = trees._replace(kept=self._web(vertices[:inside], begins, limit, salt))
             count = list_inside(trees, vertices)
         visits = self._visits_in_order(trees, vertices[:count])

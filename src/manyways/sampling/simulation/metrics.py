@@ -10,6 +10,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ids, Ints
 from manyways.core.simd import LANES
+from manyways.process.forks import reset_on_fork
 from manyways.sampling.simulation.search_kernels import WINDOW_BITS, WINDOW_STRIDE, Block
 from manyways.spaces.graph.network import GraphNetwork
 
@@ -53,7 +54,7 @@ class Metrics:
         # A factor on all penalties: 1 at the default temperature, rising from 0 toward _MOST_HEAT.
         self._heat = max(_MOST_HEAT * (1 - (_MOST_HEAT - 1) / (_MOST_HEAT - 1 + 2 * temperature)), _LEAST_HEAT)
         self._kept: dict[int, Block] = {}
-        self._room, self._lock = _KEPT_BYTES, Lock()
+        self._room, self._lock = _KEPT_BYTES, reset_on_fork(Lock())
 
     def block(self, number: int) -> Block:
         """The first blocks are kept, since they are needed most. Others are made again."""

@@ -3,7 +3,6 @@
 import math
 import sys
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen, offset
 from manyways.core.frontier import REACHED, new_frontier
 from manyways.core.paths import Paths
 from manyways.core.tolerances import SLACK
+from manyways.process.lazy import cached_property
 from manyways.search.fastest import is_small
 from manyways.search.shared import kernels
 from manyways.search.shared.kernels import UNSEEN, Ends, Links, Parents

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Ids, Ints, frozen
 from manyways.core.errors import InputError
+from manyways.process.lazy import cached_property
 from manyways.spaces.places import advice_on_several
 
 _DENSE = 4  # whole numbers that span at most this many times their count get a table, not a sort

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -12,6 +12,7 @@ from manyways.core.errors import InputError
 from manyways.geo.coordinates import Coordinates
 from manyways.geo.headings import end_directions
 from manyways.geo.shapes import Lines
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph import connectivity
 from manyways.spaces.graph.labels import as_labels
 from manyways.spaces.graph.network import GraphNetwork

@@ -1,13 +1,12 @@
 """The network of a graph: its topology, with a cost on each arc."""
 
-from functools import cached_property
-
 import numpy as np
 
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import typical_low_cost
 from manyways.core.paths import Paths
 from manyways.geo.coordinates import Coordinates
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.connectivity import Reach
 from manyways.spaces.graph.contraction import contract
 from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities, least_cost_per_distance

@@ -1,7 +1,6 @@
 """Lengths and positions on a graph."""
 
 import math
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +9,7 @@ from manyways.core.arrays import Array, Floats, Ids, frozen
 from manyways.core.errors import InputError
 from manyways.geo.coordinates import EARTH_RADIUS
 from manyways.geo.headings import directions
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.kernels import GraphLengths
 from manyways.spaces.network import Network
 from manyways.spaces.ruler import Ruler

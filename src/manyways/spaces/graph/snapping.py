@@ -1,6 +1,5 @@
 """From a point to the node that stands for it, by a k-d tree."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.errors import InputError
 from manyways.geo.coordinates import Coordinates, is_on_earth
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.connectivity import are_in_tiny_parts
 from manyways.spaces.graph.topology import Topology
 from manyways.spaces.places import XY, LatLon

@@ -1,13 +1,13 @@
 """A graph's edges as arcs, and the vertex splitting that makes every search obey zones and banned turns."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from manyways.core.arrays import Ids, Ints, frozen, offsets_of
 from manyways.core.errors import InputError
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.kernels import group_by_key, label_nodes
 from manyways.spaces.network import Workspaces
 

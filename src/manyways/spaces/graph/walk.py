@@ -1,7 +1,7 @@
 """Routes on a graph, as flat arrays: each step is an arc, and its item is that arc's edge."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from manyways.core.arrays import Flags, Floats, Ids, Ints, ranges
 from manyways.core.errors import InputError
 from manyways.core.lists import Lists
 from manyways.geo.shapes import Lines
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.common_pieces import CommonPieces
 from manyways.spaces.graph.kernels import edge_overlaps
 from manyways.spaces.graph.streets.alongside import Alongside, checked_radius

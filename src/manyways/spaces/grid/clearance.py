@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +11,7 @@ from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.core.errors import InputError
 from manyways.core.tolerances import SLACK
 from manyways.geo.georeference import Georeference
+from manyways.process.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

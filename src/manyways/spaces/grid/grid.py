@@ -5,7 +5,6 @@ import operator
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from typing import Any, Self
 
@@ -18,6 +17,7 @@ from manyways.core.checks import as_attrs, as_floats, check_costs
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference, Transform
 from manyways.geo.headings import angles_between, directions
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.clearance import Clearance, clearance_after
 from manyways.spaces.grid.kernels import write_rows_and_columns
 from manyways.spaces.grid.movement import Moves
@@ -334,7 +334,7 @@ class Grid(Space):
         given = None if max_offset is None else checks.number("max_offset", max_offset, least=0)
         slopes, heights = self._moves.slopes, frozen(np.empty((0, 0))) if self.heights is None else self.heights
         profile = Profile(heights, slopes.table if slopes else NO_TABLE, 1 + self._moves.has_knights)
-        ground = profile, self._costs_per_length, self._georeference.lengths
+        ground = profile, self._costs_per_length, frozen(self._georeference.lengths)
 
         def corners_of(indices: Ids, waypoints: Sequence[Place]) -> Ints:
             cells, stops = self.places_at(indices), np.isin(indices, self.index_each(waypoints, "waypoint"))

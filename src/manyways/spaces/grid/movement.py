@@ -1,6 +1,5 @@
 """`Moves`: where a step on a grid may lead, how long it is, and which cells it crosses."""
 
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.geo.georeference import KINDS_OF_STEP, kinds_of
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.terrain.kernels import DIRECTIONS, FIRST_KNIGHT, MOST_MOVES, Steps
 from manyways.spaces.grid.terrain.slopes import Slopes
 from manyways.spaces.network import Workspaces

@@ -1,11 +1,11 @@
 """The network of a level grid with 4 or 8 moves: the commonest kind, which has arrays and searches of its own."""
 
 import copy
-from functools import cached_property
 
 import numpy as np
 
 from manyways.core.arrays import Flags, Floats, Ids, frozen
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.jump_kernels import JumpGrid, mark_stops
 from manyways.spaces.grid.jump_rules import onward_table
 from manyways.spaces.grid.kernels import MAX_MOVES, GridArrays, label_cells

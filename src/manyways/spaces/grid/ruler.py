@@ -1,11 +1,11 @@
 """Lengths and positions on a grid."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ids
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.movement import Moves, step_lengths
 from manyways.spaces.grid.terrain.kernels import GridLengths
 from manyways.spaces.network import Network

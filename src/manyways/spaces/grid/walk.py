@@ -1,7 +1,6 @@
 """Routes on a grid, as flat arrays: their items are their cells."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from manyways.core import checks
 from manyways.core.arrays import Floats, Ids, Ints, offsets_of
 from manyways.core.frontier import write_step_costs
 from manyways.core.lists import Lists
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.movement import step_lengths
 from manyways.spaces.grid.route_kernels import cell_overlaps
 from manyways.spaces.walk import Comparer, Walk

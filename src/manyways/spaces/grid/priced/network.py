@@ -4,7 +4,6 @@ import ctypes
 import mmap
 import os
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from tempfile import TemporaryFile
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from manyways.core.arrays import Floats, Ids, Ints
 from manyways.core.checks import typical_low_cost
 from manyways.core.errors import InputError
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.kernels import GridIdentities
 from manyways.spaces.grid.priced.kernels import NOTHING, OWN_COSTS, PricedGridArrays
 from manyways.spaces.grid.terrain.network import TerrainNetwork

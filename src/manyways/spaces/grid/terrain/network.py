@@ -1,7 +1,6 @@
 """The rules of movement on a grid, and the network that obeys them all. Each cell is a vertex."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from manyways.core import WORK_LIMIT
 from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import typical_low_cost
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.kernels import GridIdentities
 from manyways.spaces.grid.movement import Moves
 from manyways.spaces.grid.terrain.kernels import TerrainArrays, label_terrain, write_slope_factors

@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.polynomial import Polynomial
 from manyways.core import checks
 from manyways.core.arrays import Floats, frozen
 from manyways.core.errors import InputError
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.terrain.kernels import SlopeTable, Steps, steepest_slope
 from manyways.spaces.grid.terrain.table import bounds_of, table_of, tabulated
 

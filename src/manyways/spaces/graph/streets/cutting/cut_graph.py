@@ -1,7 +1,6 @@
 """`CutGraph`: a street map in which some spots are nodes too."""
 
 from collections.abc import Collection, Hashable, Sequence
-from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from manyways.core.arrays import Array, Flags, Floats, Ids
 from manyways.core.paths import Paths
 from manyways.geo.shapes import Lines
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.kernels import GraphAmounts
 from manyways.spaces.graph.network import GraphNetwork

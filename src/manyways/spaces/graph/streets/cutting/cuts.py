@@ -1,13 +1,13 @@
 """`Cuts`: some spots, and the pieces into which they divide their streets' edges."""
 
 from collections.abc import Collection
-from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from manyways.core.arrays import Floats, Ids
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.streets.index import StreetIndex
 from manyways.spaces.places import Spot
 

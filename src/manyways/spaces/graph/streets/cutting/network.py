@@ -1,12 +1,13 @@
 """`CutNetwork`: a graph's network, with some edges cut at spots."""
 
 import math
-from functools import cached_property
 from threading import RLock
 
 import numpy as np
 
 from manyways.core.arrays import Array, Flags, Floats, Ids
+from manyways.process.forks import reset_on_fork
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.connectivity import Reach
 from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities
 from manyways.spaces.graph.network import GraphNetwork
@@ -36,7 +37,7 @@ class CutNetwork(GraphNetwork):
         Network.__init__(self, uncut.vertex_count + self.gap, workspaces)
         self._uncut, self.cuts, self.layout, self.repeats_nodes = uncut, cuts, layout, uncut.repeats_nodes
         self.hierarchy_arrays = uncut.hierarchy_arrays
-        self._lock, self._holders = RLock(), 0
+        self._lock, self._holders = reset_on_fork(RLock()), 0
         self._borrowed: tuple[Tables, GraphArrays, GraphArrays] | None = None
 
     def __enter__(self) -> None:
@@ -47,10 +48,10 @@ class CutNetwork(GraphNetwork):
         with self._lock:
             self._holders -= 1
             if not self._holders and self._borrowed is not None:
-                if failure is None and self.gap == USUAL_ROOM:  # after a failure, a thread may still be reading
-                    self._uncut.prepared(_idle_tables).append(self._borrowed[0])
-                self._borrowed = None
                 self._prepared.clear()
+                tables, self._borrowed = self._borrowed[0], None  # first, so that a fork never finds them in two hands
+                if failure is None and self.gap == USUAL_ROOM:  # after a failure, a thread may still be reading
+                    self._uncut.prepared(_idle_tables).append(tables)
 
     def _borrow(self) -> tuple[Tables, GraphArrays, GraphArrays]:
         with self._lock:

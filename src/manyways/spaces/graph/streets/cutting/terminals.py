@@ -4,12 +4,12 @@ Each spot is a node that routes may start or end in, but never cross, as a zone 
 its street, shortened to the part before it or after it. The map's own arcs stay whole.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ids, Ints, frozen, offsets_of, ranges
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.graph.streets.cutting.layout import arcs_by_edge

@@ -1,11 +1,11 @@
 """Routes on a graph whose edges are cut: a step may travel only a piece of its edge."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from manyways.core.arrays import Floats, Ids, Ints
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.walk import GraphWalk
 
 
