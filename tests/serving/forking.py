@@ -81,7 +81,7 @@ def querying():
         shared.save(buffer := io.BytesIO(), format=format)
         return buffer.getvalue()
 
-    jobs = [routes, samples, lambda: saved("geojson"), lambda: saved("png")]
+    jobs = [routes, samples, lambda: saved("geojson"), lambda: saved("png"), lambda: len(saved("gpkg"))]
     expected, stop, wrong = [job() for job in jobs], threading.Event(), []
 
     def repeat(job, answer):

@@ -40,9 +40,9 @@ _SIDE_WITH_LANDMARKS, _SEARCHES_TO_LANDMARKS = 64, 8
 
 def basics(small: StandIn) -> None:
     """What any function may need: of a map that is read or changed, of a route, and of a large tree."""
-    space, start, goal = small.trip
-    shortest(space, start, goal, method="astar")
-    route = shortest(space, start, goal)
+    space = small.space
+    shortest(*small.trip, method="astar")
+    route = shortest(*small.trip)
     _ = route.nodes, route.step_costs, route.length, route.stretch, route.line, route["height"], space.component_count
     space.neighbors(space.place_at(0))
     space.route([space.place_at(0), space.place_at(1)])

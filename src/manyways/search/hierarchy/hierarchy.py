@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from manyways.core import FINISHED, NEEDS_ROOM
-from manyways.core.arrays import Floats, Ids
+from manyways.core.arrays import Floats, Ids, frozen
 from manyways.core.errors import InputError
 from manyways.core.heap import new_heap
 from manyways.core.tolerances import TIE
@@ -45,6 +45,7 @@ class Hierarchy:
 
     def __init__(self, arrays: HierarchyArrays, network: GraphNetwork) -> None:
         _check(arrays, network)
+        arrays = HierarchyArrays._make(map(frozen, arrays))  # those from a pickle are writable
         self.arrays, self._topology, self._costs = arrays, network.topology, network.forward.cost
         highest = self._costs.max(where=self._costs < np.inf, initial=0.0)
         self._has_free_arcs = bool(self._costs.min(initial=np.inf) <= TIE * highest)

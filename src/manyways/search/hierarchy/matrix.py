@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from manyways.core import WORK_LIMIT
-from manyways.core.arrays import Floats, Ids, Ints, frozen, offsets_of, ranges
+from manyways.core.arrays import Floats, Ids, Ints, offsets_of, ranges
 from manyways.core.threads import check_stop, thread_pool
 from manyways.search.hierarchy.hierarchy import Hierarchy
 from manyways.search.hierarchy.kernels import Amounts, Labels, Seeds, add_up_amounts, fill_rows, label_goals
@@ -80,7 +80,7 @@ def _amounts(hierarchy: Hierarchy, by_step: Floats | None) -> Amounts:
         return Amounts(np.empty(0), np.empty((0, 0)))
     arrays = hierarchy.arrays
     amounts = Amounts(np.zeros(len(arrays.cost) + 1), np.full(arrays.table.shape, np.nan))
-    add_up_amounts(arrays, frozen(by_step), amounts, np.empty(len(arrays.table), np.uint32))
+    add_up_amounts(arrays, by_step, amounts, np.empty(len(arrays.table), np.uint32))
     return amounts
 
 
