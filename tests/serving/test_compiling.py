@@ -56,6 +56,13 @@ def test_any_map_is_taken_and_left_as_it_was(make):
     assert np.array_equal(space.costs, make().costs)
 
 
+def test_the_maps_own_index_of_streets_is_built(monkeypatch):
+    town = lattice(5, streets=True).without(nodes=[1, 5])  # its first node leads nowhere
+    mw.compile(town, only="shortest")
+    monkeypatch.setattr("manyways.spaces.graph.streets.index.StreetIndex.__init__", None)
+    assert mw.shortest(town, mw.LatLon(0.0018, 0.0003), mw.LatLon(0.0018, 0.0012)).length == pytest.approx(100)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -4,7 +4,6 @@ import io
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -172,15 +171,15 @@ def _plot(small: StandIn) -> None:
 
 
 def index_map(space: Space) -> None:
-    """Build what a map's first route would: it is asked for one of a single step."""
-    with suppress(ManywaysError):
-        if not (is_open := space.open_places().ravel()).any():
-            return
-        start = space.place_at(int(is_open.argmax()))
-        for goal in islice(space.neighbors(start), 1):
-            route = shortest(space, start, goal)
-            if space.is_located:
-                _ = shortest(space, *(XY(*point) for point in [(0.7, 0.3), (0.3, 0.7)] @ route.line[:2])).line
+    """Build what a map's first route would, by asking for one of a single step."""
+    for start in map(space.place_at, map(int, np.flatnonzero(space.open_places()))):
+        for goal, _cost in space.neighbors(start):
+            if goal != start:
+                route = shortest(space, start, goal)
+                if space.is_located:
+                    with suppress(ManywaysError):  # the points may snap to another street, which may be closed
+                        _ = shortest(space, *(XY(*xy) for xy in [(0.7, 0.3), (0.3, 0.7)] @ route.line[:2])).line
+                return
 
 
 JOBS: dict[str, tuple[Callable[[StandIn], None], ...]] = {
