@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ids
+from manyways.core.arrays import Floats, Ids, frozen
 from manyways.core.errors import InputError
 from manyways.core.heap import new_heap
 from manyways.core.tolerances import TIE
@@ -41,6 +41,7 @@ class Hierarchy:
 
     def __init__(self, arrays: HierarchyArrays, network: GraphNetwork) -> None:
         _check(arrays, network)
+        arrays = HierarchyArrays._make(frozen(cast(Any, array)) for array in arrays)  # a pickle's are writable
         arcs, owner = network.forward, network.topology.owner
         highest = arcs.cost.max(where=arcs.cost < np.inf, initial=0.0)
         self.arrays, self._has_free_arcs = arrays, bool(arcs.cost.min(initial=np.inf) <= TIE * highest)

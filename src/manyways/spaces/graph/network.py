@@ -1,7 +1,6 @@
 """The network of a graph: its topology, with a cost on each arc."""
 
 import zlib
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.checks import typical_low_cost
 from manyways.core.paths import Paths
 from manyways.geo.coordinates import Coordinates
+from manyways.process.lazy import cached_property
 from manyways.spaces.graph.connectivity import Reach
 from manyways.spaces.graph.contraction import contract
 from manyways.spaces.graph.kernels import GraphArrays, GraphIdentities, least_cost_per_distance, write_edges

@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from manyways.core.checks import as_attrs, as_floats
 from manyways.core.errors import InputError, needing_extras
 from manyways.geo.georeference import Georeference, Transform
 from manyways.geo.headings import angles_between, directions
+from manyways.process.lazy import cached_property
 from manyways.spaces.grid.cells import Cell, are_cells_inside, cell_inside, check_grid_shape, marked
 from manyways.spaces.grid.clearance import Clearance, clearance_after
 from manyways.spaces.grid.costs import as_cells, costs_and_walls
