@@ -196,3 +196,12 @@ def test_strips_change_no_cost(monkeypatch, values):
     monkeypatch.setattr(trees, "WORK_LIMIT", 100)
     assert np.array_equal(mw.distances(grid, (0, 0)), expected)
     assert mw.shortest(grid, (0, 0), (59, 59)).cost == pytest.approx(expected[-1, -1], abs=0)
+
+
+def test_ties_on_a_large_grid_do_not_depend_on_earlier_searches(monkeypatch):
+    monkeypatch.setattr(trees, "_STRIPS_FROM", 0)
+    monkeypatch.setattr(trees, "WORK_LIMIT", 50_000)
+    grid, goals = mw.Grid(np.random.default_rng(0).choice([1, 2], (400, 400)), moves=4), np.zeros((400, 400), bool)
+    goals[::6, ::6] = True  # so many that the buckets run out of room
+    first, second = (mw.flow_field(grid, mw.AnyOf(goals)).next for _ in range(2))
+    assert np.array_equal(first, second)

@@ -39,6 +39,7 @@ _WORTH_KEEPING = 1 << 22  # vertices: the memory of a larger tree is needed for 
 _STRIPS_FROM = 600_000  # cells
 _FEWEST_STRIPS, _MOST_STRIPS, _ROWS_PER_STRIP, _FRONT_PER_STRIP = 16, 512, 24, 8
 _FIRST_WORK = 8192
+_FIRST_ROOM = len(with_more_room(new_buckets()).key)
 _UNUSED = np.empty(0, np.uint32)
 _WIDTH_WITH_GOALS = 0.5  # an estimate that is any good brings priorities closer together than costs
 
@@ -170,7 +171,9 @@ def _grow(
             buckets = with_more_room(buckets)
         elif is_large and (buckets.scale[PER_BAND] or not strips):  # once the buckets have narrowed, never again
             buckets, strips = _in_strips(network, buckets, strips)
-    network.workspaces.queues.append(buckets._replace(first=buckets.first[:RING]) if strips else buckets)
+    # Running out of room shifts the pauses, and so the strips and the ties. No earlier search may decide those.
+    if not is_large or len(buckets.key) == _FIRST_ROOM:
+        network.workspaces.queues.append(buckets._replace(first=buckets.first[:RING]) if strips else buckets)
 
 
 def _in_strips(network: Network, buckets: Buckets, strips: int) -> tuple[Buckets, int]:
