@@ -5,6 +5,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -14,7 +15,7 @@ from price_oracles import cases
 
 import manyways as mw
 from manyways import scores
-from manyways.search.hierarchy.hierarchy import Hierarchy
+from manyways.search.hierarchy.hierarchy import Hierarchy, hierarchy_in
 
 
 @pytest.fixture(params=[0.01, 1.0, 3.0], ids=["no core", "small core", "usual core"])
@@ -105,6 +106,30 @@ def test_a_larger_graph_in_every_function(tmp_path):
     np.testing.assert_allclose(*flows)
 
 
+def test_a_pickle_needs_no_other_machine_code():
+    prepared = streets(1).prepared()
+    ours, theirs = (hierarchy_in(own.network).arrays for own in (prepared, pickle.loads(pickle.dumps(prepared, 4))))
+    assert numba.typeof(ours) == numba.typeof(theirs)
+
+
+@pytest.mark.parametrize("count", [0, 1, 50])
+def test_graphs_without_edges(count):
+    graph = mw.Graph([], [], [], nodes=range(count))
+    assert graph.prepared().is_prepared
+    check_tables(graph, graph.prepared(), list(graph.nodes))
+
+
+@pytest.mark.parametrize("powers", [(-323, -322), (-300, -299), (299, 300), (-6, 6), (-20, 20)])
+def test_extreme_costs(powers):
+    graph = streets(2)
+    graph = graph.with_costs(10 ** np.random.default_rng(0).uniform(*powers, len(graph.costs)))
+    prepared, nodes = graph.prepared(), list(range(0, 49, 6))
+    check_tables(graph, prepared, nodes)
+    for goal, least in zip(nodes, mw.matrix(graph, [24], nodes)[0], strict=True):
+        check_routes([route := mw.shortest(prepared, 24, goal)], 24, goal)
+        assert route.cost == pytest.approx(least, rel=1e-12, abs=0)
+
+
 def test_a_changed_copy_never_uses_a_stale_hierarchy():
     prepared = streets(1).prepared()
     best = mw.shortest(prepared, 0, 48)
@@ -112,6 +137,7 @@ def test_a_changed_copy_never_uses_a_stale_hierarchy():
         prepared.without(edges=best.edges[3:4]),
         prepared.without(nodes=best.nodes[3:4]),
         prepared.with_costs("toll"),
+        mw.shortest(prepared, mw.Spot(3, 0.5), 48).space.with_costs("toll"),
         prepared.with_costs(prepared.costs[::-1]),
         prepared.with_costs(scores.cost + 5 * scores.turns),
         prepared.with_turn_costs({tuple(best.edges[2:4].tolist()): math.inf}),

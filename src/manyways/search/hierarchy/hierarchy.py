@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ids
+from manyways.core.arrays import Floats, Ids, frozen
 from manyways.core.errors import InputError
 from manyways.core.heap import new_heap
 from manyways.core.tolerances import TIE
@@ -41,6 +41,7 @@ class Hierarchy:
 
     def __init__(self, arrays: HierarchyArrays, network: GraphNetwork) -> None:
         _check(arrays, network)
+        arrays = HierarchyArrays._make(map(frozen, arrays))  # a pickle's are writable, and would compile kernels anew
         arcs, owner = network.forward, network.topology.owner
         highest = arcs.cost.max(where=arcs.cost < np.inf, initial=0.0)
         self.arrays, self._has_free_arcs = arrays, bool(arcs.cost.min(initial=np.inf) <= TIE * highest)
@@ -77,10 +78,10 @@ class Hierarchy:
 
     def least_costs(self, network: GraphNetwork, roots: Ids, *, reverse: bool) -> Floats | None:
         """As `trees.least_costs`, but for the vertices of spots. `None` if one spot's arcs lead to another's."""
-        nodes, gap, arcs = network.uncut.node_count, network.gap, network.backward if reverse and network.gap else None
+        nodes, gap = network.uncut.node_count, network.gap
         costs, is_spot = np.zeros(len(roots)), (roots >= nodes) & (roots < nodes + gap)
         if is_spot.any():
-            arcs = arcs or network.forward
+            arcs = network.backward if reverse else network.forward
             own = np.concatenate([np.arange(arcs.first_arc[at], arcs.end_arc[at]) for at in roots[is_spot]])
             roots, costs = np.r_[roots[~is_spot], arcs.head[own]], np.r_[costs[~is_spot], arcs.cost[own]]
             if np.any((roots >= nodes) & (roots < nodes + gap)):
