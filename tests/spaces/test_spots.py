@@ -185,3 +185,12 @@ def test_a_stop_on_a_ring_is_no_turn():
     graph = mw.Graph([0, 1, 1], [1, 1, 2], times, coords=[(0, 0), (10, 0), (20, 0)], shapes=shapes, **options)
     route = mw.shortest(graph, 0, 2, through=[mw.Spot(1, 0.5)])
     assert route.duration == route.cost == 120
+
+
+def test_the_two_ways_round_a_ring_are_different_routes():
+    shapes = [None, [(2, 1), (3, 0), (2, -1)]]
+    graph = mw.Graph([0, 1], [1, 1], [1, 8], directed=False, coords=[(0, 0), (1, 0)], shapes=shapes, streets=True)
+    for ends in ((0, mw.Spot(1, 0.25)), (mw.Spot(1, 0.25), 0)):
+        short, long = mw.k_shortest(graph, *ends, 2)
+        assert (short.cost, long.cost) == (3, 7)
+        assert long != short == mw.shortest(graph, *ends)

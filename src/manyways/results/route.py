@@ -304,7 +304,7 @@ class Route(GeoInterface):
 
     @cached_property
     def _identity(self) -> Hashable:
-        return self.space.route_key(self._items, self.indices)
+        return self.space.route_key(self.steps, self._items, self.indices)
 
 
 def areas_among(start: object, goal: object) -> Areas:

@@ -428,7 +428,7 @@ class Space(ABC):
         """From a route's positions and waypoints to the cells of `Route.smoothed`."""
 
     @abstractmethod
-    def route_key(self, items: Ids, indices: Ids) -> Hashable:
+    def route_key(self, steps: Ids, items: Ids, indices: Ids) -> Hashable:
         """What equal routes share."""
 
     @abstractmethod

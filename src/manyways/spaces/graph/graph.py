@@ -312,7 +312,7 @@ class Graph(PricedGraph):
     def smoother(self, max_offset: float | None) -> NoReturn:
         raise InputError("Only a route on a grid can be smoothed. On a graph it must keep to its edges.")
 
-    def route_key(self, items: Ids, indices: Ids) -> Hashable:
+    def route_key(self, steps: Ids, items: Ids, indices: Ids) -> Hashable:
         return items.tobytes(), tuple(self.places_at(indices))
 
     def describe(self) -> dict[str, Any]:

@@ -339,7 +339,7 @@ class Grid(Space):
             return self._costs
         return frozen(self._costs + self._extras.items.reshape(self.shape) / np.mean(self.cell_size))
 
-    def route_key(self, items: Ids, indices: Ids) -> Hashable:
+    def route_key(self, steps: Ids, items: Ids, indices: Ids) -> Hashable:
         return self.places_at(indices).tobytes()
 
     def describe(self) -> dict[str, Any]:

@@ -138,11 +138,15 @@ class CutGraph(Graph):
             moves += (own or [edge])[:: -1 if backward else 1]
         return np.array(moves, np.uint32)
 
-    def route_key(self, items: Ids, indices: Ids) -> Hashable:
-        """Whatever other spots it passes."""
+    def route_key(self, steps: Ids, items: Ids, indices: Ids) -> Hashable:
+        """Whatever other spots it passes. To or from a spot on a two-way ring, it matters which way round it goes."""
         is_passed = (indices[1:-1] >= self.shape[0]) & (items[1:] == items[:-1]) & (indices[:-2] != indices[2:])
         passed = 1 + np.flatnonzero(is_passed)
-        return super().route_key(np.delete(items, passed), np.delete(indices, passed))
+        steps, items, indices = (np.delete(own, passed) for own in (steps, items, indices))
+        (tails, heads), is_spot = self.edge_ends, indices >= self.shape[0]
+        key, on_ring = super().route_key(steps, items, indices), tails[items] == heads[items]
+        on_ring &= is_spot[:-1] | is_spot[1:]
+        return (key, self.network.run_backward(steps[on_ring]).tobytes()) if on_ring.any() else key
 
     def why_no_route(self, start: int, goal: int) -> str:
         """As far as the nodes next to them tell."""
