@@ -42,21 +42,28 @@ def random_pairs(graph: mw.Graph, count: int) -> list[maps.Trip]:
     return [pair for pair in pairs if ends[0][graph.index(pair[0])] and ends[1][graph.index(pair[1])]][:count]
 
 
+def ready(graph: mw.Graph, trip: maps.Trip) -> mw.Graph:
+    """Prepared afresh, with whatever is put off until the first query."""
+    prepared = graph.with_costs(graph.costs).prepared()
+    mw.shortest(prepared, *trip)
+    return prepared
+
+
 def compared(name: str, graph: mw.Graph) -> Iterator[Row]:
     (matrix, xy), trips = as_peers_see_it(graph), random_pairs(graph, PAIRS)
-    preparing, prepared = timed(lambda: graph.with_costs(graph.costs).prepared(), 2)
-    theirs, network = timed(partial(with_pandana, matrix, xy), 1)
+    preparing, prepared = timed(partial(ready, graph, trips[0]), 2)
+    theirs, network = timed(partial(with_pandana, matrix, xy), 2)
     yield versus(f"Preparing {name}", preparing, "pandana", theirs, 2)
 
     # A peer is told at which of the goal's vertices our route ends, and so has a little less to do.
     routes = [mw.shortest(prepared, *trip) for trip in trips]
     starts = [graph.index(start) for start, _ in trips]
     goals = [graph.network.last_vertex(route.steps, route.goal_index) for route in routes]
-    query = peers.hierarchy(matrix, xy).query
+    customizable = peers.hierarchy(matrix, xy)
     ours = timed(lambda: [mw.shortest(prepared, *trip).edges for trip in trips], 5)[0]
     for peer, work in (
         ("pandana", partial(network.shortest_paths, starts, goals)),
-        ("pyroutingkit", lambda: [query(*ends)[1] for ends in zip(starts, goals, strict=True)]),
+        ("pyroutingkit", lambda: [customizable.query(*ends)[1] for ends in zip(starts, goals, strict=True)]),
     ):
         theirs, found = timed(work, 5)
         costs = [matrix[nodes[:-1], nodes[1:]].sum() for nodes in map(list, found[:100])]
@@ -68,6 +75,11 @@ def compared(name: str, graph: mw.Graph) -> Iterator[Row]:
     theirs, expected = timed(partial(network.shortest_path_lengths, *every), 1)
     agree(np.allclose(found.diagonal(), expected[:: SIDE + 1], 1e-2, 0.05), f"pandana's matrix, {name}")
     yield versus(f"`matrix`, 1,000 × 1,000, {name}", ours, "pandana", theirs, 10)
+    sides = (np.array(ends[:SIDE], np.uint32) for ends in (starts, goals))
+    theirs, expected = timed(partial(customizable.distances_many_to_many, *sides))
+    expected = expected.diagonal() * peers.whole_costs(matrix)[1]
+    agree(np.allclose(found.diagonal(), expected, 1e-3), f"pyroutingkit's matrix, {name}")
+    yield versus(f"`matrix`, 1,000 × 1,000, {name}", ours, "pyroutingkit", theirs, None)
 
     ours, plain = (timed(lambda g=g: [mw.distances(g, start) for start, _ in trips[:10]])[0] for g in (prepared, graph))
     yield versus(f"`distances`, {name}", ours / 10, "unprepared", plain / 10, None)
