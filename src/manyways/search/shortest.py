@@ -13,7 +13,6 @@ from manyways.search.fastest import find_shortest
 from manyways.search.heuristics import NO_HEURISTIC, UserHeuristic, make_heuristic
 from manyways.search.snapping import snapping
 from manyways.search.trip import SEVERAL, Leg, plan_trip
-from manyways.spaces.graph.graph import Graph
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
@@ -52,10 +51,9 @@ def shortest(
     """
     # Between the nodes of a prepared graph, the usual steps would take longer than the search.
     is_plain = method == "auto" and heuristic is None and through is None and not trace
-    if is_plain and type(space) is Graph and (hierarchy := space.network.hierarchy):
-        first, last = space.open_position(start), space.open_position(goal)
-        if first >= 0 <= last and (route := hierarchy.between(space, first, last)):
-            return route  # type: ignore[no-any-return]
+    hierarchy = is_plain and isinstance(space, Space) and (whole := space.whole).network.hierarchy
+    if hierarchy and (route := hierarchy.between(whole, start, goal)):
+        return route  # type: ignore[no-any-return]
     return _shortest(space, start, goal, method, heuristic, trace, through=through)
 
 

@@ -28,6 +28,7 @@ from manyways.search.hierarchy.kernels import (
     sweep,
 )
 from manyways.search.trip import SEVERAL, Leg
+from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.kernels import group_by_key
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.space import Space
@@ -41,7 +42,8 @@ class Hierarchy:
 
     def __init__(self, arrays: HierarchyArrays, network: GraphNetwork) -> None:
         _check(arrays, network)
-        arrays = HierarchyArrays._make(map(frozen, arrays))  # a pickle's are writable, and would compile kernels anew
+        for array in cast(tuple[Any, ...], arrays):  # a pickle's are writable, and would compile kernels anew
+            frozen(array)
         arcs, owner = network.forward, network.topology.owner
         highest = arcs.cost.max(where=arcs.cost < np.inf, initial=0.0)
         self.arrays, self._has_free_arcs = arrays, bool(arcs.cost.min(initial=np.inf) <= TIE * highest)
@@ -57,10 +59,12 @@ class Hierarchy:
             return None
         return self._route(leg.space, leg.starts, leg.goals)
 
-    def between(self, space: Space, start: int, goal: int) -> Route | None:
-        """`route`, for two nodes."""
-        first = self._first_of_node
-        return self._route(space, self._numbers[start : start + 1], self._by_node[first[goal] : first[goal + 1]])
+    def between(self, graph: Graph, start: object, goal: object) -> Route | None:
+        """`route`, for the labels of two open nodes. `None` for any other ends too."""
+        one, other, first = graph.open_position(start), graph.open_position(goal), self._first_of_node
+        if one < 0 or other < 0:
+            return None
+        return self._route(graph, self._numbers[one : one + 1], self._by_node[first[other] : first[other + 1]])
 
     def _route(self, space: Space, starts: Ids, goals: Ids) -> Route | None:
         router = self._borrow()
