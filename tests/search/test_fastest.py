@@ -205,3 +205,15 @@ def test_ties_on_a_large_grid_do_not_depend_on_earlier_searches(monkeypatch):
     goals[::6, ::6] = True  # so many that the buckets run out of room
     first, second = (mw.flow_field(grid, mw.AnyOf(goals)).next for _ in range(2))
     assert np.array_equal(first, second)
+
+
+@pytest.mark.parametrize("bank", range(25, 30))
+def test_buckets_that_narrow_amid_strips_lose_no_route(monkeypatch, bank):
+    """An almost free river makes them narrow, while the best way to it still waits for its strip's turn."""
+    monkeypatch.setattr(trees, "_STRIPS_FROM", 0)
+    monkeypatch.setattr(trees, "WORK_LIMIT", 100)
+    random = np.random.default_rng(bank - 20)
+    costs = random.uniform(1, 2, (200, 200))
+    costs[:, bank : bank + 16] = 10 ** random.uniform(-9, -5, (200, 16))
+    trip = mw.Grid(costs), (190, 0), (0, bank + 5)
+    assert mw.shortest(*trip).cost == pytest.approx(mw.shortest(*trip, method="dijkstra").cost, rel=1e-12)

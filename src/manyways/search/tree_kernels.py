@@ -226,7 +226,8 @@ def grow_tree(space: SpaceArrays, tree: Tree, heuristic: Any, goals: Goals | Non
         in_ring -= 1
         if so_far > cost[tail]:  # a cheaper entry has overtaken this one
             continue
-        if (now if goals is not None and not per_band else so_far + _remaining(heuristic, space, tail)) > limit:
+        # A priority that was moved into a strip may be too high, and stays so after the buckets narrow.
+        if (goals is None or per_band or now > limit) and so_far + _remaining(heuristic, space, tail) > limit:
             continue
         turns += 1
         if goals is not None and goals.is_goal[tail]:
