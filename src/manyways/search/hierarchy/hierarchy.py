@@ -42,8 +42,7 @@ class Hierarchy:
 
     def __init__(self, arrays: HierarchyArrays, network: GraphNetwork) -> None:
         _check(arrays, network)
-        for array in cast(tuple[Any, ...], arrays):  # a pickle's are writable, and would compile kernels anew
-            frozen(array)
+        arrays = HierarchyArrays._make(frozen(cast(Any, array)) for array in arrays)  # a pickle's are writable
         arcs, owner = network.forward, network.topology.owner
         highest = arcs.cost.max(where=arcs.cost < np.inf, initial=0.0)
         self.arrays, self._has_free_arcs = arrays, bool(arcs.cost.min(initial=np.inf) <= TIE * highest)
