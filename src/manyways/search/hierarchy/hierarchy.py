@@ -28,6 +28,7 @@ from manyways.search.hierarchy.kernels import (
     sweep,
 )
 from manyways.search.trip import SEVERAL, Leg
+from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.kernels import group_by_key
 from manyways.spaces.graph.network import GraphNetwork
 from manyways.spaces.space import Space
@@ -57,10 +58,12 @@ class Hierarchy:
             return None
         return self._route(leg.space, leg.starts, leg.goals)
 
-    def between(self, space: Space, start: int, goal: int) -> Route | None:
-        """`route`, for two nodes."""
-        first = self._first_of_node
-        return self._route(space, self._numbers[start : start + 1], self._by_node[first[goal] : first[goal + 1]])
+    def between(self, graph: Graph, start: object, goal: object) -> Route | None:
+        """`route`, for the labels of two open nodes. `None` for any other ends too."""
+        one, other, first = graph.open_position(start), graph.open_position(goal), self._first_of_node
+        if one < 0 or other < 0:
+            return None
+        return self._route(graph, self._numbers[one : one + 1], self._by_node[first[other] : first[other + 1]])
 
     def _route(self, space: Space, starts: Ids, goals: Ids) -> Route | None:
         router = self._borrow()
@@ -78,10 +81,10 @@ class Hierarchy:
 
     def least_costs(self, network: GraphNetwork, roots: Ids, *, reverse: bool) -> Floats | None:
         """As `trees.least_costs`, but for the vertices of spots. `None` if one spot's arcs lead to another's."""
-        nodes, gap, arcs = network.uncut.node_count, network.gap, network.backward if reverse and network.gap else None
+        nodes, gap = network.uncut.node_count, network.gap
         costs, is_spot = np.zeros(len(roots)), (roots >= nodes) & (roots < nodes + gap)
         if is_spot.any():
-            arcs = arcs or network.forward
+            arcs = network.backward if reverse else network.forward
             own = np.concatenate([np.arange(arcs.first_arc[at], arcs.end_arc[at]) for at in roots[is_spot]])
             roots, costs = np.r_[roots[~is_spot], arcs.head[own]], np.r_[costs[~is_spot], arcs.cost[own]]
             if np.any((roots >= nodes) & (roots < nodes + gap)):
