@@ -185,3 +185,31 @@ def test_a_point_that_leaves_an_island_does_not_stop_in_a_tunnel():
     edges = [("a", "b"), ("b", "a"), (3, "c"), ("c", "d"), ("d", 4)]
     graph = street_map(edges, coords, attrs={"tunnel": [""] * 20 + ["yes"] * 3})
     assert mw.shortest(graph, 0, mw.XY(500_350, 90)).snap_distances == (0, 90)
+
+
+@pytest.mark.parametrize("search", ["optimize", "pareto", "loops"])
+def test_a_score_sees_waypoints_and_snap_distances(search):
+    grid, seen = mw.Grid(np.ones((12, 12))), set()
+    start, stop, goal = mw.XY(1.25, 1), mw.XY(6, 8.125), mw.XY(10.375, 1)
+
+    def score(route):
+        seen.add((route.waypoints, route.snap_distances))
+        return len(route.nodes)
+
+    if search == "optimize":
+        mw.optimize(grid, start, goal, score, through=[stop], budget=8, seed=1)
+    elif search == "pareto":
+        mw.pareto(grid, start, goal, score, mw.scores.turns, through=[stop], budget=8, seed=1)
+    else:
+        mw.loops(grid, start, 26, goal=goal, through=[stop], score=score, tolerance=0.2, seed=1)
+    assert seen == {(((8, 6),), (0.25, 0.125, 0.375))}
+
+
+def test_a_score_sees_the_snap_distance_of_the_end_that_its_route_takes():
+    def walked(route):
+        return route.cost + 100 * route.snap_distances[1]
+
+    doors = mw.AnyOf([mw.XY(8.25, 5), mw.XY(8.125, 6)])
+    choice = mw.optimize(mw.Grid(np.ones((12, 12))), (5, 0), doors, walked, budget=32, seed=1)
+    assert choice.route.ends[1] == (6, 8)
+    assert choice.scores.tolist() == [walked(route) for route in choice.routes]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from manyways.choosing.exact.infeasible import check_only_route, no_route_error
 from manyways.choosing.exact.problem import Constraint, Criterion, Problem
@@ -18,7 +19,7 @@ from manyways.results.evaluation import ScoreFunction, position_of_best
 from manyways.sampling.collect import Progress
 from manyways.scores.ready import Miss
 from manyways.scores.tree import as_score
-from manyways.search.snapping import snapping
+from manyways.search.snapping import Snapped, search_snapped
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
@@ -26,7 +27,6 @@ MAX_BUDGET = 1_000_000
 _TIME_FOR_A_SEED = 0.5  # of the time limit, if there is more to do
 
 
-@snapping
 def optimize(
     space: Space,
     start: Place | AnyOf,
@@ -67,29 +67,45 @@ def optimize(
     >>> choice.route.nodes, choice.proven
     (['a', 'b', 'c'], True)
     """
-    budget, max_stretch, deadline = checked_options(budget, max_stretch, time_limit, progress)
-    tree, query = as_score(score), Query.of(space, start, goal, through)
-    if not len(query.shortest.steps) and any(isinstance(part, Miss) for part in tree.walk()):
-        raise InputError(
-            "The start is the goal, so the only route has no steps. For a round trip of a given length, use "
-            "mw.loops(space, start, length, score=...), or the command loops."
+
+    def search(stops: Snapped) -> Choice:
+        options = Options.checked(budget, max_stretch, time_limit, progress)
+        tree, query = as_score(score), Query.of(stops)
+        if not len(query.shortest.steps) and any(isinstance(part, Miss) for part in tree.walk()):
+            raise InputError(
+                "The start is the goal, so the only route has no steps. For a round trip of a given length, use "
+                "mw.loops(space, start, length, score=...), or the command loops."
+            )
+        return best_for(query, score, checks.seed(seed), options, resume)
+
+    return search_snapped(search, space, start, goal, through)
+
+
+class Options(NamedTuple):
+    budget: int
+    max_stretch: float | None
+    deadline: float
+    progress: Progress | None
+
+    @classmethod
+    def checked(
+        cls, budget: int, max_stretch: float | None, time_limit: float | None = None, progress: Progress | None = None
+    ) -> "Options":
+        checks.callback("progress", progress)
+        return cls(
+            checks.whole_number("budget", budget, least=1, most=MAX_BUDGET),
+            None if max_stretch is None else checks.number("max_stretch", max_stretch, least=1),
+            math.inf if time_limit is None else now() + checks.number("time_limit", time_limit, least=0),
+            progress,
         )
-    history = History(query, score, Problem.of(tree, space), checks.seed(seed), budget, deadline, progress)
+
+
+def best_for(query: Query, score: ScoreFunction, seed: int, options: Options, resume: Choice | None = None) -> Choice:
+    budget, max_stretch, deadline, progress = options
+    history = History(query, score, Problem.of(as_score(score), query.space), seed, budget, deadline, progress)
     if resume is not None:
         history.resume(resume, max_stretch or math.inf)
     return chosen(history, max_stretch)
-
-
-def checked_options(
-    budget: int, max_stretch: float | None, time_limit: float | None, progress: Progress | None
-) -> tuple[int, float | None, float]:
-    """The last is the deadline."""
-    checks.callback("progress", progress)
-    return (
-        checks.whole_number("budget", budget, least=1, most=MAX_BUDGET),
-        None if max_stretch is None else checks.number("max_stretch", max_stretch, least=1),
-        math.inf if time_limit is None else now() + checks.number("time_limit", time_limit, least=0),
-    )
 
 
 def chosen(history: History, max_stretch: float | None) -> Choice:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial, wraps
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from manyways.choosing.exact.infeasible import check_only_route, no_route_error
 from manyways.choosing.exact.problem import Constraint, Criterion, Problem
 from manyways.choosing.exact.solver import best_route, cheapest_among, front
 from manyways.choosing.history import History
-from manyways.choosing.optimize import checked_options, chosen, stretch_constraints
+from manyways.choosing.optimize import Options, chosen, stretch_constraints
 from manyways.choosing.query import Query
 from manyways.core import checks
 from manyways.core.arrays import Floats, Ids, Ints
@@ -28,7 +28,7 @@ from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.sampling.collect import Progress
 from manyways.scores.tree import Score, as_score, batched
-from manyways.search.snapping import snapping
+from manyways.search.snapping import Snapped, search_snapped
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
 
@@ -38,7 +38,6 @@ _TIME_FOR_A_PROOF = 0.5  # of the time limit
 _MOST_POLISHED = 64  # routes
 
 
-@snapping
 def pareto(
     space: Space,
     start: Place | AnyOf,
@@ -67,9 +66,17 @@ def pareto(
     >>> [(route.score, route.second_score) for route in pareto(town, "a", "c", cost, total("toll"))]
     [(3.0, 5.0), (4.0, 1.0)]
     """
-    budget, max_stretch, deadline = checked_options(budget, max_stretch, time_limit, progress)
-    scores = [as_score(score) for score in (first, second)]
-    query, seed = Query.of(space, start, goal, through), checks.seed(seed)
+
+    def search(stops: Snapped) -> Routes:
+        options = Options.checked(budget, max_stretch, time_limit, progress)
+        scores = [as_score(score) for score in (first, second)]
+        return _front_for(Query.of(stops), scores, checks.seed(seed), options)
+
+    return search_snapped(search, space, start, goal, through)
+
+
+def _front_for(query: Query, scores: list[Score], seed: int, options: Options) -> Routes:
+    space, max_stretch, deadline = query.space, options.max_stretch, options.deadline
     problems = [Problem.of(score, space) for score in scores]
     pool = _Pool(query, [score if score.is_ready else score.with_functions(_remembering) for score in scores], seed)
     both, is_exact = Problem.of(scores[0] + scores[1], space), all(problem.is_exact for problem in problems)
@@ -80,7 +87,7 @@ def pareto(
             pool.add_allowed(query.moves, both)
             return replace(pool.front(), proven=is_exact)
         if not is_exact:
-            _learn(pool, problems, both, constraints, _Options(budget, max_stretch, deadline, progress))
+            _learn(pool, problems, both, constraints, options)
             return pool.front()
         if _solve(pool, problems, constraints, deadline):
             return replace(pool.front(), proven=True)
@@ -96,13 +103,6 @@ def pareto(
                 pool.add_allowed(query.moves, both)
             vars(error)["partial"] = pool.front()
         raise
-
-
-class _Options(NamedTuple):
-    budget: int
-    max_stretch: float | None
-    deadline: float
-    progress: Progress | None
 
 
 class _Pool:
@@ -181,7 +181,7 @@ def _add_best(pool: _Pool, objective: Criterion, both: Problem, constraints: lis
 
 
 def _learn(
-    pool: _Pool, problems: list[Problem], both: Problem, constraints: list[Constraint], options: _Options
+    pool: _Pool, problems: list[Problem], both: Problem, constraints: list[Constraint], options: Options
 ) -> None:
     """The weighted-sum method. Each search learns from all the routes of those before it."""
     query, (budget, max_stretch, deadline, progress) = pool.query, options

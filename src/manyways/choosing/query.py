@@ -4,7 +4,6 @@ Copies with other prices number their steps differently, so routes pass between 
 that are entered. From several starts, the first move says which: see `Leg.lead`.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,11 +12,11 @@ import numpy as np
 from manyways.core.arrays import Ids, Ints
 from manyways.core.errors import NoRouteError
 from manyways.core.paths import Paths
-from manyways.results.route import Route, areas_among
+from manyways.results.route import Route
 from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest
+from manyways.search.snapping import Snapped
 from manyways.search.trip import Leg, plan_trip, trip_by
-from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.prices import Prices
 from manyways.spaces.space import Space
 
@@ -27,14 +26,14 @@ class Query:
     shortest: Route
     whole: Leg
     waypoints: tuple[int, ...]
+    stops: Snapped
 
     @classmethod
-    def of(cls, space: Space, start: Place | AnyOf, goal: Place | AnyOf, through: Iterable[Place] | None) -> "Query":
-        whole = Leg.between(space, start, goal)
-        trip = plan_trip(whole, through, find_shortest)
-        shortest = trip.route
-        shortest.areas = areas_among(start, goal)
-        return cls(shortest, trip.legs[-1]._replace(start=trip.legs[0].start), tuple(trip.waypoints))
+    def of(cls, stops: Snapped) -> "Query":
+        start, *waypoints, goal = stops.places
+        trip = plan_trip(Leg.between(stops.space, start, goal), waypoints or None, find_shortest)
+        whole = trip.legs[-1]._replace(start=trip.legs[0].start)
+        return cls(stops.noted(trip.route), whole, tuple(trip.waypoints), stops)
 
     @property
     def space(self) -> Space:
@@ -70,7 +69,7 @@ class Query:
         return self.whole.path_of(moves, self.waypoints)
 
     def routes(self, paths: Paths, seed: int | None = None) -> Routes:
-        return Routes(self.shortest, paths, "optimize", seed=seed)
+        return self.stops.with_own_distances(Routes(self.shortest, paths, "optimize", seed=seed))
 
     def routes_of(self, route: Route) -> Routes:
         return self.routes(route.path)

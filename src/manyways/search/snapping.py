@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -18,6 +18,7 @@ from manyways.spaces.places import POINTS, ROUND_TRIP, AnyOf, Each, Place, Place
 from manyways.spaces.space import Space, check_space
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Result = TypeVar("_Result")
 _MAY_MOVE = (*POINTS, Several)
 
 
@@ -27,6 +28,7 @@ class Snapped(NamedTuple):
     space: Space
     places: list[Any]
     snaps: list[list[Snap]]
+    has_points: bool  # and so snap distances
 
     @classmethod
     def of(
@@ -54,7 +56,7 @@ class Snapped(NamedTuple):
             Placed(stop, cut.indices(stop, role)) if isinstance(stop, AnyOf) else stop
             for stop, role in zip(map(_moved, stops, snaps), roles, strict=True)
         ]
-        return cls(cut, moved, snaps)
+        return cls(cut, moved, snaps, any(isinstance(place, POINTS) for place in places))
 
     @classmethod
     def _unmoved(cls, space: Space, stops: Sequence[Any], roles: Sequence[str]) -> "Snapped | None":
@@ -71,37 +73,56 @@ class Snapped(NamedTuple):
                 return False
         return True
 
-    def noted(self, result: Route | Routes | Choice, has_points: bool = True) -> Route | Routes | Choice:
+    def with_distances(self, distances: Sequence[float]) -> "Snapped":
+        """For stops that were points, and had been snapped before they came here."""
+        snaps = [
+            own if isinstance(place, Several) else [Snap(place, distance)]
+            for place, own, distance in zip(self.places, self.snaps, distances, strict=True)
+        ]
+        return self._replace(snaps=snaps, has_points=True)
+
+    def noted(self, result: _Result) -> _Result:
+        """Any routes in it know their waypoints, areas and snap distances."""
         if isinstance(result, Choice):
-            return replace(result, routes=cast(Routes, self.noted(result.routes, has_points)))
-        route = result if isinstance(result, Route) else result.shortest
-        route.waypoints = tuple(self.space.place_at(self.space.index(place)) for place in self.places[1:-1])
-        route.areas = areas_among(self.places[0], self.places[-1])
-        if not has_points:
-            return result
-        columns = [[snap.distance for snap in snaps] or [0.0] for snaps in self.snaps]
-        by_end = {
+            return cast(_Result, replace(result, routes=self.noted(result.routes)))
+        if isinstance(result, Routes):
+            self.noted(result.shortest)
+            return cast(_Result, self.with_own_distances(result))
+        if isinstance(result, Route):
+            result.waypoints = tuple(self.space.place_at(self.space.index(place)) for place in self.places[1:-1])
+            result.areas = areas_among(self.places[0], self.places[-1])
+            if self.has_points:
+                result.snap_distances = self._distances_of(result, self._by_end())
+        return result
+
+    def with_own_distances(self, routes: Routes) -> Routes:
+        """With `AnyOf` or `Each` they depend on a route's ends. Otherwise all have those of the shortest."""
+        if not self.has_points:
+            return routes
+        if by_end := self._by_end():
+            given = {own.path.key_of(0): own for own in routes}
+            for own in given.values():
+                own.snap_distances = self._distances_of(own, by_end)
+            return replace(routes, given=given)
+        if routes.trips is None:
+            return routes
+        columns = ([snap.distance for snap in snaps] or [0.0] for snaps in self.snaps)
+        distances = np.column_stack([np.broadcast_to(column, len(routes.trips.starts)) for column in columns])
+        return replace(routes, trips=routes.trips._replace(snap_distances=distances))
+
+    def _by_end(self) -> dict[int, dict[int, float]]:
+        """For an end that is an `AnyOf`, the least distance of a point from each of its positions."""
+        return {
             at: {self.space.index(place): far for place, far in sorted(self.snaps[at], key=lambda snap: -snap.distance)}
             for at in (0, -1)
             if isinstance(self.places[at], AnyOf) and self.snaps[at]
         }
 
-        def with_distances(own: Route) -> Route:
-            row = [column[(own.trip or 0) % len(column)] for column in columns]
-            for at, distances in by_end.items():
-                row[at] = distances[int(own.indices[at])]
-            own.snap_distances = tuple(row)
-            return own
-
-        with_distances(route)
-        if isinstance(result, Route):
-            return result
-        if by_end:  # they depend on the ends that each route has taken
-            return replace(result, given={own.path.key_of(0): with_distances(own) for own in result})
-        if result.trips is None:
-            return result
-        distances = np.column_stack([np.broadcast_to(column, len(result.trips.starts)) for column in columns])
-        return replace(result, trips=result.trips._replace(snap_distances=distances))
+    def _distances_of(self, route: Route, by_end: dict[int, dict[int, float]]) -> tuple[float, ...]:
+        row = [snaps[(route.trip or 0) % len(snaps)].distance if snaps else 0.0 for snaps in self.snaps]
+        for at, distances in by_end.items():
+            row[at] = distances[int(route.indices[at])]
+        return tuple(row)
 
 
 def roles_of(stops: Sequence[Any]) -> list[str]:
@@ -145,31 +166,52 @@ def _pocket_note(space: Space, stops: Sequence[Any], snaps: Sequence[Sequence[Sn
     )
 
 
-def snapping(function: _Function, *, is_loop: bool = False) -> _Function:
-    """For a function of a space, a start and a goal, and perhaps `through=`."""
+def _are_plain(start: Any, goal: Any, through: Any) -> bool:
+    return through is None and not (isinstance(start, _MAY_MOVE) or isinstance(goal, _MAY_MOVE))
+
+
+def search_snapped(
+    search: Callable[[Snapped], _Result],
+    space: Space,
+    start: Any,
+    goal: Any,
+    through: Iterable[Place] | None = None,
+    *,
+    is_loop: bool = False,
+) -> _Result:
+    """Snap a trip's stops, search between them, and note them in the result or in an error's `.partial`."""
+    check_space(space)
+    if _are_plain(start, goal, through):
+        return search(Snapped(space.whole, [start, goal], [[], []], has_points=False))
+    stops = [start, *([] if through is None else listed_waypoints(space, through)), goal]
+    snapped = Snapped.of(space, stops, roles_of(stops), is_loop=is_loop)
+    try:
+        with snapped.space.network:
+            result = search(snapped)
+    except BaseException as error:
+        if isinstance(error, NoRouteError) and snapped.has_points:
+            error.args = (f"{error}{_pocket_note(space, stops, snapped.snaps)}",)
+        if isinstance(so_far := vars(error).get("partial"), Routes | Choice):
+            vars(error)["partial"] = snapped.noted(so_far)
+        raise
+    return snapped.noted(result)
+
+
+def snapping(function: _Function) -> _Function:
+    """`search_snapped`, for a function of a space, a start and a goal, and perhaps `through=`, that calls no score."""
+
+    def between(arguments: tuple[Any, ...], options: dict[str, Any], stops: Snapped) -> Any:
+        start, *waypoints, goal = stops.places
+        if options.get("through") is not None:
+            options["through"] = waypoints
+        return function(stops.space, start, goal, *arguments, **options)
 
     @wraps(function)
     def call(space: Space, start: Any, goal: Any, *arguments: Any, **options: Any) -> Any:
         through = options.get("through")
-        check_space(space)
-        if through is None and not (isinstance(start, _MAY_MOVE) or isinstance(goal, _MAY_MOVE)):
+        if _are_plain(start, goal, through):  # a short query would notice the longer way
+            check_space(space)
             return function(space.whole, start, goal, *arguments, **options)
-        waypoints = [] if through is None else listed_waypoints(space, through)
-        stops = [start, *waypoints, goal]
-        has_points = any(isinstance(place, POINTS) for stop in stops for place in _places_of(stop))
-        snapped = Snapped.of(space, stops, roles_of(stops), is_loop=is_loop)
-        start, *waypoints, goal = snapped.places
-        if through is not None:
-            options["through"] = waypoints
-        try:
-            with snapped.space.network:
-                result = function(snapped.space, start, goal, *arguments, **options)
-        except BaseException as error:
-            if isinstance(error, NoRouteError) and has_points:
-                error.args = (f"{error}{_pocket_note(space, stops, snapped.snaps)}",)
-            if isinstance(so_far := vars(error).get("partial"), Routes | Choice):
-                vars(error)["partial"] = snapped.noted(so_far, has_points)
-            raise
-        return result if isinstance(result, np.ndarray) else snapped.noted(result, has_points)
+        return search_snapped(partial(between, arguments, options), space, start, goal, through)
 
     return cast(_Function, call)

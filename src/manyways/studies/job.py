@@ -12,14 +12,13 @@ from typing import Any, cast
 import numpy as np
 
 from manyways import __version__
-from manyways.choosing.exact.problem import Problem
-from manyways.choosing.history import History
-from manyways.choosing.optimize import checked_options, chosen, optimize
+from manyways.choosing.optimize import Options, best_for, optimize
 from manyways.choosing.query import Query
 from manyways.core import checks
 from manyways.core.arrays import digest
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
+from manyways.results.choice import Choice
 from manyways.results.evaluation import ScoreFunction, check_score
 from manyways.results.routes import MAX_ROUTES, Routes
 from manyways.results.separation import Separation, check_is_alone
@@ -30,7 +29,7 @@ from manyways.sampling.simulation.sampler import SetOptions, SetSampler
 from manyways.scores.tree import as_score
 from manyways.search.shared.tree import SharedTree
 from manyways.search.shortest import shortest
-from manyways.search.snapping import snapping
+from manyways.search.snapping import Snapped, search_snapped
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork, Terminals
 from manyways.spaces.places import Place
@@ -178,40 +177,26 @@ class Job:
             network = self._kept.latest = TerminalNetwork(graph.network, graph.street_index, terminals)
         return network
 
-    def solve(self, start: Place, goal: Place, pair: int, snap_distances: tuple[float, ...] | None = None) -> Routes:
+    def solve(self, start: Place, goal: Place, pair: int, snap_distances: tuple[float, ...] = (0.0, 0.0)) -> Routes:
         """One pair by itself. For a simulation, that is only its shortest route."""
         trip, seed = (self.space, start, goal), (self.seed << 32) + pair
         if self.method in (SIMULATION, "shortest"):
             return Routes.alone(shortest(*trip), "shortest")
         if self.method == "alternatives":
             return alternatives(*trip, self.n, **self.options)
-        if self.method == "optimize" and self.score is not None:
-            return _winner(*trip, self.score, snap_distances, seed, **self.options)
+        if self.method == "optimize" and (score := self.score) is not None:
+
+            def search(stops: Snapped) -> Choice:
+                query = Query.of(stops.with_distances(snap_distances))
+                return best_for(query, score, seed, Options.checked(**self.options))
+
+            choice = search_snapped(search, *trip)
+            return replace(choice.routes[[int(choice.scores.argmin())]], proven=choice.proven)
         drawn = sample(*trip, self.n, method=self.method, seed=seed, threads=1, **self.options)
         paths = drawn.paths
         if self.options["unique"] or not len(paths):  # a set to choose from holds the shortest route
             paths = drawn.with_shortest_first().paths.first(self.n)
         return replace(drawn, paths=paths, shortfall=drawn.shortfall if len(paths) < self.n else None)
-
-
-@snapping
-def _winner(
-    space: Space,
-    start: Place,
-    goal: Place,
-    score: ScoreFunction,
-    snap_distances: tuple[float, ...] | None,
-    seed: int,
-    budget: int,
-    max_stretch: float | None,
-) -> Routes:
-    """That of `optimize`, for ends that are snapped already. The routes that the score sees say how far they moved."""
-    budget, max_stretch, deadline = checked_options(budget, max_stretch, None, None)
-    query = Query.of(space, start, goal, None)
-    query.shortest.snap_distances = snap_distances
-    history = History(query, score, Problem.of(as_score(score), space), seed, budget, deadline, None)
-    choice = chosen(history, max_stretch)
-    return replace(choice.routes[[int(choice.scores.argmin())]], proven=choice.proven)
 
 
 @cache

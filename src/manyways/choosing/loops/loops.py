@@ -18,7 +18,7 @@ from manyways.core.errors import InputError, NoRouteError
 from manyways.results.evaluation import ScoreFunction
 from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest
-from manyways.search.snapping import snapping
+from manyways.search.snapping import Snapped, search_snapped
 from manyways.search.trip import Leg, trip_by
 from manyways.spaces.places import AnyOf, Place
 from manyways.spaces.space import Space
@@ -75,29 +75,16 @@ def loops(
         _checked_length(length), checks.number("tolerance", tolerance, least=0, most=0.5), (), _bearing(heading)
     )
     n = checks.whole_number("n", n, least=1, most=MAX_LOOPS)
-    return _between(
-        space, start, start if goal is None else goal, request, n, score, checks.seed(seed), through=through
-    )
+    search = partial(_between, request=request, n=n, score=score, seed=checks.seed(seed))
+    return search_snapped(search, space, start, start if goal is None else goal, through, is_loop=True)
 
 
-@partial(snapping, is_loop=True)
-def _between(
-    space: Space,
-    start: Place,
-    goal: Place,
-    request: Request,
-    n: int,
-    score: ScoreFunction | None,
-    seed: int,
-    *,
-    through: Iterable[Place] | None,
-) -> Routes:
+def _between(given: Snapped, request: Request, n: int, score: ScoreFunction | None, seed: int) -> Routes:
+    space, (start, *through, goal) = given.space, given.places
     if isinstance(start, AnyOf) or isinstance(goal, AnyOf):
         raise InputError("A loop begins at one place and ends at one place, so loops takes no AnyOf.")
     leg, random = Leg.between(space, start, goal), np.random.default_rng(seed)
-    stops = [
-        node for node, _ in groupby([leg.start, *(space.index(place, "waypoint") for place in through or ()), leg.goal])
-    ]
+    stops = [node for node, _ in groupby([leg.start, *(space.index(place, "waypoint") for place in through), leg.goal])]
     request = request._replace(waypoints=stops[1:-1])
     if request.length > _ABSURD * space.ruler.total_length:
         whole = _spelled(space, space.ruler.total_length)
@@ -107,7 +94,7 @@ def _between(
     if request.heading is not None and not space.is_located:
         raise InputError("heading needs a map with coordinates.")
     direct = trip_by(leg, stops[1:-1], find_shortest).route
-    steering = None if score is None else Steering(score, space)
+    steering = None if score is None else Steering(score, given)
     search = Search(leg, request, random)
     rows = search.unsteered(n) if steering is None else search.steered(n, steering)
     if not len(rows):

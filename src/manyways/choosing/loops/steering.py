@@ -20,6 +20,7 @@ from manyways.results.evaluation import ScoreFunction, evaluate
 from manyways.results.routes import Routes
 from manyways.scores.ready import Cost, Limit, LongestRun, Peak, Total, numbers_in, turns, values_in
 from manyways.scores.tree import Score, as_score
+from manyways.search.snapping import Snapped
 from manyways.spaces.prices import Prices
 from manyways.spaces.space import Space
 
@@ -54,7 +55,8 @@ def _surcharge(space: Space) -> float:
 class Steering:
     """`scores` has that of each loop in the pool, once it has been judged."""
 
-    def __init__(self, score: ScoreFunction, space: Space) -> None:
+    def __init__(self, score: ScoreFunction, stops: Snapped) -> None:
+        self._stops, space = stops, stops.space
         self._score, self._space, self._problem = score, space, Problem.of(as_score(score), space)
         closed, others = with_peaks_closed(space, Criterion(_plain_prices(space)), self._problem.constraints)
         self._closed, self.limits_a_peak = closed.prices, len(others) < len(self._problem.constraints)
@@ -74,7 +76,7 @@ class Steering:
         """The new loops. One that breaks a ready limit costs no call."""
         if len(pool) == len(self.scores):
             return
-        routes = pool.routes(np.arange(len(self.scores), len(pool)))
+        routes = self._stops.noted(pool.routes(np.arange(len(self.scores), len(pool))))
         scores, allowed = np.full(len(routes), math.inf), np.flatnonzero(self._problem.allows(routes))
         scores[allowed] = list(evaluate(self._score, routes[allowed]))
         totals = np.array([own.score.of_all(routes) for own in self._sums]).reshape(-1, len(routes)).T
