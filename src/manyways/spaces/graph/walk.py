@@ -58,10 +58,13 @@ class GraphWalk(Walk):
         space, items, times = self.space, self.items, np.zeros(len(self.items))
         if space.turn_times is not None:
             delays = space.turn_times.between(items[:-1], items[1:], len(space.costs))
-            is_at_spot = self.nodes[self.step_tails[1:]] >= space.shape[0]
-            goes_on = is_at_spot & (items[:-1] == items[1:])  # which on a ring is not the turn onto itself
-            times[1:] = np.where((np.diff(self.step_routes) == 0) & ~goes_on, delays, 0)
+            times[1:] = np.where(self._may_turn, delays, 0)
         return times
+
+    @property
+    def _may_turn(self) -> Flags:
+        """For each step but the first, whether its route comes to it through a node."""
+        return np.asarray(np.diff(self.step_routes) == 0)
 
     @property
     def durations(self) -> Floats | None:

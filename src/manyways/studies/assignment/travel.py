@@ -11,6 +11,7 @@ from manyways.core.arrays import Floats, Ids, Ints, offsets_of
 from manyways.core.paths import Paths
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.streets.cutting.terminals import TerminalNetwork
+from manyways.spaces.graph.walk import GraphWalk
 from manyways.spaces.walk import Walk
 from manyways.studies.assignment.kernels import path_sizes
 from manyways.writers.columns.measures import measures_in
@@ -39,22 +40,21 @@ def travel_between_terminals(
     if _has_sets(owners):
         sizes = _sizes(owners, paths.offsets, network.pieces_of(steps), network.piece_count, network.step_costs(steps))
     parts = _at_ends(paths.offsets, network.shares, steps)
-    measures = _measures(graph, network, paths) if measured else {}
+    measures = measures_in(_TerminalWalk(graph, network, paths)) if measured else {}
     return _stored(paths, paths.offsets, network.items_of(steps), owners, sizes, parts, measures)
 
 
-def _measures(graph: Graph, network: TerminalNetwork, paths: Paths) -> dict[str, Floats]:
-    """As `measures_in`. These steps have no walk, since they belong to no space."""
-    edges, shares = network.items_of(paths.steps), network.shares.take(paths.steps)
-    routes = np.arange(len(paths)).repeat(paths.lengths)
-    by_step = {"length": graph.edge_lengths.take(edges) * shares}
-    if graph.edge_times is not None:
-        times = by_step["duration"] = graph.edge_times.take(edges) * shares
-        if graph.turn_times is not None:
-            delays = graph.turn_times.between(edges[:-1], edges[1:], len(graph.costs))
-            times[1:] += np.where(np.diff(routes) == 0, delays, 0)
-    totals = {name: np.bincount(routes, amounts, len(paths)).astype(np.float64) for name, amounts in by_step.items()}
-    return ({"duration": paths.costs} if graph.unit == "seconds" else {}) | totals
+class _TerminalWalk(GraphWalk):
+    """Only for lengths and durations: its steps are not those of the graph's own network."""
+
+    def __init__(self, graph: Graph, network: TerminalNetwork, paths: Paths) -> None:
+        super().__init__(graph, paths, 0)
+        self._network = network
+        self.items, self.step_costs = network.items_of(paths.steps), network.step_costs(paths.steps)
+
+    @property
+    def shares(self) -> Floats:
+        return self._network.shares.take(self.paths.steps)
 
 
 def _stored(

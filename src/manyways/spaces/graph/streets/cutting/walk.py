@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from manyways.core.arrays import Floats, Ids, Ints
+from manyways.core.arrays import Flags, Floats, Ids, Ints
 from manyways.spaces.graph.walk import GraphWalk
 
 
@@ -18,6 +18,12 @@ class CutWalk(GraphWalk):
     def shares(self) -> Floats:
         begins, ends = self.space.spans_of(self.pieces)
         return ends - begins
+
+    @property
+    def _may_turn(self) -> Flags:
+        is_at_spot = self.nodes[self.step_tails[1:]] >= self.space.shape[0]
+        goes_on = is_at_spot & (self.items[:-1] == self.items[1:])  # which on a ring is not the turn onto itself
+        return super()._may_turn & ~goes_on
 
     def _is_a_choice(self, tails: Ids, heads: Ids, before: Ints, after: Ints) -> Any:
         """As if every piece were its whole edge, so that turning back at a spot counts, and going on does not."""
