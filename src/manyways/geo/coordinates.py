@@ -15,6 +15,11 @@ def is_on_earth(lon: Any, lat: Any) -> Any:
     return (abs(lon) <= 360) & (abs(lat) <= 90)
 
 
+def wrapped(lon: Floats, west: Floats | float = -180.0) -> Floats:
+    """The same longitudes, from `west` up to 360 degrees east of it."""
+    return np.asarray(lon - 360 * np.floor((lon - west) / 360))
+
+
 class Coordinates:
     def __init__(self, xy: Floats, geographic: bool) -> None:
         self.xy = frozen(xy)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from manyways.core.arrays import Array, Floats
+from manyways.geo.coordinates import wrapped
 from manyways.geo.projection import is_geographic
 from manyways.geo.shapes import Lines
 
@@ -13,7 +14,7 @@ def directions(starts: Floats, ends: Floats, crs: str | None) -> Array:
     """From each `(x, y)` to the next. A degree of longitude is shorter than one of latitude."""
     across, up = (ends - starts).T
     if crs is not None and is_geographic(crs):
-        across = ((across + 180) % 360 - 180) * np.cos(np.radians(starts[:, 1] + up / 2))
+        across = wrapped(across) * np.cos(np.radians(starts[:, 1] + up / 2))
     return np.asarray(across + 1j * up)
 
 

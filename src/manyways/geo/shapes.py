@@ -7,7 +7,7 @@ import numpy as np
 from manyways.core.arrays import Array, Floats, Ints, frozen, ranges
 from manyways.core.checks import as_floats
 from manyways.core.errors import InputError
-from manyways.geo.coordinates import Coordinates
+from manyways.geo.coordinates import Coordinates, wrapped
 
 
 class Lines(NamedTuple):
@@ -66,7 +66,7 @@ class Lines(NamedTuple):
             before = np.where(fractions > 0, np.minimum(firsts + passed - 1, lasts - 1), firsts)
             size, run = travelled[before + 1] - travelled[before], self.xy[before + 1] - self.xy[before]
             if where.geographic:
-                run[:, 0] -= 360 * np.rint(run[:, 0] / 360)
+                run[:, 0] = wrapped(run[:, 0])
             along = (fractions * lengths - travelled[before]) / np.where(size > 0, size, 1)
             return before, np.where(fractions[:, None] < 1, self.xy[before] + along[:, None] * run, self.xy[lasts])
 

@@ -11,6 +11,7 @@ from matplotlib.patheffects import withStroke
 
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
+from manyways.geo.coordinates import wrapped
 from manyways.geo.shapes import Lines
 from manyways.plots import style
 from manyways.plots.canvas import ARROW_SPACING, MAP_LAYER, MARK_LAYER, VALUE_LAYER, Canvas, View
@@ -44,7 +45,7 @@ class GraphCanvas(Canvas):
 
             xy = layout_of(graph)
         on_earth = graph.is_located and graph.geographic
-        self._past_date_line = on_earth and np.ptp(xy[:, 0]) > 180 > np.ptp(xy[:, 0] % 360)
+        self._past_date_line = on_earth and np.ptp(xy[:, 0]) > 180 > np.ptp(wrapped(xy[:, 0], 0))
         self._xy = self._unwrapped(xy)
         self._tails, self._heads = graph.edge_ends
         self._open_edges = np.flatnonzero(graph.costs < np.inf)
@@ -196,7 +197,7 @@ class GraphCanvas(Canvas):
         return View(low, high, 1 / max(math.cos(latitude), 0.01))
 
     def _unwrapped(self, xy: Floats) -> Floats:
-        return np.column_stack([xy[:, 0] % 360, xy[:, 1]]) if self._past_date_line else xy
+        return np.column_stack([wrapped(xy[:, 0], 0), xy[:, 1]]) if self._past_date_line else xy
 
     def _draw_edges(self, groups: list[Array], layer: int, shifts: Any = 0, **look: Any) -> None:
         many = sum(map(len, groups)) > _MAX_VECTOR_EDGES

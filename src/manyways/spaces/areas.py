@@ -9,6 +9,7 @@ import shapely
 from manyways.core.arrays import Array, Flags, Floats
 from manyways.core.errors import InputError
 from manyways.geo.areas import Area, areas_in
+from manyways.geo.coordinates import wrapped
 from manyways.geo.georeference import Georeference
 from manyways.geo.overlay import cells_covered, lines_touched
 from manyways.geo.projection import WGS84, is_geographic
@@ -28,7 +29,7 @@ def edges_in(area: Any, lines: Lines, crs: str | None) -> Flags:
     if crs is not None and is_geographic(crs) and np.ptp(lines.xy[:, 0]) > 180:
         # An edge across the 180th meridian goes the short way.
         x, first = lines.xy[:, 0], lines.xy[lines.offsets[:-1], 0].repeat(np.diff(lines.offsets))
-        lines = Lines(lines.offsets, np.column_stack([x - 360 * np.rint((x - first) / 360), lines.xy[:, 1]]))
+        lines = Lines(lines.offsets, np.column_stack([wrapped(x, first - 180), lines.xy[:, 1]]))
     bounds = np.array([(axis.min(), axis.max()) for axis in lines.xy.T]).T
     return lines_touched(polygons_on(area, crs, bounds), lines)
 

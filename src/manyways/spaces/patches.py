@@ -11,6 +11,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Flags, Ids
 from manyways.core.errors import InputError, needing_extras
+from manyways.geo.coordinates import wrapped
 from manyways.geo.georeference import Georeference
 from manyways.geo.projection import as_crs, is_geographic, transformed
 from manyways.spaces.grid.grid import Grid
@@ -137,8 +138,7 @@ class Labels(Patches):
             xy = xy if self._crs is None else transformed(xy, str(space.crs), self._crs)
             with np.errstate(invalid="ignore"):  # a projection may fail far from its map
                 if self._crs is not None and is_geographic(self._crs):  # longitudes may run from -180 or from 0
-                    west = where.bounds()[0, 0]
-                    xy = np.column_stack([west + (xy[:, 0] - west) % 360, xy[:, 1]])
+                    xy = np.column_stack([wrapped(xy[:, 0], where.bounds()[0, 0]), xy[:, 1]])
                 cells = np.floor(where.cells_of(xy) + 0.5)
             rows = np.flatnonzero(np.all((cells >= 0) & (cells < values.shape), axis=1))
             found[begin + rows] = values[tuple(cells[rows].astype(np.int64).T)]

@@ -11,6 +11,7 @@ from manyways.core.arrays import Array, Floats, offsets_of
 from manyways.core.errors import InputError
 from manyways.core.lists import Lists
 from manyways.core.paths import Paths
+from manyways.geo.coordinates import wrapped
 from manyways.geo.shapes import Lines
 from manyways.results.routes import Routes
 from manyways.spaces.space import Space
@@ -65,7 +66,7 @@ class Block:
         lonlat = np.array(self.space.to_lonlat(shapes.values))
         if not np.isfinite(lonlat).all():
             raise InputError(f"The map's coordinates lie outside its reference system, {self.space.crs}. Check crs=.")
-        lonlat[:, 0] -= 360 * np.floor((lonlat[:, 0].round(7) + 180) / 360)
+        lonlat[:, 0] = wrapped(lonlat[:, 0].round(7))
         return shapes._replace(values=lonlat.round(7))  # about a centimetre
 
 

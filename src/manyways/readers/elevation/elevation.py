@@ -11,7 +11,7 @@ import numpy as np
 
 from manyways.core.arrays import Array, Floats, Ints, offsets_of, ranges
 from manyways.core.errors import InputError
-from manyways.geo.coordinates import Coordinates
+from manyways.geo.coordinates import Coordinates, wrapped
 from manyways.geo.headings import angles_between
 from manyways.geo.shapes import Lines
 from manyways.readers.elevation.paces import cycling, walking
@@ -124,7 +124,7 @@ class _Streets:
         added, before = self.places[is_added], pieces[is_added]
         xy = self._xy_at(added)
         if self.graph.geographic:
-            xy[:, 0] -= 360 * np.rint((xy[:, 0] - self.lines.xy[before, 0]) / 360)
+            xy[:, 0] = wrapped(xy[:, 0], self.lines.xy[before, 0] - 180)
         places = np.insert(own, before, added)
         lines = Lines(
             self.lines.offsets + before.searchsorted(self.lines.offsets), np.insert(self.lines.xy, before, xy, 0)

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
-from manyways.geo.coordinates import Coordinates
+from manyways.geo.coordinates import Coordinates, wrapped
 from manyways.geo.georeference import Transform
 from manyways.geo.projection import WGS84, metres_per_unit, transformed
 from manyways.readers.files import file_error, naming_file, open_bytes, plain_name
@@ -86,7 +86,7 @@ def _blocks(tile: Tile, xy: Floats) -> Iterator[tuple[Array, Array, Floats]]:
     (a, b, c, d, e, f), shape = tile.transform, np.array(tile.band.shape)[:, None]
     x, y = np.nan_to_num(xy, posinf=1e30, neginf=-1e30).T
     if metres_per_unit(tile.crs) is None:  # longitudes may run from -180 or from 0
-        x = x - 360 * np.rint((x - c - a * shape[1] / 2) / 360)
+        x = wrapped(x, c + a * shape[1] / 2 - 180)
     cells = np.linalg.solve([[b, a], [e, d]], [x - c, y - f]) - 0.5
     inside = np.flatnonzero(((cells > -1) & (cells < shape)).all(axis=0))
     blocks = (cells[:, inside].T // _BLOCK) @ (1 << 24, 1)
