@@ -41,9 +41,6 @@ def test_a_crossing_and_a_switchback_do_not_count():
     switchback = [(0, 0), (0, 100), (900, 100), (900, 15), (100, 15), (100, -100), (1000, -100), (1000, 0)]
     street, *others = routes_along(STREET, crossing, switchback)
     assert [mw.overlap(street, other) for other in others] == [0, 0]
-    both = Alongside([street.walk(), others[1].walk()])
-    lengths = np.r_[street.walk().step_lengths, others[1].walk().step_lengths]
-    assert both.shares(np.array([(0, 1)]), lengths, either_way=True) == pytest.approx(0.8, abs=0.01)
 
 
 def test_the_way_back_by_the_other_carriageway_overlaps():

@@ -84,7 +84,7 @@ class Alongside:
         self._cells = _hashed(self._middles, self._radius + sizes.max(initial=0))
         self._neighbors: dict[tuple[float, float], Neighbors] = {}
 
-    def shares(self, pairs: Ints, weights: Floats, *, either_way: bool = False) -> Floats:
+    def shares(self, pairs: Ints, weights: Floats) -> Floats:
         """For each pair of routes, the share of the first that lies on or alongside the second.
 
         What runs the opposite way, as on a switchback, does not count. But of two routes that head apart, or are
@@ -93,12 +93,11 @@ class Alongside:
         Args:
             pairs: Rows of two routes' numbers. It is quickest if those with the same second stand together.
             weights: What each step of the walks counts for, such as its cost or its length.
-            either_way: Count whatever is parallel, in both directions at once.
         """
         weights = self._pieces.divided(weights)
-        shares = self._shares(pairs, weights, _EITHER_WAY if either_way else _SAME_WAY)
+        shares = self._shares(pairs, weights, _SAME_WAY)
         are_opposed = np.einsum("ij,ij->i", self._chords[pairs[:, 0]], self._chords[pairs[:, 1]]) <= 0
-        if are_opposed.any() and not either_way:
+        if are_opposed.any():
             reversed_shares = self._shares(pairs[are_opposed], weights, _OPPOSITE_WAY)
             shares[are_opposed] = np.maximum(shares[are_opposed], reversed_shares)
         return shares
