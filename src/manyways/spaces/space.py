@@ -1,8 +1,7 @@
 """What grids and graphs have in common."""
 
 import copy
-import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,11 +15,12 @@ from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, digest, frozen
 from manyways.core.checks import as_attrs, as_floats, number
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
-from manyways.geo.projection import WGS84, is_geographic, transformed
+from manyways.geo.projection import WGS84, transformed
 from manyways.spaces.network import Network
-from manyways.spaces.places import POINTS, XY, AnyOf, LatLon, Place, Placed, Projected, Several, Snap, Spot
+from manyways.spaces.places import POINTS, AnyOf, Place, Placed, Several, Spot
 from manyways.spaces.prices import Prices, Pricing
 from manyways.spaces.ruler import Ruler
+from manyways.spaces.snapping import Snapper
 from manyways.spaces.walk import Walk
 
 if TYPE_CHECKING:
@@ -33,20 +33,17 @@ Formula: TypeAlias = Callable[[Any], float]
 """A ready score that is made of sums and turns."""
 
 
-class Space(ABC):
+class Space(Snapper):
     """A `Grid` or a `Graph`. It never changes, pickles, and can be shared by threads."""
 
-    place_kind: ClassVar[str]  # what messages and files call a place
-    item_kind: ClassVar[str]  # and what they call that which has a cost
+    item_kind: ClassVar[str]  # what messages and files call that which has a cost
     place_type: ClassVar[type]  # of a place that is typed as figures
     _walk: ClassVar[type[Walk]]
 
     height_profile: "HeightProfile | None" = None  # internal
-    _crs: str | None = None
     _unit: str | None = None
     _left_out: tuple[tuple[str, int], ...] = ()
     _sources: tuple[Path, ...] = ()
-    _max_snap: float | None = None
     _extras: Prices | None = None  # what a formula charges beyond `costs`
     _costs: Floats
     _attrs: dict[str, Array]
@@ -175,67 +172,9 @@ class Space(ABC):
     def component_count(self) -> int:
         """Into how many parts it falls, within each of which every place can reach every other."""
 
-    @property
-    def max_snap(self) -> float:
-        """The farthest that a point may be from the place that stands for it."""
-        return self._usual_max_snap() if self._max_snap is None else self._max_snap
-
-    def _usual_max_snap(self) -> float:
-        return math.inf
-
     def with_max_snap(self, distance: float) -> Self:
         """A copy in which a point may snap this far, in metres on the Earth."""
         return self._changed_but_for_costs(_max_snap=number("max_snap", distance, least=0))
-
-    def snap(self, place: Place) -> Snap:
-        """The node, spot or cell that stands for a place, and the distance to it, even beyond `max_snap`."""
-        return self.snap_all([place])[0]
-
-    def snap_all(self, places: Iterable[Place]) -> list[Snap]:
-        """`snap` for each of a list, and much faster on a street map."""
-        places = list(places)
-        snaps = self._snapped(places, ["point"] * len(places), may_move=True)[0]
-        return [
-            snap if isinstance(place, POINTS) else Snap(self.place_at(self._index(place, "place")), 0.0)
-            for place, snap in zip(places, snaps, strict=True)
-        ]
-
-    def locate(
-        self, places: Sequence[Place], roles: Sequence[str], *, may_move: bool = True
-    ) -> tuple[list[Snap], bool]:
-        """As a search snaps its "start", "goal" or "waypoint". What is no point stays as it is, unchecked.
-
-        It also says whether any has passed over a street that is cut off, which it does only if it `may_move`.
-        """
-        snaps, is_moved = self._snapped(places, roles, may_move=may_move)
-        for place, role, snap in zip(places, roles, snaps, strict=True):
-            if snap.distance and snap.distance > self.max_snap:
-                unit = " m" * (self._crs is not None)
-                raise InputError(
-                    f"The {role} {place} is {snap.distance:,.1f}{unit} from the nearest {self.snaps_to}, which is over "
-                    f"the limit of {self.max_snap:,.6g}{unit}. If the point is right, raise the limit with "
-                    "space.with_max_snap(distance), or in a command --max-snap."
-                )
-        return snaps, is_moved
-
-    def label_pockets(self) -> Ids | None:
-        """On a grid, a label for each cell that it shares with all that it can reach."""
-        return None
-
-    @property
-    def snaps_to(self) -> str:
-        return f"open {self.place_kind}"
-
-    def _snapped(self, places: Sequence[Place], roles: Sequence[str], *, may_move: bool) -> tuple[list[Snap], bool]:
-        def snapped(place: Place, role: str) -> Snap:
-            if isinstance(place, Spot):
-                raise InputError(f"The {role} {place} lies along an edge, but this is no street map.")
-            if not isinstance(place, LatLon | XY):
-                return Snap(place, 0.0)
-            index, distance = self._nearest(self._in_own_terms(place), role)
-            return Snap(self.place_at(index), distance)
-
-        return list(map(snapped, places, roles)), False
 
     @property
     def whole(self) -> "Space":
@@ -254,10 +193,6 @@ class Space(ABC):
     def cut_at(self, places: Iterable[Place], waypoints: Iterable[Place] = ()) -> "Space":
         """The space in which any spots among these snapped places are nodes. `waypoints` are among them."""
         return self
-
-    @abstractmethod
-    def place_at(self, index: int) -> Any:
-        """The node label or `(row, col)` at a position: the inverse of `index`."""
 
     @abstractmethod
     def places_at(self, indices: Ids) -> Any:
@@ -464,18 +399,6 @@ class Space(ABC):
 
     @abstractmethod
     def _make_network(self) -> Network: ...
-
-    @abstractmethod
-    def _index(self, place: Place, role: str) -> int: ...
-
-    @abstractmethod
-    def _nearest(self, point: LatLon | XY, role: str) -> tuple[int, float]: ...
-
-    def _in_own_terms(self, point: LatLon | XY) -> LatLon | XY:
-        if isinstance(point, XY) or self._crs is None or is_geographic(self._crs):
-            return point
-        x, y = transformed(np.array([[point.lon, point.lat]]), WGS84, self._crs)[0].clip(-1e15, 1e15)
-        return Projected(x, y, point)
 
     def _changed(self, **fields: Any) -> Self:
         changed = copy.copy(self)
