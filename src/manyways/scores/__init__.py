@@ -1,7 +1,7 @@
 """Ready scores, computed for many routes at once. They combine with `+` and `*`, with plain functions too.
 
-Read `tree` for what a score is, `ready` for each one, and `parsing` for formulas as text. A new score is a class in
-`ready`, a name here, and a name in `parsing`.
+Read `tree` for what a score is, `ready` for each one, `attributes` for how they read the map, and `parsing` for
+formulas as text. A new score is a class in `ready`, a name here, and a name in `parsing`.
 """
 
 from manyways.scores.parsing import parse

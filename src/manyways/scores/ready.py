@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from manyways.core import checks
 from manyways.core.arrays import Array, Floats
@@ -19,91 +18,27 @@ from manyways.core.errors import InputError
 from manyways.core.tolerances import rounding
 from manyways.results.evaluation import ScoreFunction
 from manyways.results.routes import Routes
+from manyways.scores.attributes import (
+    SCORE_NAMES,
+    VERY_CLOSE,
+    Attribute,
+    amounts_along,
+    as_attribute,
+    attribute_name,
+    durations_along,
+    numbers_along,
+    numbers_in,
+    values_along,
+    values_in,
+)
 from manyways.scores.kernels import arrive
 from manyways.scores.tree import Compound, Score, as_score, name_of
 from manyways.spaces.prices import Prices, TurnKind
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
 
-Attribute = str | ArrayLike
-
 _STEPS_AT_A_TIME = 1 << 19
 _USUAL_TURN, _U_TURN = 30.0, 160.0  # degrees
-_VERY_CLOSE = 0.85  # "primry" is to "primary", but "unpaved" is not to "paved"
-
-
-def _held(attribute: Attribute) -> Attribute:
-    return attribute if isinstance(attribute, str) else np.asanyarray(attribute)  # with its mask
-
-
-def values_in(space: Space, attribute: Attribute) -> Array:
-    if not isinstance(attribute, str):
-        values = np.asanyarray(attribute)
-    elif attribute == "cost" and attribute not in space.attrs:
-        values = space.costs
-    else:
-        try:
-            values = space.attr(attribute)
-        except InputError as error:
-            meant = get_close_matches(str(attribute).lower(), NAMED, 1, _VERY_CLOSE)
-            raise InputError(f"{error} Did you mean the score {meant[0]}?") if meant else error from None
-    if values.shape != space.costs.shape:
-        raise InputError(f"A score's array has shape {values.shape}, but the space's costs have {space.costs.shape}.")
-    return values
-
-
-def _along(walk: Walk, attribute: Attribute) -> Array:
-    return values_in(walk.space, attribute).take(walk.items)
-
-
-def numbers_in(space: Space, attribute: Attribute, *, least: float = -math.inf) -> Floats:
-    """An attribute's value on every edge or cell, flat. It must have one, of `least` or more, wherever one is open."""
-    numbers = as_floats(f"The attribute {_name(attribute)}", values_in(space, attribute)).ravel()
-    numbers[space.costs.ravel() == math.inf] = max(least, 0)
-    if not (is_fit := numbers >= least).all():
-        item = int(is_fit.argmin())
-        fault, advice = (
-            ("missing (NaN)", f" {_how_to_fill(attribute)}") if np.isnan(numbers[item]) else ("negative", "")
-        )
-        raise InputError(
-            f"The attribute {_name(attribute)} is {fault} at {space.name_item(item)}, so no search can add it up."
-            + advice
-        )
-    return numbers
-
-
-def _numbers(walk: Walk, attribute: Attribute) -> Floats:
-    numbers = as_floats(f"The attribute {_name(attribute)}", _along(walk, attribute))
-    _refuse(walk, attribute, np.isnan(numbers), "missing (NaN)", _how_to_fill(attribute))
-    return numbers
-
-
-def _amounts(walk: Walk, attribute: Attribute) -> Floats:
-    return _numbers(walk, attribute) * walk.shares
-
-
-def _how_to_fill(attribute: Attribute) -> str:
-    array = f"space.attrs[{attribute!r}]" if isinstance(attribute, str) else "array"
-    return f"In Python, pass a filled array in its place: np.nan_to_num({array}, nan=VALUE)."
-
-
-def _durations(walk: Walk, attribute: Attribute) -> Floats:
-    durations = _numbers(walk, attribute)
-    _refuse(walk, attribute, durations < 0, "negative", "Costs are 0 or more, and inf closes the way.")
-    return durations
-
-
-def _refuse(walk: Walk, attribute: Attribute, wrong: Array, fault: str, advice: str) -> None:
-    if wrong.any():
-        item = int(walk.items[wrong.argmax()])
-        where = walk.space.name_item(item)
-        raise InputError(f"The attribute {_name(attribute)} is {fault} at {where}. {advice}")
-
-
-def _name(attribute: Attribute) -> str:
-    if not isinstance(attribute, str):
-        return "array"
-    return attribute if attribute.isidentifier() else repr(attribute)
 
 
 def _spelled(value: Any) -> str:
@@ -194,11 +129,11 @@ class _OfAttribute(Measure):
     attribute: Attribute
 
     def __post_init__(self) -> None:
-        self.attribute = _held(self.attribute)
+        self.attribute = as_attribute(self.attribute)
 
     @property
     def __name__(self) -> str:
-        return _call(type(self).__qualname__.lower(), _name(self.attribute))
+        return _call(type(self).__qualname__.lower(), attribute_name(self.attribute))
 
 
 class Total(_OfAttribute):
@@ -208,7 +143,7 @@ class Total(_OfAttribute):
     """
 
     def of_walk(self, walk: Walk) -> Floats:
-        totals = walk.total(walk.item_routes, _amounts(walk, self.attribute))
+        totals = walk.total(walk.item_routes, amounts_along(walk, self.attribute))
         is_time = isinstance(self.attribute, str) and self.attribute == "time"
         return totals + walk.total(walk.step_routes, walk.turn_times) if is_time else totals
 
@@ -221,7 +156,7 @@ class Peak(_OfAttribute):
     """The greatest value of an attribute on the route."""
 
     def of_walk(self, walk: Walk) -> Floats:
-        return walk.greatest(walk.item_routes, _numbers(walk, self.attribute))
+        return walk.greatest(walk.item_routes, numbers_along(walk, self.attribute))
 
 
 @dataclass(eq=False, repr=False)
@@ -240,7 +175,7 @@ class Climb(_OfAttribute):
     def of_walk(self, walk: Walk) -> Floats:
         if exact := self._along_shapes(walk.space):
             return exact.of_walk(walk)
-        heights, routes = _numbers(walk, self.attribute)[walk.uncrossed], walk.item_routes[walk.uncrossed]
+        heights, routes = numbers_along(walk, self.attribute)[walk.uncrossed], walk.item_routes[walk.uncrossed]
         rising = np.flatnonzero((heights[1:] > heights[:-1]) & (np.diff(routes) == 0))
         return walk.total(routes[rising], heights[rising + 1] - heights[rising])
 
@@ -251,7 +186,7 @@ class Climb(_OfAttribute):
         if (is_infinite := np.isinf(heights)).any():
             where = space.name_item(int(is_infinite.argmax()))
             raise InputError(
-                f"The attribute {_name(self.attribute)} is infinite at {where}. Close that with without()."
+                f"The attribute {attribute_name(self.attribute)} is infinite at {where}. Close that with without()."
             )
         return Prices(rises=((1.0, heights),))
 
@@ -277,7 +212,10 @@ class LongestRun(Measure):
             raise InputError("longest_run takes equals=, or above= and below=, but not both.")
         if low >= high:
             raise InputError(f"No value is both above {low:g} and below {high:g}. Swap them, for the values between.")
-        self.attribute, self.length = _held(self.attribute), None if self.length is None else _held(self.length)
+        self.attribute, self.length = (
+            as_attribute(self.attribute),
+            None if self.length is None else as_attribute(self.length),
+        )
         self.above, self.below = None if self.above is None else low, None if self.below is None else high
         if isinstance(self.equals, set):
             self.equals = sorted(self.equals, key=repr)
@@ -290,14 +228,14 @@ class LongestRun(Measure):
     def __name__(self) -> str:
         spelled = tuple(repr(str(value)) if isinstance(value, str) else value for value in self.equals or ())
         equals = None if self.equals is None else spelled[0] if len(spelled) == 1 else spelled
-        length = None if self.length is None else _name(self.length)
+        length = None if self.length is None else attribute_name(self.length)
         options = {"equals": equals, "above": self.above, "below": self.below, "length": length}
-        return _call("longest_run", _name(self.attribute), **options)
+        return _call("longest_run", attribute_name(self.attribute), **options)
 
     def of_walk(self, walk: Walk) -> Floats:
         self.check_spelling(walk.space)
-        holds = self.holds(partial(_along, walk), partial(_numbers, walk))
-        lengths = walk.shared_among_items(walk.step_costs) if self.length is None else _amounts(walk, self.length)
+        holds = self.holds(partial(values_along, walk), partial(numbers_along, walk))
+        lengths = walk.shared_among_items(walk.step_costs) if self.length is None else amounts_along(walk, self.length)
         begins = np.flatnonzero(~holds | (np.diff(walk.item_routes, prepend=-1) != 0))
         return walk.greatest(walk.item_routes[begins], np.add.reduceat(np.where(holds, lengths, 0), begins))
 
@@ -310,10 +248,10 @@ class LongestRun(Measure):
         present = {value for value in values.ravel().tolist() if isinstance(value, str)}
         spellings = {text.casefold(): text for text in sorted(present)}
         for text in wanted:
-            if text not in present and (near := get_close_matches(text.casefold(), spellings, 1, _VERY_CLOSE)):
+            if text not in present and (near := get_close_matches(text.casefold(), spellings, 1, VERY_CLOSE)):
                 self._misspelt.add(text)
                 warnings.warn(
-                    f"The attribute {_name(self.attribute)} is nowhere {text!r} on this map. "
+                    f"The attribute {attribute_name(self.attribute)} is nowhere {text!r} on this map. "
                     f"Did you mean {spellings[near[0]]!r}?",
                     stacklevel=2,
                 )
@@ -340,14 +278,16 @@ class Reliable(Measure):
     z: float = 2.0
 
     def __post_init__(self) -> None:
-        self.deviation, self.z = _held(self.deviation), checks.number("z", self.z)
+        self.deviation, self.z = as_attribute(self.deviation), checks.number("z", self.z)
 
     @property
     def __name__(self) -> str:
-        return _call("reliable", _name(self.deviation), self.z)
+        return _call("reliable", attribute_name(self.deviation), self.z)
 
     def of_walk(self, walk: Walk) -> Floats:
-        spread = walk.reduced(np.hypot, walk.item_routes, np.abs(_numbers(walk, self.deviation)) * np.sqrt(walk.shares))
+        spread = walk.reduced(
+            np.hypot, walk.item_routes, np.abs(numbers_along(walk, self.deviation)) * np.sqrt(walk.shares)
+        )
         return walk.paths.costs + self.z * spread
 
 
@@ -370,7 +310,7 @@ class Arrival(Measure):
             raise InputError("arrival needs a list of costs, and rising times: one for each.")
         if not np.isfinite([self.depart, *clock]).all():
             raise InputError("arrival needs finite times, and a finite depart.")
-        self.costs, self.times = tuple(map(_held, costs)), tuple(clock.tolist())
+        self.costs, self.times = tuple(map(as_attribute, costs)), tuple(clock.tolist())
         if self.period is not None:
             self.period = checks.number("period", self.period)
             if not np.ptp(clock) < self.period < math.inf:
@@ -380,7 +320,7 @@ class Arrival(Measure):
 
     @property
     def __name__(self) -> str:
-        names = tuple(map(_name, self.costs))
+        names = tuple(map(attribute_name, self.costs))
         return _call("arrival", names, self.times, depart=self.depart or None, period=self.period)
 
     @property
@@ -389,14 +329,14 @@ class Arrival(Measure):
 
     def of_walk(self, walk: Walk) -> Floats:
         arrivals = np.empty(len(walk.paths))
-        durations = walk.step_costs_under(np.column_stack([_durations(walk, at_time) for at_time in self.costs]))
+        durations = walk.step_costs_under(np.column_stack([durations_along(walk, at_time) for at_time in self.costs]))
         arrive(walk.paths.offsets, durations, np.array(self.times), self.period or 0.0, self.depart, arrivals)
         return arrivals
 
 
 cost, turns = Cost(), Turns(_USUAL_TURN)
 left_turns, right_turns, u_turns = (TurnsTo(_USUAL_TURN, side) for side in ("left", "right", "u"))
-NAMED = {repr(score): score for score in (cost, turns, left_turns, right_turns, u_turns)}
+NAMED = dict(zip(SCORE_NAMES, (cost, turns, left_turns, right_turns, u_turns), strict=True))
 
 
 @dataclass(eq=False, repr=False)

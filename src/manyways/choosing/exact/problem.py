@@ -14,7 +14,8 @@ from manyways.core.errors import InputError
 from manyways.core.tolerances import TIE, rounding
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.scores.ready import Arrival, Limit, LongestRun, Peak, Reliable, numbers_in, values_in
+from manyways.scores.attributes import numbers_in, values_in
+from manyways.scores.ready import Arrival, Limit, LongestRun, Peak, Reliable
 from manyways.scores.tree import Constant, Score
 from manyways.spaces.prices import Prices, scaled
 from manyways.spaces.space import Space

@@ -18,7 +18,8 @@ from manyways.core.arrays import Floats, Ints
 from manyways.core.errors import InputError
 from manyways.results.evaluation import ScoreFunction, evaluate
 from manyways.results.routes import Routes
-from manyways.scores.ready import Cost, Limit, LongestRun, Peak, Total, numbers_in, turns, values_in
+from manyways.scores.attributes import numbers_in, values_in
+from manyways.scores.ready import Cost, Limit, LongestRun, Peak, Total, turns
 from manyways.scores.tree import Score, as_score
 from manyways.search.snapping import Snapped
 from manyways.spaces.prices import Prices

@@ -8,7 +8,7 @@ import numpy as np
 from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Floats, Ids
 from manyways.core.errors import InputError
-from manyways.scores.ready import numbers_in
+from manyways.scores.attributes import numbers_in
 from manyways.search.one_to_many.kernels import add_down, list_branches
 from manyways.search.tree_kernels import Tree
 from manyways.spaces.graph.graph import Graph
