@@ -21,6 +21,7 @@ from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
+from manyways.plots.captions import caption_of, figures_of, figures_of_loop, measure_texts
 from manyways.plots.charts import marked_on, plot_front, plot_history, points_of
 from manyways.plots.graph_canvas import GraphCanvas
 from manyways.plots.grid_canvas import GridCanvas
@@ -38,7 +39,7 @@ from manyways.spaces.grid.grid import Grid
 from manyways.spaces.places import Place
 from manyways.spaces.space import Space, check_same_map
 from manyways.writers.blocks import heat_of
-from manyways.writers.columns.measures import TRAVEL, measure_text, measures_of
+from manyways.writers.columns.measures import measure_text
 from manyways.writers.text import printable
 
 _SHORT_LABEL = 20  # characters: two fit side by side under the slimmest map
@@ -151,7 +152,7 @@ def _route(route: Route, page: Page, title: str | None, whole_map: bool, colorba
     searched = [] if visited is None else [canvas.extent(visited, route.space)]
     view = view_of(canvas, [canvas.extent_of_route(route), *searched], whole_map)
     figures = figures_of(route)
-    counts = [] if _measure_texts(route) else [style.counted(len(route.steps), "step")]
+    counts = [] if measure_texts(route) else [style.counted(len(route.steps), "step")]
     counts += [] if visited is None else [f"{len(visited):,} expanded"]
     is_long = bool(counts) and len(figures) > _SHORT_LABEL
     canvas.open(page.axes_for(view, bar=colorbar and visited is not None, lines=2 + is_long)[0], view)
@@ -318,14 +319,6 @@ def _loops(loops: Routes, page: Page, title: str | None, whole_map: bool) -> Axe
     return axes[0]
 
 
-def figures_of_loop(loop: Route, between: str = "; ") -> str:
-    """Its length and duration, and then its score and what it repeats."""
-    measures = filter(None, (measure_text(name, value, loop.space) for name, value in _travel_of(loop).items()))
-    more = [] if loop.score is None else [f"score {style.short_number(loop.score, 4)}"]
-    more += [f"{loop.repeated:.0%} repeated"] * (cast(float, loop.repeated) >= 0.005)
-    return between.join(filter(None, [", ".join(measures) or style.short_number(loop.length, 5), ", ".join(more)]))
-
-
 def _over_candidates(routes: Routes, page: Page, whole_map: bool, shown: bool, lines: int) -> Canvas:
     """The map, and if they are to be `shown`, all the routes faintly."""
     canvas, heat = canvas_of(routes.space), heat_of(routes)
@@ -352,7 +345,7 @@ def _front(front: Routes, page: Page, title: str | None, whole_map: bool) -> Axe
 
 
 def _choice(choice: Choice, page: Page, title: str | None, whole_map: bool) -> Axes:
-    routes, is_measured = choice.routes, bool(_measure_texts(choice.routes.shortest))
+    routes, is_measured = choice.routes, bool(measure_texts(choice.routes.shortest))
     canvas = _over_candidates(routes, page, whole_map, choice.has_history, 4 + 2 * is_measured)
     for name, route in choice.best_and_shortest().items():
         score = style.short_number(cast(float, route.score), 5)
@@ -392,38 +385,10 @@ def view_of(canvas: Canvas, extents: list[Array], whole_map: bool) -> View:
     return (canvas.whole() if whole_map else canvas.around(np.concatenate(extents))).not_too_slim()
 
 
-def figures_of(route: Route) -> str:
-    """Its cost, and any length and duration that have a unit."""
-    return ", ".join([f"cost {style.short_number(route.cost, 5)}", *_measure_texts(route)])
-
-
-def _travel_of(route: Route) -> dict[str, float]:
-    """A key has no room for more."""
-    return {name: value for name, value in measures_of(route).items() if name in TRAVEL}
-
-
-def _measure_texts(route: Route) -> list[str]:
-    space, measures = route.space, _travel_of(route).items()
-    texts = [measure_text(name, value, space) for name, value in measures if name != "length" or space.has_metres]
-    return list(filter(None, texts))
-
-
 def _add_scale(axes: Sequence[Axes], view: View, scale: Scale) -> None:
     bar = add_colour_bar(axes, view, scale.colours, scale.label)
     bar.set_ticks(scale.ticks, labels=scale.tick_labels())
     bar.minorticks_off()
-
-
-def caption_of(routes: Routes, name_method: bool) -> str:
-    if routes.method == "loops" and len(routes):
-        start, goal = routes.shortest.ends
-        return f"{style.counted(len(routes), 'loop' if start == goal else 'route')}, best first"
-    how = [routes.method] if name_method or routes.temperature is None else []
-    how += [] if routes.temperature is None else [f"temperature {routes.temperature:g}"]
-    if not len(routes):
-        return f"{', '.join(how)}\nno routes"
-    distinct = len(routes.firsts())
-    return f"{', '.join(how)}\n{distinct:,} distinct of {len(routes):,}, mean stretch {routes.stretch.mean():.2f}"
 
 
 def _figure(ax: Axes) -> Figure:

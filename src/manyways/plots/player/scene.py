@@ -12,7 +12,8 @@ from PIL import Image
 from manyways.core.arrays import Floats
 from manyways.plots import style
 from manyways.plots.canvas import MARK_LAYER, Canvas, View
-from manyways.plots.pictures import canvas_of, figures_of, view_of
+from manyways.plots.captions import figures_of
+from manyways.plots.pictures import canvas_of, view_of
 from manyways.plots.stops import stops_of
 from manyways.results.trace.trace import Trace
 

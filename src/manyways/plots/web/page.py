@@ -14,16 +14,9 @@ from manyways.core.arrays import Array
 from manyways.core.errors import InputError
 from manyways.plots import style
 from manyways.plots.canvas import Canvas, View
+from manyways.plots.captions import caption_of, figures_of, figures_of_loop
 from manyways.plots.charts import axis_names, marked_on, points_of
-from manyways.plots.pictures import (
-    canvas_of,
-    caption_of,
-    figures_of,
-    figures_of_loop,
-    view_of,
-    view_of_field,
-    view_of_heat,
-)
+from manyways.plots.pictures import canvas_of, view_of, view_of_field, view_of_heat
 from manyways.plots.scales import Scale, field_scale, heat_scale, in_readable_unit
 from manyways.plots.stops import PATCH, Stops, stops_of
 from manyways.plots.web.maps import GraphMap, GridMap, levels_of, mapper_of
