@@ -25,6 +25,10 @@ class Workspaces:
     queues: list[Any] = field(default_factory=list)
 
 
+LeastCosts = Callable[["Network", SpaceArrays, Ids], Floats]
+"""A search from some vertices to all, for a space that needs one."""
+
+
 class Move(NamedTuple):
     step: int
     head: int

@@ -16,7 +16,7 @@ from manyways.core.checks import as_attrs, as_floats, number
 from manyways.core.errors import InputError
 from manyways.core.paths import Paths
 from manyways.geo.projection import WGS84, transformed
-from manyways.spaces.network import Network
+from manyways.spaces.network import LeastCosts, Network
 from manyways.spaces.places import POINTS, AnyOf, Place, Placed, Several, Spot
 from manyways.spaces.prices import Prices, Pricing
 from manyways.spaces.ruler import Ruler
@@ -357,6 +357,10 @@ class Space(Snapper):
     @abstractmethod
     def step_directions(self, steps: Ids, heads: Array) -> tuple[Array, Array]:
         """How each step sets out and how it arrives, which differ along a bent edge. 0 if it has no length."""
+
+    @abstractmethod
+    def distances_to_nearest(self, goals: Ids, least_costs: LeastCosts) -> Floats:
+        """From each vertex to the nearest of these, were nothing in the way, as the default heuristic measures."""
 
     @abstractmethod
     def smoother(self, max_offset: float | None) -> Callable[[Ids, Sequence[Place]], Ints]:

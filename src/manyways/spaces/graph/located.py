@@ -21,6 +21,7 @@ from manyways.spaces.graph.streets.heights import HeightProfile
 from manyways.spaces.graph.streets.index import StreetIndex
 from manyways.spaces.graph.streets.spots import MAX_SNAP, snap_to_streets
 from manyways.spaces.graph.topology import Topology
+from manyways.spaces.network import LeastCosts
 from manyways.spaces.places import XY, LatLon, Place, Snap, Spot
 from manyways.spaces.space import Space
 
@@ -210,6 +211,14 @@ class LocatedGraph(Space):
 
     def edge_directions(self, edges: Array, backward: Any = False) -> tuple[Array, Array]:
         return end_directions(self.lines(edges, backward), self._crs)
+
+    def distances_to_nearest(self, goals: Ids, least_costs: LeastCosts) -> Floats:
+        from scipy.spatial import KDTree  # slow to import
+
+        arrays = self.network.forward
+        points = np.nan_to_num(arrays.points, posinf=0, neginf=0)  # the room kept for cuts may hold anything
+        chords = KDTree(points[goals]).query(points)[0]
+        return np.asarray(2 * np.arcsin(np.minimum(chords / 2, 1)) if arrays.spherical else chords)
 
     def geometry(self) -> list[Any]:
         return [self._crs, *(self.lines(range(len(self._costs))) if self.is_located else ())]

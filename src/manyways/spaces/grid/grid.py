@@ -32,7 +32,7 @@ from manyways.spaces.grid.terrain.kernels import DIRECTIONS
 from manyways.spaces.grid.terrain.network import TerrainNetwork
 from manyways.spaces.grid.terrain.slopes import SlopeCost, Slopes
 from manyways.spaces.grid.walk import GridWalk
-from manyways.spaces.network import Network
+from manyways.spaces.network import LeastCosts, Network
 from manyways.spaces.places import XY, LatLon, Place
 from manyways.spaces.prices import Prices, Pricing, scaled
 from manyways.spaces.space import Formula, Space, extent_of
@@ -328,6 +328,11 @@ class Grid(Space):
     def step_directions(self, steps: Ids, heads: Array) -> tuple[Array, Array]:
         straight = self.directions_between(self.places_at(self.network.nodes_left(steps)), self.places_at(heads))
         return straight, straight
+
+    def distances_to_nearest(self, goals: Ids, least_costs: LeastCosts) -> Floats:
+        moves, network = self._moves, self.network
+        level = network_of(np.ones(self.shape), Moves(moves.count, False, moves.least_lengths[None], moves.width))
+        return network.spread_to_vertices(least_costs(level, level.forward, np.unique(network.nodes_of(goals))))
 
     def smoother(self, max_offset: float | None) -> Callable[[Ids, Sequence[Place]], Ints]:
         return Smoother(self, self._costs_per_length, self._moves, self._clearance, max_offset)
