@@ -221,6 +221,25 @@ def test_new_friction_keeps_the_duration():
     assert grid.with_costs(scores.cost + scores.climb()).with_costs([[2, 2]]).unit is None
 
 
+@pytest.mark.parametrize("moves", [8, 16])
+@pytest.mark.parametrize("extra", [8 * scores.climb(), 20 * scores.turns + scores.total("bog")], ids=repr)
+def test_a_matrix_of_times_under_a_formula(moves, extra):
+    bog = np.random.default_rng(1).uniform(1, 2, hills().shape)
+    grid = mw.Grid.from_elevation(hills(), cell_size=30, friction=bog, moves=moves, attrs={"bog": bog})
+    grid, few, many = grid.with_costs(scores.cost + extra), [(1, 2)], [(1, 2), (9, 9), (8, 0)]
+    for starts, goals in ((few, many), (many, few)):  # by trees from the starts, and from the goals
+        expected = [[mw.shortest(grid, start, goal).duration for goal in goals] for start in starts]
+        np.testing.assert_allclose(mw.matrix(grid, starts, goals, of="time"), expected)
+
+
+def test_a_route_of_no_steps_costs_nothing_under_a_total():
+    tolls = scores.total([[3, 4]])
+    grid = mw.Grid([[1, 1]]).with_costs(tolls)
+    stay = mw.shortest(grid, (0, 0), (0, 0))
+    assert (stay.cost, tolls(stay)) == (0, 3)
+    assert mw.matrix(grid, [(0, 0), (0, 1)]).tolist() == [[0, 7], [7, 0]]
+
+
 def test_copies_keep_slopes_voids_and_limits():
     heights = hills()
     heights[3, 3] = np.nan

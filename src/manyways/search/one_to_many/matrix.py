@@ -18,7 +18,14 @@ from manyways.core.threads import check_stop, thread_pool
 from manyways.search.heuristics import NO_HEURISTIC
 from manyways.search.hierarchy.hierarchy import Hierarchy, hierarchy_in
 from manyways.search.hierarchy.matrix import fill_matrix
-from manyways.search.one_to_many.totals import Measure, arc_measure, cell_measure, edge_amounts, is_the_cost, totals_at
+from manyways.search.one_to_many.totals import (
+    Measures,
+    arc_measure,
+    cell_measures,
+    edge_amounts,
+    is_the_cost,
+    totals_at,
+)
 from manyways.search.shared.located import Locator, as_list, first_few
 from manyways.search.trees import tree_within
 from manyways.spaces.graph.graph import Graph
@@ -52,7 +59,7 @@ class _Measured(NamedTuple):
 
     network: Network
     by_step: Floats | None = None
-    by_cells: Measure | None = None
+    by_cells: Measures | None = None
     hierarchy: Hierarchy | None = None
 
 
@@ -162,7 +169,7 @@ def _located(space: Space, locator: Locator, places: Any, role: str) -> _Ends:
 def _measured(space: Space, terminals: Terminals, of: Any) -> _Measured:
     is_plain = is_the_cost(space, of)
     if not space.network.lists_arcs:
-        return _Measured(space.network, by_cells=None if is_plain else cell_measure(cast(Grid, space), of))
+        return _Measured(space.network, by_cells=None if is_plain else cell_measures(cast(Grid, space), of))
     graph = cast(Graph, space)
     amounts = None if is_plain else edge_amounts(graph, of)
     network = graph.network if amounts is None else amounts.network
@@ -194,7 +201,7 @@ def _fill(
 
     A root or target below 0 stands for the nodes that `areas` has for it.
     """
-    network, by_step, measure, _ = measured
+    network, by_step, by_cells, _ = measured
     parts, reach = network.parts, _FIRST_REACH * network.bucket_width
     target_parts = parts[targets.clip(min=0)]
     area_parts = {area: set(parts[nodes].tolist()) for area, nodes in areas.items()}
@@ -218,6 +225,7 @@ def _fill(
         vertices = position[vertices]
         sources = {root: position[own] for root, own in sources.items()}
     arrays = network.backward if backward else network.forward
+    measure = by_cells and (by_cells.backward if backward else by_cells.forward)
     if by_step is not None:
         measure = arc_measure(by_step.take(arrays.twin) if backward else by_step)
 

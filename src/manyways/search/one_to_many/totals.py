@@ -1,6 +1,7 @@
 """What `matrix(of=...)` adds up, step by step, along the routes of a tree."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from manyways.core.accessors import SpaceArrays
 from manyways.core.arrays import Floats, Ids
 from manyways.core.errors import InputError
+from manyways.core.paths import Paths
 from manyways.scores.attributes import numbers_in
 from manyways.search.one_to_many.kernels import add_down, list_branches
 from manyways.search.tree_kernels import Tree
@@ -20,6 +22,11 @@ from manyways.spaces.space import Space
 
 Measure = Callable[[Ids, Ids, Ids], Floats]
 """From the steps of a tree, their tails and their heads: what each adds. A root is its own tail, and has no step."""
+
+
+class Measures(NamedTuple):
+    forward: Measure
+    backward: Measure  # for a tree from a goal, whose steps are travelled from head to tail
 
 
 class EdgeAmounts(NamedTuple):
@@ -35,6 +42,7 @@ def is_named(of: Any, name: str) -> bool:
 def is_the_cost(space: Space, of: Any) -> bool:
     if is_named(of, "time"):
         has_times = "time" in space.attrs or getattr(space, "edge_times", None) is not None
+        has_times |= space.unit != "seconds" and getattr(space, "walking_friction", None) is not None
         if not has_times and space.unit != "seconds":
             raise InputError("This map knows no times: it has no attribute 'time', and its costs are not in seconds.")
         return not has_times
@@ -61,9 +69,13 @@ def arc_measure(by_arc: Floats) -> Measure:
     return lambda steps, tails, heads: padded.take(steps, mode="clip")
 
 
-def cell_measure(grid: Grid, of: Any) -> Measure:
-    """A length is that of the steps. Any other attribute counts for every cell, the start and the goal too."""
+def cell_measures(grid: Grid, of: Any) -> Measures:
+    """A length or a walking time is that of the steps. Any other attribute counts for every cell, the start and the goal too."""
     nodes_of = grid.network.nodes_of
+    if is_named(of, "time") and "time" not in grid.attrs:
+        return Measures(
+            partial(_walking_times, grid), lambda steps, heads, tails: _walking_times(grid, steps, tails, heads)
+        )
     if not is_named(of, "length"):
         values = _numbers(grid, of)
 
@@ -75,13 +87,21 @@ def cell_measure(grid: Grid, of: Any) -> Measure:
             added[knights] += values.take(crossed).sum(axis=1)
             return added
 
-        return amounts
+        return Measures(amounts, amounts)
 
     def lengths(steps: Ids, tails: Ids, heads: Ids) -> Floats:
         cells = grid.places_at(nodes_of(np.column_stack([tails, heads]).ravel()))
         return cast(Floats, np.where(tails == heads, 0.0, step_lengths(grid.georeference.lengths, cells)[::2]))
 
-    return lengths
+    return Measures(lengths, lengths)
+
+
+def _walking_times(grid: Grid, steps: Ids, tails: Ids, heads: Ids) -> Floats:
+    """Each step as a route of its own."""
+    times, moving = np.zeros(len(tails)), np.flatnonzero(tails != heads)
+    paths = Paths(np.arange(len(moving) + 1), tails[moving], times[moving])
+    times[moving] = grid.walk(paths, grid.network.nodes_of(heads[moving])).durations
+    return times
 
 
 def totals_at(ends: Ids, tree: Tree, arrays: SpaceArrays, measure: Measure) -> Floats:
