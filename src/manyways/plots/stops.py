@@ -37,7 +37,7 @@ def _positions(result: Route | Routes | Field) -> tuple[Space, dict[str, Array],
     marked: dict[str, Array]
     if isinstance(result, Field):
         given = {role: place for role in ("start", "goal") if (place := getattr(result, role)) is not None}
-        space, places, _ = Snapped.of(result.space, list(given.values()), list(given))
+        space, places, *_ = Snapped.of(result.space, list(given.values()), list(given))
         areas = [place.indices for place in places if _is_area(place)]
         marked = {role: space.indices(at, role) for role, at in zip(given, places, strict=True) if not _is_area(at)}
         return space, marked, [*areas, *(result.patches or {}).values()]

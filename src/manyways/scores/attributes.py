@@ -52,8 +52,8 @@ def numbers_in(space: Space, attribute: Attribute, *, least: float = -math.inf) 
             ("missing (NaN)", f" {_how_to_fill(attribute)}") if np.isnan(numbers[item]) else ("negative", "")
         )
         raise InputError(
-            f"The attribute {attribute_name(attribute)} is {fault} at {space.name_item(item)}, so no search can add it up."
-            + advice
+            f"The attribute {attribute_name(attribute)} is {fault} at {space.name_item(item)}, "
+            f"so no search can add it up.{advice}"
         )
     return numbers
 

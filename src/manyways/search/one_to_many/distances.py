@@ -43,7 +43,7 @@ def distances(
     check_space(space)
     checks.one_of("method", method, METHODS)
     max_cost = checks.number("max_cost", max_cost, least=0)
-    space, (start,), _ = Snapped.of(space, [start], ["goal" if reverse else "start"])
+    space, (start,), *_ = Snapped.of(space, [start], ["goal" if reverse else "start"])
     nodes, network = space.indices(start, "start"), space.network
     with network:
         sources = network.vertices_of_any(nodes) if reverse else nodes

@@ -70,7 +70,7 @@ def arc_measure(by_arc: Floats) -> Measure:
 
 
 def cell_measures(grid: Grid, of: Any) -> Measures:
-    """A length or a walking time is that of the steps. Any other attribute counts for every cell, the start and the goal too."""
+    """A length or a walking time is that of the steps. An attribute counts for every cell, both ends too."""
     nodes_of = grid.network.nodes_of
     if is_named(of, "time") and "time" not in grid.attrs:
         return Measures(

@@ -23,7 +23,7 @@ class CutWalk(GraphWalk):
     def _may_turn(self) -> Flags:
         is_at_spot = self.nodes[self.step_tails[1:]] >= self.space.shape[0]
         goes_on = is_at_spot & (self.items[:-1] == self.items[1:])  # which on a ring is not the turn onto itself
-        return super()._may_turn & ~goes_on
+        return np.asarray(super()._may_turn & ~goes_on)
 
     def _is_a_choice(self, tails: Ids, heads: Ids, before: Ints, after: Ints) -> Any:
         """As if every piece were its whole edge, so that turning back at a spot counts, and going on does not."""
