@@ -93,7 +93,7 @@ def test_a_route_alongside_itself():
     routes = routes_along(ring, out_and_back, two_pavements, lollipop, [*ring, *ring[1:]], [(0, 0)])
     walks = [route.walk() for route in routes]
     assert Alongside(walks).own_shares() == pytest.approx([0, 1940 / 2000, 1960 / 2020, 1 / 3, 1, 0], abs=0.01)
-    assert Alongside(walks, 0).own_shares(apart=0) == pytest.approx([0, 1, 0, 1 / 3, 1, 0], abs=0.01)
+    assert Alongside(walks, 0).own_shares() == pytest.approx([0, 1940 / 2000, 0, 1 / 3, 1, 0], abs=0.01)
 
 
 def test_alternatives_and_diverse_pass_over_the_other_pavement():

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # In metres.
 RADIUS, MAX_RADIUS = 30.0, 1000.0  # the first spans a wide street, and no block
-APART = 60.0
+_APART = 60.0
 _SPACING, _ROUNDING = 10.0, 0.01
 
 _PARALLEL = math.cos(math.radians(35))
@@ -102,15 +102,14 @@ class Alongside:
             shares[are_opposed] = np.maximum(shares[are_opposed], reversed_shares)
         return shares
 
-    def own_shares(self, apart: float | None = None) -> Floats:
+    def own_shares(self) -> Floats:
         """For each route, the share of its length that lies alongside a far part of itself, in either direction.
 
-        Far is more than `apart` along the route, by default 60 m. Both passes count: out and back gives nearly 1.
+        Far is more than 60 m along the route. Both passes count: out and back gives nearly 1.
         """
-        apart = max(APART * self._metre if apart is None else apart, _ROUNDING * self._metre)
         count, shares = len(self._middles), np.empty(len(self._chords))
         scratch = np.zeros(count, np.uint32), np.empty((count, 2))
-        own_shares(self._routes, self._near(_EITHER_WAY), float(apart), *scratch, shares)
+        own_shares(self._routes, self._near(_EITHER_WAY), float(_APART * self._metre), *scratch, shares)
         return shares
 
     def _shares(self, pairs: Ints, weights: Floats, cosines: tuple[float, float]) -> Floats:
