@@ -41,9 +41,6 @@ def test_a_crossing_and_a_switchback_do_not_count():
     switchback = [(0, 0), (0, 100), (900, 100), (900, 15), (100, 15), (100, -100), (1000, -100), (1000, 0)]
     street, *others = routes_along(STREET, crossing, switchback)
     assert [mw.overlap(street, other) for other in others] == [0, 0]
-    both = Alongside([street.walk(), others[1].walk()])
-    lengths = np.r_[street.walk().step_lengths, others[1].walk().step_lengths]
-    assert both.shares(np.array([(0, 1)]), lengths, either_way=True) == pytest.approx(0.8, abs=0.01)
 
 
 def test_the_way_back_by_the_other_carriageway_overlaps():
@@ -96,7 +93,7 @@ def test_a_route_alongside_itself():
     routes = routes_along(ring, out_and_back, two_pavements, lollipop, [*ring, *ring[1:]], [(0, 0)])
     walks = [route.walk() for route in routes]
     assert Alongside(walks).own_shares() == pytest.approx([0, 1940 / 2000, 1960 / 2020, 1 / 3, 1, 0], abs=0.01)
-    assert Alongside(walks, 0).own_shares(apart=0) == pytest.approx([0, 1, 0, 1 / 3, 1, 0], abs=0.01)
+    assert Alongside(walks, 0).own_shares() == pytest.approx([0, 1940 / 2000, 0, 1 / 3, 1, 0], abs=0.01)
 
 
 def test_alternatives_and_diverse_pass_over_the_other_pavement():

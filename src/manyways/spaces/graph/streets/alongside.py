@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # In metres.
 RADIUS, MAX_RADIUS = 30.0, 1000.0  # the first spans a wide street, and no block
-APART = 60.0
+_APART = 60.0
 _SPACING, _ROUNDING = 10.0, 0.01
 
 _PARALLEL = math.cos(math.radians(35))
@@ -84,7 +84,7 @@ class Alongside:
         self._cells = _hashed(self._middles, self._radius + sizes.max(initial=0))
         self._neighbors: dict[tuple[float, float], Neighbors] = {}
 
-    def shares(self, pairs: Ints, weights: Floats, *, either_way: bool = False) -> Floats:
+    def shares(self, pairs: Ints, weights: Floats) -> Floats:
         """For each pair of routes, the share of the first that lies on or alongside the second.
 
         What runs the opposite way, as on a switchback, does not count. But of two routes that head apart, or are
@@ -93,25 +93,23 @@ class Alongside:
         Args:
             pairs: Rows of two routes' numbers. It is quickest if those with the same second stand together.
             weights: What each step of the walks counts for, such as its cost or its length.
-            either_way: Count whatever is parallel, in both directions at once.
         """
         weights = self._pieces.divided(weights)
-        shares = self._shares(pairs, weights, _EITHER_WAY if either_way else _SAME_WAY)
+        shares = self._shares(pairs, weights, _SAME_WAY)
         are_opposed = np.einsum("ij,ij->i", self._chords[pairs[:, 0]], self._chords[pairs[:, 1]]) <= 0
-        if are_opposed.any() and not either_way:
+        if are_opposed.any():
             reversed_shares = self._shares(pairs[are_opposed], weights, _OPPOSITE_WAY)
             shares[are_opposed] = np.maximum(shares[are_opposed], reversed_shares)
         return shares
 
-    def own_shares(self, apart: float | None = None) -> Floats:
+    def own_shares(self) -> Floats:
         """For each route, the share of its length that lies alongside a far part of itself, in either direction.
 
-        Far is more than `apart` along the route, by default 60 m. Both passes count: out and back gives nearly 1.
+        Far is more than 60 m along the route. Both passes count: out and back gives nearly 1.
         """
-        apart = max(APART * self._metre if apart is None else apart, _ROUNDING * self._metre)
         count, shares = len(self._middles), np.empty(len(self._chords))
         scratch = np.zeros(count, np.uint32), np.empty((count, 2))
-        own_shares(self._routes, self._near(_EITHER_WAY), float(apart), *scratch, shares)
+        own_shares(self._routes, self._near(_EITHER_WAY), float(_APART * self._metre), *scratch, shares)
         return shares
 
     def _shares(self, pairs: Ints, weights: Floats, cosines: tuple[float, float]) -> Floats:
