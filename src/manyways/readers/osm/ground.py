@@ -115,9 +115,14 @@ def driving(tags: Tags, limit: float, is_pushed: bool) -> Going:
     if tags.get("junction") in ROUNDABOUTS:
         most = min(most, _ON_A_ROUNDABOUT)
     speed = min(_SHARE_OF_LIMIT * limit if limit > 0 else usual, most, *_ground_speeds(tags, _CAR).values())
-    is_being_built = tags.get("construction", "no") not in ("no", "minor", "widening")
-    is_local = is_being_built or (kind == "service" and tags.get("service") in _FOR_ACCESS)
+    is_local = _is_being_built(tags) or (kind == "service" and tags.get("service") in _FOR_ACCESS)
     return Going(speed, access=LOCAL if is_local else OPEN) if speed else _IMPASSABLE
+
+
+def _is_being_built(tags: Tags) -> bool:
+    """Mappers leave `construction` on finished roads, so a tag that lets cars in counts for more."""
+    has_works = tags.get("construction", "no") not in ("no", "minor", "widening")
+    return has_works and access(tags, ("motorcar", "motor_vehicle", "vehicle", "access"), "", CLOSED) != OPEN
 
 
 def cycling(tags: Tags, limit: float, is_pushed: bool) -> Going:
