@@ -112,6 +112,22 @@ def test_a_trip_within_an_island_needs_no_main_street(tmp_path, words):
     assert rows.goal[1] == "75% along edge 58"
 
 
+def test_a_closure_on_an_island_moves_no_trip_to_the_main_network(tmp_path):
+    xy = [(100 * (node // 2), 100 * (node % 2)) for node in range(40)] + [(x, -10) for x in (110, 140, 160, 190)]
+    streets = [(node, node + 2) for node in range(38)] + [(node, node + 1) for node in (*range(0, 44, 2), 41)]
+    tails, heads = np.array(streets + [ends[::-1] for ends in streets]).T
+    graph = mw.Graph(tails, heads, np.ones(len(tails)), coords=xy, streets=True)
+    graph = graph.without(edges=graph.edges_between(41, 42) + graph.edges_between(42, 41))
+    points = [mw.XY(120, -9), mw.XY(170, -8), mw.XY(850, 103)]
+    with pytest.raises(mw.NoRouteError, match="Closed edges separate them"):
+        mw.shortest(graph, *points[:2])
+    expected = alone(graph, points, points)
+    assert np.argwhere(expected == np.inf).tolist() == [[0, 1], [1, 0]]
+    assert mw.matrix(graph, points) == pytest.approx(expected)
+    rows = mw.batch(graph, list(product(points, points)), tmp_path).pairs()
+    assert rows.shortest_cost.fillna(np.inf).tolist() == pytest.approx(expected.ravel())
+
+
 def test_a_bad_place_stops_a_matrix_but_only_its_own_pairs(tmp_path):
     graph, good, closed, far = city(4), mw.XY(130, 2), mw.XY(250, 301), mw.XY(150, 160)
     graph = graph.without(edges=graph.edges_between(11, 15) + graph.edges_between(15, 11)).with_max_snap(20)

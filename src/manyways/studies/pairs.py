@@ -59,7 +59,8 @@ class Pairs:
             stay = _can_stay(cast(Graph, space), terminals, ends, nearest)
             # A pair that fails anyway is not blamed on an end that might have stayed.
             is_misblamed = (nearest < 0).any(axis=0) & ((ends < 0) & (nearest >= 0)).any(axis=0)
-            stay = np.union1d(stay, np.flatnonzero(is_misblamed))
+            island, other = locator.islands_with_closures(nearest)
+            stay = np.union1d(stay, np.flatnonzero(is_misblamed | ((island == other) & (island >= 0))))
             ends[:, stay] = nearest[:, stay]
             distances[:, stay] = [located.nearest.distances[which[stay]] for located, which in sides]
         if len(terminals.edges):

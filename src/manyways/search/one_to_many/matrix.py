@@ -114,13 +114,15 @@ def matrix(
         _fill(measured, values, rows.indices, columns.indices, areas, threads, backward=False)
     elif values.size:
         _fill(measured, values.T, columns.indices, rows.indices, areas, threads, backward=True)
-    return values if rows.are_plain and columns.are_plain else _by_place(values, rows, columns)
+    return values if rows.are_plain and columns.are_plain else _by_place(values, rows, columns, locator)
 
 
-def _by_place(values: Floats, rows: _Ends, columns: _Ends) -> Floats:
+def _by_place(values: Floats, rows: _Ends, columns: _Ends, locator: Locator) -> Floats:
     values = np.pad(values, (0, 1), constant_values=np.inf)
     found = values[np.ix_(rows.nearest, columns.nearest)]
-    np.copyto(found, values[np.ix_(rows.usual, columns.usual)], where=~(found < np.inf))
+    island, other = (locator.islands_with_closures(np.append(at.indices, -1)[at.nearest]) for at in (rows, columns))
+    may_move = (island[:, None] != other) | (other < 0)
+    np.copyto(found, values[np.ix_(rows.usual, columns.usual)], where=may_move & ~(found < np.inf))
     goals_at: dict[Place, list[int]] = {}
     for column, snap in columns.closed.items():
         goals_at.setdefault(snap.place, []).append(column)
