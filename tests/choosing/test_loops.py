@@ -230,6 +230,24 @@ def test_a_loop_takes_a_ferry_only_if_it_must():
     assert "ferry" in mw.loops(town.without(edges=[4]), 0, 4000)[0]["highway"]
 
 
+def test_a_run_follows_no_expressway(data):
+    krems = mw.read(data / "osm/krems.osm.gz", profile="walk")
+    runs = mw.loops(krems, mw.LatLon(48.4105, 15.6010), 10_000, n=3, seed=1)
+    assert len(runs) >= 2 and all(run["length"][run["ref"] == "S5"].sum() <= 100 for run in runs)
+
+
+def test_a_loop_follows_an_expressway_only_if_it_must():
+    town, is_fast = two_rings((4000, 4000), (1, 1)), np.arange(9) == 1
+    lengths = town.costs
+    town = town.with_attrs(
+        highway=np.where(is_fast, "trunk", "path"), length=lengths, perceived_length=lengths * (1 + 4 * is_fast)
+    )
+    for score in (None, total("second")):
+        (loop,) = mw.loops(town, 0, 4000, score=score)
+        assert "trunk" not in loop["highway"]
+    assert "trunk" in mw.loops(town.without(edges=[4]), 0, 4000)[0]["highway"]
+
+
 @pytest.mark.parametrize("score", [climb(), total("climb")], ids=str)
 def test_climb_without_heights_says_where_to_get_them(score):
     with pytest.raises(mw.InputError, match="--elevation"):

@@ -23,6 +23,8 @@ _TURNING_CIRCLE = 0.06  # of a loop: a smaller ring within it is a way of turnin
 _UNFORCED = 1.15, 0.03  # a loop may repeat so many times the least that any does, and so much more
 _LONGEST_SPUR, _NEAR_A_NODE = 0.35, 32  # of a loop; and how many vertices are looked at for a way across
 _DEAREST = 2.5  # times the least cost for a metre of street: beyond it a loop takes ways that people shun
+_FAST_ROADS, _SHUNNED = ("trunk", "trunk_link", "motorway", "motorway_link"), 4.9  # metres that one counts as
+_CROSSING = 100.0  # metres of an expressway that a loop may need to get across it
 _SLIVER = 0.2  # of the best roundness
 _CONSIDERED = 64  # for each loop that is chosen
 _MOST_OFF_HEADING = math.radians(60)
@@ -34,19 +36,28 @@ def are_ferries(space: Space, items: Ids | slice) -> Flags:
     return np.zeros(space.costs.size, np.bool_)[items] if kinds is None else np.asarray(kinds[items] == "ferry")
 
 
+def _are_expressways(space: Space, items: Ids) -> Flags:
+    """Those that a walker or a rider has to share with fast traffic, which OpenStreetMap's profiles price so."""
+    attrs = space.attrs
+    if not (space.is_streets and {"highway", "perceived_length", "length"} <= attrs.keys()):
+        return np.zeros(len(items), np.bool_)
+    is_shunned = attrs["perceived_length"][items] > _SHUNNED * attrs["length"][items]
+    return np.asarray(is_shunned & np.isin(attrs["highway"][items], _FAST_ROADS))
+
+
 class Pool:
     """Only loops that are fit to be returned, should there be no better.
 
     Attributes:
         paths: With the extras `length_error`, `repeated`, `rate` (the cost for a unit of length), `shape`,
-            `spur` (the share of the longest), and `ferries` (how many of its edges are).
+            `spur` (the share of the longest), `ferries` (how many of its edges are), and `expressway` (in metres).
         moves: Those of each.
     """
 
     def __init__(self, region: Region, request: Request) -> None:
         self._region, self._request, self._seen = region, request, set[bytes]()
         self.paths = Paths.of([], [])
-        extras = "length_error", "repeated", "rate", "shape", "spur", "ferries"
+        extras = "length_error", "repeated", "rate", "shape", "spur", "ferries", "expressway"
         self.paths.extras.update(dict.fromkeys(extras, np.empty(0)))
         self.moves: list[Ids] = []
 
@@ -72,6 +83,8 @@ class Pool:
         travelled = np.insert(walk.step_lengths, paths.offsets[:-1], 0).cumsum()  # to each node, over all in turn
         paths.extras["spur"] = self._spurs(walk, travelled)
         paths.extras["ferries"] = walk.total(walk.item_routes, are_ferries(leg.space, walk.items))
+        on_expressways = _are_expressways(leg.space, walk.items) * walk.shared_among_items(walk.step_lengths)
+        paths.extras["expressway"] = walk.total(walk.item_routes, on_expressways)
         is_good = (np.abs(errors) <= request.allowed) & ~self._turn_back(walk, travelled)
         is_good &= (repeated <= MOST_REPEATED) | bool(request.waypoints)
         if request.heading is not None:
@@ -124,8 +137,9 @@ class Pool:
         rate, repeated, shape, errors = (
             self.paths.extras[name] for name in ("rate", "repeated", "shape", "length_error")
         )
-        if (are_ashore := among & (self.paths.extras["ferries"] == 0)).any():
-            among = are_ashore
+        for are_fit in (self.paths.extras["ferries"] == 0, self.paths.extras["expressway"] <= _CROSSING):
+            if (among & are_fit).any():
+                among = among & are_fit
         if self._region.leg.space.is_streets and (least_rate := rate.min(where=among, initial=math.inf)):
             among = among & (rate <= _DEAREST * least_rate)
         errors = np.maximum(np.abs(errors), USUAL_TOLERANCE)
