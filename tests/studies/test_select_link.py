@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from matplotlib import pyplot as plt
 from oracles import triangulation
+from street_oracles import city
 
 import manyways as mw
 from manyways.cli import main
@@ -102,7 +103,20 @@ def test_the_command(tmp_path, monkeypatch):
     mw.batch(roads, [(1, 3, 5)], "plain", method="shortest")
     for folder, unlike in [("two", "seeds,"), ("more", "trips,"), ("a", "seeds and trips,")]:
         assert f"have different {unlike}" in run(f"one --minus {folder}").stderr
-    assert [run(f"one --minus {folder}").stderr for folder in ("closed", "plain")] == ["", ""]
+    assert run("one --minus plain").stderr == ""
+    assert run("closed --minus one").stderr == "Demand without a route is in no flow: 5 in closed, and 0 in one.\n"
+
+
+def test_closing_the_street_of_a_point_makes_no_other_trips(tmp_path):
+    graph = city(4)
+    trips = [(mw.XY(250, 301), mw.XY(130, 2)), (mw.XY(30, 1), mw.XY(230, 2))]
+    closed = graph.without(edges=graph.edges_between(11, 15) + graph.edges_between(15, 11))
+    before, after, back = (
+        mw.batch(space, pairs, tmp_path / str(at), method="shortest")
+        for at, (space, pairs) in enumerate([(graph, trips), (closed, trips), (closed, [trips[0], trips[1][::-1]])])
+    )
+    assert after.summary()["failed"] == 1
+    assert (after.unlike(before), back.unlike(before)) == ([], ["trips"])
 
 
 def test_two_nodes_are_not_taken_for_edge_ids(tmp_path):

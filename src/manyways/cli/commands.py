@@ -435,6 +435,11 @@ def flows(space: "mw.Space", folder: str, using: tuple[str, ...], minus: str | N
         field -= field_of(other := opened(minus))
         if unlike := " and ".join(study.unlike(other)):
             terminal.note(f"{folder} and {minus} have different {unlike}, which alone can make their flows differ.")
+        lost, lost_by_other = (each.summary()["unrouted_demand"] for each in (study, other))
+        if lost != lost_by_other:
+            terminal.note(
+                f"Demand without a route is in no flow: {lost:,.6g} in {folder}, and {lost_by_other:,.6g} in {minus}."
+            )
     values = field.values
     facts = {f"{field.kind}s": int((values != 0).sum()), "least": float(values.min()), "most": float(values.max())}
     output.show(facts, [facts])

@@ -91,9 +91,19 @@ class Study:
         ours, theirs = self._folder.manifest, other._folder.manifest
         differs = {
             "seeds": ours.seed != theirs.seed and ours.is_random and theirs.is_random,
-            "trips": ours.job["pairs"] != theirs.job["pairs"],
+            "trips": ours.pair_count != theirs.pair_count or not self._has_trips_of(other),
         }
         return [name for name in differs if differs[name]]
+
+    def _has_trips_of(self, other: "Study") -> bool:
+        """A closure may change where the ends of a failed pair snap, so those are not compared."""
+        if self._folder.manifest.job["pairs"] == other._folder.manifest.job["pairs"]:
+            return True
+        if not (done := min(self._folder.done, other._folder.done)):
+            return False
+        ours, theirs = self.pairs()[:done], other.pairs()[:done]
+        ends = (ours["routes"] > 0) & (theirs["routes"] > 0), ["start", "goal"]
+        return bool(ours["demand"].equals(theirs["demand"]) and ours.loc[ends].equals(theirs.loc[ends]))
 
     def __sub__(self, other: object) -> NoReturn:
         raise InputError("To compare two studies, subtract their fields: after.field - before.field.")
