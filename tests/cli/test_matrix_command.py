@@ -121,3 +121,10 @@ def test_places_on_a_closed_street_are_named_and_have_no_routes():
     assert record["values"][1] == [row[1] for row in record["values"]] == [None, 0, None] and record["values"][0][2] > 0
     assert result.stderr.count("closed street") == 1 and "route: 'Café, Nord'." in result.stderr
     assert record["starts"][1]["snap_distance"] == pytest.approx(0.71, abs=0.01)
+
+
+def test_places_that_no_route_leaves_or_reaches_are_named():
+    Path("stops.csv").write_text("node\n1\n2\n5\n")
+    notes = run("edges.csv", "stops.csv").stderr
+    assert "No route leaves these places: '5'." in notes and "No route reaches these places: '1'." in notes
+    assert "No route" not in run("edges.csv", "stops.csv", "--undirected").stderr

@@ -185,3 +185,9 @@ def test_a_point_that_leaves_an_island_does_not_stop_in_a_tunnel():
     edges = [("a", "b"), ("b", "a"), (3, "c"), ("c", "d"), ("d", 4)]
     graph = street_map(edges, coords, attrs={"tunnel": [""] * 20 + ["yes"] * 3})
     assert mw.shortest(graph, 0, mw.XY(500_350, 90)).snap_distances == (0, 90)
+
+
+def test_no_route_names_the_streets():
+    graph = mw.Graph([0], [1], [1], coords=[(0, 0), (300, 0)], streets=True, attrs={"name": ["High Street"]})
+    with pytest.raises(mw.NoRouteError, match=r"from High Street \(67% along edge 0\) to 0\."):
+        mw.shortest(graph, mw.XY(200, 1), 0)

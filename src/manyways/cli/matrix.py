@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -101,7 +102,18 @@ class Matrix:
             }
         if closed := list(dict.fromkeys(starts.closed + goals.closed)):
             terminal.note(f"{ON_CLOSED_STREETS}: {first_few(list(map(repr, closed)))}.")
-        return cls(starts, goals, totals)
+        found = cls(starts, goals, totals)
+        found._note_cut_off()
+        return found
+
+    def _note_cut_off(self) -> None:
+        """As beside a closure, where a one-way street is open but leads nowhere."""
+        are_apart = np.array(self.starts.snapped)[:, None] != np.array(self.goals.snapped)
+        has_route = are_apart & (next(iter(self.totals.values())) < np.inf)
+        for words, side, axis in (("leaves", self.starts, 1), ("reaches", self.goals, 0)) if has_route.any() else ():
+            names = compress(side.names, are_apart.any(axis) & ~has_route.any(axis))
+            if cut_off := [repr(name) for name in names if name not in side.closed]:
+                terminal.note(f"No route {words} these places: {first_few(cut_off)}.")
 
     @property
     def values(self) -> Floats:

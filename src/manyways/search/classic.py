@@ -18,6 +18,8 @@ from manyways.search.classic_kernels import best_first, breadth_first
 from manyways.search.heuristics import with_ties_broken
 from manyways.search.loops import made_direct
 from manyways.search.trip import SEVERAL, Leg
+from manyways.spaces.graph.streets.spots import spot_text
+from manyways.spaces.places import Spot
 
 NO_VERTICES = np.empty(0, np.uint32)
 
@@ -49,7 +51,8 @@ def _are_all_apart(leg: Leg) -> bool:
 def _no_route(leg: Leg) -> NoRouteError:
     space = leg.space
     start, goal = (int(space.network.nodes_of(vertices)[0]) for vertices in (leg.starts, leg.goals))
-    first = f"from {space.place_at(start)!r} to {space.place_at(goal)!r}"
+    places = space.place_at(start), space.place_at(goal)
+    first = "from {} to {}".format(*(spot_text(space, at) if isinstance(at, Spot) else repr(at) for at in places))
     ends = f"between any of the places, such as {first}" if SEVERAL in (leg.start, leg.goal) else first
     return NoRouteError(f"There is no route {ends}. {space.why_no_route(start, goal)}")
 

@@ -9,7 +9,7 @@ from manyways.core.arrays import Floats
 from manyways.core.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.spaces.graph.streets.spots import street_name
+from manyways.spaces.graph.streets.spots import spot_text
 from manyways.spaces.places import Spot
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
@@ -96,10 +96,7 @@ def measure_text(name: str, value: float | None, space: Space) -> str | None:
 
 
 def place_text(place: Any, space: Space) -> str:
-    if not isinstance(place, Spot):
-        return printable(place)
-    name, where = street_name(space, place.edge), f"{place.fraction:.0%} along edge {place.edge}"
-    return f"{printable(name)} ({where})" if name else where
+    return printable(spot_text(space, place) if isinstance(place, Spot) else place)
 
 
 def place_name(place: Any, space: Space) -> str:

@@ -64,6 +64,11 @@ def street_name(graph: "Space", edge: int) -> str | None:
     return str(name) if isinstance(name, str) and name else None
 
 
+def spot_text(graph: "Space", spot: Spot) -> str:
+    name, where = street_name(graph, spot.edge), f"{spot.fraction:.0%} along edge {spot.edge}"
+    return f"{name} ({where})" if name else where
+
+
 def _checked(graph: "Graph", spot: Place, role: str) -> Place:
     if not isinstance(spot, Spot):
         return spot
