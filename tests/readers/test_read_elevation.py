@@ -233,6 +233,17 @@ def slope(tmp_path):
     return tmp_path / "a.osm", tmp_path / "tile.zip"
 
 
+@pytest.mark.parametrize("method", ["shortest", "simulation", "corridor"])
+def test_files_and_batches_have_the_climb_of_the_part_travelled(slope, tmp_path, method):
+    graph, ends = mw.read(slope[0], elevation=slope[1]), (mw.LatLon(-1.4975, -2.5), 2)
+    route = mw.shortest(graph, *ends)
+    route.save(tmp_path / "up.json")
+    rows = mw.batch(graph, [ends, ends[::-1]], tmp_path / "study", method=method).routes()
+    assert climb()(route) == pytest.approx(0.05 * route.length, rel=0.02)
+    assert json.loads((tmp_path / "up.json").read_text())["climb"] == pytest.approx(climb()(route))
+    assert rows["climb"].tolist() == pytest.approx([climb()(route), 0])
+
+
 def test_times_follow_the_slope(slope):
     def pace(rise):
         return 1 / np.roots([0.225, 0, 90 * 9.81 * (0.01 + rise), -100]).real.max()

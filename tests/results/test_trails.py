@@ -54,6 +54,13 @@ def test_smoothed_gpx_has_the_heights_along_its_legs(tmp_path):
     for (first, last), track in zip(lines, (tmp_path / "legs.gpx").read_text().split("<trk>")[1:], strict=True):
         expected = height_at(np.linspace(first, last, abs(last - first).max() + 1))
         assert list(map(float, re.findall("<ele>(.*?)<", track))) == pytest.approx(expected, abs=0.051)
+        assert f"climb {np.diff(expected).clip(min=0).sum():.0f} m" in track
+
+
+def test_a_batch_has_the_climb_and_the_steepest_step(tmp_path):
+    land = mw.Grid.from_elevation(HEIGHTS, **PLACED)
+    route, row = mw.shortest(land, *ENDS), mw.batch(land, [ENDS], tmp_path, method="shortest").routes().iloc[0]
+    assert (row["climb"], row["steepest"]) == pytest.approx((climb()(route), abs(route.step_slopes).max()))
 
 
 def test_a_knights_move_steps_over_a_thin_ridge():

@@ -16,7 +16,7 @@ from manyways.studies.assignment.sums import PARTS, Loads
 from manyways.studies.job import Job
 from manyways.studies.pairs import Pairs
 from manyways.studies.solving import Solved, solve
-from manyways.writers.columns.measures import TRAVEL, place_name
+from manyways.writers.columns.measures import MEASURES, place_name
 
 _OWN_PART_BYTES = 1 << 20  # rows that are worth a file are encoded where they are made, and so in parallel
 _REPETITIVE = ["start", "goal", "problem", "shortfall"]
@@ -64,7 +64,7 @@ def run_chunk(job: Job, pairs: Pairs) -> Chunk:
             "share": shares,
         }
         scores = {} if job.score is None else {"score": routes.extras.get("score", np.empty(0))}
-        measures = {name: routes.extras[name] for name in TRAVEL if name in routes.extras}
+        measures = {name: routes.extras[name] for name in MEASURES if name in routes.extras}
         rows["routes"] = pa.table(figures | scores | measures | parts | _items(job.space, routes))
     amounts = shares * pairs.demand[owners]
     loads = Loads.of(job.space.costs.size, routes.offsets, routes.steps, job.grain.split(amounts), solved.sums)

@@ -22,6 +22,7 @@ from manyways.results.routes import Routes
 from manyways.results.smoothed import SmoothedRoute, SmoothedRoutes, each_of
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.walk import GraphWalk
+from manyways.spaces.grid.walk import LegProfiles
 from manyways.spaces.space import Space, check_same_map
 from manyways.spaces.walk import Walk
 from manyways.writers import blocks
@@ -196,7 +197,10 @@ def _smoothed(space: Space, lines: Sequence[SmoothedRoute]) -> Layer:
             if some and some[0].route.trip is not None:
                 columns["trip"] = np.array([line.route.trip for line in some])
             legs = Paths.of([line.indices[:-1] for line in some], lengths)  # like a step, a leg is the cell it leaves
-            yield Block(space, columns, space.walk(legs, np.array([line.indices[-1] for line in some], np.int64)))
+            walk = space.walk(legs, np.array([line.indices[-1] for line in some], np.int64))
+            if some and some[0].space.heights is not None:
+                columns["climb"] = LegProfiles.like(walk).climbs
+            yield Block(space, columns, walk)
 
     return Layer("routes", space, each_block)
 

@@ -191,3 +191,11 @@ class LegProfiles(GridWalk):
             map_coordinates(heights, cells.T, order=1, mode="nearest"),
         )
         return Lists(offsets, np.arange(len(cells)), np.where(np.isnan(between), own, between))  # NaN beside a void
+
+    @property
+    def climbs(self) -> Floats:
+        """For each route, the sum of the rises of its `heights`."""
+        heights = self.heights()
+        rises = np.diff(heights.values, prepend=0).clip(min=0)
+        rises[heights.offsets[:-1]] = 0
+        return np.asarray(np.add.reduceat(rises, heights.offsets[:-1]))

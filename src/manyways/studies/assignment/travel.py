@@ -2,7 +2,7 @@
 
 They are `Paths` whose steps are the map's edges or cells. Their extras are `pair`, the path `size`, any `score`, and
 `first_part` and `last_part`: how much of the first and of the last edge is travelled. If they are `measured`, they
-also have the `length` and `duration` that the map knows.
+also have the `length`, `duration`, `climb` and `steepest` that the map knows.
 """
 
 import numpy as np
@@ -53,6 +53,8 @@ def _measures(graph: Graph, network: TerminalNetwork, paths: Paths) -> dict[str,
         if graph.turn_times is not None:
             delays = graph.turn_times.between(edges[:-1], edges[1:], len(graph.costs))
             times[1:] += np.where(np.diff(routes) == 0, delays, 0)
+    if graph.height_profile is not None:
+        by_step["climb"] = graph.height_profile.climb.take(edges) * shares
     totals = {name: np.bincount(routes, amounts, len(paths)).astype(np.float64) for name, amounts in by_step.items()}
     return ({"duration": paths.costs} if graph.unit == "seconds" else {}) | totals
 

@@ -27,6 +27,8 @@ def measures_in(walk: Walk) -> dict[str, Floats]:
     if (slopes := walk.step_slopes) is not None:
         measures["climb"] = walk.total(walk.step_routes, slopes.clip(min=0) * walk.step_lengths)
         measures["steepest"] = walk.greatest(walk.step_routes, np.abs(slopes))
+    elif (profile := walk.space.height_profile) is not None:
+        measures["climb"] = walk.total(walk.item_routes, profile.climb.take(walk.items) * walk.shares)
     return {name: values for name, values in measures.items() if values is not None}
 
 
