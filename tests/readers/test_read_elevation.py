@@ -248,10 +248,11 @@ def test_times_follow_the_slope(slope):
     def pace(rise):
         return 1 / np.roots([0.225, 0, 90 * 9.81 * (0.01 + rise), -100]).real.max()
 
-    for profile in ("walk", "bike", "drive"):
+    for profile in ("walk", "run", "bike", "drive"):
         level = mw.shortest(mw.read(slope[0], profile=profile), 1, 2)
         up, down = {
             "walk": level.duration * np.exp([3.5 * 0.05, -3.5 * 0.05]),
+            "run": level.length * 0.36 * np.exp([3.5 * 0.05, -3.5 * 0.05]),
             "bike": [level.duration + level.length * (pace(0.05) - pace(0)), level.duration * 0.08 / pace(0)],
             "drive": [level.duration] * 2,
         }[profile]

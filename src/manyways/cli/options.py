@@ -55,7 +55,7 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
         "map's own, or that of an earlier --cost NAME.",
         {"metavar": "NAME|FORMULA", "multiple": True},
     ),
-    "--profile": ("Who travels, on OpenStreetMap.  [default: drive]", {"type": choice("drive", "bike", "walk")}),
+    "--profile": ("Who travels, on OpenStreetMap.  [default: drive]", {"type": choice("drive", "bike", "walk", "run")}),
     "--tags": (
         "More OpenStreetMap tags to keep as attributes, such as lit,surface.",
         {"metavar": "NAMES", "multiple": True},

@@ -109,7 +109,7 @@ def read(path: FilePath, **options: Any) -> Grid | Graph:
         cost: The column or attribute to use as the cost, or "steps" for 1 each.
         coords: The file of node coordinates; by default the matching one in the same folder, if there is one.
         geographic: Whether the coordinates are longitude and latitude; by default judged from their values.
-        profile: Whose rules apply: "drive" (the default; costs are seconds), "bike" or "walk" (metres).
+        profile: Whose rules apply: "drive" (the default; costs are seconds), "bike", "walk" or "run" (metres).
         tags: More of OpenStreetMap's tags to keep as attributes.
         elevation: A raster of heights (.tif, .asc, .hgt, .hgt.zip), or a list of them. The edges gain `elevation`,
             `climb` and `descent` in metres, and `gradient` (uphill) and `steepness` (either way) in percent.

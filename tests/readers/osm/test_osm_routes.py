@@ -110,6 +110,12 @@ def test_whom_a_street_is_local_only_for(street, tags, bound):
         assert street(tags, profile=profile).local_edges.tolist() == ([0, 1] if profile in bound else [])
 
 
+@pytest.mark.parametrize(("tags", "faster"), [("", 2), ("highway=steps", 2), ("highway=, route=ferry", 1)])
+def test_a_run_is_a_walk_at_twice_the_speed(street, tags, faster):
+    walk, run = (mw.shortest(street(tags, profile=profile), 1, 2) for profile in ("walk", "run"))
+    assert (run.cost, run.duration) == pytest.approx((walk.cost, walk.duration / faster))
+
+
 def test_a_gate_for_local_traffic_is_no_way_through(read):
     ways = way(1, [1, 2, 3, 4, 5]), way(2, [2, 22, 24, 4])
     graph = read(*map(node, (1, 2, 4, 5, 22, 24)), node(3, "barrier=gate, access=destination"), *ways)

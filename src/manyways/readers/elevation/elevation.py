@@ -166,11 +166,11 @@ def _with_heights(graph: Graph, streets: _Streets, heights: Floats) -> Graph:
 
 
 def _timed(graph: Graph, streets: _Streets, heights: Floats, profile: str | None) -> Graph:
-    if profile not in ("walk", "bike"):
+    if profile not in ("walk", "run", "bike"):
         return graph
     (offsets, slopes), counts = streets.slopes(heights), streets.counts[streets.of_edge]
     level = (graph.attrs["time"] / streets.lengths[streets.of_edge]).repeat(counts)
-    is_on_foot = (profile == "walk") | is_tagged(graph, "pushed", np.arange(len(counts)))
+    is_on_foot = (profile != "bike") | is_tagged(graph, "pushed", np.arange(len(counts)))
     paces = np.where(is_on_foot.repeat(counts), walking(level, slopes), cycling(level, slopes))
     ratios = np.divide(paces, level, out=np.ones(len(level)), where=level > 0)
     factors = np.add.reduceat(ratios, offsets[:-1]) / counts

@@ -20,6 +20,7 @@ from manyways.readers.osm.roads import (
 _ANY = float("inf")
 _CAR, _BIKE, _FOOT = range(3)
 _RIDING, _PUSHING, _CARRYING, _WALKING, _ON_STEPS, _FERRY = 15, 4, 2, 5, 3, 15  # km/h
+_RUNNING = 10  # km/h
 _SHARE_OF_LIMIT = 0.8
 _FAST_TRAFFIC = 80  # km/h
 
@@ -162,6 +163,11 @@ def walking(tags: Tags, limit: float, is_pushed: bool) -> Going:
     fear, cover = (1, OPEN_AIR) if has_pavement else _among_traffic(tags, kind, limit)
     is_exposed = tags.get("sac_scale") == "demanding_mountain_hiking"
     return Going(speed, fear * _WALKING / speed, LOCAL if is_exposed else OPEN, cover=cover)
+
+
+def running(tags: Tags, limit: float, is_pushed: bool) -> Going:
+    going = walking(tags, limit, is_pushed)
+    return going if way_kind(tags) == "ferry" else going._replace(speed=going.speed * _RUNNING / _WALKING)
 
 
 def _ground_speeds(tags: Tags, traveller: int) -> dict[str, float]:

@@ -31,7 +31,7 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None, tag
     """A directed graph whose labels are OSM node ids, and on which every route obeys the profile's rules.
 
     Args:
-        profile: "drive", "bike" or "walk".
+        profile: "drive", "bike", "walk", or "run", which is "walk" at twice the speed.
         cost: "time" in seconds (the default for driving), "perceived_length" in metres of good road (for the others),
             "length", any other attribute that holds numbers, or "steps".
         tags: More keys of the ways' tags, to keep as attributes of text.

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from manyways.readers.osm.access import CLOSED, FOR_LORRIES, OPEN, access
-from manyways.readers.osm.ground import Going, cycling, driving, walking
+from manyways.readers.osm.ground import Going, cycling, driving, running, walking
 from manyways.readers.osm.roads import (
     CYCLEWAY_KEYS,
     DIRECTIONS,
@@ -152,3 +152,4 @@ PROFILES = {
         cost="perceived_length",
     ),
 }
+PROFILES["run"] = replace(PROFILES["walk"], going=running)
