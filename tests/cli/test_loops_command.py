@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 import manyways as mw
 from manyways.cli import main
+from manyways.plots.web.page import page_of
 
 DOOR = "latlon:50.0045,8.006"
 
@@ -61,6 +62,16 @@ def test_the_options_reach_the_library(run):
 def test_failures_say_why(run, line, status, message):
     result = run(line)
     assert result.exit_code == status and message in result.stderr
+
+
+@pytest.mark.parametrize("is_clockwise", [False, True])
+def test_the_web_page_shows_which_way_a_loop_goes(is_clockwise):
+    turns = np.exp(2j * np.pi * np.arange(60) / 60 * (-1 if is_clockwise else 1))
+    ring = mw.Graph(range(60), np.roll(range(60), -1), np.ones(60), coords=np.c_[turns.real, turns.imag])
+    data = page_of(mw.loops(ring, 0, 60, n=1)).select_one({"name": "arrows"}).data_source.data
+    places, headings = data["x"] + 1j * data["y"], np.exp(1j * (data["angle"] + np.pi / 2))
+    outward = np.exp(1j * np.angle(places - places.mean()))
+    assert headings / outward == pytest.approx([-1j if is_clockwise else 1j] * 3, abs=0.1)
 
 
 def test_every_format_holds_loops(run, tmp_path):

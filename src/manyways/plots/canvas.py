@@ -178,13 +178,10 @@ class Canvas(ABC):
 
     def draw_arrows(self, route: Route, colour: str, shares: Floats) -> None:
         """Which way it goes, at these shares of its line."""
-        line = self.line_of(route)
-        travelled = np.r_[0, np.hypot(*np.diff(line, axis=0).T).cumsum()]
         look: dict[str, Any] = {"arrowstyle": "-|>", "facecolor": colour, "edgecolor": style.PAPER, "linewidth": 0.6}
         look |= {"mutation_scale": 22 * self.pen, "shrinkA": 0, "shrinkB": 0, "zorder": ROUTE_LAYER + 0.1}
-        for share in shares.tolist():
-            x, y = (np.interp(np.array([share - 2e-3, share]) * travelled[-1], travelled, axis) for axis in line.T)
-            self.ax.add_artist(FancyArrowPatch((x[0], y[0]), (x[1], y[1]), **look))
+        for tail, head in zip(*arrows_along(self.line_of(route), shares), strict=True):
+            self.ax.add_artist(FancyArrowPatch(tuple(tail), tuple(head), **look))
 
     def xy_of_stops(self, stops: Stops) -> dict[str, Floats]:
         """By role, the distinct points."""
@@ -268,3 +265,18 @@ class Canvas(ABC):
     @property
     def _mark_offset(self) -> Floats:
         return np.zeros(2)
+
+
+def arrow_shares(number: int, count: int) -> Floats:
+    """Where the arrows of one of so many loops lie along it: apart from those of the others."""
+    return (np.arange(3) + (number + 2) / (count + 3)) / 3
+
+
+def arrows_along(line: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """The tails and the heads of short arrows, at these shares of a line."""
+    travelled = np.r_[0, np.hypot(*np.diff(line, axis=0).T).cumsum()]
+    tails, heads = (
+        np.column_stack([np.interp(at * travelled[-1], travelled, axis) for axis in line.T])
+        for at in (shares - 2e-3, shares)
+    )
+    return tails, heads

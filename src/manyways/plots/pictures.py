@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 from manyways.core.arrays import Array, Floats
 from manyways.core.errors import InputError
 from manyways.plots import style
-from manyways.plots.canvas import Canvas, View
+from manyways.plots.canvas import Canvas, View, arrow_shares
 from manyways.plots.charts import marked_on, plot_front, plot_history, points_of
 from manyways.plots.graph_canvas import GraphCanvas
 from manyways.plots.grid_canvas import GridCanvas
@@ -302,7 +302,7 @@ def _loops(loops: Routes, page: Page, title: str | None, whole_map: bool) -> Axe
         canvas = _over_candidates(loops, page, whole_map, False, 4)
         for number, (loop, width) in enumerate(zip(loops, np.geomspace(4.5, 1.2, len(loops)), strict=True)):
             canvas.draw_route(loop, style.LOOPS[number], width, f"{number}: {figures_of_loop(loop)}", halo=number == 0)
-            canvas.draw_arrows(loop, style.LOOPS[number], (np.arange(3) + (number + 2) / (len(loops) + 3)) / 3)
+            canvas.draw_arrows(loop, style.LOOPS[number], arrow_shares(number, len(loops)))
         return _finish(canvas, [loops.shortest], title, caption_of(loops, True), columns=1)
     canvas = canvas_of(loops.space)
     view = view_of(canvas, list(map(canvas.extent_of_route, loops)), whole_map)

@@ -13,7 +13,7 @@ from matplotlib.colors import Normalize, to_hex
 from manyways.core.arrays import Array
 from manyways.core.errors import InputError
 from manyways.plots import style
-from manyways.plots.canvas import Canvas, View
+from manyways.plots.canvas import Canvas, View, arrow_shares, arrows_along
 from manyways.plots.charts import axis_names, marked_on, points_of
 from manyways.plots.pictures import (
     canvas_of,
@@ -64,6 +64,7 @@ class _Pen(NamedTuple):
     routes: list[Route]
     colour: str
     width: float
+    arrows: tuple[float, ...] = ()  # the shares of each line at which they show its direction
 
 
 class _Scene(NamedTuple):
@@ -109,7 +110,10 @@ def page_of(result: object) -> Any:
     elif isinstance(result, Routes) and result.method == "loops":
         scale, widths = faint, np.geomspace(9, 2, len(style.LOOPS)).tolist()
         looks = enumerate(zip(result, style.LOOPS, widths, strict=False))
-        pens = [_Pen(f"{at}: {figures_of_loop(loop)}", [loop], colour, width) for at, (loop, colour, width) in looks]
+        pens = [
+            _Pen(f"{at}: {figures_of_loop(loop)}", [loop], colour, width, tuple(arrow_shares(at, len(result))))
+            for at, (loop, colour, width) in looks
+        ]
         scenes = [_Scene(caption_of(result, True), heats[0], pens)]
     elif isinstance(result, Routes) and result.temperature is None and 0 < len(result) <= len(style.FEW):
         scale, scenes = faint, [_Scene(style.counted(len(result), "route"), heats[0], _pen_for_each(result))]
@@ -249,7 +253,16 @@ class _Page:
         self._add_hover([renderer], tips, attachment="above")
         for row, pen in enumerate(pens):
             self._keys.setdefault(pen.label, {"renderers": [renderer], "index": row})
+        for pen, line in zip(pens[1:], lines[1:], strict=True):
+            if pen.arrows:
+                renderer.js_link("visible", self._draw_arrows(line, pen), "visible")
         return renderer
+
+    def _draw_arrows(self, line: Array, pen: _Pen) -> Any:
+        tails, heads = arrows_along(line, np.array(pen.arrows))
+        angles = np.arctan2(*(heads - tails).T[::-1]) - np.pi / 2  # a triangle points up
+        look = {"marker": "triangle", "size": 17, "fill_color": pen.colour, "line_color": style.PAPER}
+        return self._figure.scatter(*heads.T, angle=angles, name="arrows", **look)
 
     def _mark_stops(self, stops: Stops) -> None:
         look = {"fill_color": style.PAPER, "line_color": style.INK, "line_width": 1.3}
