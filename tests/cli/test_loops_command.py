@@ -68,10 +68,10 @@ def test_failures_say_why(run, line, status, message):
 def test_the_web_page_shows_which_way_a_loop_goes(is_clockwise):
     turns = np.exp(2j * np.pi * np.arange(60) / 60 * (-1 if is_clockwise else 1))
     ring = mw.Graph(range(60), np.roll(range(60), -1), np.ones(60), coords=np.c_[turns.real, turns.imag])
-    data = page_of(mw.loops(ring, 0, 60, n=1)).select_one({"name": "arrows"}).data_source.data
-    places, headings = data["x"] + 1j * data["y"], np.exp(1j * (data["angle"] + np.pi / 2))
-    outward = np.exp(1j * np.angle(places - places.mean()))
-    assert headings / outward == pytest.approx([-1j if is_clockwise else 1j] * 3, abs=0.1)
+    data = page_of(mw.loops(ring, 0, 60, n=1)).select_one({"name": "arrows"}).source.data
+    tails, heads = (data[f"x_{end}"] + 1j * data[f"y_{end}"] for end in ("start", "end"))
+    from_outward = np.angle((heads - tails) / (heads - heads.mean()), deg=True)
+    assert from_outward == pytest.approx([-90 if is_clockwise else 90] * 3, abs=6)
 
 
 def test_every_format_holds_loops(run, tmp_path):

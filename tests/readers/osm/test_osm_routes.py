@@ -11,6 +11,7 @@ import manyways as mw
 
 PROFILES = ["drive", "bike", "walk"]
 TOWNS = {"andorra": "andorra.osm.pbf", "krems": "krems.osm.gz", "monaco": "monaco.osm.pbf"}
+ROADWORKS = 124674258  # a way in Andorra that OSRM closes for its `construction` tag, though others open it to cars
 LOCAL_ONLY = ["destination", "pedestrian_zone", "customers", "conditional"]
 
 
@@ -262,9 +263,17 @@ def osrm_trips(data, town):
 @pytest.mark.parametrize("town", TOWNS)
 def test_public_drives_are_like_osrms(data, town):
     graph, (trips, metres, seconds) = mw.read(data / "osm" / TOWNS[town]), osrm_trips(data, town)
+    graph = graph.without(edges=graph.attrs["way_id"] == ROADWORKS)
     routes = [mw.shortest(graph, *trip) for trip in trips]
     assert np.isclose([route.length for route in routes], metres, rtol=0.05).mean() >= 0.85
     assert 0.9 <= np.median([route.duration for route in routes] / seconds) <= 1.2
+
+
+def test_andorras_main_road_is_open_through_its_roadworks(data):
+    graph, (trips, metres, _) = mw.read(data / "osm" / TOWNS["andorra"]), osrm_trips(data, "andorra")
+    routes = [mw.shortest(graph, *trip) for trip in trips]
+    saved = [osrm - route.length for route, osrm in zip(routes, metres, strict=True) if ROADWORKS in route["way_id"]]
+    assert len(saved) > 30 and np.median(saved) > 5000
 
 
 @pytest.mark.parametrize("calm", ["busy_length", mw.scores.cost + 2 * mw.scores.total("busy_length")])

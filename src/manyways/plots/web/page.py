@@ -260,9 +260,11 @@ class _Page:
 
     def _draw_arrows(self, line: Array, pen: _Pen) -> Any:
         tails, heads = arrows_along(line, np.array(pen.arrows))
-        angles = np.arctan2(*(heads - tails).T[::-1]) - np.pi / 2  # a triangle points up
-        look = {"marker": "triangle", "size": 17, "fill_color": pen.colour, "line_color": style.PAPER}
-        return self._figure.scatter(*heads.T, angle=angles, name="arrows", **look)
+        ends = dict(zip(("x_start", "y_start", "x_end", "y_end"), (*tails.T, *heads.T), strict=True))
+        head = models.VeeHead(size=22, fill_color=pen.colour, line_color=style.PAPER)
+        arrows = models.Arrow(source=models.ColumnDataSource(ends), end=head, line_alpha=0, name="arrows")
+        self._figure.add_layout(arrows)
+        return arrows
 
     def _mark_stops(self, stops: Stops) -> None:
         look = {"fill_color": style.PAPER, "line_color": style.INK, "line_width": 1.3}
