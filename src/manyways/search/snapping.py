@@ -14,8 +14,7 @@ from manyways.results.route import Route, areas_among
 from manyways.results.routes import Routes
 from manyways.search.fastest import find_shortest
 from manyways.search.trip import Leg, listed_waypoints, plan_trip
-from manyways.spaces.graph.graph import Graph
-from manyways.spaces.places import POINTS, ROUND_TRIP, AnyOf, Each, Place, Placed, Several, Snap, Spot
+from manyways.spaces.places import POINTS, ROUND_TRIP, AnyOf, Each, Place, Placed, Several, Snap
 from manyways.spaces.space import Space, check_space
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -59,16 +58,13 @@ class Snapped(NamedTuple):
 
     @classmethod
     def _unmoved(cls, space: Space, stops: Sequence[Any], roles: Sequence[str]) -> "Snapped | None":
-        """On the nearest streets, even those that are cut off, if only a closure could keep the trip from them."""
+        """On the nearest streets, even those that are cut off, if the trip is possible there or a closure stops it."""
         unmoved = cls.of(space, stops, roles, may_move=False)
         return unmoved if unmoved._is_possible() or unmoved._is_on_island_with_closure() else None
 
     def _is_on_island_with_closure(self) -> bool:
-        if not self.space.is_streets:
-            return False
-        graph = cast(Graph, self.space.whole)
-        nodes = [graph.edge_ends[0][at.edge] if isinstance(at, Spot) else graph.index(at) for at in self.places]
-        islands = graph.street_index.islands_with_closures(graph.costs, np.array(nodes))
+        indices = np.array([self.space.index(place) for place in self.places])
+        islands = self.space.whole.islands_with_closures(indices, [spot.edge for spot in self.space.spots])
         return bool(islands.min() == islands.max() >= 0)
 
     def _is_possible(self) -> bool:

@@ -408,6 +408,14 @@ class Space(ABC):
     def items_at(self, items: Array) -> Array:
         """Edge ids as they are, and cells as `(row, col)` rows."""
 
+    def islands_with_closures(self, indices: Ints, spot_edges: list[int]) -> Ints:
+        """For each position, the number of its island of streets if an edge there is closed, and otherwise -1.
+
+        A trip within one stays there even if it has no route, or the closure would move it to the main network.
+        Positions beyond the nodes are spots on `spot_edges`, and those below 0 are no places.
+        """
+        return np.full(indices.shape, -1)
+
     def cells_of(self, items: Ids) -> Ints | None:
         return None
 

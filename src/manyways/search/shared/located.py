@@ -1,13 +1,12 @@
 """`Locator`: the places of many trips as positions, snapped in bulk. A bad one spoils no other."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from manyways.core.arrays import Array, Flags, Floats, Ints
 from manyways.core.errors import InputError
-from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.streets.cutting.terminals import Terminals
 from manyways.spaces.places import POINTS, UNNAMED, AnyOf, Placed, Snap, Spot
 from manyways.spaces.space import Space
@@ -94,12 +93,7 @@ class Locator:
         return {row: problem.reason for row, problem in problems.items() if row not in closed}, closed
 
     def islands_with_closures(self, indices: Ints) -> Ints:
-        """See `StreetIndex.islands_with_closures`. A bad place or an area has -1."""
-        if not self._space.is_streets:
-            return np.full(indices.shape, -1)
-        graph = cast(Graph, self._space)
-        nodes = np.append(np.arange(self.node_count), graph.edge_ends[0][self.terminals.edges])[indices.clip(min=0)]
-        return np.where(indices < 0, -1, graph.street_index.islands_with_closures(graph.costs, nodes))
+        return self._space.islands_with_closures(indices, [spot.edge for spot in self._spots])
 
     def are_areas(self, indices: Ints) -> Flags:
         return np.isin(-indices, list(self.areas))

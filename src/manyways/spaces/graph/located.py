@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from manyways.core.arrays import Array, Flags, Floats, Ids, frozen
+from manyways.core.arrays import Array, Flags, Floats, Ids, Ints, frozen
 from manyways.core.errors import InputError
 from manyways.geo.coordinates import Coordinates
 from manyways.geo.headings import end_directions
@@ -165,6 +165,14 @@ class LocatedGraph(Space):
             lines, is_placed = self.lines(np.arange(len(self._costs))), self._crs is not None
             derived[StreetIndex] = StreetIndex(self._topology, lines, self._located(), is_placed, self._attrs)
         return cast(StreetIndex, derived[StreetIndex])
+
+    def islands_with_closures(self, indices: Ints, spot_edges: list[int]) -> Ints:
+        if not self._is_streets:
+            return super().islands_with_closures(indices, spot_edges)
+        parts, tails, edges = self._topology.parts, self._topology.tails, self.street_index.edges_on_islands
+        own = np.append(parts, parts[tails[spot_edges]]).astype(np.int64)[indices.clip(min=0)]
+        has_closure = np.isin(own, parts[tails[edges[self._costs[edges] == np.inf]]])
+        return np.where(has_closure & (indices >= 0), own, -1)
 
     @property
     def snaps_to(self) -> str:

@@ -53,8 +53,7 @@ class StreetIndex:
         shares = sizes / np.where(lengths > 0, lengths, 1)[street]
         before = np.r_[0, shares.cumsum()]
         edge_flags = _edge_flags(topology, attrs)
-        self._parts, self._tails = topology.parts, topology.tails
-        self._on_islands = np.flatnonzero(edge_flags & IS_JOINED == 0)
+        self.edges_on_islands = np.flatnonzero(edge_flags & IS_JOINED == 0)
         flags = np.bitwise_or.reduceat(edge_flags[self._order], self._first[:-1])
         order = _in_z_order(lines.xy[begins])
         margins = _AT_A_NODE * self.metre / np.maximum(lengths, _AT_A_NODE * self.metre or 1.0)
@@ -73,14 +72,6 @@ class StreetIndex:
         street, flipped = self._street.item(edge), self._is_flipped.item
         edges = self._order[self._first.item(street) : self._first.item(street + 1)].tolist()
         return [(other, flipped(other) != flipped(edge)) for other in edges]
-
-    def islands_with_closures(self, costs: Floats, nodes: Ints) -> Ints:
-        """For each node, the number of its island if an edge there is closed, and otherwise -1.
-
-        A trip within one stays there even if it has no route, or the closure would move it to the main network.
-        """
-        closed, parts = self._on_islands[costs[self._on_islands] == np.inf], self._parts[nodes].astype(np.int64)
-        return np.where(np.isin(parts, self._parts[self._tails[closed]]), parts, -1)
 
     def streets(self) -> tuple[Ints, Ints, Flags]:
         """Each street's first edge; each edge's street; and whether it runs against that first edge."""
