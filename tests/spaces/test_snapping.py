@@ -213,3 +213,9 @@ def test_a_score_sees_the_snap_distance_of_the_end_that_its_route_takes():
     choice = mw.optimize(mw.Grid(np.ones((12, 12))), (5, 0), doors, walked, budget=32, seed=1)
     assert choice.route.ends[1] == (6, 8)
     assert choice.scores.tolist() == [walked(route) for route in choice.routes]
+
+
+def test_no_route_names_the_streets():
+    graph = mw.Graph([0], [1], [1], coords=[(0, 0), (300, 0)], streets=True, attrs={"name": ["High Street"]})
+    with pytest.raises(mw.NoRouteError, match=r"from High Street \(67% along edge 0\) to 0\."):
+        mw.shortest(graph, mw.XY(200, 1), 0)

@@ -60,9 +60,14 @@ class Snapped(NamedTuple):
 
     @classmethod
     def _unmoved(cls, space: Space, stops: Sequence[Any], roles: Sequence[str]) -> "Snapped | None":
-        """On the nearest streets, even those that are cut off, if the trip is possible there."""
+        """On the nearest streets, even those that are cut off, if the trip is possible there or a closure stops it."""
         unmoved = cls.of(space, stops, roles, may_move=False)
-        return unmoved if unmoved._is_possible() else None
+        return unmoved if unmoved._is_possible() or unmoved._is_on_island_with_closure() else None
+
+    def _is_on_island_with_closure(self) -> bool:
+        indices = np.array([self.space.index(place) for place in self.places])
+        islands = self.space.whole.islands_with_closures(indices, [spot.edge for spot in self.space.spots])
+        return bool(islands.min() == islands.max() >= 0)
 
     def _is_possible(self) -> bool:
         start, *waypoints, goal = self.places

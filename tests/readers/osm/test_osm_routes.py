@@ -11,6 +11,7 @@ import manyways as mw
 
 PROFILES = ["drive", "bike", "walk"]
 TOWNS = {"andorra": "andorra.osm.pbf", "krems": "krems.osm.gz", "monaco": "monaco.osm.pbf"}
+ROADWORKS = 124674258  # a way in Andorra that OSRM closes for its `construction` tag, though others open it to cars
 LOCAL_ONLY = ["destination", "pedestrian_zone", "customers", "conditional"]
 
 
@@ -96,6 +97,9 @@ def test_a_trip_does_not_start_on_a_ferry():
         ("highway=service, service=parking_aisle", "drive"),
         ("construction=residential", "drive"),
         ("construction=minor", ""),
+        ("construction=primary, access=yes", ""),
+        ("construction=primary, motor_vehicle=yes", ""),
+        ("construction=primary, bicycle=yes", "drive"),
         ("access:conditional=no @ (Sa 08:00-14:00; Su 08:00-12:00)", "drive bike walk"),
         ("motor_vehicle=no, motor_vehicle:conditional=delivery @ (06:00-10:00); yes @ (19:00-06:00)", "drive"),
         ("motor_vehicle:conditional=no @ (weight>7.5)", ""),
@@ -105,6 +109,12 @@ def test_a_trip_does_not_start_on_a_ferry():
 def test_whom_a_street_is_local_only_for(street, tags, bound):
     for profile in PROFILES:
         assert street(tags, profile=profile).local_edges.tolist() == ([0, 1] if profile in bound else [])
+
+
+@pytest.mark.parametrize(("tags", "faster"), [("", 2), ("highway=steps", 2), ("highway=, route=ferry", 1)])
+def test_a_run_is_a_walk_at_twice_the_speed(street, tags, faster):
+    walk, run = (mw.shortest(street(tags, profile=profile), 1, 2) for profile in ("walk", "run"))
+    assert (run.cost, run.duration) == pytest.approx((walk.cost, walk.duration / faster))
 
 
 def test_a_gate_for_local_traffic_is_no_way_through(read):
@@ -253,9 +263,17 @@ def osrm_trips(data, town):
 @pytest.mark.parametrize("town", TOWNS)
 def test_public_drives_are_like_osrms(data, town):
     graph, (trips, metres, seconds) = mw.read(data / "osm" / TOWNS[town]), osrm_trips(data, town)
+    graph = graph.without(edges=graph.attrs["way_id"] == ROADWORKS)
     routes = [mw.shortest(graph, *trip) for trip in trips]
     assert np.isclose([route.length for route in routes], metres, rtol=0.05).mean() >= 0.85
     assert 0.9 <= np.median([route.duration for route in routes] / seconds) <= 1.2
+
+
+def test_andorras_main_road_is_open_through_its_roadworks(data):
+    graph, (trips, metres, _) = mw.read(data / "osm" / TOWNS["andorra"]), osrm_trips(data, "andorra")
+    routes = [mw.shortest(graph, *trip) for trip in trips]
+    saved = [osrm - route.length for route, osrm in zip(routes, metres, strict=True) if ROADWORKS in route["way_id"]]
+    assert len(saved) > 30 and np.median(saved) > 5000
 
 
 @pytest.mark.parametrize("calm", ["busy_length", mw.scores.cost + 2 * mw.scores.total("busy_length")])

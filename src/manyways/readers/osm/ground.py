@@ -20,6 +20,7 @@ from manyways.readers.osm.roads import (
 _ANY = float("inf")
 _CAR, _BIKE, _FOOT = range(3)
 _RIDING, _PUSHING, _CARRYING, _WALKING, _ON_STEPS, _FERRY = 15, 4, 2, 5, 3, 15  # km/h
+_RUNNING = 10  # km/h
 _SHARE_OF_LIMIT = 0.8
 _FAST_TRAFFIC = 80  # km/h
 
@@ -115,9 +116,14 @@ def driving(tags: Tags, limit: float, is_pushed: bool) -> Going:
     if tags.get("junction") in ROUNDABOUTS:
         most = min(most, _ON_A_ROUNDABOUT)
     speed = min(_SHARE_OF_LIMIT * limit if limit > 0 else usual, most, *_ground_speeds(tags, _CAR).values())
-    is_being_built = tags.get("construction", "no") not in ("no", "minor", "widening")
-    is_local = is_being_built or (kind == "service" and tags.get("service") in _FOR_ACCESS)
+    is_local = _is_being_built(tags) or (kind == "service" and tags.get("service") in _FOR_ACCESS)
     return Going(speed, access=LOCAL if is_local else OPEN) if speed else _IMPASSABLE
+
+
+def _is_being_built(tags: Tags) -> bool:
+    """Mappers leave `construction` on finished roads, so a tag that lets cars in counts for more."""
+    has_works = tags.get("construction", "no") not in ("no", "minor", "widening")
+    return has_works and access(tags, ("motorcar", "motor_vehicle", "vehicle", "access"), "", CLOSED) != OPEN
 
 
 def cycling(tags: Tags, limit: float, is_pushed: bool) -> Going:
@@ -157,6 +163,11 @@ def walking(tags: Tags, limit: float, is_pushed: bool) -> Going:
     fear, cover = (1, OPEN_AIR) if has_pavement else _among_traffic(tags, kind, limit)
     is_exposed = tags.get("sac_scale") == "demanding_mountain_hiking"
     return Going(speed, fear * _WALKING / speed, LOCAL if is_exposed else OPEN, cover=cover)
+
+
+def running(tags: Tags, limit: float, is_pushed: bool) -> Going:
+    going = walking(tags, limit, is_pushed)
+    return going if way_kind(tags) == "ferry" else going._replace(speed=going.speed * _RUNNING / _WALKING)
 
 
 def _ground_speeds(tags: Tags, traveller: int) -> dict[str, float]:

@@ -92,6 +92,9 @@ class Locator:
         closed = {row: problem.closed_at for row, problem in problems.items() if problem.closed_at}
         return {row: problem.reason for row, problem in problems.items() if row not in closed}, closed
 
+    def islands_with_closures(self, indices: Ints) -> Ints:
+        return self._space.islands_with_closures(indices, [spot.edge for spot in self._spots])
+
     def are_areas(self, indices: Ints) -> Flags:
         return np.isin(-indices, list(self.areas))
 

@@ -2,7 +2,7 @@
 
 They are `Paths` whose steps are the map's edges or cells. Their extras are `pair`, the path `size`, any `score`, and
 `first_part` and `last_part`: how much of the first and of the last edge is travelled. If they are `measured`, they
-also have the `length` and `duration` that the map knows.
+also have the `length`, `duration`, `climb` and `steepest` that the map knows.
 """
 
 import numpy as np
@@ -45,7 +45,7 @@ def travel_between_terminals(
 
 
 class _TerminalWalk(GraphWalk):
-    """Only for lengths and durations: its steps are not those of the graph's own network."""
+    """Only for `measures_in`: its steps are not those of the graph's own network."""
 
     def __init__(self, graph: Graph, network: TerminalNetwork, paths: Paths) -> None:
         super().__init__(graph, paths, 0)

@@ -9,7 +9,7 @@ from manyways.core.arrays import Floats
 from manyways.core.paths import Paths
 from manyways.results.route import Route
 from manyways.results.routes import Routes
-from manyways.spaces.graph.streets.spots import street_name
+from manyways.spaces.graph.streets.spots import spot_text
 from manyways.spaces.places import Spot
 from manyways.spaces.space import Space
 from manyways.spaces.walk import Walk
@@ -27,6 +27,8 @@ def measures_in(walk: Walk) -> dict[str, Floats]:
     if (slopes := walk.step_slopes) is not None:
         measures["climb"] = walk.total(walk.step_routes, slopes.clip(min=0) * walk.step_lengths)
         measures["steepest"] = walk.greatest(walk.step_routes, np.abs(slopes))
+    elif (profile := walk.space.height_profile) is not None:
+        measures["climb"] = walk.total(walk.item_routes, profile.climb.take(walk.items) * walk.shares)
     return {name: values for name, values in measures.items() if values is not None}
 
 
@@ -96,10 +98,7 @@ def measure_text(name: str, value: float | None, space: Space) -> str | None:
 
 
 def place_text(place: Any, space: Space) -> str:
-    if not isinstance(place, Spot):
-        return printable(place)
-    name, where = street_name(space, place.edge), f"{place.fraction:.0%} along edge {place.edge}"
-    return f"{printable(name)} ({where})" if name else where
+    return printable(spot_text(space, place) if isinstance(place, Spot) else place)
 
 
 def place_name(place: Any, space: Space) -> str:

@@ -52,7 +52,9 @@ class StreetIndex:
 
         shares = sizes / np.where(lengths > 0, lengths, 1)[street]
         before = np.r_[0, shares.cumsum()]
-        flags = np.bitwise_or.reduceat(_edge_flags(topology, attrs)[self._order], self._first[:-1])
+        edge_flags = _edge_flags(topology, attrs)
+        self.edges_on_islands = np.flatnonzero(edge_flags & IS_JOINED == 0)
+        flags = np.bitwise_or.reduceat(edge_flags[self._order], self._first[:-1])
         order = _in_z_order(lines.xy[begins])
         margins = _AT_A_NODE * self.metre / np.maximum(lengths, _AT_A_NODE * self.metre or 1.0)
         along = np.column_stack([edges[street], before[:-1] - before[offsets[street]], shares, margins[street]])[order]
