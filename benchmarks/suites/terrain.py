@@ -28,7 +28,7 @@ side, cell, flags = int(sys.argv[2]), int(sys.argv[3]), " ".join(sys.argv[4:])
 edges = f"north={side * cell} south=0 east={side * cell} west=0 rows={side} cols={side}"
 run(f"r.in.bin -d input={sys.argv[1]} output=heights {edges}")
 run("g.region raster=heights")
-run("r.mapcalc friction=0")
+run("r.mapcalc expression=friction=0")
 times, middle = [], (side + 1) * cell / 2
 for _ in range(3):
     began = time.perf_counter()
