@@ -4,7 +4,7 @@ import io
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from threading import Thread
@@ -28,8 +28,8 @@ def town():
     return mw.Graph(tails, heads, costs, nodes=range(101), coords=coords, geographic=True, streets=True)
 
 
-@pytest.fixture(scope="module")
-def get(town):
+@contextmanager
+def serving(space):
     exec(re.search(r"(?ms)^```python\n(.*?)^```", PAGE.read_text("utf-8"))[1], names := {})
 
     def ask(path):
@@ -38,11 +38,27 @@ def get(town):
             response = client.getresponse()
             return response.status, json.load(response)
 
-    with names["Service"](town) as service:
+    with names["Service"](space) as service:
         (thread := Thread(target=service.serve_forever)).start()
+        try:
+            yield ask
+        finally:
+            service.shutdown()
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def get(town):
+    with serving(town) as ask:
         yield ask
-        service.shutdown()
-        thread.join()
+
+
+def test_a_grid_is_served_too():
+    grid = mw.Grid(np.ones((9, 9)), transform=(0.001, 0, 0, 0, -0.001, 0.009), crs="EPSG:4326")
+    with serving(grid) as get:
+        status, body = get("/route?from=0.0085,0.0005&to=0.0005,0.0085")
+    assert status == 200
+    assert body["features"][0]["properties"]["cost"] == pytest.approx(mw.shortest(grid, (0, 0), (8, 8)).cost)
 
 
 def test_requests_at_once_get_the_routes_of_the_plain_map(get, town):
