@@ -71,7 +71,7 @@ def check_same(one, other, where="space"):
     elif isinstance(one, list | tuple):
         for at, pair in enumerate(zip(one, other, strict=True)):
             check_same(*pair, f"{where}[{at}]")
-    elif isinstance(one, frozenset | set):
+    elif isinstance(one, frozenset | set | memoryview):
         assert one == other, where
     elif type(one).__module__.startswith("manyways"):
         for name in () if isinstance(one, Workspaces) else fields_of(one) | fields_of(other):
