@@ -18,6 +18,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import osm_maps
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -105,7 +106,7 @@ def test_the_examples_use_every_field(kind):
         for name in set().union(*map(fields_of, spaces))
         if all(getattr(space, name) is getattr(kind, name, None) for space in spaces)
     }
-    assert unused == (set() if kind is mw.Graph else {"height_profile"})
+    assert unused == (set() if kind is mw.Graph else {"height_profile", "_attr_units"})
 
 
 def test_a_forgotten_field_is_noticed(reopened):
@@ -288,6 +289,33 @@ def test_reading_options(tmp_path):
     for options, message in [({"cost": "toll"}, "no attribute 'toll'"), ({"profile": "bike"}, "keeps the options")]:
         with pytest.raises(mw.InputError, match=message):
             mw.read(path, **options)
+
+
+LINE = {"type": "LineString", "coordinates": [[7.0, 43.0], [7.001, 43.0]]}
+TEXTS_WITH_UNITS = {
+    "a.csv": "from,to,cost,length_m,time_s\n1,2,3,4,5\n",
+    "a.geojson": json.dumps({"type": "Feature", "geometry": LINE, "properties": {"cost": 2, "time_s": 5}}),
+    "a.osm": osm_maps.document(*osm_maps.TOWN),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "cost", "unit"),
+    [
+        ("a.csv", "length_m", "metres"),
+        ("a.csv", "cost", None),
+        ("a.geojson", "time_s", "seconds"),
+        ("a.geojson", "length", "metres"),
+        ("a.osm", "time", "seconds"),
+        ("a.osm", "length", "metres"),
+    ],
+)
+def test_another_cost_has_the_unit_that_the_original_gives(tmp_path, name, cost, unit):
+    (original := tmp_path / name).write_text(TEXTS_WITH_UNITS[name])
+    (graph := mw.read(original)).save(path := tmp_path / "a.mwmap")
+    assert mw.read(path, cost=cost).unit == mw.read(original, cost=cost).unit == unit
+    graph.with_attrs(**{cost: 2 * graph.attrs[cost]}).save(path)
+    assert mw.read(path, cost=cost).unit is None
 
 
 def test_opening_loads_no_table_or_gis_library(tmp_path):

@@ -12,7 +12,7 @@ from manyways.core.checks import as_attrs, as_floats
 from manyways.core.errors import InputError
 from manyways.geo.shapes import Lines
 from manyways.readers.tables.columns import Columns, column_names, find_ends
-from manyways.readers.tables.links import cost_column, cost_unit, link_arguments
+from manyways.readers.tables.links import column_units, cost_column, link_arguments
 from manyways.readers.tables.one_way import one_way_columns
 from manyways.spaces.graph.labels import as_labels
 
@@ -74,7 +74,7 @@ def frame_arguments(
     shapes = None if (given := options.pop("shapes", None)) is None else Lines.checked(given, len(tails))
     attrs |= as_attrs(options.pop("attrs", None), tails.shape, "row")
     links = link_arguments(columns, (tails, heads), cost, options.pop("directed", None), attrs, shapes)
-    return links | options, cost_unit(columns, cost)
+    return links | options, column_units(columns)(cost)
 
 
 def _refuse_gaps(name: str, column: Any) -> None:

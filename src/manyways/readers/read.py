@@ -151,7 +151,7 @@ def _read(file: Path, options: dict[str, Any]) -> Grid | Graph:
         with needing_extras("elevation="), naming_file(file):
             from manyways.readers.elevation.elevation import with_elevation
 
-            space = with_elevation(space, rasters, options.get("profile"))
+            space = with_elevation(space, rasters, options.get("profile")).with_attr_units(space._attr_units.get)
     if costs_heights:
         space = space.without(edges=space.costs == math.inf).with_costs(cost)
     return cast(Grid | Graph, space)

@@ -43,6 +43,7 @@ class Space(Snapper):
 
     height_profile: "HeightProfile | None" = None  # internal
     _unit: str | None = None
+    _attr_units: Mapping[str, str] = {}  # so that a saved map knows the unit of another `cost=`
     _left_out: tuple[tuple[str, int], ...] = ()
     _sources: tuple[Path, ...] = ()
     _extras: Prices | None = None  # what a formula charges beyond `costs`
@@ -79,6 +80,10 @@ class Space(Snapper):
         counts = self._left_out if left_out is None else tuple((what, int(n)) for what, n in left_out.items() if n)
         return self._changed(_unit=unit or self._unit, _left_out=counts)
 
+    def with_attr_units(self, unit_of: Callable[[str], str | None]) -> Self:
+        """Internal."""
+        return self._changed(_attr_units={name: unit for name in self._attrs if (unit := unit_of(name))})
+
     @property
     def sources(self) -> tuple[Path, ...]:
         """The files that it was read from. No result is saved over them."""
@@ -111,7 +116,9 @@ class Space(Snapper):
 
     def with_attrs(self, **arrays: ArrayLike) -> Self:
         """A copy with these attributes too, or in place of those with the same names. Each is shaped like `costs`."""
-        return self._changed_but_for_costs(_attrs=self._attrs | as_attrs(arrays, self._costs.shape, self.item_kind))
+        attrs = self._attrs | as_attrs(arrays, self._costs.shape, self.item_kind)
+        units = {name: unit for name, unit in self._attr_units.items() if name not in arrays}
+        return self._changed_but_for_costs(_attrs=attrs, _attr_units=units)
 
     def attr(self, name: str) -> Array:
         """`attrs[name]`, or an `InputError` that lists the names."""

@@ -23,7 +23,11 @@ _Space = TypeVar("_Space", bound=Space)
 
 def store_common(writer: Writer, space: Space) -> Entries:
     attributes = [
-        {"name": _name(name), "column": store_column(writer, f"attributes/{at}", values, f"The attribute {name!r}")}
+        {
+            "name": _name(name),
+            "column": store_column(writer, f"attributes/{at}", values, f"The attribute {name!r}"),
+            "unit": space._attr_units.get(name),
+        }
         for at, (name, values) in enumerate(space.attrs.items())
     ]
     return {
@@ -41,12 +45,15 @@ def restore_common(reader: Reader, stored: Entries, costs: Floats, *, stretch: f
     """`stretch` is as for `check_costs`."""
     check_costs(costs, lambda item: f"Item {item}", advice="", stretch=stretch)
     require(isinstance(stored["crs"], str | None), "crs")
+    units = {decoded(attribute["name"]): attribute.get("unit") for attribute in stored["attributes"]}
+    require(all(isinstance(unit, str | None) for unit in units.values()), "the unit of an attribute")
     return {
         "_costs": costs,
         "_attrs": {
             decoded(attribute["name"]): restore_column(reader, attribute["column"], costs.shape)
             for attribute in stored["attributes"]
         },
+        "_attr_units": {name: unit for name, unit in units.items() if unit},
         "_extras": optional(stored["formula"], lambda formula: _restored_prices(reader, formula, costs.size)),
         "_crs": stored["crs"],
         "_unit": decoded(stored["unit"]),

@@ -75,5 +75,6 @@ def _with_cost(space: Any, cost: str) -> Any:
         raise InputError(f"cost takes the name of an attribute, not {cost!r}. For other costs, use with_costs.")
     names = [cost] if cost in space.attrs else [name for name in space.attrs if str(name).casefold() == cost.casefold()]
     if names or cost != "steps" or not hasattr(space, "edge_ends"):
-        return space.with_costs(next(iter(names), cost))
+        name = next(iter(names), cost)
+        return space.with_costs(name).described(unit=space._attr_units.get(name))
     return in_steps(space._changed(_extras=None, _table=None))

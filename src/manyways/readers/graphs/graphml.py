@@ -80,9 +80,9 @@ def read_graphml(path: Path, *, cost: str | None = None, crs: Any = None) -> Gra
         shapes=shapes,
         streets=xy is not None and "osmid" in edges.kinds,
     )
-    if steps:
-        return in_steps(graph)
-    return graph.described(unit=OSMNX_UNITS.get(cost or "") if from_osmnx else None)
+    units = OSMNX_UNITS if from_osmnx else {}
+    graph = graph.with_attr_units(units.get)
+    return in_steps(graph) if steps else graph.described(unit=units.get(cost or ""))
 
 
 def _node_rows(path: Path, file: GraphML) -> dict[str, int]:

@@ -60,7 +60,9 @@ def read_tntp(
     graph = Graph(
         tails, heads, costs, nodes=nodes, coords=xy, geographic=bool(geographic), crs=crs, attrs=attrs, zones=zones
     )
-    return graph.described(unit=_stated_unit(path, cost)) if cost in names else in_steps(graph)
+    units = _stated_units(path)
+    graph = graph.with_attr_units(units.get)
+    return graph.described(unit=units.get(cost)) if cost in names else in_steps(graph)
 
 
 def read_tags(path: Path, lines: Iterator[tuple[int, str]], advice: str) -> Iterator[tuple[int, str, str]]:
@@ -125,13 +127,14 @@ def _node_file_names(path: Path) -> list[str]:
     return [f"{before}_{word}{ending}.tntp" for ending in (after, "") for word in ("node", "nodes")]
 
 
-def _stated_unit(path: Path, column: str) -> str | None:
+def _stated_units(path: Path) -> dict[str, str | None]:
     """The unit in brackets after a column's name in the heading, as in `Length (ft)`. The format fixes none."""
+    units: dict[str, str | None] = {}
     for _, text in takewhile(lambda line: line[1].startswith(("<", "~")), filled_lines(path)):
         for before, unit in re.findall(r"([^()]*)\(([^()]*)\)", text):
-            if _column_names(before)[-1:] == [column]:
-                return unit_in(f"{column} {unit}")
-    return None
+            for column in _column_names(before)[-1:]:
+                units.setdefault(column, unit_in(f"{column} {unit}"))
+    return units
 
 
 def _read_nodes(path: Path, nodes: Ints) -> tuple[Floats, str | None]:

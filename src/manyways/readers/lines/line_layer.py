@@ -21,7 +21,7 @@ from manyways.readers.lines.features import Features, read_features
 from manyways.readers.lines.junctions import find_junctions, find_t_junctions
 from manyways.readers.nodes import first_vertices
 from manyways.readers.tables.columns import Columns, column_pairs, find_column, find_ends, is_osmnx, usual_columns
-from manyways.readers.tables.links import cost_column, cost_unit, is_blank, link_arguments
+from manyways.readers.tables.links import column_units, cost_column, is_blank, link_arguments
 from manyways.readers.tables.one_way import BOTH, FORWARD
 from manyways.spaces.graph.graph import Graph
 from manyways.spaces.graph.labels import Labels
@@ -97,8 +97,13 @@ def layer_graph(
     if links and is_osmnx(table.names) and plain_name(table.path).suffix == ".gpkg":
         located = _osmnx_nodes(features, nodes) or located
     graph = Graph(**arguments, **located, crs=ground.crs, streets=True)
-    unit = cost_unit(columns, cost) if cost != measured else "metres" if ground.crs else None
-    return graph.described(unit=unit, left_out={"features without a line": features.total - len(np.unique(owners))})
+    stated = column_units(columns)
+
+    def unit_of(name: str | None) -> str | None:
+        return stated(name) if name != measured else "metres" if ground.crs else None
+
+    left_out = {"features without a line": features.total - len(np.unique(owners))}
+    return graph.described(unit=unit_of(cost), left_out=left_out).with_attr_units(unit_of)
 
 
 def _shared_out(columns: Columns, cost: str | None, measured: str, shares: Floats) -> Columns:

@@ -77,7 +77,7 @@ def read_osm(path: Path, *, profile: str = "drive", cost: str | None = None, tag
         "nodes that ways name but the file lacks": int(missing.sum()),
         "turn restrictions whose ways are missing, closed or do not meet": unused,
     }
-    graph = graph.described(unit=_UNITS.get(cost), left_out=left_out)
+    graph = graph.described(unit=_UNITS.get(cost), left_out=left_out).with_attr_units(_UNITS.get)
     return in_steps(graph) if cost == "steps" else graph
 
 

@@ -16,7 +16,7 @@ from manyways.readers.nodes import bends_of, find_coords, first_vertices, lines_
 from manyways.readers.tables.cells import matching
 from manyways.readers.tables.columns import Columns, column_pairs, find_ends, usual_columns
 from manyways.readers.tables.geometry_column import GeometryColumn, find_geometry
-from manyways.readers.tables.links import cost_column, cost_unit, link_arguments
+from manyways.readers.tables.links import column_units, cost_column, link_arguments
 from manyways.readers.tables.node_table import has_positions, read_node_table, with_zone_ids
 from manyways.readers.tables.one_way import BOTH, FORWARD, one_way_columns
 from manyways.readers.tables.table import Table, read_table
@@ -70,9 +70,10 @@ def read_edge_table(
     attrs = {name: (columns.numbers if name == cost else columns.values)(name) for name in kept}
     usually = BOTH if _is_gephi_undirected(table) else FORWARD
     links = link_arguments(columns, (tails, heads), cost, directed, attrs, shapes, usually=usually)
-    graph = Graph(**links, **located)
+    unit_of = column_units(columns)
+    graph = Graph(**links, **located).with_attr_units(unit_of)
     return with_zone_ids(graph, path, coords_path).described(
-        unit=cost_unit(columns, cost), left_out={"nodes without an edge": unused}
+        unit=unit_of(cost), left_out={"nodes without an edge": unused}
     )
 
 

@@ -1,6 +1,7 @@
 """The rows of an edge table, a line layer or a data frame as edges: their costs, and the ways that they run."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -51,12 +52,11 @@ def is_blank(columns: Columns, name: str) -> bool:
         return False
 
 
-def cost_unit(columns: Columns, name: str | None) -> str | None:
-    if name is None:
-        return "steps"
+def column_units(columns: Columns) -> Callable[[str | None], str | None]:
+    """The unit of a column, by its name. Without a cost column, costs are steps."""
     stems = {pair[0]: stem for stem, pair in column_pairs(columns.names).items()}
     known = OSMNX_UNITS if is_osmnx(columns.names) else {}
-    return known.get(name) or unit_in(str(stems.get(name, name)))
+    return lambda name: "steps" if name is None else known.get(name) or unit_in(str(stems.get(name, name)))
 
 
 def link_arguments(

@@ -25,7 +25,8 @@ from manyways.spaces.space import Formula
 if TYPE_CHECKING:
     from manyways.spaces.graph.graph import Graph
 
-_NO_RULES = {"_attrs", "_left_out", "_max_snap", "_sources", "_unit", "_zone_nodes"}  # they change no route
+# These change no route.
+_NO_RULES = {"_attrs", "_attr_units", "_left_out", "_max_snap", "_sources", "_unit", "_zone_nodes"}
 
 
 class PricedGraph(LocatedGraph):
