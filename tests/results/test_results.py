@@ -98,8 +98,8 @@ def test_json_holds_the_routes_and_their_heat(routes, tmp_path):
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
 def test_a_failed_write_leaves_the_old_file_whole(routes, tmp_path, monkeypatch, failure):
-    def fail(_result, path):
-        path.write_text("half")
+    def fail(_result, file):
+        file.write(b"half")
         raise failure
 
     monkeypatch.setattr("manyways.writers.json_file.write", fail)
